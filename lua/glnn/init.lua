@@ -7,11 +7,19 @@ local create = require "glnn.tensor.create"
 local custom = require "glnn.tensor.custom"
 local load = require "glnn.model.load"
 local quantization = require "glnn.tensor.quantization"
-local slicing = require "glnn.tensor.slicing"
+local slicing = require "glnn.tensor.methods.slicing"
+
+---The tasks load on first use, so a program that only runs models never pays for them.
+local TASKS = { audio = "glnn.audio", speech = "glnn.speech", text = "glnn.text", vision = "glnn.vision" }
+
+local function task_or_method(_, name)
+  if TASKS[name] then return require(TASKS[name]) end
+  return Tensor[name]
+end
 
 ---Each method of a tensor is also a function here: `glnn.relu(x)` is `x:relu()`.
 ---@class glnn: glnn.Tensor
-local glnn = setmetatable({}, { __index = Tensor })
+local glnn = setmetatable({}, { __index = task_or_method })
 
 glnn.available = core.available
 glnn.devices = core.devices
@@ -48,7 +56,7 @@ glnn.Tensor = Tensor
 glnn.concat = slicing.concat
 glnn.cat = slicing.concat
 glnn.stack = slicing.stack
-glnn.where = require("glnn.tensor.arithmetic").where
+glnn.where = require("glnn.tensor.methods.arithmetic").where
 glnn.einsum = require "glnn.tensor.einsum"
 glnn.quantize = quantization.quantize
 glnn.dequantize = quantization.dequantize
@@ -57,8 +65,8 @@ glnn.elementwise = custom.elementwise
 glnn.kernel = custom.kernel
 
 glnn.nn = require "glnn.nn"
-glnn.npy = require "glnn.npy"
-glnn.safetensors = require "glnn.safetensors"
+glnn.npy = require "glnn.files.npy"
+glnn.safetensors = require "glnn.files.safetensors"
 
 glnn.image = require "glnn.image"
 glnn.love = require "glnn.love"

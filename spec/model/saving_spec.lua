@@ -203,7 +203,7 @@ describe("saving a composed model", function()
 
   it("uses only operators that the format's description lists", function()
     local description = files.read "docs/file-format.md"
-    for name in pairs(require("glnn.model.vocabulary").entries) do
+    for name in pairs(require("glnn.saved.operators").entries) do
       assert.matches("`" .. name .. "`", description, 1, true)
     end
   end)

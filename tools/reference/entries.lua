@@ -9,7 +9,7 @@ local entries = {}
 ---@field details { [1]: string, [2]: string? }[] # code, and a comment on it
 ---@field place? string # where a function is defined
 
----Follows an expression, such as `load.file` or `require "glnn.npy"`, to a module or a definition.
+---Follows an expression, such as `load.file` or `require "glnn.files.npy"`, to a module or a definition.
 ---@param sources table<string, reference.Source>
 ---@param source reference.Source
 ---@param expression string

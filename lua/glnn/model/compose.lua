@@ -5,7 +5,7 @@ local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local model = require "glnn.model.model"
-local ports = require "glnn.model.ports"
+local ports = require "glnn.definition.ports"
 local shapes = require "glnn.base.shapes"
 local tracing = require "glnn.tensor.tracing"
 

@@ -4,7 +4,7 @@ local errors = require "glnn.base.errors"
 local files = require "glnn.base.files"
 local list = require "glnn.base.list"
 local model = require "glnn.model.model"
-local saving = require "glnn.model.saving"
+local saving = require "glnn.saved"
 
 local load = {}
 

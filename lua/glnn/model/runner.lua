@@ -1,14 +1,14 @@
 -- The Runner type: a model with its own activations, bound to the caller's memory.
-local Execution = require "glnn.model.execution"
-local Stepper = require "glnn.model.stepper"
+local Execution = require "glnn.runtime.execution"
+local Stepper = require "glnn.runtime.stepper"
 local check = require "glnn.base.check"
 local class = require "glnn.tensor.class"
 local core = require "glnn.core"
 local create = require "glnn.tensor.create"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
-local ports = require "glnn.model.ports"
-local statistics = require "glnn.model.statistics"
+local ports = require "glnn.definition.ports"
+local statistics = require "glnn.inspect.statistics"
 local tracing = require "glnn.tensor.tracing"
 
 ---@class glnn.Runner

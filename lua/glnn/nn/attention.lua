@@ -1,5 +1,5 @@
 -- Attention with several heads.
-local attention = require "glnn.tensor.attention"
+local attention = require "glnn.tensor.methods.attention"
 local basic = require "glnn.nn.basic"
 local builtin = require "glnn.nn.builtin"
 local check = require "glnn.base.check"
@@ -8,7 +8,7 @@ local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local promotion = require "glnn.tensor.promotion"
 local shapes = require "glnn.base.shapes"
-local slicing = require "glnn.tensor.slicing"
+local slicing = require "glnn.tensor.methods.slicing"
 
 local NAME = "MultiheadAttention"
 

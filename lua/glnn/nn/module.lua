@@ -4,7 +4,7 @@ local class = require "glnn.tensor.class"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local loading = require "glnn.nn.loading"
-local safetensors = require "glnn.safetensors"
+local safetensors = require "glnn.files.safetensors"
 local tracing = require "glnn.tensor.tracing"
 local tree = require "glnn.nn.tree"
 

@@ -6,7 +6,7 @@ local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local recurrent = require "glnn.tensor.recurrent"
 local shapes = require "glnn.base.shapes"
-local slicing = require "glnn.tensor.slicing"
+local slicing = require "glnn.tensor.methods.slicing"
 
 local layers = {}
 

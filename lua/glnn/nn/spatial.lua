@@ -2,11 +2,11 @@
 local builtin = require "glnn.nn.builtin"
 local check = require "glnn.base.check"
 local class = require "glnn.tensor.class"
-local convolution = require "glnn.tensor.convolution"
+local convolution = require "glnn.tensor.methods.convolution"
 local errors = require "glnn.base.errors"
 local geometry = require "glnn.tensor.geometry"
 local list = require "glnn.base.list"
-local pooling = require "glnn.tensor.pooling"
+local pooling = require "glnn.tensor.methods.pooling"
 local shapes = require "glnn.base.shapes"
 
 local spatial = {}

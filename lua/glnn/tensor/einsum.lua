@@ -4,7 +4,7 @@ local class = require "glnn.tensor.class"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
-local slicing = require "glnn.tensor.slicing"
+local slicing = require "glnn.tensor.methods.slicing"
 
 ---A tensor with a label for each axis: a letter or, under an ellipsis, a number that counts from its last axis.
 ---@class glnn.Term

@@ -102,7 +102,7 @@ end
 
 ---Has a saved graph hold one call in place of the operators that it recorded, which fit only the present sizes.
 ---@param result glnn.Tensor # a new one
----@param name string # from model/vocabulary.lua
+---@param name string # from saved/operators.lua
 ---@param input glnn.Tensor
 ---@param attributes table
 ---@return glnn.Tensor result

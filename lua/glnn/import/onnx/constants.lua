@@ -6,7 +6,7 @@ local errors = require "glnn.base.errors"
 local files = require "glnn.base.files"
 local promotion = require "glnn.tensor.promotion"
 local shapes = require "glnn.base.shapes"
-local slicing = require "glnn.tensor.slicing"
+local slicing = require "glnn.tensor.methods.slicing"
 
 local constants = {}
 

@@ -2,7 +2,7 @@
 -- a host step can stand anywhere in it; a subgraph becomes a Lua function that its operator may call.
 local constants = require "glnn.import.onnx.constants"
 local errors = require "glnn.base.errors"
-local layers = require "glnn.import.layers"
+local layers = require "glnn.definition.layers"
 local list = require "glnn.base.list"
 local schema = require "glnn.import.onnx.schema"
 

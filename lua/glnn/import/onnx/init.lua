@@ -3,7 +3,7 @@ require "glnn.tensor"
 local constants = require "glnn.import.onnx.constants"
 local dtypes = require "glnn.base.dtypes"
 local graphs = require "glnn.import.onnx.graphs"
-local layers = require "glnn.import.layers"
+local layers = require "glnn.definition.layers"
 local list = require "glnn.base.list"
 
 local onnx = {}

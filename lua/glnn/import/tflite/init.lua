@@ -1,7 +1,7 @@
 -- TFLite models. Each file beside this one is a table of entries for one family of operators.
 local create = require "glnn.tensor.create"
 local dtypes = require "glnn.base.dtypes"
-local layers = require "glnn.import.layers"
+local layers = require "glnn.definition.layers"
 local list = require "glnn.base.list"
 local nodes = require "glnn.import.tflite.nodes"
 

@@ -2,7 +2,7 @@
 local ascii = require "glnn.base.ascii"
 local check = require "glnn.base.check"
 local common = require "glnn.import.tflite.common"
-local convolution = require "glnn.tensor.convolution"
+local convolution = require "glnn.tensor.methods.convolution"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"

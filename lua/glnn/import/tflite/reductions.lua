@@ -5,7 +5,7 @@ local common = require "glnn.import.tflite.common"
 local dtypes = require "glnn.base.dtypes"
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
-local slicing = require "glnn.tensor.slicing"
+local slicing = require "glnn.tensor.methods.slicing"
 
 ---@type table<string, glnn.TfliteEntry>
 local entries = {}

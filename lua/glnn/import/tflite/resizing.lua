@@ -1,7 +1,7 @@
 -- Operators that resize images.
 local array = require "glnn.array"
 local common = require "glnn.import.tflite.common"
-local resizing = require "glnn.tensor.resizing"
+local resizing = require "glnn.tensor.methods.resizing"
 local shapes = require "glnn.base.shapes"
 
 ---@type table<string, glnn.TfliteEntry>

@@ -4,7 +4,7 @@ local addressing = require "glnn.tensor.addressing"
 local common = require "glnn.import.tflite.common"
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
-local slicing = require "glnn.tensor.slicing"
+local slicing = require "glnn.tensor.methods.slicing"
 
 ---@type table<string, glnn.TfliteEntry>
 local entries = {}

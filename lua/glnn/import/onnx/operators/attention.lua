@@ -4,7 +4,7 @@ local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local promotion = require "glnn.tensor.promotion"
 local schema = require "glnn.import.onnx.schema"
-local slicing = require "glnn.tensor.slicing"
+local slicing = require "glnn.tensor.methods.slicing"
 
 local cast, one_of, optional = promotion.cast, schema.one_of, schema.optional
 

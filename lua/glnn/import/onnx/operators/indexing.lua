@@ -9,7 +9,7 @@ local list = require "glnn.base.list"
 local promotion = require "glnn.tensor.promotion"
 local schema = require "glnn.import.onnx.schema"
 local shapes = require "glnn.base.shapes"
-local slicing = require "glnn.tensor.slicing"
+local slicing = require "glnn.tensor.methods.slicing"
 local tracing = require "glnn.tensor.tracing"
 
 local cast, one_of, optional, required = promotion.cast, schema.one_of, schema.optional, schema.required

@@ -4,7 +4,7 @@ local arguments = require "glnn.import.onnx.arguments"
 local check = require "glnn.base.check"
 local create = require "glnn.tensor.create"
 local list = require "glnn.base.list"
-local pooling = require "glnn.tensor.pooling"
+local pooling = require "glnn.tensor.methods.pooling"
 local promotion = require "glnn.tensor.promotion"
 local schema = require "glnn.import.onnx.schema"
 

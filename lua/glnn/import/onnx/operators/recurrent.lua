@@ -5,7 +5,7 @@ local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local recurrent = require "glnn.tensor.recurrent"
 local schema = require "glnn.import.onnx.schema"
-local slicing = require "glnn.tensor.slicing"
+local slicing = require "glnn.tensor.methods.slicing"
 
 local extend, one_of, optional = schema.extend, schema.one_of, schema.optional
 

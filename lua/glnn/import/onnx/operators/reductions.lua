@@ -5,7 +5,7 @@ local dtypes = require "glnn.base.dtypes"
 local list = require "glnn.base.list"
 local promotion = require "glnn.tensor.promotion"
 local shapes = require "glnn.base.shapes"
-local slicing = require "glnn.tensor.slicing"
+local slicing = require "glnn.tensor.methods.slicing"
 
 local Tensor = require("glnn.tensor").methods
 local cast = promotion.cast

@@ -7,7 +7,7 @@ local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local promotion = require "glnn.tensor.promotion"
-local resizing = require "glnn.tensor.resizing"
+local resizing = require "glnn.tensor.methods.resizing"
 local schema = require "glnn.import.onnx.schema"
 local shapes = require "glnn.base.shapes"
 

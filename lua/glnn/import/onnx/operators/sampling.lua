@@ -5,7 +5,7 @@ local create = require "glnn.tensor.create"
 local geometry = require "glnn.tensor.geometry"
 local list = require "glnn.base.list"
 local promotion = require "glnn.tensor.promotion"
-local sampling = require "glnn.tensor.sampling"
+local sampling = require "glnn.tensor.methods.sampling"
 local schema = require "glnn.import.onnx.schema"
 local shapes = require "glnn.base.shapes"
 

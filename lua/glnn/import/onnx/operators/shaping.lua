@@ -5,7 +5,7 @@ local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local schema = require "glnn.import.onnx.schema"
 local shapes = require "glnn.base.shapes"
-local slicing = require "glnn.tensor.slicing"
+local slicing = require "glnn.tensor.methods.slicing"
 
 local one_of, optional, required = schema.one_of, schema.optional, schema.required
 

@@ -8,7 +8,7 @@ local list = require "glnn.base.list"
 local promotion = require "glnn.tensor.promotion"
 local schema = require "glnn.import.onnx.schema"
 local shapes = require "glnn.base.shapes"
-local slicing = require "glnn.tensor.slicing"
+local slicing = require "glnn.tensor.methods.slicing"
 
 local cast, optional = promotion.cast, schema.optional
 

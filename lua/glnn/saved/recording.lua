@@ -2,7 +2,7 @@
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local ops = require "glnn.ops"
-local segments = require "glnn.model.segments"
+local segments = require "glnn.runtime.segments"
 
 local recording = {}
 

@@ -1,6 +1,6 @@
 -- Chooses sizes for a composed model's open dimensions, and keeps those that its function accepts.
 local list = require "glnn.base.list"
-local recording = require "glnn.model.recording"
+local recording = require "glnn.saved.recording"
 
 local probing = {}
 

@@ -2,12 +2,12 @@
 -- differs between the traces becomes a formula, and must be right in every one.
 local array = require "glnn.array"
 local dtypes = require "glnn.base.dtypes"
-local fitting = require "glnn.model.fitting"
-local formulas = require "glnn.model.formulas"
+local fitting = require "glnn.saved.fitting"
+local formulas = require "glnn.saved.formulas"
 local list = require "glnn.base.list"
 local ops = require "glnn.ops"
-local probing = require "glnn.model.probing"
-local recording = require "glnn.model.recording"
+local probing = require "glnn.saved.probing"
+local recording = require "glnn.saved.recording"
 local shapes = require "glnn.base.shapes"
 
 local MOST_LISTED = 64

@@ -3,14 +3,14 @@ local array = require "glnn.array"
 local class = require "glnn.tensor.class"
 local create = require "glnn.tensor.create"
 local errors = require "glnn.base.errors"
-local formulas = require "glnn.model.formulas"
-local layers = require "glnn.import.layers"
+local formulas = require "glnn.saved.formulas"
+local layers = require "glnn.definition.layers"
 local list = require "glnn.base.list"
-local pooling = require "glnn.tensor.pooling"
+local pooling = require "glnn.tensor.methods.pooling"
 local shapes = require "glnn.base.shapes"
-local slicing = require "glnn.tensor.slicing"
+local slicing = require "glnn.tensor.methods.slicing"
 local tracing = require "glnn.tensor.tracing"
-local vocabulary = require "glnn.model.vocabulary"
+local operators = require "glnn.saved.operators"
 
 local graphs = {}
 
@@ -56,7 +56,7 @@ local function node_layer(node, names, number, trusted)
     local inputs = list.pick(environment, list.pick(names, node.inputs))
     local attributes = trusted and node.attributes or formulas.resolve(node.attributes, size)
     if not trusted then
-      vocabulary.check(node.operator, attributes, list.map(inputs, function(x) return class.value(x) end))
+      operators.check(node.operator, attributes, list.map(inputs, function(x) return class.value(x) end))
     end
     local build = BUILDERS[node.operator]
     return { build and build(attributes, inputs) or tracing.apply(node.operator, inputs, attributes) }
@@ -93,7 +93,7 @@ function graphs.define(graph, trusted)
     if node.operator == "constant" then
       local host = graph.arrays[node.attributes.array] or errors.raise("value %d of the graph names no array", number)
       definition.constants[names[number]] = create.constant(host)
-    elseif trusted or vocabulary.entries[node.operator] then
+    elseif trusted or operators.entries[node.operator] then
       table.insert(definition.layers, node_layer(node, names, number, trusted == true))
     else
       refusals.add("operator %s in a saved graph", node.operator:sub(1, 80))

@@ -3,20 +3,20 @@
 local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
-local schema = require "glnn.model.schema"
+local schema = require "glnn.saved.schema"
 local shapes = require "glnn.base.shapes"
 
-local vocabulary = {}
+local operators = {}
 
----@class glnn.VocabularyEntry
+---@class glnn.SavedOperator
 ---@field inputs? integer # how many; by default one or more
 ---@field attributes? fun(rank: integer): table<string, glnn.SchemaRule> # given that of the first input; nil if the
 ---operator checks its own
 ---@field fits? fun(attributes: table, ...: glnn.Value): any
 
----@type table<string, glnn.VocabularyEntry>
+---@type table<string, glnn.SavedOperator>
 local entries = {}
-vocabulary.entries = entries
+operators.entries = entries
 
 local many, whole, choice = schema.list, schema.whole, schema.choice
 local DTYPE, SIZE, COUNT = choice(list.keys(dtypes.facts)), whole(0), whole(1)
@@ -255,7 +255,7 @@ entries.arange = {
 ---@param name string
 ---@param attributes table
 ---@param inputs glnn.Value[]
-function vocabulary.check(name, attributes, inputs)
+function operators.check(name, attributes, inputs)
   local entry = entries[name]
   if #inputs ~= (entry.inputs or math.max(#inputs, 1)) then errors.raise("%s cannot take %d inputs", name, #inputs) end
   local rank = inputs[1] and #inputs[1].shape or 0
@@ -267,4 +267,4 @@ function vocabulary.check(name, attributes, inputs)
   end
 end
 
-return vocabulary
+return operators

@@ -1,6 +1,6 @@
 -- What a model and its runners share: the definition, the weights on the device, and a bounded cache of segments.
 local list = require "glnn.base.list"
-local segments = require "glnn.model.segments"
+local segments = require "glnn.runtime.segments"
 local weights = require "glnn.compile.weights"
 
 ---@class glnn.Engine

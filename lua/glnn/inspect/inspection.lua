@@ -1,14 +1,14 @@
 -- Looks inside a model: its layers, their results, and its shaders.
-local Engine = require "glnn.model.engine"
-local Execution = require "glnn.model.execution"
+local Engine = require "glnn.runtime.engine"
+local Execution = require "glnn.runtime.execution"
 local check = require "glnn.base.check"
 local class = require "glnn.tensor.class"
 local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
-local graphs = require "glnn.model.graphs"
-local layers = require "glnn.import.layers"
+local graphs = require "glnn.saved.graphs"
+local layers = require "glnn.definition.layers"
 local list = require "glnn.base.list"
-local recording = require "glnn.model.recording"
+local recording = require "glnn.saved.recording"
 local tracing = require "glnn.tensor.tracing"
 
 local inspection = {}

@@ -4,7 +4,7 @@ local Instance = require "glnn.compile.instance"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local ops = require "glnn.ops"
-local segments = require "glnn.model.segments"
+local segments = require "glnn.runtime.segments"
 local shapes = require "glnn.base.shapes"
 local storage = require "glnn.device.storage"
 

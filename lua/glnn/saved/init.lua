@@ -1,18 +1,18 @@
 -- Models to and from .glnn files. docs/file-format.md describes the tree that they hold.
-local check_contents = require "glnn.model.contents"
+local check_contents = require "glnn.saved.contents"
 local contexts = require "glnn.device.contexts"
 local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
-local generalise = require "glnn.model.generalise"
-local graphs = require "glnn.model.graphs"
+local generalise = require "glnn.saved.generalise"
+local graphs = require "glnn.saved.graphs"
 local list = require "glnn.base.list"
-local ports = require "glnn.model.ports"
+local ports = require "glnn.definition.ports"
 local program_cache = require "glnn.device.program_cache"
 local programs = require "glnn.device.programs"
-local recording = require "glnn.model.recording"
+local recording = require "glnn.saved.recording"
 local shapes = require "glnn.base.shapes"
 local store = require("glnn.core").store --[[@as glnn.core.store]]
-local vocabulary = require "glnn.model.vocabulary"
+local operators = require "glnn.saved.operators"
 
 local saving = {}
 
@@ -103,9 +103,7 @@ function saving.encode(engine, fields, options)
     tree.graph = definition.graph and list.copy(definition.graph) or traced_graph(engine, inputs)
     tree.graph.inputs = definition.graph and inputs or tree.graph.inputs
     for _, node in ipairs(tree.graph.nodes) do
-      if not vocabulary.entries[node.operator] then
-        errors.unsupported("operator %s in a saved graph", node.operator)
-      end
+      if not operators.entries[node.operator] then errors.unsupported("operator %s in a saved graph", node.operator) end
     end
   end
   tree.device = options.binaries and device_section(engine) or nil

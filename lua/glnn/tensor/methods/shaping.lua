@@ -1,7 +1,7 @@
 -- Changing a tensor's shape and the order of its axes.
 local check = require "glnn.base.check"
 local class = require "glnn.tensor.class"
-local contents = require "glnn.tensor.contents"
+local contents = require "glnn.tensor.methods.contents"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
