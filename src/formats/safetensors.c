@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "formats/formats.h"
+#include "formats/header.h"
 #include "formats/json.h"
-#include "formats/tensor.h"
 
 static const char metadata_key[] = "__metadata__";
 
@@ -21,8 +21,8 @@ static const char *dtype_of(glnn_reader *reader, const char *type) {
   return glnn_format(reader, "safetensors type %.40s", type);
 }
 
-/* Returns how many bytes of `data` the tensor takes. */
-static size_t put_tensor(glnn_reader *reader, const char *name, json_t *entry, glnn_bytes data) {
+/* Returns how many bytes the tensor takes. The file's data begins at `data`. */
+static uint64_t put_tensor(glnn_reader *reader, const char *name, json_t *entry, uint64_t data) {
   const char *type = NULL;
   json_t *shape = NULL;
   json_int_t start = 0, end = 0;
@@ -31,19 +31,25 @@ static size_t put_tensor(glnn_reader *reader, const char *name, json_t *entry, g
     glnn_damaged(reader, "tensor '%.200s' lacks a dtype, a shape or its offsets", name);
 
   glnn_layout layout = glnn_layout_start(name, dtype_of(reader, type));
+  if (strncmp(type, "F8_", strlen("F8_")) == 0) layout.width = 1;
   for (size_t axis = 0; axis < json_array_size(shape); axis++) {
     json_t *size = json_array_get(shape, axis);
     if (!json_is_integer(size)) glnn_damaged(reader, "tensor '%.200s' has a dimension that is not whole", name);
     glnn_layout_extend(reader, &layout, json_integer_value(size));
   }
-  glnn_bytes bytes = glnn_slice(reader, data, (uint64_t)start, (uint64_t)end - (uint64_t)start);
+  if (start < 0 || end < start || (uint64_t)end > glnn_whole_size(reader) - data)
+    glnn_damaged(reader, "tensor '%.200s' refers to bytes that are not there; the file may be truncated", name);
+  uint64_t size = (uint64_t)(end - start);
+  glnn_layout_check(reader, &layout, size);
   glnn_begin(reader, name);
-  glnn_put_array(reader, &layout, bytes);
+  glnn_put_stored(reader, &layout, type, data + (uint64_t)start, size);
+  glnn_put_text(reader, "dtype", layout.dtype);
+  if (reader->file.size == glnn_whole_size(reader)) glnn_put_file(reader, "bytes");
   glnn_end(reader);
-  return bytes.size;
+  return size;
 }
 
-static void put_tensors(glnn_reader *reader, json_t *header, glnn_bytes data) {
+static void put_tensors(glnn_reader *reader, json_t *header, uint64_t data) {
   uint64_t used = 0;
   glnn_begin(reader, GLNN_NEXT);
   for (void *member = json_object_iter(header); member != NULL; member = json_object_iter_next(header, member)) {
@@ -51,7 +57,8 @@ static void put_tensors(glnn_reader *reader, json_t *header, glnn_bytes data) {
     if (strcmp(name, metadata_key) != 0) used += put_tensor(reader, name, json_object_iter_value(member), data);
   }
   glnn_end(reader);
-  if (used != data.size) glnn_damaged(reader, "its tensors overlap, or leave some of its bytes unused");
+  if (used != glnn_whole_size(reader) - data)
+    glnn_damaged(reader, "its tensors overlap, or leave some of its bytes unused");
 }
 
 static void put_metadata(glnn_reader *reader, json_t *metadata) {
@@ -70,8 +77,8 @@ void glnn_read_safetensors(glnn_reader *reader) {
   if (strcmp(kind, "zip") == 0)
     glnn_unsupported(reader, "it is a zip archive, such as a PyTorch checkpoint; save it with the safetensors package");
   if (strcmp(kind, "safetensors") != 0) glnn_damaged(reader, "it has no header (its kind is: %s)", kind);
-  glnn_bytes text = glnn_slice(reader, file, sizeof(uint64_t), glnn_unsigned_at(reader, file, 0, sizeof(uint64_t)));
+  glnn_bytes text = glnn_header_slice(reader, sizeof(uint64_t), glnn_unsigned_at(reader, file, 0, sizeof(uint64_t)));
   json_t *header = glnn_json_parse(reader, text, JSON_REJECT_DUPLICATES);
-  put_tensors(reader, header, (glnn_bytes){text.data + text.size, file.size - sizeof(uint64_t) - text.size});
+  put_tensors(reader, header, sizeof(uint64_t) + text.size);
   put_metadata(reader, json_object_get(header, metadata_key));
 }

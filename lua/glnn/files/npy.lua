@@ -17,7 +17,7 @@ local SIGNATURE, ALIGNMENT = "\147NUMPY\1\0", 64
 ---@param context? glnn.Context
 ---@return glnn.Tensor
 local function decode(bytes, context)
-  local host = require("glnn.formats").npy(check.type("npy: the bytes", bytes, "string"))
+  local host = require("glnn.formats").npy(check.bytes("npy: the bytes", bytes))
   dtypes.check(host.dtype)
   if not host.fortran then return create.from_array(host, context) end
   local strides = list.map(host.shape, function(_, axis) return shapes.count(host.shape, 1, axis - 1) end)
@@ -36,7 +36,7 @@ function npy.load(path, options)
 end
 
 ---Loads an array from the contents of a .npy file.
----@param bytes string
+---@param bytes string # or a LÖVE Data
 ---@param options? { context: glnn.Context? }
 ---@return glnn.Tensor
 function npy.loadbytes(bytes, options)

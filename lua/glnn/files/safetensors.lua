@@ -2,10 +2,10 @@
 local array = require "glnn.array"
 local ascii = require "glnn.base.ascii"
 local check = require "glnn.base.check"
-local create = require "glnn.tensor.create"
-local dtypes = require "glnn.base.dtypes"
+local checkpoint = require "glnn.files.checkpoint"
 local errors = require "glnn.base.errors"
 local files = require "glnn.base.files"
+local json = require "glnn.files.json"
 local list = require "glnn.base.list"
 local tracing = require "glnn.tensor.tracing"
 
@@ -13,43 +13,39 @@ local safetensors = {}
 
 local METADATA = "__metadata__"
 
----@param bytes string
----@param context? glnn.Context
----@return table<string, glnn.Tensor> tensors
----@return table<string, string> metadata
-local function decode(bytes, context)
-  local arrays, metadata = require("glnn.formats").safetensors(check.type("safetensors: the bytes", bytes, "string"))
+---@param opened glnn.Checkpoint
+---@param options table
+---@return table<string, glnn.Tensor>
+local function read_all(opened, options)
   local tensors = {}
-  for _, name in ipairs(list.keys(arrays)) do
-    if not dtypes.facts[arrays[name].dtype] then
-      errors.unsupported("dtype %s of tensor %s", arrays[name].dtype, check.describe(name))
-    end
-    local succeeded, result = pcall(create.from_array, arrays[name], context)
-    tensors[name] = succeeded and result or errors.reraise(result, "tensor " .. check.describe(name))
+  for _, name in ipairs(opened.names) do
+    tensors[name] = opened:tensor(name, options)
   end
-  return tensors, metadata
+  return tensors
 end
 
----Loads the tensors in a safetensors file, by name.
----@param path string
+---Loads the tensors in a safetensors file, by name. 8-bit floats become float16.
+---@param path string # or a model.safetensors.index.json, which names the shards of one checkpoint
 ---@param options? { context: glnn.Context? }
 ---@return table<string, glnn.Tensor> tensors
 ---@return table<string, string> metadata
 function safetensors.load(path, options)
-  local context = check.options("safetensors.load", options, { "context" }).context
-  local bytes = files.read(check.type("safetensors.load: the path", path, "string"))
-  local succeeded, result, metadata = pcall(decode, bytes, context)
+  options = check.options("safetensors.load", options, { "context" })
+  local opened = checkpoint.open(check.type("safetensors.load: the path", path, "string"))
+  local succeeded, result = pcall(read_all, opened, options)
   if not succeeded then errors.reraise(result, ("loading '%s'"):format(path)) end
-  return result, metadata
+  return result, opened.metadata
 end
 
 ---Loads tensors from the contents of a safetensors file.
----@param bytes string
+---@param bytes string # or a LÖVE Data
 ---@param options? { context: glnn.Context? }
 ---@return table<string, glnn.Tensor> tensors
 ---@return table<string, string> metadata
 function safetensors.loadbytes(bytes, options)
-  return decode(bytes, check.options("safetensors.loadbytes", options, { "context" }).context)
+  options = check.options("safetensors.loadbytes", options, { "context" })
+  local opened = checkpoint.from_bytes(check.bytes("safetensors: the bytes", bytes))
+  return read_all(opened, options), opened.metadata
 end
 
 ---@param what string
@@ -62,18 +58,13 @@ local function names_of(what, named)
   return list.keys(named)
 end
 
----@param text string
----@return string
-local function quote(text) return require("glnn.formats").encode_json(text) end
-
 ---@param metadata table<string, string>
 ---@return string
 local function metadata_entry(metadata)
-  local entries = list.map(names_of("metadata", metadata), function(key)
-    local text = check.type("safetensors.save: metadata", metadata[key], "string")
-    return quote(key) .. ":" .. quote(text)
-  end)
-  return ("%s:{%s}"):format(quote(METADATA), table.concat(entries, ","))
+  for _, key in ipairs(names_of("metadata", metadata)) do
+    check.type("safetensors.save: metadata", metadata[key], "string")
+  end
+  return json.encode(METADATA) .. ":" .. (next(metadata) and json.encode(metadata) or "{}")
 end
 
 ---@param name string
@@ -83,8 +74,8 @@ end
 ---@return string
 local function tensor_entry(name, host, first, limit)
   local code = ascii.upper((host.dtype:gsub("float", "f"):gsub("uint", "u"):gsub("int", "i")))
-  local sizes = table.concat(list.map(host.shape, function(size) return ("%d"):format(size) end), ",")
-  return ('%s:{"dtype":"%s","shape":[%s],"data_offsets":[%d,%d]}'):format(quote(name), code, sizes, first, limit)
+  local entry = '%s:{"dtype":"%s","shape":%s,"data_offsets":[%d,%d]}'
+  return entry:format(json.encode(name), code, json.encode(host.shape), first, limit)
 end
 
 ---Saves tensors, by name, as a safetensors file.

@@ -92,11 +92,18 @@ function formats.tflite(bytes) end
 ---@return glnn.SourceArray
 function formats.npy(bytes) end
 
----Reads a safetensors file.
----@param bytes string
----@return table<string, glnn.SourceArray> arrays
+---Reads a safetensors file's header. Given the whole file, each tensor is also a glnn.SourceArray.
+---@param bytes string # the file, or its start
+---@param size? integer # of the whole file
+---@return table<string, glnn.StoredTensor> tensors # nothing if `bytes` ends inside the header
 ---@return table<string, string> metadata
-function formats.safetensors(bytes) end
+function formats.safetensors(bytes, size) end
+
+---Reads a GGUF file's header.
+---@param bytes string # the file, or its start
+---@param size? integer # of the whole file
+---@return { tensors: table<string, glnn.StoredTensor>, metadata: table<string, any> }? # nil if `bytes` is too few
+function formats.gguf(bytes, size) end
 
 ---Reads JSON. A null is left out of an object, and is false elsewhere, so that lists have no holes.
 ---@param bytes string

@@ -13,21 +13,19 @@ typedef struct {
 } format;
 
 static const format formats[] = {
-    {"onnx", "ONNX model", glnn_read_onnx},
-    {"tflite", "TFLite model", glnn_read_tflite},
-    {"npy", "npy file", glnn_read_npy},
-    {"safetensors", "safetensors file", glnn_read_safetensors},
-    {"json", "JSON", glnn_read_json},
-    {"encode_json", "text", glnn_quote_json},
-    {"decode_image", "picture", glnn_read_picture},
+    {"onnx", "ONNX model", glnn_read_onnx},   {"tflite", "TFLite model", glnn_read_tflite},
+    {"npy", "npy file", glnn_read_npy},       {"safetensors", "safetensors file", glnn_read_safetensors},
+    {"gguf", "GGUF file", glnn_read_gguf},    {"json", "JSON", glnn_read_json},
+    {"encode_json", "text", glnn_quote_json}, {"decode_image", "picture", glnn_read_picture},
 };
 
 static void read_format(glnn_reader *reader, const void *chosen) { ((const format *)chosen)->read(reader); }
 
-/* formats.NAME(bytes), where the upvalue is NAME's place in `formats`. */
+/* formats.NAME(bytes, whole_size), where the upvalue is NAME's place in `formats`. */
 static int read_bytes(lua_State *L) {
   const format *chosen = &formats[lua_tointeger(L, lua_upvalueindex(1))];
-  return glnn_run_pass(L, 1, (glnn_pass){chosen->subject, read_format, chosen});
+  uint64_t whole_size = lua_type(L, 2) == LUA_TNUMBER ? glnn_check_whole(L, 2, "a file's size", 0, INT64_MAX) : 0;
+  return glnn_run_pass(L, 1, (glnn_pass){chosen->subject, read_format, chosen, whole_size});
 }
 
 static int identify(lua_State *L) {
@@ -82,13 +80,13 @@ static void write_jpeg(glnn_reader *reader, const void *settings) {
 
 static int encode_png(lua_State *L) {
   glnn_picture picture = check_picture(L);
-  return glnn_run_pass(L, lua_gettop(L), (glnn_pass){"picture", write_png, &picture});
+  return glnn_run_pass(L, lua_gettop(L), (glnn_pass){"picture", write_png, &picture, 0});
 }
 
 static int encode_jpeg(lua_State *L) {
   int quality = lua_isnoneornil(L, 2) ? DEFAULT_QUALITY : (int)glnn_check_whole(L, 2, "quality", 1, 100);
   encoding settings = {check_picture(L), quality};
-  return glnn_run_pass(L, lua_gettop(L), (glnn_pass){"picture", write_jpeg, &settings});
+  return glnn_run_pass(L, lua_gettop(L), (glnn_pass){"picture", write_jpeg, &settings, 0});
 }
 
 GLNN_EXPORT int luaopen_glnn_formats(lua_State *L) {

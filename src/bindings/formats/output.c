@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "formats/header.h"
 #include "formats/output.h"
 
 /* The stack during a pass. The open tables follow, innermost last. */
@@ -13,6 +14,7 @@ enum { VALUE_COST = 48, STRING_COST = 32, TABLE_COST = 80 };
 typedef struct {
   glnn_reader reader;
   glnn_pass pass;
+  bool wants_more;
 } job;
 
 static void push_bytes(glnn_reader *reader, glnn_bytes bytes) {
@@ -122,6 +124,17 @@ void glnn_abandon(glnn_reader *reader, const char *verdict, const char *reason) 
   glnn_raise(reader->host, "%s %s: %s", verdict, reader->subject, reason);
 }
 
+uint64_t glnn_whole_size(const glnn_reader *reader) {
+  const job *current = lua_touserdata(reader->host, JOB);
+  return current->pass.whole_size > reader->file.size ? current->pass.whole_size : reader->file.size;
+}
+
+void glnn_ask_for_more(glnn_reader *reader) {
+  job *current = lua_touserdata(reader->host, JOB);
+  current->wants_more = true;
+  glnn_abandon(reader, "incomplete", "its header goes on");
+}
+
 static int run_protected(lua_State *L) {
   job *current = lua_touserdata(L, JOB);
   if (current->reader.file.size > GLNN_LIMIT_FILE_BYTES)
@@ -141,13 +154,14 @@ glnn_bytes glnn_check_input(lua_State *L, int index) {
 }
 
 int glnn_run_pass(lua_State *L, int index, glnn_pass pass) {
-  job current = {glnn_reader_start(pass.subject, glnn_check_input(L, index), L), pass};
+  job current = {glnn_reader_start(pass.subject, glnn_check_input(L, index), L), pass, false};
   int top = lua_gettop(L);
   lua_pushcfunction(L, run_protected);
   lua_pushlightuserdata(L, &current);
   lua_pushvalue(L, index);
   int status = lua_pcall(L, 2, LUA_MULTRET, 0);
   glnn_reader_release(&current.reader);
+  if (current.wants_more) return 0;
   if (status == LUA_ERRMEM) glnn_raise(L, "cannot handle this %s: not enough memory", pass.subject);
   return status == 0 ? lua_gettop(L) - top : lua_error(L);
 }

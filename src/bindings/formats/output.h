@@ -9,6 +9,7 @@ typedef struct {
   const char *subject;
   void (*run)(glnn_reader *reader, const void *settings);
   const void *settings;
+  uint64_t whole_size; /* of the file, if the string is only its start; else 0 */
 } glnn_pass;
 
 glnn_bytes glnn_check_input(lua_State *L, int index);

@@ -1,0 +1,230 @@
+-- Checkpoints: the tensors of GGUF and safetensors files, read a range at a time.
+local array = require "glnn.array"
+local check = require "glnn.base.check"
+local create = require "glnn.tensor.create"
+local errors = require "glnn.base.errors"
+local files = require "glnn.base.files"
+local float8 = require "glnn.files.float8"
+local folder = require "glnn.files.folder"
+local json = require "glnn.files.json"
+local list = require "glnn.base.list"
+local shapes = require "glnn.base.shapes"
+
+local checkpoint = {}
+
+local FIRST_READ = 65536
+
+-- stylua: ignore
+local DTYPES = {
+  F16 = "float16", BF16 = "bfloat16", F32 = "float32", F64 = "float64", BOOL = "bool",
+  I8 = "int8", I16 = "int16", I32 = "int32", I64 = "int64",
+  U8 = "uint8", U16 = "uint16", U32 = "uint32", U64 = "uint64",
+}
+
+---A tensor as its file stores it.
+---@class glnn.StoredTensor
+---@field shape integer[] # as PyTorch has it, in GGUF too
+---@field type string # the file's name for it, such as "F32", "BF16" or "Q4_K"
+---@field size integer # bytes
+---@field block integer # elements in a block; 1 unless the type is quantized
+---@field block_size integer # bytes in a block
+---@field offset integer # in its file
+---@field path? string # of its file
+---@field bytes? string # the file, if that is in memory
+
+---The tensors of a model's files. Only the headers are in memory.
+---@class glnn.Checkpoint
+---@field format "gguf"|"safetensors"
+---@field names string[] # sorted
+---@field tensors table<string, glnn.StoredTensor>
+---@field metadata table<string, any>
+local Checkpoint = {}
+
+local metatable = { __index = Checkpoint }
+
+function metatable.__tostring(self) return ("glnn.Checkpoint: %d tensors in %s"):format(#self.names, self.format) end
+
+---@param self glnn.Checkpoint
+---@param name string
+---@return glnn.StoredTensor
+local function find(self, name)
+  return self.tensors[name] or errors.raise("the checkpoint has no tensor %s", check.describe(name))
+end
+
+---Reads a tensor's bytes as they are stored.
+---@param name string
+---@param offset? integer # from 0
+---@param size? integer # by default, all the rest
+---@return string
+function Checkpoint:read(name, offset, size)
+  local stored = find(self, name)
+  offset = check.whole("read: the offset", offset or 0, 0)
+  size = check.whole("read: the size", size or math.max(stored.size - offset, 0), 0)
+  if offset + size > stored.size then
+    errors.raise("read: tensor %s has %d bytes, not %d", check.describe(name), stored.size, offset + size)
+  end
+  local start = stored.offset + offset
+  if stored.bytes then return stored.bytes:sub(start + 1, start + size) end
+  return files.read(stored.path, start, size)
+end
+
+---Reads a tensor, or some of its rows, to the host. 8-bit floats become float16.
+---@param name string
+---@param first? integer # along the first axis, from 1
+---@param count? integer # by default, all the rest
+---@return glnn.Array
+function Checkpoint:array(name, first, count)
+  local stored = find(self, name)
+  local dtype = float8.knows(stored.type) and "uint8" or DTYPES[stored.type]
+  if not dtype then errors.unsupported("type %s of tensor %s", stored.type, check.describe(name)) end
+  local shape = list.slice(stored.shape)
+  first = check.whole("array: the first row", first or 1, 1)
+  if #shape > 0 then shape[1] = check.whole("array: the count of rows", count or shape[1] - first + 1, 0) end
+  local row_size = shapes.count(shape, 2, #shape) * stored.block_size
+  local bytes = self:read(name, (first - 1) * row_size, (shape[1] or 1) * row_size)
+  local host = { dtype = dtype, shape = shape, bytes = bytes }
+  return float8.knows(stored.type) and float8.widen(host, stored.type) or host
+end
+
+---Reads a tensor to the device.
+---@param name string
+---@param options? { context: glnn.Context? }
+---@return glnn.Tensor
+function Checkpoint:tensor(name, options)
+  local context = check.options("tensor", options, { "context" }).context
+  local succeeded, result = pcall(create.from_array, self:array(name), context)
+  return succeeded and result or errors.reraise(result, "tensor " .. check.describe(name))
+end
+
+---@param format "gguf"|"safetensors"
+---@param tensors table<string, glnn.StoredTensor>
+---@param metadata table<string, any>
+---@return glnn.Checkpoint
+local function new(format, tensors, metadata)
+  return setmetatable(
+    { format = format, tensors = tensors, metadata = metadata, names = list.keys(tensors) },
+    metatable
+  )
+end
+
+---@param head string
+---@param size integer
+---@return glnn.Checkpoint? # nil if `head` ends inside the header
+local function parse(head, size)
+  local formats = require "glnn.formats"
+  if formats.identify(head) == "gguf" then
+    local header = formats.gguf(head, size)
+    return header and new("gguf", header.tensors, header.metadata)
+  end
+  local tensors, metadata = formats.safetensors(head, size)
+  for _, stored in pairs(tensors or {}) do
+    stored.block = 1
+    stored.block_size = DTYPES[stored.type] and array.item_size(DTYPES[stored.type]) or 1
+  end
+  return tensors and new("safetensors", tensors, metadata)
+end
+
+---A GGUF header does not say how long it is, so more is read until it ends.
+---@param path string
+---@return glnn.Checkpoint
+local function open_file(path)
+  local size = folder.size(path) or #files.read(path) -- the read says why there is no file
+  local length = FIRST_READ
+  while true do
+    local succeeded, result = pcall(parse, files.read(path, 0, math.min(length, size)), size)
+    if not succeeded then errors.reraise(result, ("loading '%s'"):format(path)) end
+    if result then
+      for _, stored in pairs(result.tensors) do
+        stored.path = path
+        stored.bytes = nil
+      end
+      return result
+    end
+    length = length * 4
+  end
+end
+
+---Joins the files that one checkpoint was split into. The first one's metadata wins.
+---@param path string # of the file that names them
+---@param names string[]
+---@return glnn.Checkpoint
+local function open_shards(path, names)
+  local format, tensors, metadata = "safetensors", {}, {}
+  for index = #names, 1, -1 do
+    if not folder.find(folder.of(path), names[index]) then
+      errors.raise("the shard %s is missing (loading '%s')", check.describe(names[index]), path)
+    end
+    local shard = open_file(files.inside(folder.of(path), names[index], path))
+    format = shard.format
+    for name, stored in pairs(shard.tensors) do
+      if tensors[name] then errors.raise("two shards have tensor %s (loading '%s')", check.describe(name), path) end
+      tensors[name] = stored
+    end
+    for key, value in pairs(shard.metadata) do
+      metadata[key] = value
+    end
+  end
+  return new(format, tensors, metadata)
+end
+
+---@param path string
+---@return glnn.Checkpoint
+local function open_index(path)
+  local index = json.load(path)
+  local weight_map = type(index) == "table" and index.weight_map
+  if type(weight_map) ~= "table" then errors.raise("'%s' is no safetensors index: it has no weight_map", path) end
+  local shards = {}
+  for _, shard in pairs(weight_map) do
+    shards[check.type(("a shard's name in '%s'"):format(path), shard, "string")] = true
+  end
+  local joined = open_shards(path, list.keys(shards))
+  for name, shard in pairs(weight_map) do
+    if not joined.tensors[name] then
+      errors.raise("the shard %s lacks tensor %s (loading '%s')", check.describe(shard), check.describe(name), path)
+    end
+  end
+  return joined
+end
+
+---@param path string # of any part, named as NAME-00001-of-00003.gguf is
+---@return glnn.Checkpoint
+local function open_split(path)
+  local stem, count = path:match("([^/\\]*)%-%d%d%d%d%d%-of%-(%d%d%d%d%d)%.gguf$")
+  if not stem then
+    errors.raise("'%s' is part of a split GGUF file, but is not named NAME-00001-of-0000N.gguf", path)
+  end
+  local function name_of(part) return ("%s-%05d-of-%s.gguf"):format(stem, part, count) end
+  return open_shards(path, list.map(list.range(1, tonumber(count) --[[@as integer]]), name_of))
+end
+
+---Opens a GGUF or safetensors file, an index of shards, or a Hugging Face folder, without reading its tensors.
+---@param path string
+---@return glnn.Checkpoint
+function checkpoint.open(path)
+  check.type("checkpoint: the path", path, "string")
+  path = folder.find(path, "model.safetensors", "model.safetensors.index.json") or path
+  if not folder.size(path) and folder.find(path, "config.json") then
+    errors.raise("the folder '%s' has neither model.safetensors nor model.safetensors.index.json", path)
+  end
+  if path:find("%.json$") then return open_index(path) end
+  local opened = open_file(path)
+  local parts = opened.metadata["split.count"]
+  return type(parts) == "number" and parts > 1 and open_split(path) or opened
+end
+
+---The same for the contents of one file.
+---@param bytes string
+---@return glnn.Checkpoint
+function checkpoint.from_bytes(bytes)
+  local opened = assert(parse(bytes, #bytes))
+  for _, stored in pairs(opened.tensors) do
+    stored.bytes = bytes
+  end
+  return opened
+end
+
+---@param value any
+---@return boolean
+function checkpoint.is(value) return getmetatable(value) == metatable end
+
+return checkpoint
