@@ -1,5 +1,5 @@
 # The reference, from the annotations: a module for glnn.help, and docs/reference.md.
-ANNOTATED = $(sort $(wildcard lua/glnn/*.lua lua/glnn/*/*.lua lua/glnn/*/*/*.lua))
+ANNOTATED = $(LUA_SOURCES)
 
 $(BUILD)/glnn/reference.lua $(BUILD)/reference.md: tools/reference.lua $(wildcard tools/reference/*.lua) $(ANNOTATED)
 	@mkdir -p $(@D)

@@ -99,15 +99,26 @@ local function parse_definition(line)
   return holder, { name = key, value = value }
 end
 
+---A table of module names, as in `{ vision = "glnn.vision" }`, lists members that load on first use.
+---@param line string
+---@param into reference.Definition[]
+local function add_lazy_members(line, into)
+  for name, module in line:gmatch '[{, ] ([%l_]+) = "(glnn%.[%l_.]+)"' do
+    into[#into + 1] = { name = name, value = ('require "%s"'):format(module), sentence = "", tags = {} }
+  end
+end
+
 ---@param path string
 ---@param types table<string, reference.Type>
 ---@return reference.Source
 local function read_source(path, types)
   local source, members, classes, comment, number = { locals = {}, functions = {} }, {}, {}, {}, 0
+  local lazy_members = {}
   for line in io.lines(path) do
     number = number + 1
     comment[#comment + 1] = line:match "^%-%-%-(.*)"
     if not line:find "^%-%-%-" then
+      add_lazy_members(line, lazy_members)
       local note = parse_note(comment)
       local class, variable, value = declare_types(types, note), line:match "^local ([%w_]+) = (.*)"
       local owner, definition = parse_definition(line)
@@ -125,6 +136,9 @@ local function read_source(path, types)
     end
   end
   source.members = members[source.result or path:match "([%w_]+)%.lua$"] or {}
+  for _, member in ipairs(lazy_members) do
+    table.insert(source.members, member)
+  end
   return source
 end
 
