@@ -1,0 +1,81 @@
+local expect = require "spec.support.expect"
+local glnn = require "glnn"
+local jobs = require "glnn.base.jobs"
+
+-- With no time to spare, each pause ends a step.
+local function count_to(last)
+  for number = 1, last do
+    jobs.report(number / (last + 1))
+    jobs.checkpoint()
+  end
+  return last, nil, "counted"
+end
+
+local function steps_of(job)
+  local steps = 1
+  while not job:step(0) do
+    steps = steps + 1
+  end
+  return steps
+end
+
+describe("a job", function()
+  it("pauses where the same function would otherwise run on", function()
+    assert.same({ 3, nil, "counted" }, { count_to(3) })
+    local job = jobs.new(count_to, 3)
+    assert.is_false(job:step(0))
+    assert.equal("glnn.Job (running, 25%)", tostring(job))
+    assert.equal(3, steps_of(job))
+    assert.same({ 3, nil, "counted" }, { job:result() })
+    assert.same({ 1, "done", true }, { job.progress, job.status, job:step(0) })
+    assert.equal(5, (jobs.new(count_to, 5):result()))
+  end)
+
+  it("shares its time and progress with a job that it awaits", function()
+    local inner = jobs.new(count_to, 3)
+    local outer = jobs.new(jobs.part, 0.5, 1, inner.await, inner)
+    outer:step(0)
+    outer:step(0)
+    assert.equal(0.625, outer.progress)
+    outer:cancel()
+    assert.equal("cancelled", inner.status)
+    expect.error(function() outer:result() end, "cancelled")
+  end)
+
+  it("yields to a coroutine that awaits it", function()
+    local thread = coroutine.wrap(function() return jobs.new(count_to, 2):await(0) end)
+    assert.same({ {}, {}, { 2, nil, "counted" } }, { { thread() }, { thread() }, { thread() } })
+  end)
+
+  it("steps a runner, and reads its result", function()
+    local runner = glnn.compile(function(x) return (x * 2):sum() end, { { 5000 } }):runner()
+    runner:bind(1, glnn.ones { 5000 })
+    local job = jobs.new(function()
+      jobs.finish(runner)
+      return jobs.read(runner:output())
+    end)
+    assert.is_true(steps_of(job) > 1)
+    assert.equal(10000, job:result())
+  end)
+
+  it("raises its work's error at every later step", function()
+    local job = jobs.new(glnn.zeros, "many")
+    for _ = 1, 2 do
+      expect.error(function() job:step(1) end, "many")
+    end
+    assert.equal("failed", job.status)
+    expect.error(function() jobs.new(3) end, "expected a function")
+    expect.error(function() jobs.new(print):step(-1) end, "at least 0")
+  end)
+
+  it("is cancelled when something else takes the object that it is using", function()
+    local object = {}
+    local function use()
+      return jobs.exclusively(object, function() return count_to(2) end)
+    end
+    local first, second = jobs.new(use), jobs.new(use)
+    first:step(0)
+    assert.equal(2, (second:result()))
+    assert.equal("cancelled", first.status)
+  end)
+end)
