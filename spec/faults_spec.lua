@@ -137,8 +137,8 @@ describe("a runner whose run failed for lack of memory", function()
         local succeeded = pcall(runner.execute, runner)
         driver.behave {}
         runner:execute()
-        expect.near({ 1, 1, 13 ^ 0.5, 1, 1, 13 ^ 0.5 }, runner:output "roots")
-        expect.near({ 0, 0, 0, 1, 1, 1, 0, 1, 2, 0, 1, 2 }, runner:output "found")
+        expect.near({ { 1, 1, 13 ^ 0.5 }, { 1, 1, 13 ^ 0.5 } }, runner:output "roots")
+        expect.near({ { 0, 0, 0, 1, 1, 1 }, { 0, 1, 2, 0, 1, 2 } }, runner:output "found")
         faults = faults + 1
       until succeeded
       assert.is_true(faults > 3)

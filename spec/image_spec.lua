@@ -41,7 +41,7 @@ end
 local function resized(rows, width, height, left, top, right, bottom)
   local across, down = ((right or #rows[1]) - (left or 0)) / width, ((bottom or #rows) - (top or 0)) / height
   local function weight(at, centre, pace) return math.max(1 - math.abs(at - 0.5 - centre) / math.max(pace, 1), 0) end
-  local result = {}
+  local result = { shape = { 1, height, width, 3 } }
   for index = 0, width * height * 3 - 1 do
     local x, y, sum, total = math.floor(index / 3) % width, math.floor(index / 3 / width), 0, 0
     for v, row in ipairs(rows) do
@@ -60,7 +60,7 @@ describe("image.to_tensor", function()
   it("gives floats from 0 to 1, and keeps the bytes of uint8", function()
     local picture = picture_of(5, 7, 3)
     assert.same({ 1, 5, 7, 3 }, image.to_tensor(picture).shape)
-    expect.near(picture / 255, image.to_tensor(picture), 1e-6)
+    expect.near(picture:unsqueeze(1) / 255, image.to_tensor(picture), 1e-6)
     assert.equal(picture:tobytes(), image.to_tensor(picture, { dtype = "uint8" }):tobytes())
     assert.equal(picture:tobytes(), image.to_tensor(picture / 255, { dtype = "uint8" }):tobytes())
   end)
@@ -76,7 +76,8 @@ describe("image.to_tensor", function()
 
   it("reduces a large picture to one pixel within any driver's limit on loops", function()
     local halves = glnn.concat({ glnn.zeros({ 200, 500, 1 }, "uint8"), glnn.full({ 200, 500, 1 }, 200, "uint8") }, 1)
-    expect.near({ 100 }, image.to_tensor(halves, { width = 1, height = 1, channels = "gray", dtype = "uint8" }), 0)
+    local options = { width = 1, height = 1, channels = "gray", dtype = "uint8" }
+    expect.near({ { { { 100 } } } }, image.to_tensor(halves, options), 0)
   end)
 
   it("crops to the centre or to a region, and maps places back", function()
@@ -92,7 +93,8 @@ describe("image.to_tensor", function()
     local options = { width = 3, height = 7, fit = "letterbox", fill = { 1, 0.5, 0 }, mean = 0.5, std = 0.25 }
     local x, transform = image.to_tensor(picture_of(40, 60, 3), options)
     expect.near(resized(pattern(40, 60, 3), 3, 2), x:slice(2, 3, 4) * 0.25 + 0.5)
-    expect.near(glnn.tensor({ 2, 0, -2 }):expand { 5, 3, 3 }, glnn.concat({ x:slice(2, 1, 2), x:slice(2, 5, 7) }, 2))
+    local bars = glnn.concat({ x:slice(2, 1, 2), x:slice(2, 5, 7) }, 2)
+    expect.near(glnn.tensor({ 2, 0, -2 }):expand { 1, 5, 3, 3 }, bars)
     expect.near({ 0, 0, 60, 40 }, { transform:box(0, 2, 3, 4) })
   end)
 
@@ -106,7 +108,7 @@ describe("image.to_tensor", function()
 
   it("reorders, adds and drops channels", function()
     local function converted(pixel, channels)
-      return (image.to_tensor(glnn.tensor({ { pixel } }, "uint8"), { channels = channels, dtype = "uint8" }))
+      return image.to_tensor(glnn.tensor({ { pixel } }, "uint8"), { channels = channels, dtype = "uint8" })[1][1][1]
     end
     expect.near({ 30, 20, 10 }, converted({ 10, 20, 30, 40 }, "bgr"), 0)
     expect.near({ 30, 20, 10, 255 }, converted({ 10, 20, 30 }, "bgra"), 0)
@@ -142,7 +144,7 @@ describe("image.to_tensor", function()
       options = options or {}
       options.like = { shape = { 1, 1, 1, 3 }, dtype = dtype, mean = mean, std = { 50 } }
       options.like.quantization = dtype ~= "float32" and { scale = 0.1, zero_point = 25 } or nil
-      return (image.to_tensor(picture, options))
+      return image.to_tensor(picture, options)[1][1][1]
     end
     expect.near({ -2, 0, 3.1 }, converted("float32", { 100 }))
     expect.near({ 0, 100 / 255, 1 }, converted("float32", { 100 }, { mean = 0 }))
@@ -189,7 +191,7 @@ describe("image.to_texture", function()
       local texture = blank(10, 3, format)
       image.to_texture(picture_of(5, 7, 3), texture)
       local colours = contents(texture) / (format == "rgba8" and 255 or 1)
-      expect.near(expected, colours:slice(3, 1, 3), tolerance, format)
+      expect.near(expected, colours:slice(3, 1, 3):unsqueeze(1), tolerance, format)
       expect.near(1, colours:select(3, 4):amin(), 1e-6)
     end
   end)
@@ -197,17 +199,17 @@ describe("image.to_texture", function()
   it("draws masks, quantized tensors and values out of range", function()
     local texture, grey = blank(2, 1), blank(2, 1, "r32f")
     image.to_texture(glnn.tensor { { -3, 9 } }, texture)
-    expect.near({ 0, 0, 0, 255, 255, 255, 255, 255 }, contents(texture), 0)
+    expect.near({ { { 0, 0, 0, 255 }, { 255, 255, 255, 255 } } }, contents(texture), 0)
     image.to_texture(glnn.tensor({ { 3, 9 } }, "int8"), grey, { quantization = { scale = 0.5, zero_point = 4 } })
-    expect.near({ -0.5, 2.5 }, contents(grey))
-    expect.near({ -0.5, -0.5, -0.5, 2.5, 2.5, 2.5 }, (image.to_tensor(grey)))
+    expect.near({ { { -0.5 }, { 2.5 } } }, contents(grey))
+    expect.near({ { { { -0.5, -0.5, -0.5 }, { 2.5, 2.5, 2.5 } } } }, (image.to_tensor(grey)))
   end)
 
   it("converts to and from linear light", function()
     local texture, colours = blank(1, 1, "rgba32f"), glnn.tensor { { { 0.02, 0.5, 1 } } }
     image.to_texture(colours, texture, { linear = true })
-    expect.near({ 0.0015480, 0.2140411, 1, 1 }, contents(texture), 1e-4)
-    expect.near(colours, image.to_tensor(texture, { linear = true }), 1e-4)
+    expect.near({ { { 0.0015480, 0.2140411, 1, 1 } } }, contents(texture), 1e-4)
+    expect.near(colours:unsqueeze(1), image.to_tensor(texture, { linear = true }), 1e-4)
   end)
 
   it("refuses batches, other contexts and other things", function()
@@ -305,9 +307,10 @@ describe("image.frombytes", function()
 
   it("skips the padding of rows, which the last may lack", function()
     local options = { width = 1, height = 2, stride = 5 }
-    expect.near({ 1, 2, 3, 4, 5, 6 }, image.frombytes(bytes { 1, 2, 3, 0, 0, 4, 5, 6 }, options), 0)
+    expect.near({ { { 1, 2, 3 } }, { { 4, 5, 6 } } }, image.frombytes(bytes { 1, 2, 3, 0, 0, 4, 5, 6 }, options), 0)
     options.format = "bgra"
-    expect.near({ 3, 2, 1, 9, 6, 5, 4, 8 }, image.frombytes(bytes { 1, 2, 3, 9, 0, 4, 5, 6, 8, 0 }, options), 0)
+    local picture = image.frombytes(bytes { 1, 2, 3, 9, 0, 4, 5, 6, 8, 0 }, options)
+    expect.near({ { { 3, 2, 1, 9 } }, { { 6, 5, 4, 8 } } }, picture, 0)
   end)
 
   -- BT.601's colour bars: red is (81, 90, 240), blue (41, 240, 110), green (145, 54, 34) and white (235, 128, 128).
@@ -322,17 +325,17 @@ describe("image.frombytes", function()
   } do
     it(("converts %s of an odd size"):format(format), function()
       local options = { width = 3, height = 3, format = format, stride = format == "yuyv" and 9 or 4 }
-      expect.near({ R, R, B, R, R, B, G, G, W }, image.frombytes(frame, options), 0)
+      expect.near({ { R, R, B }, { R, R, B }, { G, G, W } }, image.frombytes(frame, options), 0)
       local model = glnn.compile(function(x) return image.frombytes(x, options) end, { { "x", { #frame }, "uint8" } })
-      expect.near({ R, R, B, R, R, B, G, G, W }, model(glnn.frombytes(frame, { #frame }, "uint8")), 0)
+      expect.near({ { R, R, B }, { R, R, B }, { G, G, W } }, model(glnn.frombytes(frame, { #frame }, "uint8")), 0)
     end)
   end
 
   it("knows BT.709 and the full range", function()
     local options = { width = 1, height = 1, format = "uyvy", matrix = "bt709" }
-    expect.near({ 255, 1, 0 }, image.frombytes(bytes { 102, 63, 240, 0 }, options), 0)
+    expect.near({ { { 255, 1, 0 } } }, image.frombytes(bytes { 102, 63, 240, 0 }, options), 0)
     options.matrix, options.range = nil, "full"
-    expect.near({ 254, 0, 0 }, image.frombytes(bytes { 85, 76, 255, 0 }, options), 0)
+    expect.near({ { { 254, 0, 0 } } }, image.frombytes(bytes { 85, 76, 255, 0 }, options), 0)
   end)
 
   it("refuses a frame of the wrong size", function()
@@ -353,7 +356,9 @@ describe("picture files", function()
 
   it(
     "round and clamp floats",
-    function() expect.near({ 0, 64, 255 }, image.decode(image.encode(glnn.tensor { { -1, 0.25, 7 } })), 0) end
+    function()
+      expect.near({ { { 0 }, { 64 }, { 255 } } }, image.decode(image.encode(glnn.tensor { { -1, 0.25, 7 } })), 0)
+    end
   )
 
   it("are saved as their extension says", function()

@@ -37,7 +37,7 @@ local function check(folder)
   for index, want in ipairs(expected) do
     local got = outputs[index]
     assert.same({ want.dtype, want.shape }, { got.dtype, list.slice(got.shape) })
-    expect.near(array.to_list(want), got, TOLERANCES[want.dtype] or 0, ("output %d"):format(index))
+    expect.near(array.to_list(want), expect.flat(got), TOLERANCES[want.dtype] or 0, ("output %d"):format(index))
   end
 end
 

@@ -108,8 +108,8 @@ describe("a convolution", function()
     end)
   end
 
-  it(
-    "splits more taps than a driver's loop limit",
-    function() expect.near({ 70001, 70001 }, glnn.ones({ 1, 1, 70002 }):conv1d(glnn.ones { 1, 1, 70001 }), 0) end
-  )
+  it("splits more taps than a driver's loop limit", function()
+    local sums = glnn.ones({ 1, 1, 70002 }):conv1d(glnn.ones { 1, 1, 70001 })
+    expect.near({ { { 70001, 70001 } } }, sums, 0)
+  end)
 end)

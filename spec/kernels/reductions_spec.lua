@@ -29,14 +29,14 @@ describe("kernels that combine elements", function()
   it("reduce each axis of an awkward shape", function()
     local x = reference.random({ 3, 131, 7 }, random)
     for axis = 1, 3 do
-      check(reference.reduce(x, axis, add), function(t) return t:sum(axis) end, x, 2e-5)
-      check(reference.reduce(x, axis, math.min), function(t) return t:amin(axis) end, x, 0)
+      check(reference.reduce(x, axis, add), function(t) return t:sum(axis, true) end, x, 2e-5)
+      check(reference.reduce(x, axis, math.min), function(t) return t:amin(axis, true) end, x, 0)
     end
   end)
 
   it("reduce axes that are not neighbours", function()
     local x = reference.random({ 3, 2, 5, 6 }, random)
-    check(reference.reduce(reference.reduce(x, 1, add), 3, add), function(t) return t:sum { 1, 3 } end, x, 2e-5)
+    check(reference.reduce(reference.reduce(x, 1, add), 3, add), function(t) return t:sum({ 1, 3 }, true) end, x, 2e-5)
   end)
 
   it("add up more than a driver's loop limit", function() assert.equal(200003, glnn.ones({ 200003 }):sum():item()) end)

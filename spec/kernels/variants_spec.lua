@@ -39,7 +39,7 @@ local CASES = {
   convolution = convolution_case({ 2, 5, 19, 21 }, { 6, 5, 3, 3 }, 1, 1),
   depthwise = convolution_case({ 2, 6, 21, 4 }, { 6, 1, 3, 3 }, 6, 2),
   short_depthwise = convolution_case({ 1, 5, 4, 3 }, { 5, 1, 3, 3 }, 5, 1),
-  sum = { rows, function(x) return x:sum(2) end, reference.reduce(rows, 2, add) },
+  sum = { rows, function(x) return x:sum(2, true) end, reference.reduce(rows, 2, add) },
   softmax = {
     rows,
     function(x) return x:softmax(2) * 1000 end,

@@ -20,9 +20,9 @@ local function check_open_onnx(model)
   assert.same({ -1, 2 }, model.inputs[1].shape)
   assert.equal("testing", model.metadata.purpose)
   local roots, found = model { { 4, 0 }, { 0, 1 } }
-  expect.near({ 2, 0, 4, 0, 1, 3 }, roots)
+  expect.near({ { 2, 0, 4 }, { 0, 1, 3 } }, roots)
   assert.same({ { 0, 0, 1, 1 }, { 0, 2, 1, 2 } }, found:totable())
-  expect.near({ 3, 0, 6 }, (model { { 9, 0 } }))
+  expect.near({ { 3, 0, 6 } }, (model { { 9, 0 } }))
 end
 
 local function check_quantized(model)

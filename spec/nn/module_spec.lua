@@ -37,7 +37,7 @@ describe("a net", function()
     glnn.manual_seed(1)
     assert.is_true(weight:equal(nn.Linear { in_features = 100, out_features = 50 }.weight))
     expect.near({ -0.1, 0.1 }, { weight:min():item(), weight:max():item() }, 1e-3)
-    expect.near({ 0, 0 }, nn.Embedding(3, 2, { padding_idx = 1 }) { 1 })
+    expect.near({ { 0, 0 } }, nn.Embedding(3, 2, { padding_idx = 1 }) { 1 })
   end)
 
   it("gives its layers' names to the errors and profiles of a compiled model", function()
@@ -98,7 +98,7 @@ describe("loading weights", function()
     expect.near(before, net(x), 0)
     local layer = nn.Linear(1, 1):load { weight = { { 2 } }, bias = { 0 } }
     expect.error(function() layer:load { weight = { { 5 } }, bias = { 1e300 } } end, "unsupported")
-    expect.near({ 2 }, layer.weight, 0)
+    expect.near({ { 2 } }, layer.weight, 0)
   end)
 
   it("lists what is unmatched when it is not strict", function()
@@ -114,7 +114,7 @@ describe("loading weights", function()
       self.head.weight, self.head.owner = self.embedding.weight, self
     end
     local net = Tied():load { ["embedding.weight"] = { { 1, 2 } } }
-    expect.near({ 1, 2 }, net.head.weight, 0)
+    expect.near({ { 1, 2 } }, net.head.weight, 0)
     assert.equal(1, #net:parameters())
   end)
 end)

@@ -52,9 +52,9 @@ describe("grid_sample", function()
 
   it("interpolates, and pads as asked", function()
     local x, grid = glnn.tensor(image), glnn.tensor(points)
-    expect.near({ 2.5, 0.5, 0 }, x:grid_sample(grid))
-    expect.near({ 2.5, 2, 4 }, x:grid_sample(grid, { padding_mode = "border" }))
-    expect.near({ 2.5, 2, 3 }, x:grid_sample(grid, { padding_mode = "reflection", align_corners = true }))
+    expect.near({ { { { 2.5, 0.5, 0 } } } }, x:grid_sample(grid))
+    expect.near({ { { { 2.5, 2, 4 } } } }, x:grid_sample(grid, { padding_mode = "border" }))
+    expect.near({ { { { 2.5, 2, 3 } } } }, x:grid_sample(grid, { padding_mode = "reflection", align_corners = true }))
   end)
 
   it("refuses a grid of the wrong shape", function()

@@ -25,7 +25,7 @@ describe("glnn.elementwise", function()
   it("broadcasts tensors and numbers, whatever their names", function()
     local pick = glnn.elementwise("b > 0.0 ? a : -value", { inputs = { "b", "a", "value" } })
     local inputs = { glnn.tensor { { 1 }, { -1 } }, glnn.tensor { 1, 2, 3 } }
-    both_ways({ 1, 2, 3, -7, -7, -7 }, function(b, a) return pick(b, a, 7) end, inputs)
+    both_ways({ { 1, 2, 3 }, { -7, -7, -7 } }, function(b, a) return pick(b, a, 7) end, inputs)
   end)
 
   it("changes its uniforms without compiling", function()
@@ -119,8 +119,8 @@ describe("glnn.kernel", function()
 
   it("follows a model's open sizes", function()
     local model = glnn.compile(outer(), { { -1 }, { -1 } })
-    expect.near({ 3, 6 }, model(glnn.tensor { 1, 2 }, glnn.tensor { 3 }))
-    expect.near({ 2, 4, 6 }, model(glnn.tensor { 2 }, glnn.tensor { 1, 2, 3 }))
+    expect.near({ { 3 }, { 6 } }, model(glnn.tensor { 1, 2 }, glnn.tensor { 3 }))
+    expect.near({ { 2, 4, 6 } }, model(glnn.tensor { 2 }, glnn.tensor { 1, 2, 3 }))
   end)
 
   it("takes integers, and starts from zeros at every run", function()

@@ -145,7 +145,7 @@ describe("a tensor's memory", function()
     list.append(results, { glnn.concat { x }, x:pad {}, x:cumsum(1), x:sum {}, x:tile(1) })
     x:write { 8, 9 }
     for _, result in ipairs(results) do
-      expect.near({ 1, 2 }, result, 0)
+      expect.near({ 1, 2 }, expect.flat(result), 0)
     end
   end)
 

@@ -1,7 +1,7 @@
 -- The kernels' parameters: defaults for each kind of GPU, and the changes that a user or the tuner may make.
-local ascii = require "glnn.base.ascii"
 local check = require "glnn.base.check"
 local errors = require "glnn.base.errors"
+local families = require "glnn.device.families"
 local list = require "glnn.base.list"
 
 local profiles = {}
@@ -87,28 +87,9 @@ profiles.named = {
   other = derive(PHONE, { team_size = 1, busy_invocations = 1024 }),
 }
 
----A word of the renderer's or vendor's name, and the profile that it selects.
-local WORDS = {
-  { "llvmpipe", "llvmpipe" },
-  { "nvidia", "nvidia" },
-  { "radeon", "amd" },
-  { "amd", "amd" },
-  { "intel", "intel" },
-  { "mali", "mali" },
-  { "adreno", "adreno" },
-  { "powervr", "powervr" },
-  { "v3d", "videocore" },
-}
-
----@param info table # from `context:info()`
+---@param info { renderer: string, vendor: string } # from `context:info()`
 ---@return glnn.Profile
-function profiles.for_device(info)
-  local description = ascii.lower(info.renderer .. " " .. info.vendor)
-  for _, entry in ipairs(WORDS) do
-    if description:find(entry[1], 1, true) then return profiles.named[entry[2]] end
-  end
-  return profiles.named.other
-end
+function profiles.for_device(info) return profiles.named[families.of(info)] or profiles.named.other end
 
 local function one_of(choices)
   return function(what, value) return math.floor(check.choice(what, value, choices)) end
