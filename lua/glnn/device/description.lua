@@ -1,0 +1,87 @@
+-- What glnn knows of a device: its family and class, what it can do beyond ES 3.1, and its quirks.
+local ascii = require "glnn.base.ascii"
+local families = require "glnn.device.families"
+local quirks = require "glnn.device.quirks"
+
+local description = {}
+
+---@alias glnn.DeviceClass "software"|"board"|"phone"|"integrated"|"discrete"
+
+---@class glnn.Capabilities
+---@field subgroups boolean # KHR_shader_subgroup; the operations and the size are still to be asked for
+---@field timers boolean # queries that time the device without waiting for it
+---@field parallel_compile boolean
+
+---@class glnn.DeviceDescription: glnn.ContextInfo
+---@field family glnn.Family
+---@field class glnn.DeviceClass
+---@field capabilities glnn.Capabilities
+---@field quirks table<string, boolean> # by the names in quirks.lua
+
+---@type table<glnn.Family, glnn.DeviceClass>
+local CLASSES = {
+  llvmpipe = "software",
+  nvidia = "discrete",
+  amd = "integrated",
+  intel = "integrated",
+  apple = "integrated",
+  mali = "phone",
+  adreno = "phone",
+  powervr = "phone",
+  videocore = "board",
+  other = "board",
+}
+
+---Names that put a device in another class than the rest of its family; the first that matches decides.
+---@type { pattern: string, class: glnn.DeviceClass }[]
+local EXCEPTIONS = {
+  { pattern = "tegra", class = "phone" },
+  { pattern = "xclipse", class = "phone" },
+  { pattern = "radeon rx %d%d%d", class = "discrete" },
+  { pattern = "radeon pro", class = "discrete" },
+  { pattern = "arc%(tm%) [ab]%d%d%d", class = "discrete" },
+}
+
+---A name that leaves doubt gets the slower class, which only costs a few more flushes.
+---@param info glnn.ContextInfo
+---@param family glnn.Family
+---@return glnn.DeviceClass
+local function class_of(info, family)
+  if info.software then return "software" end
+  local names = ascii.lower(info.renderer .. " " .. info.vendor)
+  for _, exception in ipairs(EXCEPTIONS) do
+    if names:find(exception.pattern) then return exception.class end
+  end
+  -- nouveau often cannot raise a card's clocks.
+  local is_nouveau = info.renderer:find "^NV%x+$"
+  return is_nouveau and "integrated" or CLASSES[family]
+end
+
+---Describes a device from what its driver says.
+---@param info glnn.ContextInfo
+---@param quirk_changes? string # as GLNN_QUIRKS has them
+---@return glnn.DeviceDescription
+function description.from_info(info, quirk_changes)
+  local device = setmetatable({}, { __index = info }) --[[@as glnn.DeviceDescription]]
+  device.family = families.of(info)
+  device.class = class_of(info, device.family)
+  device.quirks = quirks.of(device, quirk_changes)
+  local has = info.extensions
+  device.capabilities = {
+    subgroups = has.GL_KHR_shader_subgroup or false,
+    timers = not device.quirks.useless_timers and (has.GL_EXT_disjoint_timer_query or has.GL_ARB_timer_query) or false,
+    parallel_compile = has.GL_KHR_parallel_shader_compile or has.GL_ARB_parallel_shader_compile or false,
+  }
+  return device
+end
+
+---The description of a context's device, which also has every field of `context:info()`.
+---@param context glnn.Context
+---@return glnn.DeviceDescription
+function description.of(context)
+  local state = context:state()
+  state.description = state.description or description.from_info(context:info(), os.getenv "GLNN_QUIRKS")
+  return state.description
+end
+
+return description
