@@ -1,0 +1,83 @@
+-- The grids that detectors' guesses are relative to, and the forms that their boxes come in.
+local glnn = require "glnn"
+local list = require "glnn.base.list"
+
+local grids = {}
+
+---A grid has a cell every `stride` pixels, and `guesses` for each cell (1 by default).
+---@alias glnn.Grid { stride: number, guesses: integer? }
+
+grids.PYRAMID = { { stride = 8 }, { stride = 16 }, { stride = 32 } }
+
+---@param levels glnn.Grid[]
+---@param width integer
+---@param height integer
+---@return integer
+function grids.count(levels, width, height)
+  local count = 0
+  for _, level in ipairs(levels) do
+    count = count + math.ceil(width / level.stride) * math.ceil(height / level.stride) * (level.guesses or 1)
+  end
+  return count
+end
+
+---Where each guess's cell is: grid by grid, and row by row.
+---@param levels glnn.Grid[]
+---@param width integer
+---@param height integer
+---@return glnn.Tensor corners # n x (x, y), in pixels
+---@return glnn.Tensor strides # n x 1
+function grids.cells(levels, width, height)
+  local cells = glnn.concat(list.map(levels, function(level)
+    local shape = { math.ceil(height / level.stride), math.ceil(width / level.stride), level.guesses or 1 }
+    local x = glnn.arange(shape[2]):reshape(1, -1, 1):expand(shape)
+    local y = glnn.arange(shape[1]):reshape(-1, 1, 1):expand(shape)
+    return glnn.stack({ x, y, glnn.ones_like(x) }, 4):reshape(-1, 3):float() * level.stride
+  end))
+  return cells:narrow(2, 1, 2), cells:narrow(2, 3, 1)
+end
+
+---@param centres glnn.Tensor # n x 2
+---@param sizes glnn.Tensor # n x 2
+---@return glnn.Tensor # n x (left, top, right, bottom)
+function grids.around(centres, sizes) return glnn.concat({ centres - sizes / 2, centres + sizes / 2 }, 2) end
+
+---Pixels (x, y, ...) from TensorFlow's shares of the picture, (y, x, ...), in pairs along the last axis.
+---@param shares glnn.Tensor
+---@param width integer
+---@param height integer
+---@return glnn.Tensor
+function grids.from_tensorflow(shares, width, height)
+  return (shares:unflatten(-1, { -1, 2 }):flip(-1) * glnn.tensor { width, height }):flatten(-2, -1)
+end
+
+---YOLO's exports to TFLite count in shares of the picture, and its others in pixels, where some box is far from 0.
+---@param boxes glnn.Tensor
+---@param width integer
+---@param height integer
+---@return glnn.Tensor # what turns an (x, y) into pixels
+function grids.yolo_scale(boxes, width, height) return glnn.where(boxes:amax():le(2), glnn.tensor { width, height }, 1) end
+
+---The only output, if it is a batch of one of this rank.
+---@param outputs glnn.Tensor[]
+---@param rank integer
+---@return integer[] # its shape, or else zeros
+function grids.only_shape(outputs, rank)
+  local shape = outputs[1].shape
+  return #outputs == 1 and #shape == rank and shape[1] == 1 and shape or list.filled(rank, 0)
+end
+
+---YOLO's models for large pictures have a fourth grid.
+---@param count integer
+---@param width integer
+---@param height integer
+---@return glnn.Grid[]? # the grids that have this many cells
+function grids.pyramid_of(count, width, height)
+  for _, levels in ipairs { grids.PYRAMID, list.join(grids.PYRAMID, { { stride = 64 } }) } do
+    if grids.count(levels, width, height) == count then return levels end
+  end
+end
+
+grids.YOLO_INPUT = { mean = 0, std = 1, fit = "letterbox", fill = 114 / 255 }
+
+return grids

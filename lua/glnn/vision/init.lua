@@ -1,0 +1,14 @@
+-- Vision tasks: each takes a picture, a texture or a Canvas, and gives plain tables in its pixels.
+local vision = {}
+
+vision.classifier = require "glnn.vision.classifier"
+vision.detector = require "glnn.vision.detector"
+vision.segmenter = require "glnn.vision.segmenter"
+vision.face_detector = require "glnn.vision.faces"
+vision.pose_estimator = require "glnn.vision.poses"
+
+vision.nms = require "glnn.vision.nms"
+vision.crop = require("glnn.vision.cropping").crop
+vision.draw = require "glnn.vision.draw"
+
+return vision

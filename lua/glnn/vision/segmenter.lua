@@ -1,0 +1,119 @@
+-- Which pixels of a picture belong to what.
+local check = require "glnn.base.check"
+local glnn = require "glnn"
+local jobs = require "glnn.base.jobs"
+local labels = require "glnn.vision.labels"
+local list = require "glnn.base.list"
+local task = require "glnn.vision.task"
+
+---@class glnn.Segmenter: glnn.VisionTask
+---@field package classes integer
+---@field package measure fun(output: glnn.Tensor): glnn.Tensor, glnn.Tensor
+---@field package enlarge fun(chances: glnn.Tensor, picture: glnn.Tensor): glnn.Tensor
+---@field package name fun(class: integer): string
+local Segmenter = {}
+local class = task.class("glnn.Segmenter", Segmenter)
+
+---@class glnn.Region
+---@field class integer # from 0
+---@field label string
+---@field mask glnn.Tensor # the picture's height x width: how likely each pixel is to belong, from 0 to 1
+---@field coverage number # the share of the picture where this class is the likeliest
+
+---@class glnn.SegmenterOptions: glnn.VisionOptions
+---@field labels? string|string[] # a file with a name on each line, or the names
+
+---Gives a region for each class that the picture shows, in their order. A model with one class always gives one.
+---@param source glnn.PictureSource
+---@return glnn.Region[]
+function Segmenter:segment(source) return task.run(self, source) end
+
+---The classes' axis is where the colours' was in the input, or is missing.
+---@param self glnn.Segmenter
+---@param output glnn.Tensor
+---@return glnn.Tensor # height x width x channels
+local function channels_last(self, output)
+  if output:dim() == 3 then return output[1]:unsqueeze(3) end
+  local input_shape = self.model.inputs[1].shape
+  local is_planar = input_shape[#input_shape] ~= 1 and input_shape[#input_shape] ~= 3
+  return is_planar and output[1]:permute(2, 3, 1) or output[1]
+end
+
+---The part of a map that shows the picture, and not a letterbox's bars.
+---@param self glnn.Segmenter
+---@param map glnn.Tensor
+---@param picture glnn.Tensor
+---@return number[]
+local function content_of(self, map, picture)
+  local transform = self.transform
+  local function span(length, scale, offset, size, map_size)
+    local first, last = -offset / scale, (length - offset) / scale
+    return math.max(math.min(first, last) / size, 0) * map_size, math.min(math.max(first, last) / size, 1) * map_size
+  end
+  local left, right = span(picture:size(2), transform.scale_x, transform.offset_x, transform.width, map:size(2))
+  local top, bottom = span(picture:size(1), transform.scale_y, transform.offset_y, transform.height, map:size(1))
+  return { left, top, right, bottom }
+end
+
+---@param self glnn.Segmenter
+---@param output glnn.Tensor
+---@param picture glnn.Tensor # only for its size
+---@return glnn.Tensor chances # classes x height x width
+---@return glnn.Tensor coverages
+local function measure(self, output, picture)
+  local map, every_class = channels_last(self, output), glnn.arange(self.classes)
+  local chances = map.dtype == "float32" and task.probabilities(map, 3) or map:eq(every_class):float()
+  local wins = self.classes == 1 and chances:gt(0.5) or (chances:argmax(3, true) - 1):eq(every_class)
+  local left, top, right, bottom = list.unpack(content_of(self, map, picture))
+  wins = wins:slice(1, math.floor(top) + 1, math.ceil(bottom)):slice(2, math.floor(left) + 1, math.ceil(right))
+  return chances:permute(3, 1, 2), wins:float():mean { 1, 2 }
+end
+
+---@param self glnn.Segmenter
+---@param chances glnn.Tensor # of one class
+---@param picture glnn.Tensor # only for its size
+---@return glnn.Tensor
+local function enlarge(self, chances, picture)
+  local options = { width = picture:size(2), height = picture:size(1), channels = "gray", flip = self.input.flip }
+  options.region = content_of(self, chances, picture)
+  return glnn.image.to_tensor(chances, options):reshape(options.height, options.width)
+end
+
+function Segmenter:interpret(picture)
+  local chances, coverages = self.measure(task.infer(self, picture)[1], picture)
+  local regions = {}
+  for position, coverage in ipairs(jobs.read(coverages)) do
+    if coverage > 0 or self.classes == 1 then
+      local mask = self.enlarge(chances[position], picture)
+      regions[#regions + 1] =
+        { class = position - 1, label = self.name(position - 1), mask = mask, coverage = coverage }
+    end
+  end
+  return regions
+end
+
+---A model that gives each pixel's class as a number does not show how many it has.
+local MOST_NUMBERED_CLASSES = 256
+
+---Opens a model that gives, for each pixel, one probability or logit, one for each class, or the number of a class.
+---@param model string|glnn.Model
+---@param options? glnn.SegmenterOptions
+---@return glnn.Segmenter
+local function segmenter(model, options)
+  options = task.options("segmenter", options, { "labels" })
+  check.choice("segmenter: fit", options.fit or "stretch", { "stretch", "letterbox" })
+  local self = task.new(class, "segmenter", model, options)
+  local output = self.blank_outputs[1]
+  local map = (output:dim() == 3 or output:dim() == 4) and channels_last(self, output)
+  local proportions = map and map:size(2) / map:size(1) * self.input.height / self.input.width
+  if not map or map:size(1) == 1 or math.abs(proportions - 1) > 0.2 then task.refuse(self, "a map of the picture") end
+  task.settle_input(self, {})
+  local classes = output.dtype == "float32" and map:size(3) or nil
+  self.classes = classes or MOST_NUMBERED_CLASSES
+  self.name = labels.namer("segmenter", options.labels, self.model, classes)
+  self.measure = task.compiled(self, function(...) return measure(self, ...) end)
+  self.enlarge = task.compiled(self, function(...) return enlarge(self, ...) end)
+  return self
+end
+
+return segmenter

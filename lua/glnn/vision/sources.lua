@@ -1,0 +1,51 @@
+-- Whatever a task may be shown, as a picture.
+local check = require "glnn.base.check"
+local errors = require "glnn.base.errors"
+local glnn = require "glnn"
+local shapes = require "glnn.base.shapes"
+
+local sources = {}
+
+---A picture, the path of a PNG or JPEG, a texture, or one of LÖVE's Images, Canvases and ImageData.
+---@alias glnn.PictureSource glnn.Tensor|string|glnn.Texture|glnn.LoveTexture
+
+---@param value any
+---@return string? # such as "glnn.Tensor"
+function sources.type_name(value)
+  local metatable = type(value) == "userdata" and getmetatable(value)
+  return type(metatable) == "table" and metatable.__name or nil
+end
+
+---@param what string
+---@param tensor glnn.Tensor
+---@return glnn.Tensor
+local function with_three_axes(what, tensor)
+  if tensor:dim() == 2 then return tensor:unsqueeze(3) end
+  local picture = tensor:dim() == 4 and #tensor == 1 and tensor:squeeze(1) or tensor
+  if picture:dim() ~= 3 or picture:size(3) > 4 or picture:numel() == 0 then
+    errors.raise("%s: a picture is height x width x channels, got %s", what, shapes.format(tensor.shape))
+  end
+  return picture
+end
+
+---A texture is copied, so that it may be drawn over while a task is stepped.
+---@param what string
+---@param source glnn.PictureSource
+---@param context? glnn.Context # for a file
+---@return glnn.Tensor # height x width x channels
+function sources.picture(what, source, context)
+  local kind = sources.type_name(source)
+  if kind == "glnn.Tensor" then
+    return with_three_axes(what, source --[[@as glnn.Tensor]])
+  end
+  if type(source) == "string" then return glnn.image.load(source, { context = context }) end
+  local to_tensor = kind == "glnn.Texture" and glnn.image.to_tensor
+  local is_from_love = type(source) == "userdata" and (getmetatable(source) or {}).typeOf ~= nil
+  if is_from_love then to_tensor = glnn.love.to_tensor end
+  if not to_tensor then
+    errors.raise("%s: expected a picture, its path, a texture or a Canvas, got %s", what, check.describe(source))
+  end
+  return (to_tensor(source, { layout = "hwc", dtype = "uint8" }))
+end
+
+return sources
