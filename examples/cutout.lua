@@ -1,27 +1,12 @@
 -- Removes the background behind a person, and saves the photo with transparency.
--- usage: cutout.lua MODEL PHOTO [OUTPUT.png]
--- MODEL is MediaPipe's selfie_segmentation.tflite (Apache-2.0), which is published in the npm package
--- @mediapipe/selfie_segmentation.
+-- MODEL is MediaPipe's selfie_segmentation.tflite (Apache-2.0), from the npm package @mediapipe/selfie_segmentation.
 local glnn = require "glnn"
 
-if not arg[2] then
-  io.stderr:write("usage: cutout.lua MODEL PHOTO [OUTPUT.png]\n")
-  os.exit(1)
-end
+assert(arg[2], "usage: cutout.lua MODEL PHOTO [OUTPUT.png]")
 local output_path = arg[3] or "cutout.png"
 
-local photo, segmenter = glnn.image.load(arg[2]), glnn.load(arg[1])
+local photo = glnn.image.to_tensor(glnn.image.load(arg[2]), { layout = "hwc" })
+local person = glnn.vision.segmenter(arg[1], { mean = 0, std = 1 }):segment(photo)[1]
+glnn.image.save(output_path, glnn.concat({ photo, person.mask:unsqueeze(3) }, 3))
 
--- Resizing, the network and compositing become one model.
-local cut_out = glnn.compile(function(picture)
-  local mask = segmenter((glnn.image.to_tensor(picture, { like = segmenter.inputs[1] })))
-  local function at_full_size(x, channels)
-    local options = { width = picture:size(2), height = picture:size(1), channels = channels, dtype = "uint8" }
-    return (glnn.image.to_tensor(x, options))
-  end
-  return glnn.concat({ at_full_size(picture, "rgb"), at_full_size(mask, "gray") }, 4), mask:mean()
-end, { photo })
-
-local cutout, coverage = cut_out(photo)
-glnn.image.save(output_path, cutout)
-print(("wrote %s, of which %.0f%% is a person"):format(output_path, 100 * coverage:item()))
+print(("wrote %s, of which %.0f%% is a person"):format(output_path, 100 * person.mask:mean():item()))

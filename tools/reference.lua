@@ -21,6 +21,9 @@ local function as_module(found)
     for _, detail in ipairs(entry.details) do
       text[#text + 1] = "  " .. table.concat(detail, "  -- ")
     end
+    for index, option in ipairs(entry.options or {}) do
+      text[#text + 1] = (index == 1 and "Options:\n  " or "  ") .. table.concat(option, "  -- ")
+    end
     local fields = "{ name = %q, section = %q, place = %q, text = %q },"
     lines[#lines + 1] = fields:format(entry.name, entry.section, entry.place or "", table.concat(text, "\n"))
   end

@@ -7,6 +7,7 @@ local entries = {}
 ---@field signature string
 ---@field sentence string
 ---@field details { [1]: string, [2]: string? }[] # code, and a comment on it
+---@field options? { [1]: string, [2]: string? }[] # the fields of its parameter `options`
 ---@field place? string # where a function is defined
 
 ---Follows an expression, such as `load.file` or `require "glnn.files.npy"`, to a module or a definition.
@@ -38,7 +39,8 @@ end
 local function tagged(note, wanted)
   local found = {}
   for _, tag in ipairs(note.tags) do
-    local is_hidden = tag.name == "[any]" or (tag.comment or ""):find "not public"
+    local is_hidden = tag.name == "[any]" or tag.name == "package" or tag.name == "private"
+    is_hidden = is_hidden or (tag.comment or ""):find "not public"
     if tag.tag == wanted and not is_hidden then found[#found + 1] = tag end
   end
   return found
@@ -81,17 +83,40 @@ local function function_entry(name, section, definition)
   return entry
 end
 
+---A type's own fields, and then those that it inherits.
+---@param declared reference.Type
+---@param types table<string, reference.Type>
+---@param into table[]
+---@return table[]
+local function add_fields(declared, types, into)
+  for _, tag in ipairs(tagged(declared, "field")) do
+    into[#into + 1] = { tag.name .. ": " .. tag.type, tag.comment }
+  end
+  for _, parent in ipairs(declared.parents) do
+    if types[parent] then add_fields(types[parent], types, into) end
+  end
+  return into
+end
+
+---Gives each function the fields of its options, which help shows and the page only links to by name.
+---@param entry reference.Entry
+---@param types table<string, reference.Type>
+local function add_options(entry, types)
+  for _, detail in ipairs(entry.details) do
+    local declared = types[detail[1]:match "^options: .*(glnn%.%u[%w_]*)$"]
+    entry.options = entry.options or declared and add_fields(declared, types, {})
+  end
+end
+
 ---@param declared reference.Type
 ---@param section string
+---@param types table<string, reference.Type>
 ---@return reference.Entry
-local function type_entry(declared, section)
+local function type_entry(declared, section, types)
   local signature = declared.meaning and declared.name .. " = " .. declared.meaning or declared.name
   if #declared.parents > 0 then signature = signature .. ": " .. table.concat(declared.parents, ", ") end
   local entry = { name = declared.name, section = section, signature = signature, sentence = declared.sentence }
-  entry.details = {}
-  for index, tag in ipairs(tagged(declared, "field")) do
-    entry.details[index] = { tag.name .. ": " .. tag.type, tag.comment }
-  end
+  entry.details = add_fields(declared, types, {})
   return entry
 end
 
@@ -128,9 +153,10 @@ end
 ---A type with methods has a section of its own.
 ---@param found reference.Entry[]
 ---@param declared reference.Type
-local function add_type(found, declared)
+---@param types table<string, reference.Type>
+local function add_type(found, declared, types)
   local short = declared.name:match "[%w_]+$"
-  found[#found + 1] = type_entry(declared, #declared.methods > 0 and short or "Types")
+  found[#found + 1] = type_entry(declared, #declared.methods > 0 and short or "Types", types)
   for _, method in ipairs(declared.methods) do
     if method.sentence ~= "" and not method.sentence:find "not public" then
       found[#found + 1] = function_entry(short .. ":" .. method.name, short, method)
@@ -146,9 +172,10 @@ function entries.collect(sources, types)
   add_members(found, sources, sources.glnn, "glnn")
   for _, entry in ipairs(found) do -- which grows meanwhile
     for name in code_of(entry):gmatch "glnn%.%u[%w_]*" do
-      if types[name] and not seen[name] then add_type(found, types[name]) end
+      if types[name] and not seen[name] then add_type(found, types[name], types) end
       seen[name] = true
     end
+    add_options(entry, types)
   end
   return found
 end

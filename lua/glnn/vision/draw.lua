@@ -13,7 +13,7 @@ local sources = require "glnn.vision.sources"
 
 -- stylua: ignore
 local PALETTE = {
-  { 0.1, 1, 0.3 }, { 1, 0.25, 0.25 }, { 0.2, 0.6, 1 }, { 1, 0.6, 0 }, { 0.9, 0.3, 1 }, { 0, 0.95, 0.95 }, { 1, 0.6, 0.7 },
+  { 0.1, 1, 0.3 }, { 1, 0.25, 0.25 }, { 0.2, 0.6, 1 }, { 1, 0.6, 0 }, { 0.9, 0.3, 1 }, { 0, 0.95, 0.95 },
 }
 local POINT_COLOUR, LANDMARK_COLOUR = { 1, 0.9, 0 }, { 1, 1, 1 }
 

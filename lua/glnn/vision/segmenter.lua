@@ -3,7 +3,6 @@ local check = require "glnn.base.check"
 local glnn = require "glnn"
 local jobs = require "glnn.base.jobs"
 local labels = require "glnn.vision.labels"
-local list = require "glnn.base.list"
 local task = require "glnn.vision.task"
 
 ---@class glnn.Segmenter: glnn.VisionTask
@@ -40,19 +39,19 @@ local function channels_last(self, output)
 end
 
 ---The part of a map that shows the picture, and not a letterbox's bars.
----@param self glnn.Segmenter
 ---@param map glnn.Tensor
 ---@param picture glnn.Tensor
----@return number[]
-local function content_of(self, map, picture)
-  local transform = self.transform
-  local function span(length, scale, offset, size, map_size)
-    local first, last = -offset / scale, (length - offset) / scale
-    return math.max(math.min(first, last) / size, 0) * map_size, math.min(math.max(first, last) / size, 1) * map_size
+---@param transform glnn.Transform
+---@return glnn.Tensor
+local function without_bars(map, picture, transform)
+  for axis, side in ipairs { { "y", "height" }, { "x", "width" } } do
+    local scale, offset = transform["scale_" .. side[1]], transform["offset_" .. side[1]]
+    local zoom = map:size(axis) / transform[side[2]]
+    local from, to = -offset / scale * zoom, (picture:size(axis) - offset) / scale * zoom
+    local first = math.min(math.floor(math.min(from, to) + 0.5) + 1, map:size(axis))
+    map = map:slice(axis, first, math.max(math.floor(math.max(from, to) + 0.5), first))
   end
-  local left, right = span(picture:size(2), transform.scale_x, transform.offset_x, transform.width, map:size(2))
-  local top, bottom = span(picture:size(1), transform.scale_y, transform.offset_y, transform.height, map:size(1))
-  return { left, top, right, bottom }
+  return map
 end
 
 ---@param self glnn.Segmenter
@@ -61,11 +60,10 @@ end
 ---@return glnn.Tensor chances # classes x height x width
 ---@return glnn.Tensor coverages
 local function measure(self, output, picture)
-  local map, every_class = channels_last(self, output), glnn.arange(self.classes)
+  local map = without_bars(channels_last(self, output), picture, self.transform)
+  local every_class = glnn.arange(self.classes)
   local chances = map.dtype == "float32" and task.probabilities(map, 3) or map:eq(every_class):float()
   local wins = self.classes == 1 and chances:gt(0.5) or (chances:argmax(3, true) - 1):eq(every_class)
-  local left, top, right, bottom = list.unpack(content_of(self, map, picture))
-  wins = wins:slice(1, math.floor(top) + 1, math.ceil(bottom)):slice(2, math.floor(left) + 1, math.ceil(right))
   return chances:permute(3, 1, 2), wins:float():mean { 1, 2 }
 end
 
@@ -75,7 +73,6 @@ end
 ---@return glnn.Tensor
 local function enlarge(self, chances, picture)
   local options = { width = picture:size(2), height = picture:size(1), channels = "gray", flip = self.input.flip }
-  options.region = content_of(self, chances, picture)
   return glnn.image.to_tensor(chances, options):reshape(options.height, options.width)
 end
 

@@ -51,12 +51,15 @@ function grids.from_tensorflow(shares, width, height)
   return (shares:unflatten(-1, { -1, 2 }):flip(-1) * glnn.tensor { width, height }):flatten(-2, -1)
 end
 
----YOLO's exports to TFLite count in shares of the picture, and its others in pixels, where some box is far from 0.
+---YOLO's exports to TFLite count in shares of the picture, and its others in pixels.
 ---@param boxes glnn.Tensor
 ---@param width integer
 ---@param height integer
 ---@return glnn.Tensor # what turns an (x, y) into pixels
-function grids.yolo_scale(boxes, width, height) return glnn.where(boxes:amax():le(2), glnn.tensor { width, height }, 1) end
+function grids.yolo_scale(boxes, width, height)
+  local are_shares = boxes:amax():le(2)
+  return glnn.where(are_shares, glnn.tensor { width, height }, 1)
+end
 
 ---The only output, if it is a batch of one of this rank.
 ---@param outputs glnn.Tensor[]
