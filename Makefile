@@ -7,40 +7,54 @@ BUILD ?= build/$(notdir $(LUA))
 LUA_CFLAGS ?= $(shell pkg-config --cflags $(notdir $(LUA)))
 LUA_LIBS ?= $(shell pkg-config --libs $(notdir $(LUA)))
 
+VERSION := $(shell sed -n 's/^.define GLNN_VERSION "\(.*\)"/\1/p' src/glnn.h)
+# The folder of src/platform to build with: posix or windows.
+SYSTEM ?= $(if $(filter Windows_NT,$(OS)),windows,posix)
+
 # Kept apart from CFLAGS, which a caller may replace.
-REQUIRED_CFLAGS = -std=c11 -D_XOPEN_SOURCE=700 -Wall -Wextra -fPIC -fvisibility=hidden -Isrc -I$(BUILD) $(LUA_CFLAGS)
+REQUIRED_CFLAGS = -std=c11 -D_XOPEN_SOURCE=700 -D_FILE_OFFSET_BITS=64 -Wall -Wextra -fPIC -fvisibility=hidden -Isrc \
+  -I$(BUILD) $(LUA_CFLAGS)
 # Unloading a driver with a live display leaks its threads, so the modules stay once loaded.
+ifeq ($(SYSTEM),windows)
+SO = dll
+MODULE_LDFLAGS = -shared -static
+MODULE_LIBS = $(LUA_LIBS)
+SYSTEM_LIBS = -lgdi32
+else
+SO = so
 MODULE_LDFLAGS = -shared -Wl,-z,nodelete
+SYSTEM_LIBS = -ldl -pthread
+endif
+LINK_MODULE = $(CC) $(MODULE_LDFLAGS) $(CFLAGS) $(LDFLAGS) $^ -o $@ $(MODULE_LIBS)
+# For programs that call GL themselves. glnn finds the driver at run time.
+GL_LIBS = -lEGL -lGLESv2
+
+# A file in make/ adds the native module glnn.NAME with these same lines, and NAME_GENERATED for any objects that it
+# compiles itself. The module is then built, installed, and put in the rock and the static library.
+MODULES = core
+BUNDLED_MODULES = core
+core_SOURCES = $(wildcard $(foreach folder,gl array store bindings platform platform/$(SYSTEM),src/$(folder)/*.c))
+core_LIBS = $(SYSTEM_LIBS) -lm
 
 SHARED_SOURCES = src/error.c src/bindings/support.c
-CORE_SOURCES = $(sort $(SHARED_SOURCES) $(wildcard src/gl/*.c src/array/*.c src/store/*.c src/bindings/*.c))
-FORMATS_SOURCES = $(SHARED_SOURCES) $(wildcard src/formats/*.c src/bindings/formats/*.c)
+# $(call objects,MODULE...)
+objects = $(sort $(foreach name,$(1),$(patsubst %.c,$(BUILD)/%.o,$(SHARED_SOURCES) $($(name)_SOURCES)) $($(name)_GENERATED)))
+NATIVE_MODULES = $(MODULES:%=$(BUILD)/glnn/%.$(SO))
 LUA_SOURCES := $(sort $(shell find lua -name '*.lua'))
 GENERATED_MODULES = $(BUILD)/glnn/shaders.lua $(BUILD)/glnn/reference.lua
-CORE_OBJECTS = $(CORE_SOURCES:%.c=$(BUILD)/%.o)
-FORMATS_OBJECTS = $(FORMATS_SOURCES:%.c=$(BUILD)/%.o)
-CORE_LIBS = -lEGL -lGLESv2 -lm
-FORMATS_LIBS = -lprotobuf-c -ljansson -lpng -ljpeg -lz -lm
 
 export LUA_PATH = $(CURDIR)/lua/?.lua;$(CURDIR)/lua/?/init.lua;$(abspath $(BUILD))/?.lua;;
 export LUA_CPATH = $(abspath $(BUILD))/?.so;;
 MAKEFLAGS += --no-print-directory
 
 .DELETE_ON_ERROR:
+.SECONDEXPANSION:
 .PHONY: build setup demo clean
-build: $(BUILD)/glnn/core.so $(BUILD)/glnn/formats.so $(BUILD)/glnn/shaders.lua
+build: $$(NATIVE_MODULES) $(BUILD)/glnn/shaders.lua
 
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(REQUIRED_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
-
-$(BUILD)/glnn/core.so: $(CORE_OBJECTS)
-	@mkdir -p $(@D)
-	$(CC) $(MODULE_LDFLAGS) $(CFLAGS) $(LDFLAGS) $^ $(CORE_LIBS) -o $@
-
-$(BUILD)/glnn/formats.so: $(FORMATS_OBJECTS)
-	@mkdir -p $(@D)
-	$(CC) $(MODULE_LDFLAGS) $(CFLAGS) $(LDFLAGS) $^ $(FORMATS_LIBS) -o $@
 
 $(BUILD)/glnn/shaders.lua: tools/embed_shaders.lua $(wildcard shaders/*.glsl shaders/*/*.glsl)
 	@mkdir -p $(@D)
@@ -61,4 +75,9 @@ clean:
 	rm -rf build
 
 include $(sort $(wildcard make/*.mk))
--include $(CORE_OBJECTS:.o=.d) $(FORMATS_OBJECTS:.o=.d)
+
+$(NATIVE_MODULES): $(BUILD)/glnn/%.$(SO): $$(call objects,$$*)
+	@mkdir -p $(@D)
+	$(LINK_MODULE) $($*_LIBS)
+
+-include $(patsubst %.o,%.d,$(call objects,$(MODULES)))

@@ -1,6 +1,9 @@
 /* The baseline for dispatch.lua: what one dispatch:run() must do, as plain C. */
+#include <EGL/egl.h>
+#include <EGL/eglext.h>
+#include <GLES3/gl31.h>
+
 #include "bindings/support.h"
-#include "gl/api.h"
 
 static EGLDisplay display;
 static EGLContext context;

@@ -1,16 +1,14 @@
 # The core objects' test doubles, sanitised run and benchmark.
 
 DOUBLES = $(BUILD)/spec/double
-LINK_MODULE = $(CC) $(MODULE_LDFLAGS) $(CFLAGS) $(LDFLAGS) $^ -o $@
 
-# Each function that the double defines a stand-in for is sent there by the linker.
-$(DOUBLES)/driver.so: $(DOUBLES)/driver.o $(DOUBLES)/platform.o $(CORE_OBJECTS) $(FORMATS_OBJECTS) \
-  $(BUILD)/formats/onnx.pb-c.o
-	$(LINK_MODULE) $(CORE_LIBS) $(FORMATS_LIBS) \
+# Each linked function that the double defines a stand-in for is sent there by the linker.
+$(DOUBLES)/driver.so: $(DOUBLES)/driver.o $(DOUBLES)/platform.o $$(call objects,core formats)
+	$(LINK_MODULE) $(core_LIBS) $(formats_LIBS) \
 	  $$(nm $(filter $(DOUBLES)/%,$^) | sed -n 's/.* [Tt] __wrap_\([A-Za-z0-9_]*\)$$/-Wl,--wrap=\1/p')
 
 $(DOUBLES)/host.so: $(DOUBLES)/host.o
-	$(LINK_MODULE) $(CORE_LIBS) -lGLX -lX11
+	$(LINK_MODULE) $(GL_LIBS) -lGLX -lX11
 
 $(DOUBLES)/process.so: $(DOUBLES)/process.o
 	$(LINK_MODULE) -pthread
@@ -35,7 +33,7 @@ test-sanitized:
 	  LD_PRELOAD="$$(gcc -print-file-name=libasan.so)" $(LUA) "$$(command -v busted)" spec/core
 
 $(BUILD)/bench/dispatch_plain.so: $(BUILD)/bench/dispatch_plain.o
-	$(LINK_MODULE) $(CORE_LIBS)
+	$(LINK_MODULE) $(GL_LIBS)
 
 bench-dispatch: build $(BUILD)/bench/dispatch_plain.so
 	$(LUA) bench/dispatch.lua

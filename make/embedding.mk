@@ -4,6 +4,8 @@ LIBRARY_NAME = glnn$(if $(IS_LUAJIT),-luajit)
 LIBRARY = $(BUILD)/lib$(LIBRARY_NAME).a
 CORE_LIBRARY = $(BUILD)/lib$(LIBRARY_NAME)-core.a
 EMBEDDING_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/bindings/embedding/*.c))
+MODULES_MACRO = '-DGLNN_MODULES(X)=$(foreach name,$(MODULES),X($(name)))'
+LIBRARY_LIBS = $(foreach name,$(MODULES),$($(name)_LIBS))
 # lua/glnn/types holds only annotations for editors.
 RUNTIME_MODULES = $(filter-out lua/glnn/types/%,$(LUA_SOURCES)) $(GENERATED_MODULES)
 
@@ -18,33 +20,39 @@ $(BUILD)/modules.c: tools/embed_modules.lua tools/compact.lua $(RUNTIME_MODULES)
 $(BUILD)/modules.o: $(BUILD)/modules.c
 	$(CC) $(REQUIRED_CFLAGS) $(CPPFLAGS) $(CFLAGS) -c $< -o $@
 
-$(LIBRARY): $(FORMATS_OBJECTS) $(BUILD)/formats/onnx.pb-c.o
+# glnn_preload_all goes through the modules that are built.
+$(BUILD)/src/bindings/embedding/preload_all.o: REQUIRED_CFLAGS += $(MODULES_MACRO)
+$(BUILD)/src/bindings/embedding/preload_all.o: $(wildcard make/*.mk)
+
+$(LIBRARY): $$(call objects,$$(MODULES))
 
 # Appended rather than replaced, since objects from different folders share names.
-$(LIBRARY) $(CORE_LIBRARY): $(CORE_OBJECTS) $(EMBEDDING_OBJECTS) $(BUILD)/modules.o
+$(LIBRARY) $(CORE_LIBRARY): $(call objects,core) $(EMBEDDING_OBJECTS) $(BUILD)/modules.o
 	rm -f $@
 	$(AR) qcs $@ $^
 
 EMBEDDERS = $(BUILD)/spec/embedding
-LINK_HOST = $(CC) $(CFLAGS) $(LDFLAGS) $^ -o $@ -pthread $(LUA_LIBS) $(CORE_LIBS)
+LINK_HOST = $(CC) $(CFLAGS) $(LDFLAGS) $^ -o $@ -pthread $(LUA_LIBS) $(core_LIBS)
 
 $(EMBEDDERS)/interpreter: $(EMBEDDERS)/interpreter.o $(LIBRARY)
-	$(LINK_HOST) $(FORMATS_LIBS)
+	$(LINK_HOST) $(LIBRARY_LIBS)
 
 $(EMBEDDERS)/interpreter_core: spec/embedding/interpreter.c $(LIBRARY)
 	$(LINK_HOST) $(REQUIRED_CFLAGS) $(CPPFLAGS) -DPRELOAD=glnn_preload_core
 
 $(EMBEDDERS)/exchange.so: $(EMBEDDERS)/exchange.o $(LIBRARY)
-	$(LINK_MODULE) $(CORE_LIBS)
+	$(LINK_MODULE) $(core_LIBS)
 
 spec-helpers: $(EMBEDDERS)/interpreter $(EMBEDDERS)/interpreter_core $(EMBEDDERS)/exchange.so
 
-# What a host ships: the Lua layer is counted as the library holds it, without comments and indentation.
-check-size: build $(BUILD)/modules.o
-	@strip -o $(BUILD)/core-stripped.so $(BUILD)/glnn/core.so
-	@strip -o $(BUILD)/modules-stripped.o $(BUILD)/modules.o
-	@size=$$(cat $(BUILD)/core-stripped.so $(BUILD)/modules-stripped.o | wc -c); \
-	  echo "glnn.core, stripped, and the embedded Lua layer: $$size bytes"; test $$size -lt 1000000
+# What a game that runs a model ships: the Lua layer is counted as the library holds it, and without the tasks.
+TASKS = text speech vision audio command
+check-size: build
+	@$(LUA) tools/embed_modules.lua $(BUILD)/engine.c \
+	  $(filter-out $(foreach task,$(TASKS),lua/glnn/$(task)/%),$(RUNTIME_MODULES))
+	@$(CC) $(REQUIRED_CFLAGS) $(CPPFLAGS) $(MODULE_LDFLAGS) -s $(call objects,core) $(BUILD)/engine.c -o $(BUILD)/engine.so
+	@size=$$(wc -c <$(BUILD)/engine.so); \
+	  echo "glnn.core, stripped, with the Lua layer but for the tasks: $$size bytes"; test $$size -lt 1250000
 
 # The example is built as a user would build it: against an installed glnn, found by pkg-config.
 HOST_PREFIX = $(abspath $(BUILD))/host

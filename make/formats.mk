@@ -1,3 +1,10 @@
+# glnn.formats: the readers of other programs' files.
+MODULES += formats
+BUNDLED_MODULES += formats
+formats_SOURCES = $(wildcard src/formats/*.c src/bindings/formats/*.c)
+formats_GENERATED = $(ONNX_DECODER).o
+formats_LIBS = -lprotobuf-c -ljansson -lpng -ljpeg -lz -lm
+
 # The ONNX decoder, which protoc-c generates from our trimmed schema.
 ONNX_DECODER = $(BUILD)/formats/onnx.pb-c
 
@@ -9,15 +16,14 @@ $(ONNX_DECODER).o: $(ONNX_DECODER).c
 	$(CC) $(REQUIRED_CFLAGS) $(CPPFLAGS) $(CFLAGS) -c $< -o $@
 
 $(BUILD)/src/formats/onnx.o $(BUILD)/src/formats/onnx_tensor.o: $(ONNX_DECODER).h
-$(BUILD)/glnn/formats.so: $(ONNX_DECODER).o
 
 # `make fuzz` runs libFuzzer on each reader in turn, under ASan and UBSan; `make fuzz-onnx` on one. It needs clang.
 # Inputs that fail are left in build/fuzz.
 FUZZ_SECONDS ?= 600
 FUZZ_BUILD = build/fuzz
 FUZZ_CFLAGS = -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
-FUZZ_OBJECTS = $(FORMATS_SOURCES:%.c=$(FUZZ_BUILD)/%.o) $(FUZZ_BUILD)/formats/onnx.pb-c.o
-FUZZ_TARGETS = fuzz-onnx fuzz-tflite fuzz-npy fuzz-safetensors fuzz-json fuzz-decode_image
+FUZZ_OBJECTS = $(patsubst $(BUILD)/%,$(FUZZ_BUILD)/%,$(call objects,formats))
+FUZZ_TARGETS = fuzz-onnx fuzz-tflite fuzz-npy fuzz-safetensors fuzz-gguf fuzz-json fuzz-decode_image
 
 .PHONY: fuzz fuzz-objects $(FUZZ_TARGETS)
 fuzz: $(FUZZ_TARGETS)
@@ -27,7 +33,7 @@ fuzz-objects:
 
 $(FUZZ_TARGETS): fuzz-%: fuzz-objects
 	clang $(REQUIRED_CFLAGS) $(FUZZ_CFLAGS) -fsanitize=fuzzer -DFUZZED_READER='"$*"' spec/fuzz/reader.c \
-	  $(FUZZ_OBJECTS) $(FORMATS_LIBS) $$(pkg-config --libs $(notdir $(LUA))) -o $(FUZZ_BUILD)/$@
+	  $(FUZZ_OBJECTS) $(formats_LIBS) $$(pkg-config --libs $(notdir $(LUA))) -o $(FUZZ_BUILD)/$@
 	@mkdir -p $(FUZZ_BUILD)/corpus/$*
 	$(FUZZ_BUILD)/$@ -max_total_time=$(FUZZ_SECONDS) -max_len=4096 -timeout=60 -artifact_prefix=$(FUZZ_BUILD)/$*- \
 	  $(FUZZ_BUILD)/corpus/$* spec/formats/fixtures

@@ -9,8 +9,8 @@ INCLUDEDIR ?= $(PREFIX)/include
 # $(call install_file,FILE,FOLDER)
 install_file = install -d "$(DESTDIR)$(2)" && install -m 644 $(1) "$(DESTDIR)$(2)"
 
-# $(call install_pc,NAME,LIBRARIES)
-install_pc = sed 's|@NAME@|$(1)|; s|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|; s|@LIBS@|-l$(LIBRARY_NAME) $(2)|' \
+# $(call install_pc,NAME,LIBRARIES). They name GL's libraries for the sake of hosts, which count on that.
+install_pc = sed 's|@NAME@|$(1)|; s|@VERSION@|$(VERSION)|; s|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|; s|@LIBS@|-l$(LIBRARY_NAME) $(2)|' \
   glnn.pc.in >$(BUILD)/$(1).pc && $(call install_file,$(BUILD)/$(1).pc,$(LIBDIR)/pkgconfig)
 
 .PHONY: install install-modules install-library uninstall test-rock
@@ -20,13 +20,13 @@ install-modules: build
 	@for folder in $(sort $(dir $(LUA_SOURCES:lua/%=%))); do \
 	  $(call install_file,lua/$$folder*.lua,$(LUADIR)/$$folder) || exit; done
 	$(call install_file,$(GENERATED_MODULES),$(LUADIR)/glnn)
-	$(call install_file,$(BUILD)/glnn/core.so $(BUILD)/glnn/formats.so,$(CMODDIR)/glnn)
+	$(call install_file,$(NATIVE_MODULES),$(CMODDIR)/glnn)
 
 install-library: $(LIBRARY)
 	$(call install_file,$(LIBRARY),$(LIBDIR))
 	$(call install_file,src/glnn.h,$(INCLUDEDIR))
-	@$(call install_pc,$(LIBRARY_NAME),$(CORE_LIBS) $(FORMATS_LIBS))
-	@$(call install_pc,$(LIBRARY_NAME)-core,$(CORE_LIBS))
+	@$(call install_pc,$(LIBRARY_NAME),$(LIBRARY_LIBS) $(GL_LIBS))
+	@$(call install_pc,$(LIBRARY_NAME)-core,$(core_LIBS) $(GL_LIBS))
 
 # The header stays while the other interpreter's library is installed.
 uninstall:

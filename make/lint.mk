@@ -17,7 +17,7 @@ lint-types:
 lint-c: $(BUILD)/formats/onnx.pb-c.h
 	@clang-format --dry-run --Werror $(C_FILES)
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -I {} clang-tidy --quiet {} -- $(REQUIRED_CFLAGS) \
-	  -fno-caret-diagnostics -DFUZZED_READER='"onnx"' $$(pkg-config --cflags sdl2)
+	  -fno-caret-diagnostics -DFUZZED_READER='"onnx"' $(MODULES_MACRO) $$(pkg-config --cflags sdl2)
 
 lint-shell:
 	shellcheck .ci/run $(shell find $(CODE_FOLDERS) -name '*.sh')

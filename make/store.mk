@@ -1,6 +1,6 @@
 # `make fuzz-store` runs libFuzzer on the .glnn container; make/formats.mk has the settings.
 STORE_FUZZ_SOURCES = spec/fuzz/store.c $(SHARED_SOURCES) $(wildcard src/array/*.c src/store/*.c src/bindings/store*.c) \
-  src/bindings/array_values.c
+  src/bindings/array_values.c src/platform/posix/files.c src/platform/posix/system.c
 STORE_FUZZ_SEED = { true, -3, 0.5, weight = { dtype = "int16", shape = { 1, 2 }, bytes = "abcd" } }
 
 .PHONY: fuzz-store

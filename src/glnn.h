@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define GLNN_VERSION "0.2.0"
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -16,7 +18,10 @@ struct AHardwareBuffer;
 /* Makes `require "glnn"` work in this state with no file on disk. Call it after luaL_openlibs. */
 void glnn_preload(struct lua_State *L);
 
-/* The same without the readers of ONNX, TFLite, npy, safetensors, PNG and JPEG, and so without their libraries.
+/* The same with the native modules of the tasks too, for tokenizers and sound files, and so with their libraries. */
+void glnn_preload_all(struct lua_State *L);
+
+/* As glnn_preload, without the readers of ONNX, TFLite, npy, safetensors, PNG and JPEG, and so without their libraries.
  * Models then come from .glnn files. */
 void glnn_preload_core(struct lua_State *L);
 

@@ -17,8 +17,8 @@ describe("a hardware buffer", function()
     driver.behave {}
   end)
 
-  local function import(bytes, options, format)
-    options.hardware_buffer = driver.hardware_buffer(bytes, format)
+  local function import(bytes, options, format, usage)
+    options.hardware_buffer = driver.hardware_buffer(bytes, format, usage)
     return context:import_buffer(options)
   end
 
@@ -40,6 +40,21 @@ describe("a hardware buffer", function()
     assert.same({ { READ_WRITE_PERSISTENT_COHERENT } }, find(driver.calls(), "glMapBufferRange"))
     assert.is_true(buffer:external())
   end)
+
+  for name, case in pairs {
+    ["only read"] = { usage = 0x02, flags = 0xC1 },
+    ["only written"] = { usage = 0x30, flags = 0xC2 },
+    ["never touched"] = { usage = 0, flags = 0 },
+  } do
+    it(("that is %s by the CPU is mapped no further, and still takes every transfer"):format(name), function()
+      local buffer = import(pack { 1, 2, 3 }, { size = 12 }, nil, case.usage)
+      assert.same({ { case.flags } }, find(driver.calls(), "glBufferStorageExternalEXT"))
+      support.add(context, buffer, buffer, 10):run()
+      buffer:write(pack { 7 }, 4)
+      assert.same({ 11, 7, 13 }, unpack(buffer:read()))
+      assert.equal(case.usage ~= 0, buffer:pointer() ~= nil)
+    end)
+  end
 
   it("may be taken from an offset, which the extension itself refuses", function()
     local buffer = import(("x"):rep(256) .. pack { 1, 2, 3 }, { offset = 256, size = 12 })

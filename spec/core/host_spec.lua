@@ -66,16 +66,29 @@ for _, kind in ipairs { { "egl", "es" }, { "egl", "gl" }, { "glx", "es" }, { "gl
     it("a target that cannot be written is refused", function()
       local context = core.context { adopt = true }
       local function wrap(how) return context:wrap_texture { name = host.texture(PICTURE, how) } end
-      local good, srgb, mutable = wrap "immutable", wrap "srgb", wrap "mutable"
+      local good, srgb = wrap "immutable", wrap "srgb"
       refuses("srgb8_alpha8, which can only be sampled", support.invert, context, srgb, good)
       refuses("can only be sampled", srgb.read, srgb)
-      if context:info().version:find "^OpenGL ES" then
-        refuses("needs an immutable texture", support.invert, context, mutable, good)
-      else
-        support.invert(context, mutable, good):run()
-        assert.equal(inverted(PICTURE), host.pixels(mutable:name()))
-      end
     end)
+
+    for _, how in ipairs { "mutable", "unsized" } do
+      it(("a target that is %s is written, whole or in part, in any state"):format(how), function()
+        local context = core.context { adopt = true }
+        local target = context:wrap_texture { name = host.texture(PICTURE, how) }
+        local source = context:wrap_texture { name = host.texture(PICTURE) }
+        local invert = support.invert(context, target, source)
+        invert:run()
+        assert.equal(inverted(PICTURE), host.pixels(target:name()))
+        target:write(PICTURE)
+        host.scramble()
+        local found = host.snapshot()
+        local bind = { target = target, source = source }
+        context:dispatch({ program = context:program(support.INVERT), groups = { 4, 1 }, bind = bind }):run()
+        assert.same(found, host.snapshot())
+        assert.equal(inverted(PICTURE:sub(1, 16)) .. PICTURE:sub(17), target:read())
+        context:close()
+      end)
+    end
 
     it("an image that its filters make incomplete has the nearest ones during a dispatch, then its own", function()
       local MAGNIFYING, MINIFYING, NEAREST, LINEAR, NEAREST_MIPMAP_LINEAR = 0x2800, 0x2801, 0x2600, 0x2601, 0x2702

@@ -1,5 +1,5 @@
-/* A second copy of both modules with a double between them and the driver. The linker sends each function that is
- * named in a WRAP here. The double logs the calls, injects faults, and can pose as other platforms (platform.c). */
+/* A second copy of both modules with a double between them and the driver. The double logs the calls, injects faults,
+ * and can pose as other platforms (platform.c). */
 #include "driver.h"
 
 #include <stdio.h>
@@ -8,12 +8,13 @@
 
 #include "bindings/fields.h"
 #include "bindings/handle.h"
+#include "platform/native.h"
 
 enum { MAX_CALLS = 1 << 16, MAX_NUMBERS = 16 };
 
 static struct {
   const char *name;
-  EGLContext context;
+  void *context;
   double numbers[MAX_NUMBERS];
   size_t count;
 } calls[MAX_CALLS];
@@ -23,10 +24,26 @@ static long allocations_to_fault = -1, heap_blocks;
 static bool faults_last, faults_heap, faults_lose, lost, fences_stall, binaries_stale;
 static GLenum injected_error, following_error;
 
+static double_stand_in *stand_ins;
+
+void double_enlist(double_stand_in *stand_in) {
+  stand_in->next = stand_ins;
+  stand_ins = stand_in;
+}
+
+glnn_function double_interpose(const char *name, glnn_function real) {
+  for (const double_stand_in *stand_in = stand_ins; stand_in != NULL; stand_in = stand_in->next) {
+    if (strcmp(stand_in->name, name) != 0) continue;
+    memcpy(stand_in->real, (const void *)&real, sizeof real);
+    return stand_in->function;
+  }
+  return real;
+}
+
 void double_log(const char *name, const double *numbers, size_t count) {
   if (call_count == MAX_CALLS) return;
   calls[call_count].name = name;
-  calls[call_count].context = eglGetCurrentContext();
+  calls[call_count].context = glnn_own_system->current().context;
   calls[call_count].count = count < MAX_NUMBERS ? count : MAX_NUMBERS;
   memcpy(calls[call_count].numbers, numbers, calls[call_count].count * sizeof *numbers);
   call_count++;
@@ -61,16 +78,12 @@ WRAP(void *, realloc, (void *block, size_t size)) {
   return __real_realloc(block, size);
 }
 
-WRAP(FILE *, open_memstream, (char **text, size_t *size)) {
-  return faults(true) ? NULL : count_block(__real_open_memstream(text, size));
-}
-
 WRAP(void, free, (void *block)) {
   heap_blocks -= block != NULL;
   __real_free(block);
 }
 
-WRAP(GLenum, glGetError, (void)) {
+STAND_IN(GLenum, glGetError, (void)) {
   LOG("glGetError", 0);
   GLenum injected = lost ? GL_CONTEXT_LOST_KHR : injected_error;
   injected_error = following_error;
@@ -79,13 +92,13 @@ WRAP(GLenum, glGetError, (void)) {
 }
 
 #define LOGGED(name, parameters, arguments, ...)                                                                       \
-  WRAP(void, name, parameters) {                                                                                       \
+  STAND_IN(void, name, parameters) {                                                                                   \
     __real_##name arguments;                                                                                           \
     LOG(#name, __VA_ARGS__);                                                                                           \
   }
 
 #define ALLOCATING(name, parameters, arguments)                                                                        \
-  WRAP(void, name, parameters) {                                                                                       \
+  STAND_IN(void, name, parameters) {                                                                                   \
     if (!faults(false)) __real_##name arguments;                                                                       \
     LOG(#name, 0);                                                                                                     \
   }
@@ -101,6 +114,8 @@ LOGGED(glDeleteProgram, (GLuint name), (name), name)
 LOGGED(glDeleteShader, (GLuint name), (name), name)
 LOGGED(glDeleteSync, (GLsync sync), (sync), ADDRESS(sync))
 LOGGED(glMemoryBarrier, (GLbitfield bits), (bits), bits)
+LOGGED(glCopyTexSubImage2D, (GLenum t, GLint l, GLint a, GLint b, GLint x, GLint y, GLsizei w, GLsizei h),
+       (t, l, a, b, x, y, w, h), w, h)
 LOGGED(glFinish, (void), (), 0)
 LOGGED(glWaitSync, (GLsync sync, GLbitfield flags, GLuint64 timeout), (sync, flags, timeout), ADDRESS(sync))
 LOGGED(glProgramParameteri, (GLuint program, GLenum name, GLint value), (program, name, value), name, value)
@@ -117,39 +132,39 @@ ALLOCATING(glTexSubImage2D,
 ALLOCATING(glLinkProgram, (GLuint program), (program))
 /* clang-format on */
 
-WRAP(void, glDispatchCompute, (GLuint x, GLuint y, GLuint z)) {
+STAND_IN(void, glDispatchCompute, (GLuint x, GLuint y, GLuint z)) {
   if (!(faults_lose && faults(false))) __real_glDispatchCompute(x, y, z);
   LOG("glDispatchCompute", x, y, z);
 }
 
-WRAP(GLuint, glCreateProgram, (void)) {
+STAND_IN(GLuint, glCreateProgram, (void)) {
   GLuint name = faults(false) ? 0 : __real_glCreateProgram();
   LOG("glCreateProgram", name);
   return name;
 }
 
-WRAP(GLuint, glCreateShader, (GLenum type)) {
+STAND_IN(GLuint, glCreateShader, (GLenum type)) {
   GLuint name = faults(false) ? 0 : __real_glCreateShader(type);
   LOG("glCreateShader", name);
   return name;
 }
 
-WRAP(GLsync, glFenceSync, (GLenum condition, GLbitfield flags)) {
+STAND_IN(GLsync, glFenceSync, (GLenum condition, GLbitfield flags)) {
   GLsync sync = faults(false) ? NULL : __real_glFenceSync(condition, flags);
   LOG("glFenceSync", ADDRESS(sync));
   return sync;
 }
 
-WRAP(GLenum, glClientWaitSync, (GLsync sync, GLbitfield flags, GLuint64 timeout)) {
+STAND_IN(GLenum, glClientWaitSync, (GLsync sync, GLbitfield flags, GLuint64 timeout)) {
   return fences_stall ? GL_TIMEOUT_EXPIRED : __real_glClientWaitSync(sync, flags, timeout);
 }
 
-WRAP(void *, glMapBufferRange, (GLenum target, GLintptr offset, GLsizeiptr size, GLbitfield access)) {
+STAND_IN(void *, glMapBufferRange, (GLenum target, GLintptr offset, GLsizeiptr size, GLbitfield access)) {
   LOG("glMapBufferRange", access);
   return lost || faults(false) ? NULL : __real_glMapBufferRange(target, offset, size, access);
 }
 
-WRAP(void, glProgramBinary, (GLuint program, GLenum format, const void *bytes, GLsizei size)) {
+STAND_IN(void, glProgramBinary, (GLuint program, GLenum format, const void *bytes, GLsizei size)) {
   LOG("glProgramBinary", size);
   if (!binaries_stale) __real_glProgramBinary(program, format, bytes, size);
 }

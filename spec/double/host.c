@@ -1,11 +1,15 @@
 /* An application around glnn: it owns a context on EGL or GLX, objects in it, and state that must survive. */
+#include <EGL/egl.h>
+#include <EGL/eglext.h>
 #include <GL/glx.h>
+#include <GLES3/gl31.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "bindings/support.h"
-#include "gl/api.h"
+
+#define GLNN_COUNT(array) (sizeof(array) / sizeof *(array))
 
 enum { UNITS = 4, SIDE = 4 };
 
@@ -113,16 +117,16 @@ static GLuint make_texture(GLenum format, bool immutable, const void *bytes) {
   return name;
 }
 
-/* host.texture(bytes, "immutable" | "mutable" | "srgb" | "integer"): a 4x4 texture with GL's default filters, which
- * want mipmaps. */
+/* host.texture(bytes, "immutable" | "mutable" | "unsized" | "srgb" | "integer"): a 4x4 texture with GL's default
+ * filters, which want mipmaps. */
 static int host_texture(lua_State *L) {
   size_t size = 0;
   const char *bytes = luaL_checklstring(L, 1, &size);
   luaL_argcheck(L, size == (size_t)SIDE * SIDE * 4, 1, "64 bytes expected");
-  int kind =
-      luaL_checkoption(L, 2, "immutable", (const char *const[]){"immutable", "mutable", "srgb", "integer", NULL});
-  static const GLenum formats[] = {GL_RGBA8, GL_RGBA8, GL_SRGB8_ALPHA8, GL_RGBA8UI};
-  lua_pushinteger(L, make_texture(formats[kind], kind != 1, bytes));
+  int kind = luaL_checkoption(L, 2, "immutable",
+                              (const char *const[]){"immutable", "mutable", "unsized", "srgb", "integer", NULL});
+  static const GLenum formats[] = {GL_RGBA8, GL_RGBA8, GL_RGBA, GL_SRGB8_ALPHA8, GL_RGBA8UI};
+  lua_pushinteger(L, make_texture(formats[kind], kind != 1 && kind != 2, bytes));
   return 1;
 }
 

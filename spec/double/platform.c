@@ -1,8 +1,12 @@
 /* The double's EGL: platforms that a test machine is not, played by its surfaceless display. */
+#define EGL_NO_X11
+#include <EGL/egl.h>
+#include <EGL/eglext.h>
 #include <stdbool.h>
 #include <string.h>
 
 #include "driver.h"
+#include "platform/native.h"
 
 int double_platform;
 
@@ -10,7 +14,7 @@ static char devices[2];
 static void *probed_device;
 
 static struct {
-  uint32_t size, format;
+  uint32_t size, format, usage;
   char bytes[512];
 } hardware_buffer;
 
@@ -21,6 +25,7 @@ int double_hardware_buffer(lua_State *L) {
   memcpy(hardware_buffer.bytes, bytes, size);
   hardware_buffer.size = (uint32_t)size;
   hardware_buffer.format = (uint32_t)luaL_optinteger(L, 2, 0x21);
+  hardware_buffer.usage = (uint32_t)luaL_optinteger(L, 3, 0x33); /* the CPU reads and writes often */
   lua_pushlightuserdata(L, &hardware_buffer);
   return 1;
 }
@@ -33,8 +38,7 @@ static void log_attributes(const char *name, const EGLint *attributes) {
 }
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names */
-typedef void (*function)(void);
-function __real_eglGetProcAddress(const char *name);
+static glnn_function (*__real_eglGetProcAddress)(const char *name);
 
 static EGLDisplay surfaceless_display(void) {
   return ((PFNEGLGETPLATFORMDISPLAYEXTPROC)__real_eglGetProcAddress("eglGetPlatformDisplayEXT"))(
@@ -56,23 +60,25 @@ static EGLDisplay platform_display(EGLenum platform, void *native, const EGLint 
 static EGLClientBuffer client_buffer(void *buffer) { return buffer == &hardware_buffer ? hardware_buffer.bytes : NULL; }
 
 /* The real driver cannot take our memory, so it gets a copy. A size of 0 draws the GL_INVALID_VALUE that
- * EXT_external_buffer gives to any offset. */
+ * EXT_external_buffer gives to any offset, and to an access that the usage lacks. */
 static void storage_external(GLenum target, GLintptr offset, GLsizeiptr size, const char *client, GLbitfield flags) {
   LOG("glBufferStorageExternalEXT", flags);
-  ((PFNGLBUFFERSTORAGEEXTPROC)__real_eglGetProcAddress("glBufferStorageEXT"))(target, offset == 0 ? size : 0, client,
-                                                                              flags);
+  bool oversteps = (flags & GL_MAP_READ_BIT && !(hardware_buffer.usage & 0x0F)) ||
+                   (flags & GL_MAP_WRITE_BIT && !(hardware_buffer.usage & 0xF0));
+  ((PFNGLBUFFERSTORAGEEXTPROC)__real_eglGetProcAddress("glBufferStorageEXT"))(
+      target, offset == 0 && !oversteps ? size : 0, client, flags);
 }
 
 /* Like real drivers, it gives these addresses whether or not it has the extension. */
-WRAP(function, eglGetProcAddress, (const char *name)) {
-  if (strcmp(name, "eglGetNativeClientBufferANDROID") == 0) return (function)client_buffer;
-  if (strcmp(name, "glBufferStorageExternalEXT") == 0) return (function)storage_external;
-  if (double_platform != REAL && strcmp(name, "eglQueryDevicesEXT") == 0) return (function)query_devices;
-  if (double_platform != REAL && strcmp(name, "eglGetPlatformDisplayEXT") == 0) return (function)platform_display;
-  return __real_eglGetProcAddress(name);
+STAND_IN(glnn_function, eglGetProcAddress, (const char *name)) {
+  if (strcmp(name, "eglGetNativeClientBufferANDROID") == 0) return (glnn_function)client_buffer;
+  if (strcmp(name, "glBufferStorageExternalEXT") == 0) return (glnn_function)storage_external;
+  if (double_platform != REAL && strcmp(name, "eglQueryDevicesEXT") == 0) return (glnn_function)query_devices;
+  if (double_platform != REAL && strcmp(name, "eglGetPlatformDisplayEXT") == 0) return (glnn_function)platform_display;
+  return double_interpose(name, __real_eglGetProcAddress(name));
 }
 
-WRAP(const char *, eglQueryString, (EGLDisplay display, EGLint name)) {
+STAND_IN(const char *, eglQueryString, (EGLDisplay display, EGLint name)) {
   if (name != EGL_EXTENSIONS || double_platform == REAL) return __real_eglQueryString(display, name);
   if (display != EGL_NO_DISPLAY)
     return double_platform == ANDROID ? "EGL_ANDROID_get_native_client_buffer" : __real_eglQueryString(display, name);
@@ -80,19 +86,20 @@ WRAP(const char *, eglQueryString, (EGLDisplay display, EGLint name)) {
   return double_platform == SURFACELESS ? "EGL_MESA_platform_surfaceless" : NULL;
 }
 
-WRAP(EGLDisplay, eglGetDisplay, (EGLNativeDisplayType native)) {
+STAND_IN(EGLDisplay, eglGetDisplay, (EGLNativeDisplayType native)) {
   LOG("eglGetDisplay", native == EGL_DEFAULT_DISPLAY);
   if (double_platform == REAL) return __real_eglGetDisplay(native);
   return double_platform == NONE ? EGL_NO_DISPLAY : surfaceless_display();
 }
 
-WRAP(EGLBoolean, eglChooseConfig,
-     (EGLDisplay display, const EGLint *wanted, EGLConfig *configs, EGLint room, EGLint *count)) {
+STAND_IN(EGLBoolean, eglChooseConfig,
+         (EGLDisplay display, const EGLint *wanted, EGLConfig *configs, EGLint room, EGLint *count)) {
   log_attributes("eglChooseConfig", wanted);
   return __real_eglChooseConfig(display, wanted, configs, room, count);
 }
 
-WRAP(EGLContext, eglCreateContext, (EGLDisplay display, EGLConfig config, EGLContext shared, const EGLint *wanted)) {
+STAND_IN(EGLContext, eglCreateContext,
+         (EGLDisplay display, EGLConfig config, EGLContext shared, const EGLint *wanted)) {
   log_attributes("eglCreateContext attributes", wanted);
   EGLContext context =
       double_platform == OLD ? EGL_NO_CONTEXT : __real_eglCreateContext(display, config, shared, wanted);
@@ -100,43 +107,43 @@ WRAP(EGLContext, eglCreateContext, (EGLDisplay display, EGLConfig config, EGLCon
   return context;
 }
 
-WRAP(EGLSurface, eglCreatePbufferSurface, (EGLDisplay display, EGLConfig config, const EGLint *wanted)) {
+STAND_IN(EGLSurface, eglCreatePbufferSurface, (EGLDisplay display, EGLConfig config, const EGLint *wanted)) {
   log_attributes("eglCreatePbufferSurface attributes", wanted);
   EGLSurface surface = __real_eglCreatePbufferSurface(display, config, wanted);
   LOG("eglCreatePbufferSurface", ADDRESS(surface));
   return surface;
 }
 
-WRAP(EGLBoolean, eglDestroyContext, (EGLDisplay display, EGLContext context)) {
+STAND_IN(EGLBoolean, eglDestroyContext, (EGLDisplay display, EGLContext context)) {
   LOG("eglDestroyContext", ADDRESS(context));
   return __real_eglDestroyContext(display, context);
 }
 
-WRAP(EGLBoolean, eglDestroySurface, (EGLDisplay display, EGLSurface surface)) {
+STAND_IN(EGLBoolean, eglDestroySurface, (EGLDisplay display, EGLSurface surface)) {
   LOG("eglDestroySurface", ADDRESS(surface));
   return __real_eglDestroySurface(display, surface);
 }
 
-WRAP(EGLBoolean, eglMakeCurrent, (EGLDisplay display, EGLSurface draw, EGLSurface read, EGLContext context)) {
+STAND_IN(EGLBoolean, eglMakeCurrent, (EGLDisplay display, EGLSurface draw, EGLSurface read, EGLContext context)) {
   LOG("eglMakeCurrent", ADDRESS(context));
   if (double_platform == ANDROID && context != EGL_NO_CONTEXT && draw == EGL_NO_SURFACE) return EGL_FALSE;
   return __real_eglMakeCurrent(display, draw, read, context);
 }
 
-WRAP(const GLubyte *, glGetString, (GLenum name)) {
+STAND_IN(const GLubyte *, glGetString, (GLenum name)) {
   bool second = double_platform == TWO_DEVICES && probed_device == &devices[1];
   if (name != GL_RENDERER || double_platform != TWO_DEVICES) return __real_glGetString(name);
   return (const GLubyte *)(second ? "Imaginary GPU 3000" : "softpipe");
 }
 
-WRAP(const GLubyte *, glGetStringi, (GLenum name, GLuint index)) {
+STAND_IN(const GLubyte *, glGetStringi, (GLenum name, GLuint index)) {
   if (double_platform == ANDROID && index == 0) return (const GLubyte *)"GL_EXT_external_buffer";
   return __real_glGetStringi(name, index);
 }
 
 static void describe(const void *buffer, uint32_t description[10]) {
   (void)buffer;
-  const uint32_t fields[10] = {hardware_buffer.size, 1, 1, hardware_buffer.format, 1 << 24};
+  const uint32_t fields[10] = {hardware_buffer.size, 1, 1, hardware_buffer.format, 1 << 24 | hardware_buffer.usage};
   memcpy(description, fields, sizeof fields);
 }
 
@@ -144,10 +151,16 @@ static void acquire(void *buffer) { LOG("AHardwareBuffer_acquire", ADDRESS(buffe
 
 static void release(void *buffer) { LOG("AHardwareBuffer_release", ADDRESS(buffer)); }
 
-WRAP(void *, dlsym, (void *library, const char *name)) {
-  if (strcmp(name, "AHardwareBuffer_describe") == 0) return describe;
-  if (strcmp(name, "AHardwareBuffer_acquire") == 0) return acquire;
-  if (strcmp(name, "AHardwareBuffer_release") == 0) return release;
-  return __real_dlsym(library, name);
+WRAP(glnn_function, glnn_library_function, (void *library, const char *name)) {
+  if (strcmp(name, "AHardwareBuffer_describe") == 0) return (glnn_function)describe;
+  if (strcmp(name, "AHardwareBuffer_acquire") == 0) return (glnn_function)acquire;
+  if (strcmp(name, "AHardwareBuffer_release") == 0) return (glnn_function)release;
+  return double_interpose(name, __real_glnn_library_function(library, name));
+}
+
+/* Always through EGL, where the stand-ins are, even if the first context is a host's on GLX. */
+WRAP(bool, glnn_gl_load, (glnn_function(*look_up)(const char *name))) {
+  (void)look_up;
+  return __real_glnn_gl_load(glnn_own_system->look_up);
 }
 /* NOLINTEND(bugprone-reserved-identifier) */

@@ -9,7 +9,7 @@
 #include "glnn.h"
 
 #ifndef PRELOAD
-#define PRELOAD glnn_preload
+#define PRELOAD glnn_preload_all
 #endif
 
 enum { MAX_THREADS = 8 };

@@ -2,7 +2,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "bindings/fields.h"
 #include "bindings/handle.h"
@@ -23,28 +22,35 @@ static bool minimum_by_default(lua_State *L) {
 
 /* Half of the machine's. Where the device shares it, the system would kill the process before the driver refused. */
 static int64_t default_memory_limit(void) {
-  int64_t half = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2;
+  int64_t half = glnn_physical_memory() / 2;
   return half > 0 && half < PTRDIFF_MAX ? half : PTRDIFF_MAX;
 }
 
-/* The device's name is left on the stack. */
-static glnn_context_options read_options(lua_State *L) {
-  glnn_check_options(L, 1, "context", "device, adopt, share, limits, debug, memory_limit");
-  const char *debug = environment("GLNN_DEBUG");
+/* Reads the options that say where a context comes from. The device's name is left on the stack. */
+static glnn_context_options read_origin(lua_State *L) {
+  glnn_check_options(L, 1, "context", "device, api, adopt, share, limits, debug, memory_limit");
   bool adopt = glnn_flag_option(L, 1, "adopt", false), share = glnn_flag_option(L, 1, "share", false);
-  int64_t memory_limit = glnn_whole_option(L, 1, "memory_limit", 0, PTRDIFF_MAX, default_memory_limit());
   glnn_context_options options = {
       .ownership = adopt ? GLNN_ADOPTED : (share ? GLNN_SHARED : GLNN_OWN),
       .device = environment("GLNN_DEVICE"),
-      .minimum = glnn_choice_option(L, 1, "limits", "device, minimum", minimum_by_default(L)) == 1,
-      .debug = glnn_flag_option(L, 1, "debug", debug != NULL && strcmp(debug, "0") != 0),
-      .memory_limit = (size_t)memory_limit,
+      .api = (glnn_api)glnn_choice_option(L, 1, "api", "any, es, desktop", GLNN_ANY_API),
   };
   bool device = glnn_push_option(L, 1, "device");
   if (adopt + share + device > 1) glnn_raise(L, "context: give only one of device, adopt and share");
+  if (options.ownership != GLNN_OWN && options.api != GLNN_ANY_API)
+    glnn_raise(L, "context: the host has chosen the api of an adopted or shared context");
   if (device && lua_type(L, -1) != LUA_TSTRING)
     lua_pushfstring(L, "%d", (int)glnn_check_whole(L, -1, "device", 1, GLNN_MAX_DEVICES));
   if (device) options.device = lua_tostring(L, -1);
+  return options;
+}
+
+static glnn_context_options read_options(lua_State *L) {
+  glnn_context_options options = read_origin(L);
+  const char *debug = environment("GLNN_DEBUG");
+  options.minimum = glnn_choice_option(L, 1, "limits", "device, minimum", minimum_by_default(L)) == 1;
+  options.debug = glnn_flag_option(L, 1, "debug", debug != NULL && strcmp(debug, "0") != 0);
+  options.memory_limit = (size_t)glnn_whole_option(L, 1, "memory_limit", 0, PTRDIFF_MAX, default_memory_limit());
   return options;
 }
 
@@ -66,9 +72,10 @@ static int core_context(lua_State *L) {
 }
 
 static int core_available(lua_State *L) {
-  glnn_device device;
+  lua_settop(L, 1);
+  glnn_context_options options = read_origin(L);
   glnn_error error;
-  bool found = glnn_device_choose(environment("GLNN_DEVICE"), &device, &error);
+  bool found = glnn_context_is_possible(&options, &error);
   lua_pushboolean(L, found);
   if (!found) lua_pushfstring(L, "glnn: %s", error.text);
   return found ? 1 : 2;
@@ -131,6 +138,7 @@ static int context_info(lua_State *L) {
   glnn_set_string(L, "renderer", features.renderer);
   glnn_set_string(L, "vendor", features.vendor);
   glnn_set_string(L, "version", features.version);
+  glnn_set_string(L, "api", features.desktop ? "desktop" : "es");
   glnn_set_boolean(L, "software", features.software);
   glnn_set_boolean(L, "debug", debug);
   glnn_set_boolean(L, "adopted", ownership == GLNN_ADOPTED);

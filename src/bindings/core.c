@@ -3,6 +3,7 @@
 #include "bindings/handle.h"
 #include "bindings/store.h"
 #include "bindings/support.h"
+#include "glnn.h"
 
 /* core.hide_frames(prefix): errors skip the Lua files whose chunk names start with `prefix`. */
 static int hide_frames(lua_State *L) {
@@ -44,6 +45,8 @@ GLNN_EXPORT int luaopen_glnn_core(lua_State *L) {
       {"hide_frames", hide_frames}, {"caller", caller}, {"wrap", wrap}, {"unwrap", unwrap}, {NULL, NULL},
   };
   luaL_newlib(L, functions);
+  lua_pushliteral(L, GLNN_VERSION);
+  lua_setfield(L, -2, "version");
   glnn_register_handles(L);
   glnn_register_array(L);
   glnn_register_store(L);

@@ -1,15 +1,12 @@
 /* core.store: the .glnn container, and the few file operations that Lua's own library lacks. */
 #include "bindings/store.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
+#include "platform/files.h"
+#include "platform/system.h"
 #include "store/files.h"
 #include "store/hash.h"
 
@@ -76,47 +73,62 @@ static int replace_file(lua_State *L) {
 
 static int real_path(lua_State *L) {
   const char *path = check_path(L);
-  char resolved[PATH_MAX];
-  if (realpath(path, resolved) == NULL) glnn_raise(L, "cannot read '%.1500s': %s", path, strerror(errno));
+  char resolved[GLNN_PATH_SIZE];
+  if (!glnn_path_resolve(path, resolved)) glnn_raise(L, "cannot read '%.1500s': %s", path, strerror(errno));
   lua_pushstring(L, resolved);
   return 1;
 }
 
 static int make_folder(lua_State *L) {
-  lua_pushboolean(L, mkdir(check_path(L), 0700) == 0);
+  lua_pushboolean(L, glnn_folder_make(check_path(L)));
   return 1;
 }
 
 static int touch(lua_State *L) {
-  lua_pushboolean(L, utimensat(AT_FDCWD, check_path(L), NULL, 0) == 0);
+  lua_pushboolean(L, glnn_path_touch(check_path(L)));
+  return 1;
+}
+
+static int remove_file(lua_State *L) {
+  lua_pushboolean(L, glnn_path_remove(check_path(L)));
+  return 1;
+}
+
+static int file_status(lua_State *L) {
+  static const char *const kinds[] = {
+      [GLNN_REGULAR_FILE] = "file", [GLNN_FOLDER] = "folder", [GLNN_SPECIAL_FILE] = "special"};
+  glnn_file_status status;
+  bool found = glnn_path_status(check_path(L), &status);
+  if (!found) return 0;
+  lua_pushstring(L, kinds[status.kind]);
+  lua_pushinteger(L, (lua_Integer)status.size);
+  return 2;
+}
+
+static int variable(lua_State *L) {
+  char value[GLNN_PATH_SIZE];
+  bool found = glnn_environment(glnn_check_string(L, 1, "a variable's name", NULL), value, sizeof value);
+  lua_pushstring(L, found ? value : NULL);
   return 1;
 }
 
 typedef struct {
   double size, modified;
-  char name[NAME_MAX + 1];
+  char name[GLNN_NAME_SIZE];
 } listed_file;
 
-/* Gathers into a box first, since an error from Lua would leave the folder open. */
-static void gather_files(glnn_bytes *files, const char *path) {
-  DIR *folder = opendir(path);
-  if (folder == NULL) return;
-  for (const struct dirent *entry; (entry = readdir(folder)) != NULL;) {
-    struct stat status;
-    if (fstatat(dirfd(folder), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISREG(status.st_mode)) continue;
-    listed_file file = {(double)status.st_size, (double)status.st_mtim.tv_sec + (double)status.st_mtim.tv_nsec * 1e-9,
-                        ""};
-    snprintf(file.name, sizeof file.name, "%s", entry->d_name);
-    glnn_error error;
-    if (!glnn_bytes_append(files, &file, sizeof file, &error)) break;
-  }
-  closedir(folder);
+/* Into a box first, since an error from Lua would leave the folder open. */
+static bool gather_file(void *files, const char *name, const glnn_file_status *status) {
+  listed_file file = {(double)status->size, status->modified, ""};
+  snprintf(file.name, sizeof file.name, "%s", name);
+  glnn_error error;
+  return glnn_bytes_append(files, &file, sizeof file, &error);
 }
 
 static int list_files(lua_State *L) {
   const char *path = check_path(L);
   glnn_bytes *box = glnn_push_bytes_box(L);
-  gather_files(box, path);
+  glnn_folder_visit(path, gather_file, box);
   const listed_file *files = (const listed_file *)box->data;
   lua_newtable(L);
   for (size_t index = 0; index < box->size / sizeof *files; index++) {
@@ -143,6 +155,9 @@ void glnn_register_store(lua_State *L) {
       {"make_folder", make_folder},
       {"touch", touch},
       {"list_files", list_files},
+      {"remove_file", remove_file},
+      {"status", file_status},
+      {"variable", variable},
       {NULL, NULL},
   };
   luaL_newlib(L, functions);

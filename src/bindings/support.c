@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "error.h"
-
 void glnn_push_caller(lua_State *L) {
   lua_getfield(L, LUA_REGISTRYINDEX, GLNN_LIBRARY_PREFIX);
   size_t length = 0;

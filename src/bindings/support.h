@@ -6,7 +6,13 @@
 #include <lua.h>
 #include <stdint.h>
 
+#include "error.h"
+
+#ifdef _WIN32
+#define GLNN_EXPORT __declspec(dllexport)
+#else
 #define GLNN_EXPORT __attribute__((visibility("default")))
+#endif
 
 #if LUA_VERSION_NUM == 501 && !defined(luaL_newlib)
 #error "glnn needs Lua 5.4 or LuaJIT 2.1, but these headers are PUC Lua 5.1's: try luarocks --lua-version=5.4"
@@ -26,7 +32,7 @@
 void glnn_push_caller(lua_State *L);
 
 /* Raises "file:line: glnn: " and the formatted text. */
-_Noreturn void glnn_raise(lua_State *L, const char *format, ...) __attribute__((format(printf, 2, 3)));
+_Noreturn void glnn_raise(lua_State *L, const char *format, ...) GLNN_PRINTF(2, 3);
 
 /* The value at `index`, which must be a whole number from `least` to `most`. `what` names it in the error. */
 int64_t glnn_check_whole(lua_State *L, int index, const char *what, int64_t least, int64_t most);

@@ -29,8 +29,8 @@ static bool allocate(glnn_buffer *buffer, const void *bytes, bool mapped, glnn_e
   glGenBuffers(1, &buffer->name);
   glnn_bind_buffer(&context->state, GL_COPY_WRITE_BUFFER, buffer->name);
   if (mapped && context->features.buffer_storage != NULL) {
-    context->features.buffer_storage(GL_COPY_WRITE_BUFFER, reach, bytes, GLNN_PERSISTENT);
-    buffer->persistent = true;
+    buffer->access = GL_MAP_READ_BIT | GL_MAP_WRITE_BIT;
+    context->features.buffer_storage(GL_COPY_WRITE_BUFFER, reach, bytes, buffer->access | GLNN_PERSISTENT);
   } else {
     glBufferData(GL_COPY_WRITE_BUFFER, reach, bytes, GL_DYNAMIC_COPY);
   }
@@ -122,15 +122,15 @@ static bool bind_for_transfer(glnn_buffer *buffer, GLenum target, glnn_error *er
 
 static bool map(glnn_buffer *store, glnn_error *error) {
   if (store->mapping == NULL && bind_for_transfer(store, GL_COPY_READ_BUFFER, error))
-    store->mapping =
-        glMapBufferRange(GL_COPY_READ_BUFFER, 0, (GLsizeiptr)(store->offset + store->reach), GLNN_PERSISTENT);
+    store->mapping = glMapBufferRange(GL_COPY_READ_BUFFER, 0, (GLsizeiptr)(store->offset + store->reach),
+                                      store->access | GLNN_PERSISTENT);
   return store->mapping != NULL || glnn_fail(error, "the driver cannot map a buffer persistently");
 }
 
 bool glnn_buffer_pointer(glnn_buffer *buffer, void **pointer, glnn_error *error) {
   glnn_context *context = buffer->object.context;
   *pointer = NULL;
-  if (!buffer->store->persistent) return true;
+  if (buffer->store->access == 0) return true;
   if (!glnn_context_enter(context, error) || !glnn_context_leave(context, map(buffer->store, error), error))
     return false;
   *pointer = buffer->store->mapping + buffer->offset;
@@ -151,7 +151,7 @@ static void copy_bound(size_t from, size_t to, size_t size) {
 
 static bool upload(glnn_buffer *buffer, size_t offset, size_t size, const void *bytes, glnn_error *error) {
   if (size == 0) return true;
-  if (buffer->store->persistent) {
+  if (buffer->store->access & GL_MAP_WRITE_BIT) {
     char *place = settle(buffer, offset, error);
     if (place != NULL) memcpy(place, bytes, size);
     return place != NULL;
@@ -176,7 +176,7 @@ bool glnn_buffer_write(glnn_buffer *buffer, size_t offset, size_t size, const vo
 static bool download(glnn_buffer *buffer, size_t offset, size_t size, void *bytes, glnn_error *error) {
   glnn_context *context = buffer->object.context;
   if (size == 0) return true;
-  if (buffer->store->persistent) {
+  if (buffer->store->access & GL_MAP_READ_BIT) {
     const char *place = settle(buffer, offset, error);
     if (place != NULL) memcpy(bytes, place, size);
     return place != NULL;

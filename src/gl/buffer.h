@@ -4,7 +4,7 @@
 
 #include "gl/context.h"
 
-#define GLNN_PERSISTENT (GL_MAP_READ_BIT | GL_MAP_WRITE_BIT | GL_MAP_PERSISTENT_BIT_EXT | GL_MAP_COHERENT_BIT_EXT)
+#define GLNN_PERSISTENT (GL_MAP_PERSISTENT_BIT_EXT | GL_MAP_COHERENT_BIT_EXT)
 
 typedef struct glnn_buffer glnn_buffer;
 struct glnn_buffer {
@@ -14,9 +14,9 @@ struct glnn_buffer {
   size_t reach; /* how much a shader sees: the size, and in a whole buffer of ours the padding to 16 bytes */
   /* The rest is set only in a store. */
   GLuint name;
-  bool external;   /* made by someone else, so unless it is persistent, transfers go through a copy */
-  bool persistent; /* it can stay mapped, and then transfers go through the mapping */
-  char *mapping;   /* made on first use */
+  bool external;     /* made by someone else, so transfers that cannot use a mapping go through a copy */
+  GLbitfield access; /* GL_MAP_READ_BIT and GL_MAP_WRITE_BIT: the transfers for which it can stay mapped */
+  char *mapping;     /* made on first use */
 };
 
 /* Zero-filled if `bytes` is NULL. `mapped` asks for a persistent mapping, where the driver has them. */

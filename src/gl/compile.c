@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "gl/dialect.h"
+
 /* Drivers write a place as "0:12" or "0(12)". Warnings may come first, so look on the first line about an error. */
 static long blamed_line(const char *log) {
   const char *at = strstr(log, "rror");
@@ -31,11 +33,12 @@ static void report(const char *source, char *log, glnn_error *error) {
   glnn_fail_more(error, "\n%s", log);
 }
 
-GLuint glnn_compile(const char *source, glnn_error *error) {
+/* `text` is what the driver gets, and `source` what an error quotes. */
+static GLuint build(const char *text, const char *source, glnn_error *error) {
   char log[1536] = "";
   GLint compiled = GL_FALSE, linked = GL_FALSE;
   GLuint shader = glCreateShader(GL_COMPUTE_SHADER), program = glCreateProgram();
-  glShaderSource(shader, 1, &source, NULL);
+  glShaderSource(shader, 1, &text, NULL);
   glCompileShader(shader);
   glGetShaderiv(shader, GL_COMPILE_STATUS, &compiled);
   if (compiled) {
@@ -52,4 +55,12 @@ GLuint glnn_compile(const char *source, glnn_error *error) {
   glDeleteProgram(program);
   report(source, log, error);
   return 0;
+}
+
+GLuint glnn_compile(const glnn_features *features, const char *source, glnn_error *error) {
+  if (!features->translates) return build(source, source, error);
+  glnn_bytes text = {0};
+  GLuint program = glnn_dialect_translate(source, &text, error) ? build((const char *)text.data, source, error) : 0;
+  glnn_bytes_free(&text);
+  return program;
 }

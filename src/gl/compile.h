@@ -2,10 +2,9 @@
 #ifndef GLNN_GL_COMPILE_H
 #define GLNN_GL_COMPILE_H
 
-#include "error.h"
-#include "gl/api.h"
+#include "gl/features.h"
 
 /* Inside a call. Returns 0 on failure, with the driver's log and the line that it blames. */
-GLuint glnn_compile(const char *source, glnn_error *error);
+GLuint glnn_compile(const glnn_features *features, const char *source, glnn_error *error);
 
 #endif

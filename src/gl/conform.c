@@ -1,7 +1,7 @@
 #include "gl/conform.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
+#include <string.h>
 
 #include "gl/compile.h"
 #include "gl/source.h"
@@ -49,32 +49,32 @@ static bool check_counts(const glnn_program *program, const glnn_limits *limits,
 }
 
 /* GL does not reflect shared memory, so the compiler adds it up: the extra line compiles only if there is too much. */
-static bool check_shared_memory(const char *source, int limit, glnn_error *error) {
-  char *probe = NULL;
-  size_t size = 0;
-  FILE *out = open_memstream(&probe, &size);
-  if (out == NULL) return glnn_fail(error, "out of memory");
-  fprintf(out, "%s\nstruct glnn_excess { int bytes[(", source);
-  bool any = glnn_source_write_shared_bytes(source, out);
-  fprintf(out, ") > %d ? 1 : -1]; };\n", limit);
+static bool check_shared_memory(const char *source, const glnn_features *features, glnn_error *error) {
+  if (strstr(source, "shared") == NULL) return true;
+  int limit = (int)features->limits.shared_bytes;
+  glnn_bytes probe = {0};
+  bool written = glnn_bytes_print(&probe, error, "%s\nstruct glnn_excess { int bytes[(", source) &&
+                 glnn_source_write_shared_bytes(source, &probe, error) &&
+                 glnn_bytes_print(&probe, error, ") > %d ? 1 : -1]; };\n", limit);
   glnn_error ignored;
-  GLuint excess = fclose(out) == 0 && any ? glnn_compile(probe, &ignored) : 0;
+  GLuint excess = written ? glnn_compile(features, (const char *)probe.data, &ignored) : 0;
+  glnn_bytes_free(&probe);
+  if (excess == 0) return written;
   glDeleteProgram(excess);
-  free(probe);
-  return excess == 0 || glnn_fail(error, "the shader has more than the limit of %d bytes of shared memory", limit);
+  return glnn_fail(error, "the shader has more than the limit of %d bytes of shared memory", limit);
 }
 
 /* What the driver checks for itself, unless our limits are lower than its own. */
-static bool check_minimum(const char *source, const glnn_limits *limits, glnn_error *error) {
+static bool check_minimum(const char *source, const glnn_features *features, glnn_error *error) {
   if (!glnn_source_is_plain(source))
     return glnn_fail(error, "within the minimum limits a shader must be #version 310 es, with no #extension");
-  return check_shared_memory(source, (int)limits->shared_bytes, error);
+  return check_shared_memory(source, features, error);
 }
 
 bool glnn_conform(const glnn_program *program, glnn_error *error) {
   const glnn_features *features = &program->object.context->features;
   const glnn_limits *limits = &features->limits;
-  if (features->minimum && !check_minimum(program->source, limits, error)) return false;
+  if (features->minimum && !check_minimum(program->source, features, error)) return false;
   if (!check_group(program->group_size, limits, error) || !check_counts(program, limits, error)) return false;
   for (size_t i = 0; i < program->slot_count; i++) {
     if (!check_slot(program, &program->slots[i], error)) return false;

@@ -3,15 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #include "gl/device.h"
-
-double glnn_clock(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
 
 static bool fail_lost(glnn_context *context, glnn_error *error) {
   context->lost = true;
@@ -79,8 +72,7 @@ static bool fail_gone(glnn_error *error) {
 
 static bool enter_own(glnn_context *context, glnn_error *error) {
   if (context->native.context == NULL) return fail_gone(error);
-  /* Nothing else shows that the host's connection to the X server is still open. */
-  if (context->native.glx && context->previous.display != context->native.display)
+  if (context->native.system->borrows_display && context->previous.display != context->native.display)
     return glnn_fail(error, "a context shared through GLX needs the host's to be current");
   if ((comes_from_host(context) ? hand_over : glnn_native_switch)(&context->previous, &context->native)) {
     if (has_marker(context)) return true;
@@ -191,21 +183,29 @@ static bool prepare(glnn_context *context, bool minimum, glnn_error *error) {
   return true;
 }
 
-static bool open_native(glnn_context *context, const glnn_context_options *options, glnn_error *error) {
+/* Even to share, the host's context has to be as capable as ours, since that takes fences and more from it. */
+static bool find_host(glnn_native *host, glnn_error *error) {
   if (!glnn_driver_claim(error)) return false;
+  *host = glnn_native_current();
+  if (host->context == NULL) return glnn_fail(error, "the host has no context current on this thread");
+  return glnn_features_check(host->system, error);
+}
+
+bool glnn_context_is_possible(const glnn_context_options *options, glnn_error *error) {
+  glnn_device device;
+  glnn_native host;
+  return options->ownership == GLNN_OWN ? glnn_device_choose(options->device, options->api, &device, error)
+                                        : find_host(&host, error);
+}
+
+static bool open_native(glnn_context *context, const glnn_context_options *options, glnn_error *error) {
   if (options->ownership == GLNN_OWN) {
     glnn_device device;
-    return glnn_device_choose(options->device, &device, error) &&
-           glnn_native_create(device.display, !options->minimum, &context->native, error);
+    return glnn_device_choose(options->device, options->api, &device, error) &&
+           glnn_native_create(device.display, options->api, !options->minimum, &context->native, error);
   }
-  context->host = glnn_native_current();
-  if (context->host.context == NULL) return glnn_fail(error, "the host has no context current on this thread");
-  if (options->ownership == GLNN_ADOPTED) return true;
-  /* Sharing takes fences and more from the host's context, so it has to be as capable as ours. */
-  glnn_features host = {0};
-  bool capable = glnn_features_read(&host, true, error);
-  free(host.extensions);
-  return capable && glnn_native_share(&context->host, &context->native, error);
+  if (!find_host(&context->host, error)) return false;
+  return options->ownership == GLNN_ADOPTED || context->host.system->share(&context->host, &context->native, error);
 }
 
 glnn_context *glnn_context_create(const glnn_context_options *options, glnn_error *error) {
@@ -251,8 +251,9 @@ void glnn_context_close(glnn_context *context) {
     delete_helpers(context);
     glnn_context_leave(context, true, &ignored);
   }
-  bool reachable = context->native.glx ? current : glnn_driver_claim(&ignored);
-  if (context->native.context != NULL && reachable) glnn_native_destroy(&context->native);
+  const glnn_native *native = &context->native;
+  if (native->context != NULL && (native->system->borrows_display ? current : glnn_driver_claim(&ignored)))
+    native->system->destroy(native);
   context->closed = true;
 }
 

@@ -14,6 +14,7 @@ typedef enum { GLNN_OWN, GLNN_SHARED, GLNN_ADOPTED } glnn_ownership;
 typedef struct {
   glnn_ownership ownership;
   const char *device; /* see glnn_device_choose */
+  glnn_api api;
   bool minimum, debug;
   size_t memory_limit;
 } glnn_context_options;
@@ -43,6 +44,9 @@ struct glnn_context {
   glnn_state state;
 };
 
+/* Whether there is a device or a host's context for these options. If not, `error` says why. */
+bool glnn_context_is_possible(const glnn_context_options *options, glnn_error *error);
+
 glnn_context *glnn_context_create(const glnn_context_options *options, glnn_error *error);
 
 /* Destroys all of its objects; their structs live until released. Harmless when repeated. */
@@ -63,8 +67,5 @@ void glnn_context_prepare_wait(glnn_context *context);
 /* Waits for all queued work. The first is for use inside a call. */
 void glnn_context_wait(glnn_context *context);
 bool glnn_context_finish(glnn_context *context, glnn_error *error);
-
-/* Monotonic seconds. */
-double glnn_clock(void);
 
 #endif

@@ -1,4 +1,4 @@
-/* The devices that can give a headless OpenGL ES 3.1 context. */
+/* The devices that can give a headless context. */
 #ifndef GLNN_GL_DEVICE_H
 #define GLNN_GL_DEVICE_H
 
@@ -6,10 +6,8 @@
 
 #include "gl/current.h"
 
-enum { GLNN_MAX_DEVICES = 32 };
-
 typedef struct {
-  EGLDisplay display;
+  void *display;
   char name[160], vendor[80];
   bool software;
 } glnn_device;
@@ -18,7 +16,7 @@ typedef struct {
 size_t glnn_device_list(glnn_device devices[GLNN_MAX_DEVICES], glnn_error *error);
 
 /* Finds a device by its number in that list, from 1, or by part of its name; the best one if `wanted` is NULL. */
-bool glnn_device_choose(const char *wanted, glnn_device *device, glnn_error *error);
+bool glnn_device_choose(const char *wanted, glnn_api api, glnn_device *device, glnn_error *error);
 
 bool glnn_renderer_is_software(const char *renderer);
 

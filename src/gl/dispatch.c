@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "gl/buffer.h"
-#include "gl/texture.h"
+#include "gl/image.h"
 
 static void drop_dispatch(glnn_object *object) {
   glnn_dispatch *dispatch = (glnn_dispatch *)object;
@@ -83,8 +83,6 @@ static bool check_texture(const glnn_slot *slot, const glnn_texture *texture, gl
     return glnn_fail(error, "needs a %d-D texture", slot->target == GL_TEXTURE_3D ? 3 : 2);
   if (slot->use == GLNN_USE_IMAGE && format->pack == NULL)
     return glnn_fail(error, "cannot be a texture in %s, which can only be sampled", format->name);
-  if (slot->use == GLNN_USE_IMAGE && !texture->immutable && !texture->object.context->features.desktop)
-    return glnn_fail(error, "needs an immutable texture (from glTexStorage); this one can only be sampled");
   if (slot->format != NULL && slot->format != format)
     return glnn_fail(error, "needs a texture in %s, got %s", slot->format->name, format->name);
   return slot->scalar == format->scalar ||
@@ -108,6 +106,7 @@ bool glnn_dispatch_bind(glnn_dispatch *dispatch, const char *name, glnn_object *
   glnn_error reason;
   if (!check_resource(slot, resource, is_texture, &reason))
     return glnn_fail(error, "%s '%.80s' %.200s", glnn_slot_kind(slot), name, reason.text);
+  if (slot->use == GLNN_USE_IMAGE && !glnn_image_prepare((glnn_texture *)resource, error)) return false;
   glnn_object **place = &dispatch->resources[slot - dispatch->program->slots];
   glnn_object_retain(resource);
   glnn_object_release(*place);
@@ -144,12 +143,13 @@ static void bind_resource(glnn_context *context, const glnn_slot *slot, const gl
   } else if (slot->use == GLNN_USE_SAMPLER) {
     glnn_texture_bind(texture, slot->unit);
   } else {
-    glnn_bind_image(&context->state, slot->unit, texture->name, texture->target == GL_TEXTURE_3D, slot->access,
-                    texture->shape.format->internal);
+    glnn_bind_image(&context->state, slot->unit, glnn_image_name(texture), texture->target == GL_TEXTURE_3D,
+                    slot->access, texture->shape.format->internal);
   }
 }
 
 static GLuint name_of(const glnn_slot *slot, const glnn_object *resource) {
+  if (slot->use == GLNN_USE_IMAGE) return glnn_image_name((const glnn_texture *)resource);
   return takes_texture(slot) ? ((const glnn_texture *)resource)->name : ((const glnn_buffer *)resource)->store->name;
 }
 
@@ -177,22 +177,20 @@ static void launch(glnn_context *context, const glnn_dispatch *dispatch) {
   context->stats.dispatches++;
 }
 
-/* An image whose filters may make it incomplete has the nearest ones for as long as the dispatch takes to issue. */
 static bool run(glnn_context *context, const glnn_dispatch *dispatch, glnn_error *error) {
   const glnn_program *program = dispatch->program;
-  const glnn_texture *images[GLNN_MAX_UNITS];
-  glnn_filters filters[GLNN_MAX_UNITS];
+  glnn_image images[GLNN_MAX_UNITS];
   size_t count = 0;
   if (!glnn_use_program(&context->state, program->name, error)) return false;
   for (size_t i = 0; i < program->slot_count; i++) {
-    if (!check_exists(&program->slots[i], dispatch->resources[i], error)) return false;
-    const glnn_texture *texture = (const glnn_texture *)dispatch->resources[i];
-    if (program->slots[i].use == GLNN_USE_IMAGE && glnn_texture_may_be_incomplete(texture)) images[count++] = texture;
+    const glnn_slot *slot = &program->slots[i];
+    if (!check_exists(slot, dispatch->resources[i], error)) return false;
+    if (slot->use == GLNN_USE_IMAGE)
+      images[count++] = (glnn_image){.texture = (glnn_texture *)dispatch->resources[i], .access = slot->access};
   }
-  for (size_t i = 0; i < count; i++)
-    filters[i] = glnn_texture_swap_filters(images[i], (glnn_filters){GL_NEAREST, GL_NEAREST});
+  for (size_t i = 0; i < count; i++) glnn_image_begin(&images[i]);
   launch(context, dispatch);
-  for (; count > 0; count--) glnn_texture_swap_filters(images[count - 1], filters[count - 1]);
+  for (; count > 0; count--) glnn_image_end(&images[count - 1]);
   return true;
 }
 

@@ -18,6 +18,8 @@ bool glnn_features_have(const glnn_features *features, const char *extension) {
 
 static const char *or_empty(const GLubyte *text) { return text != NULL ? (const char *)text : ""; }
 
+const char *glnn_get_string(GLenum name) { return or_empty(glGetString(name)); }
+
 /* One at a time, since a desktop core profile has no single string. */
 static char *read_extensions(void) {
   GLuint count = (GLuint)glnn_get_integer(GL_NUM_EXTENSIONS);
@@ -49,9 +51,8 @@ static void read_limits(glnn_limits *limits) {
 static const glnn_limits guarantees = {
     .group_size = {128, 128, 64}, .groups = {65535, 65535, 65535}, GLNN_LIMITS(GUARANTEE)};
 
-/* An address proves nothing: drivers hand them out for functions that they lack. */
-static void (*look_up(const glnn_features *features, const char *extension, const char *function))(void) {
-  return glnn_features_have(features, extension) ? eglGetProcAddress(function) : NULL;
+static glnn_function look_up(const glnn_features *features, const char *extension, const char *function) {
+  return glnn_features_have(features, extension) ? glnn_native_current().system->look_up(function) : NULL;
 }
 
 static void look_up_functions(glnn_features *features) {
@@ -68,20 +69,46 @@ static void look_up_functions(glnn_features *features) {
                                                : look_up(features, "GL_EXT_robustness", "glGetGraphicsResetStatusEXT"));
 }
 
+static bool is_desktop(const char *version) { return strncmp(version, "OpenGL ES", strlen("OpenGL ES")) != 0; }
+
+/* As 10 * major + minor. The string is read because contexts before 3.0 have no query for the numbers. */
+static long version_number(const char *version) {
+  char *dot = NULL;
+  long major = strtol(version + strcspn(version, "0123456789"), &dot, 10);
+  return major * 10 + (*dot == '.' ? strtol(dot + 1, NULL, 10) : 0);
+}
+
+static bool compiles_es_shaders(void) {
+  for (GLuint i = 0, count = (GLuint)glnn_get_integer(GL_NUM_EXTENSIONS); i < count; i++) {
+    if (strcmp(or_empty(glGetStringi(GL_EXTENSIONS, i)), "GL_ARB_ES3_1_compatibility") == 0) return true;
+  }
+  return false;
+}
+
+/* Some drivers give a host the version that it asked for, such as LÖVE's 3.3, and all the rest as extensions. */
+static bool has_compute(const char *version) {
+  long number = version_number(version);
+  if (!is_desktop(version)) return number >= 31;
+  return number >= 43 || (number >= 30 && compiles_es_shaders());
+}
+
+bool glnn_features_check(const glnn_window_system *system, glnn_error *error) {
+  PFNGLGETSTRINGPROC get_string = (PFNGLGETSTRINGPROC)system->look_up("glGetString");
+  const char *version = or_empty(get_string != NULL ? get_string(GL_VERSION) : NULL);
+  return (glnn_gl_load(system->look_up) && has_compute(version)) ||
+         glnn_fail(error, "unsupported context '%.200s': it takes OpenGL ES 3.1 or OpenGL 4.3", version);
+}
+
 bool glnn_features_read(glnn_features *features, bool minimum, glnn_error *error) {
-  snprintf(features->renderer, sizeof features->renderer, "%s", or_empty(glGetString(GL_RENDERER)));
-  snprintf(features->vendor, sizeof features->vendor, "%s", or_empty(glGetString(GL_VENDOR)));
-  snprintf(features->version, sizeof features->version, "%s", or_empty(glGetString(GL_VERSION)));
-  features->desktop = strncmp(features->version, "OpenGL ES", strlen("OpenGL ES")) != 0;
+  snprintf(features->renderer, sizeof features->renderer, "%s", glnn_get_string(GL_RENDERER));
+  snprintf(features->vendor, sizeof features->vendor, "%s", glnn_get_string(GL_VENDOR));
+  snprintf(features->version, sizeof features->version, "%s", glnn_get_string(GL_VERSION));
+  features->desktop = is_desktop(features->version);
+  features->translates = features->desktop && !compiles_es_shaders();
   features->software = glnn_renderer_is_software(features->renderer);
   features->minimum = minimum;
   features->extensions = read_extensions();
   if (features->extensions == NULL) return glnn_fail(error, "out of memory");
-
-  int version = glnn_get_integer(GL_MAJOR_VERSION) * 10 + glnn_get_integer(GL_MINOR_VERSION);
-  if (features->desktop ? !glnn_features_have(features, "GL_ARB_ES3_1_compatibility") : version < 31)
-    return glnn_fail(error, "unsupported context '%s': it takes OpenGL ES 3.1, or OpenGL with ARB_ES3_1_compatibility",
-                     features->version);
   look_up_functions(features);
   features->binaries = !minimum && glnn_get_integer(GL_NUM_PROGRAM_BINARY_FORMATS) > 0;
   features->limits = guarantees;

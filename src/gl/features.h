@@ -5,8 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "error.h"
 #include "gl/api.h"
+#include "platform/native.h"
 
 /* The most binding points of one kind that glnn uses, however many the driver has. */
 enum { GLNN_MAX_UNITS = 64 };
@@ -41,6 +41,7 @@ typedef struct {
   char renderer[160], vendor[80], version[160];
   char *extensions; /* separated by spaces; empty within the minimum limits */
   bool desktop, software, minimum, binaries;
+  bool translates; /* the driver has no GLSL ES 3.10, so shaders go through gl/dialect.h */
   glnn_limits limits;
   /* NULL where the extension is absent. */
   PFNGLBUFFERSTORAGEEXTPROC buffer_storage;
@@ -48,11 +49,17 @@ typedef struct {
   PFNGLDEBUGMESSAGECALLBACKKHRPROC debug_callback;
 } glnn_features;
 
-/* Refuses a context that cannot run ES 3.1 compute shaders. The caller frees `extensions` either way. */
+/* Loads GL's functions, and refuses the current context, which is of `system`, if it has no compute shaders. */
+bool glnn_features_check(const glnn_window_system *system, glnn_error *error);
+
+/* The caller frees `extensions` either way. */
 bool glnn_features_read(glnn_features *features, bool minimum, glnn_error *error);
 
 bool glnn_features_have(const glnn_features *features, const char *extension);
 
 GLint glnn_get_integer(GLenum name);
+
+/* Never NULL. */
+const char *glnn_get_string(GLenum name);
 
 #endif

@@ -41,7 +41,7 @@ static bool build(glnn_program *program, const glnn_native_binary *binary, glnn_
   if (binary != NULL && context->features.binaries) program->name = load(context, binary);
   if (program->name == 0) {
     context->stats.compiles++;
-    program->name = glnn_compile(program->source, error);
+    program->name = glnn_compile(&context->features, program->source, error);
   }
   return program->name != 0 && glnn_reflect(program, error) && glnn_conform(program, error);
 }

@@ -31,7 +31,7 @@ static GLuint reader(const glnn_texture *texture, glnn_error *error) {
   const char *words = (const char *[]){"uint", "uvec2", "uvec4"}[format->texel_bytes / 8];
   char source[sizeof READER + 256];
   snprintf(source, sizeof source, READER, GROUP, prefix, rank, words, prefix, rank, format->pack);
-  return *program = glnn_compile(source, error);
+  return *program = glnn_compile(&texture->object.context->features, source, error);
 }
 
 bool glnn_read_back(glnn_texture *texture, void *bytes, glnn_error *error) {

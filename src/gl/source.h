@@ -3,10 +3,8 @@
 #ifndef GLNN_GL_SOURCE_H
 #define GLNN_GL_SOURCE_H
 
-#include <stdbool.h>
-#include <stdio.h>
-
 #include "gl/format.h"
+#include "store/bytes.h"
 
 typedef struct {
   bool found, readonly, writeonly;
@@ -23,7 +21,7 @@ glnn_declaration glnn_source_find(const char *source, const char *name);
 /* Whether it is version 310 and asks for no extension. */
 bool glnn_source_is_plain(const char *source);
 
-/* Writes a GLSL constant expression for the least shared memory that it declares. False if it declares none. */
-bool glnn_source_write_shared_bytes(const char *source, FILE *out);
+/* Appends a GLSL constant expression for the least shared memory that it declares. */
+bool glnn_source_write_shared_bytes(const char *source, glnn_bytes *out, glnn_error *error);
 
 #endif

@@ -128,6 +128,13 @@ void glnn_bind_sampler(glnn_state *state, GLuint unit, GLuint sampler) {
   glBindSampler(unit, sampler);
 }
 
+static void restore_framebuffer(const glnn_saved *saved) { glBindFramebuffer(saved->target, (GLuint)saved->values[0]); }
+
+void glnn_bind_read_framebuffer(glnn_state *state, GLuint framebuffer) {
+  note_integer(state, restore_framebuffer, GL_READ_FRAMEBUFFER, 0, GL_READ_FRAMEBUFFER_BINDING);
+  glBindFramebuffer(GL_READ_FRAMEBUFFER, framebuffer);
+}
+
 static void restore_image(const glnn_saved *saved) {
   const GLint64 *values = saved->values;
   glBindImageTexture(saved->index, (GLuint)values[0], (GLint)values[1], (GLboolean)values[2], (GLint)values[3],

@@ -23,6 +23,7 @@ bool glnn_use_program(glnn_state *state, GLuint program, glnn_error *error);
 void glnn_bind_buffer(glnn_state *state, GLenum target, GLuint buffer);
 void glnn_bind_range(glnn_state *state, GLenum target, GLuint index, GLuint buffer, size_t offset, size_t size);
 void glnn_bind_sampler(glnn_state *state, GLuint unit, GLuint sampler);
+void glnn_bind_read_framebuffer(glnn_state *state, GLuint framebuffer);
 void glnn_bind_image(glnn_state *state, GLuint unit, GLuint texture, bool layered, GLenum access, GLenum format);
 
 /* Also makes `unit` the active one. */

@@ -8,15 +8,17 @@ static void destroy(glnn_object *object, bool current) {
   if (current) glDeleteTextures(1, &((glnn_texture *)object)->name);
 }
 
+static void drop_stand_in(glnn_object *object) { glnn_object_release(((glnn_texture *)object)->stand_in); }
+
 static const glnn_class texture_class = {sizeof(glnn_texture), GLNN_TEXTURE, NULL, destroy};
-static const glnn_class borrowed_class = {sizeof(glnn_texture), GLNN_TEXTURE, NULL, NULL};
+static const glnn_class borrowed_class = {sizeof(glnn_texture), GLNN_TEXTURE, drop_stand_in, NULL};
 
 size_t glnn_texture_bytes(const glnn_texture_shape *shape) {
   size_t slices = shape->depth > 0 ? (size_t)shape->depth : 1;
   return (size_t)shape->width * (size_t)shape->height * slices * shape->format->texel_bytes;
 }
 
-static bool is_filterable(const glnn_features *features, const glnn_format *format) {
+bool glnn_texture_is_filterable(const glnn_features *features, const glnn_format *format) {
   if (format->scalar != GLNN_GLSL_FLOAT) return false;
   GLenum internal = format->internal;
   bool wide = internal == GL_RGBA32F || internal == GL_RGB32F || internal == GL_RG32F || internal == GL_R32F;
@@ -28,7 +30,7 @@ static bool check_filter(const glnn_features *features, const glnn_texture_shape
   if (!shape->linear) return true;
   if (shape->format->scalar != GLNN_GLSL_FLOAT)
     return glnn_fail(error, "an integer texture (%s) cannot have a linear filter", shape->format->name);
-  return is_filterable(features, shape->format) ||
+  return glnn_texture_is_filterable(features, shape->format) ||
          glnn_fail(error,
                    "unsupported linear filter on %s: the device lacks GL_OES_texture_float_linear; rgba16f works",
                    shape->format->name);
@@ -103,6 +105,18 @@ static GLint level_parameter(GLenum target, GLenum name) {
   return value;
 }
 
+/* A mutable texture may have been given no sized format, as LÖVE's are on Android. */
+static GLint sized_format(GLenum target, const glnn_format *expected) {
+  GLint internal = level_parameter(target, GL_TEXTURE_INTERNAL_FORMAT);
+  if (internal != GL_RGBA || (expected != NULL && expected->internal == GL_RGBA)) return internal;
+  switch (level_parameter(target, GL_TEXTURE_RED_SIZE)) {
+  case 8: return GL_RGBA8;
+  case 16: return level_parameter(target, GL_TEXTURE_RED_TYPE) == GL_FLOAT ? GL_RGBA16F : internal;
+  case 32: return GL_RGBA32F;
+  default: return internal;
+  }
+}
+
 static bool agrees(GLint expected, GLint actual) { return expected == 0 || expected == actual; }
 
 static bool inspect(glnn_texture *texture, const glnn_texture_shape *expected, glnn_error *error) {
@@ -114,7 +128,7 @@ static bool inspect(glnn_texture *texture, const glnn_texture_shape *expected, g
   if (!glnn_context_check(context, error))
     return glnn_fail(error, "texture %u is not a plain %d-D texture", name, expected->depth > 0 ? 3 : 2);
 
-  GLint immutable = 0, base_level = 0, internal = level_parameter(target, GL_TEXTURE_INTERNAL_FORMAT);
+  GLint immutable = 0, base_level = 0, internal = sized_format(target, expected->format);
   glGetTexParameteriv(target, GL_TEXTURE_IMMUTABLE_FORMAT, &immutable);
   glGetTexParameteriv(target, GL_TEXTURE_BASE_LEVEL, &base_level);
   glnn_texture_shape *shape = &texture->shape;
@@ -122,6 +136,7 @@ static bool inspect(glnn_texture *texture, const glnn_texture_shape *expected, g
                                 expected->depth > 0 ? level_parameter(target, GL_TEXTURE_DEPTH) : 0,
                                 glnn_format_of((GLenum)internal), expected->linear};
   texture->immutable = immutable;
+  texture->unsized = level_parameter(target, GL_TEXTURE_INTERNAL_FORMAT) != internal;
   if (shape->width == 0) return glnn_fail(error, "texture %u has no storage yet", name);
   if (base_level != 0) return glnn_fail(error, "unsupported base level %d of texture %u", base_level, name);
   if (shape->format == NULL) return glnn_fail(error, "unsupported format 0x%04X of texture %u", internal, name);
@@ -144,7 +159,11 @@ glnn_texture *glnn_texture_wrap(glnn_context *context, GLuint name, const glnn_t
                              texture);
 }
 
-GLuint glnn_texture_of_host(void) { return (GLuint)glnn_get_integer(GL_TEXTURE_BINDING_2D); }
+GLuint glnn_texture_of_host(void) {
+  glnn_native host = glnn_native_current();
+  bool usable = host.context != NULL && glnn_gl_load(host.system->look_up);
+  return usable ? (GLuint)glnn_get_integer(GL_TEXTURE_BINDING_2D) : 0;
+}
 
 bool glnn_texture_check_exists(const glnn_texture *texture, glnn_error *error) {
   return !texture->borrowed || glIsTexture(texture->name) ||
@@ -179,19 +198,4 @@ void glnn_texture_bind(const glnn_texture *texture, GLuint unit) {
   glnn_context *context = texture->object.context;
   glnn_bind_texture(&context->state, unit, texture->target, texture->name);
   glnn_bind_sampler(&context->state, unit, context->samplers[texture->shape.linear]);
-}
-
-bool glnn_texture_may_be_incomplete(const glnn_texture *texture) {
-  return texture->borrowed &&
-         !(texture->immutable && is_filterable(&texture->object.context->features, texture->shape.format));
-}
-
-glnn_filters glnn_texture_swap_filters(const glnn_texture *texture, glnn_filters filters) {
-  glnn_filters old = {0};
-  glnn_bind_texture(&texture->object.context->state, 0, texture->target, texture->name);
-  glGetTexParameteriv(texture->target, GL_TEXTURE_MIN_FILTER, &old.minifying);
-  glGetTexParameteriv(texture->target, GL_TEXTURE_MAG_FILTER, &old.magnifying);
-  glTexParameteri(texture->target, GL_TEXTURE_MIN_FILTER, filters.minifying);
-  glTexParameteri(texture->target, GL_TEXTURE_MAG_FILTER, filters.magnifying);
-  return old;
 }

@@ -10,12 +10,14 @@ typedef struct {
   bool linear;
 } glnn_texture_shape;
 
-typedef struct {
+typedef struct glnn_texture {
   glnn_object object;
   glnn_texture_shape shape;
   GLuint name;
   GLenum target;
   bool immutable, borrowed;
+  bool unsized;                  /* the host left the choice of its format to the driver */
+  struct glnn_texture *stand_in; /* see gl/image.h */
 } glnn_texture;
 
 /* Zero-filled. */
@@ -40,15 +42,6 @@ bool glnn_texture_check_exists(const glnn_texture *texture, glnn_error *error);
 /* Inside a call: binds it for sampling. */
 void glnn_texture_bind(const glnn_texture *texture, GLuint unit);
 
-typedef struct {
-  GLint minifying, magnifying;
-} glnn_filters;
-
-/* Whether the host's filters could ask for mipmaps or blending that it lacks. As an image it would then read as zeros
- * and drop stores, and no sampler object applies to an image. */
-bool glnn_texture_may_be_incomplete(const glnn_texture *texture);
-
-/* Inside a call: sets its own filters, through texture unit 0, and gives the old ones. */
-glnn_filters glnn_texture_swap_filters(const glnn_texture *texture, glnn_filters filters);
+bool glnn_texture_is_filterable(const glnn_features *features, const glnn_format *format);
 
 #endif

@@ -47,10 +47,10 @@ bool glnn_word_from_number(glnn_scalar scalar, double number, glnn_word *word) {
 }
 
 void glnn_uniform_upload(const glnn_uniform *uniform, const glnn_word *values) {
-  static const PFNGLUNIFORM1FVPROC reals[] = {glUniform1fv, glUniform2fv, glUniform3fv, glUniform4fv};
-  static const PFNGLUNIFORM1IVPROC wholes[] = {glUniform1iv, glUniform2iv, glUniform3iv, glUniform4iv};
-  static const PFNGLUNIFORM1UIVPROC naturals[] = {glUniform1uiv, glUniform2uiv, glUniform3uiv, glUniform4uiv};
-  static const PFNGLUNIFORMMATRIX2FVPROC matrices[3][3] = {
+  const PFNGLUNIFORM1FVPROC reals[] = {glUniform1fv, glUniform2fv, glUniform3fv, glUniform4fv};
+  const PFNGLUNIFORM1IVPROC wholes[] = {glUniform1iv, glUniform2iv, glUniform3iv, glUniform4iv};
+  const PFNGLUNIFORM1UIVPROC naturals[] = {glUniform1uiv, glUniform2uiv, glUniform3uiv, glUniform4uiv};
+  const PFNGLUNIFORMMATRIX2FVPROC matrices[3][3] = {
       {glUniformMatrix2fv, glUniformMatrix2x3fv, glUniformMatrix2x4fv},
       {glUniformMatrix3x2fv, glUniformMatrix3fv, glUniformMatrix3x4fv},
       {glUniformMatrix4x2fv, glUniformMatrix4x3fv, glUniformMatrix4fv},

@@ -5,6 +5,32 @@ local store = require("glnn.core").store --[[@as glnn.core.store]]
 
 local files = {}
 
+---Whether paths may also have backslashes and drive letters.
+files.windows = package.config:sub(1, 1) == "\\"
+
+local function with_slashes(path) return files.windows and path:gsub("\\", "/") or path end
+
+---Splits a path into its folder, which is "" or ends with a separator, and its last name.
+---@param path string
+---@return string folder
+---@return string name
+function files.split(path)
+  local folder = path:match(files.windows and "^.*[/\\:]" or "^.*/") or ""
+  return folder, path:sub(#folder + 1)
+end
+
+---The size of a regular file in bytes, or nil if there is none at that path.
+---@param path string
+---@return integer?
+function files.size(path)
+  local kind, size = store.status(path)
+  return kind == "file" and size or nil
+end
+
+---@param path string
+---@return boolean
+function files.is_folder(path) return store.status(path) == "folder" end
+
 ---Reads a file, or exactly `size` bytes of it from `offset`.
 ---@param path string
 ---@param offset? integer
@@ -38,10 +64,11 @@ end
 ---@return string
 function files.inside(folder, relative, model_path)
   folder = check.type("a folder", folder, "string") == "" and "." or folder
-  local escapes = check.type("a file's name", relative, "string"):sub(1, 1) == "/" or climbs_out(relative)
-  local path = escapes and "" or store.real_path(folder .. "/" .. relative)
+  local name = with_slashes(check.type("a file's name", relative, "string"))
+  local escapes = name:sub(1, 1) == "/" or files.windows and name:find ":" or climbs_out(name)
+  local path = escapes and "" or store.real_path(folder .. "/" .. name)
   local allowed = contains(store.real_path(folder), path)
-    or model_path and contains(store.real_path(model_path):match("^.*/"), path)
+    or model_path and contains(files.split(store.real_path(model_path)), path)
   if not allowed then errors.raise("%s is outside the model's folder '%s'", check.describe(relative), folder) end
   return path
 end

@@ -3,7 +3,10 @@
 -- Each entry is a .glnn container, named by a hash of the driver and the key, and renamed into place. So processes need
 -- no locks, and the checksum keeps a damaged binary from the driver, which might crash on it. Whatever goes wrong here
 -- costs only time.
+local check = require "glnn.base.check"
 local core = require "glnn.core"
+local errors = require "glnn.base.errors"
+local files = require "glnn.base.files"
 local list = require "glnn.base.list"
 
 local store = core.store --[[@as glnn.core.store]]
@@ -20,17 +23,41 @@ local TEMPORARY_PATTERN = "^%.glnn%-%d+%-%d+%.tmp$"
 local drivers = setmetatable({}, { __mode = "k" }) ---@type table<any, string>
 local room = {} ---@type table<string, number> # by folder: what may be written before it is measured again
 
+local chosen_folder ---@type string|false|nil
+
+-- On Windows, Lua's own function does not give UTF-8.
 local function variable(name)
-  local value = os.getenv(name)
+  local value = (files.windows and store.variable or os.getenv)(name)
   return value ~= "" and value or nil
 end
 
----@return string?
-local function cache_folder()
-  local chosen, base, home = variable("GLNN_CACHE"), variable("XDG_CACHE_HOME"), variable("HOME")
-  if chosen then return chosen ~= "off" and chosen or nil end
+local function default_folder()
+  if files.windows then
+    local base = variable "LOCALAPPDATA"
+    return base and base .. "/glnn"
+  end
+  local base, home = variable "XDG_CACHE_HOME", variable "HOME"
   if base and base:sub(1, 1) == "/" then return base .. "/glnn" end
   return home and home .. "/.cache/glnn"
+end
+
+---The folder where compiled shaders and tuning results are kept, or nil if they are not.
+---@return string?
+function program_cache.folder()
+  local override = variable "GLNN_CACHE"
+  if override then return override ~= "off" and override or nil end
+  if chosen_folder ~= nil then return chosen_folder or nil end
+  return default_folder()
+end
+
+---Chooses the folder for compiled shaders and tuning results, in this Lua state. `GLNN_CACHE` overrides it.
+---@param folder string|false|nil # false keeps nothing on disk, and nil goes back to the system's folder
+function program_cache.set_folder(folder)
+  local is_path = type(folder) == "string" and folder ~= "" and not folder:find("\0", 1, true)
+  if folder and not is_path then
+    errors.raise("the cache's folder must be a path, false or nil, got %s", check.describe(folder))
+  end
+  chosen_folder = folder
 end
 
 -- The limits and extensions count too: what was built or tuned with them may not do under GLNN_LIMITS=minimum.
@@ -63,14 +90,14 @@ local function trim(folder, allowed)
   local total = 0
   for _, entry in ipairs(entries) do
     total = total + size_on_disk(entry.size)
-    if total > allowed then os.remove(folder .. "/" .. entry.name) end
+    if total > allowed then store.remove_file(folder .. "/" .. entry.name) end
   end
 end
 
 -- Trims a little further than needed, so that a run of writes lists the folder once.
 local function make_room(folder, size)
   if (room[folder] or 0) < size then
-    for position in (folder .. "/"):gmatch("()/") do
+    for position in (folder .. "/"):gmatch "()[/\\]" do
       store.make_folder(folder:sub(1, position))
     end
     room[folder] = math.max(size, program_cache.capacity / 16)
@@ -106,7 +133,7 @@ end
 ---@param offered? string # a binary from elsewhere, to try first; it is never written to the cache
 ---@return glnn.Program
 function program_cache.load(context, source, offered)
-  local folder, accepted = cache_folder(), offered and from_binary(context, offered)
+  local folder, accepted = program_cache.folder(), offered and from_binary(context, offered)
   if accepted or not folder then return accepted or context:program(source) end
   local name = entry_name(context, "program", source)
   local binary, compiles = read_entry(folder, name), context:stats().compiles
@@ -123,7 +150,7 @@ end
 ---@param key string
 ---@return string?
 function program_cache.read(context, key)
-  local folder = cache_folder()
+  local folder = program_cache.folder()
   return folder and read_entry(folder, entry_name(context, "data", key))
 end
 
@@ -132,7 +159,7 @@ end
 ---@param key string
 ---@param bytes string
 function program_cache.write(context, key, bytes)
-  local folder = cache_folder()
+  local folder = program_cache.folder()
   if folder then write_entry(folder, entry_name(context, "data", key), bytes) end
 end
 

@@ -29,6 +29,7 @@
 
 ---@class glnn.ContextOptions
 ---@field device? integer|string # a number in `glnn.devices()`, or part of a name
+---@field api? "any"|"es"|"desktop" # OpenGL ES 3.1 or OpenGL 4.3; by default, whichever works
 ---@field adopt? boolean # work in the host's current context
 ---@field share? boolean # make a context that shares its objects with the host's current one
 ---@field limits? "device"|"minimum"
@@ -59,6 +60,7 @@
 ---@field renderer string
 ---@field vendor string
 ---@field version string
+---@field api "es"|"desktop"
 ---@field software boolean
 ---@field debug boolean
 ---@field adopted boolean
@@ -349,6 +351,7 @@ function Fence:ready() end
 function Fence:wait(seconds) end
 
 ---@class glnn.core
+---@field version string
 local core = {}
 
 ---Makes a context: a headless one on the best device, unless the options say otherwise.
@@ -357,11 +360,12 @@ local core = {}
 function core.context(options) end
 
 ---Tells whether a context can be made, and if not, why.
+---@param options? glnn.ContextOptions # with `adopt` or `share`, it asks about the host's current context
 ---@return boolean available
 ---@return string? reason
-function core.available() end
+function core.available(options) end
 
----Lists the devices that have OpenGL ES 3.1, hardware first.
+---Lists the devices that have OpenGL ES 3.1 or OpenGL 4.3, hardware first.
 ---@return glnn.Device[]
 function core.devices() end
 

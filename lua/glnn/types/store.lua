@@ -45,3 +45,18 @@ function store.touch(path) end
 ---@param path string
 ---@return { name: string, size: number, modified: number }[]
 function store.list_files(path) end
+
+---@param path string
+---@return boolean done
+function store.remove_file(path) end
+
+---Says what is at a path, following links; nothing if there is nothing.
+---@param path string
+---@return "file"|"folder"|"special"|nil kind
+---@return integer? size
+function store.status(path) end
+
+---A variable of the environment, as UTF-8; nil if it is unset or empty.
+---@param name string
+---@return string?
+function store.variable(name) end

@@ -1,7 +1,7 @@
-#include "gl/glx.h"
-
+/* GLX, for hosts that use it. It is never loaded: this reaches the copy that the host has loaded. */
 #include <dlfcn.h>
-#include <stddef.h>
+
+#include "platform/native.h"
 
 enum { GLX_SCREEN = 0x800C, GLX_FBCONFIG_ID = 0x8013, GLX_RGBA_TYPE = 0x8014 };
 
@@ -15,10 +15,12 @@ static _Thread_local struct {
   void *(*create_context)(void *display, void *config, int type, void *shared, int direct);
   void (*destroy_context)(void *display, void *context);
   int (*free)(void *data);
+  glnn_function (*look_up)(const char *name);
 } glx;
 
 static bool load(void) {
-  void *library = dlopen("libGLX.so.0", RTLD_LAZY | RTLD_NOLOAD);
+  void *library = glnn_library_find("libGLX.so.0");
+  if (library == NULL) library = glnn_library_find("libGL.so.1"); /* where there is no libglvnd */
   if (library == NULL) return false;
   glx.current_context = dlsym(library, "glXGetCurrentContext");
   glx.current_display = dlsym(library, "glXGetCurrentDisplay");
@@ -31,25 +33,18 @@ static bool load(void) {
   glx.create_context = dlsym(library, "glXCreateNewContext");
   glx.destroy_context = dlsym(library, "glXDestroyContext");
   glx.free = dlsym(library, "XFree");
-  return true;
+  glx.look_up = dlsym(library, "glXGetProcAddressARB");
+  return glx.current_context != NULL;
 }
 
-/* With EGL's context absent, a GL version can only come from GLX's. This spares a dlopen on every call. */
-static bool is_worth_loading(void) {
-#ifdef __ANDROID__
-  return false;
-#else
-  return glGetString(GL_VERSION) != NULL;
-#endif
-}
-
-glnn_native glnn_glx_current(void) {
-  bool loaded = glx.current_context != NULL || (is_worth_loading() && load());
+static glnn_native current(void) {
+  bool loaded = glx.current_context != NULL || load();
   if (!loaded || glx.current_context() == NULL) return (glnn_native){0};
-  return (glnn_native){true, glx.current_display(), glx.current_context(), glx.current_draw(), glx.current_read()};
+  return (glnn_native){glnn_other_system, glx.current_display(), glx.current_context(), glx.current_draw(),
+                       glx.current_read()};
 }
 
-bool glnn_glx_make_current(const glnn_native *native) {
+static bool make_current(const glnn_native *native) {
   return glx.make_current(native->display, native->draw, native->read, native->context);
 }
 
@@ -66,11 +61,16 @@ static void *find_config(const glnn_native *host) {
   return found;
 }
 
-bool glnn_glx_share(const glnn_native *host, glnn_native *native, glnn_error *error) {
+static bool share(const glnn_native *host, glnn_native *native, glnn_error *error) {
   void *config = find_config(host);
-  *native = (glnn_native){.glx = true, .display = host->display};
+  *native = (glnn_native){.system = host->system, .display = host->display};
   if (config != NULL) native->context = glx.create_context(host->display, config, GLX_RGBA_TYPE, host->context, 1);
   return native->context != NULL || glnn_fail(error, "GLX refuses a context shared with the host's");
 }
 
-void glnn_glx_destroy(const glnn_native *native) { glx.destroy_context(native->display, native->context); }
+static void destroy(const glnn_native *native) { glx.destroy_context(native->display, native->context); }
+
+static glnn_function look_up(const char *name) { return glx.look_up(name); }
+
+static const glnn_window_system glx_system = {true, current, make_current, share, destroy, look_up};
+const glnn_window_system *const glnn_other_system = &glx_system;

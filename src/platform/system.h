@@ -1,0 +1,28 @@
+/* What glnn needs of the operating system, apart from files. Each platform's folder implements it. */
+#ifndef GLNN_PLATFORM_SYSTEM_H
+#define GLNN_PLATFORM_SYSTEM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef void (*glnn_function)(void);
+
+/* Each gives NULL on failure. A library stays loaded, and `find` gives one only if the process has it already. */
+void *glnn_library_open(const char *name);
+void *glnn_library_find(const char *name);
+glnn_function glnn_library_function(void *library, const char *name);
+
+/* Whether this process is a child that was forked after the first call. */
+bool glnn_process_is_forked(void);
+
+/* Monotonic seconds. */
+double glnn_clock(void);
+
+/* In bytes; not positive if unknown. */
+int64_t glnn_physical_memory(void);
+
+/* Copies a variable of the environment as UTF-8. False if it is unset, empty or too long. */
+bool glnn_environment(const char *name, char *value, size_t size);
+
+#endif
