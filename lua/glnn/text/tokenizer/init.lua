@@ -1,0 +1,202 @@
+-- Tokenizers: text to ids and back, as Hugging Face's tokenizers library does it.
+local added = require "glnn.text.tokenizer.added"
+local check = require "glnn.base.check"
+local decoders = require "glnn.text.tokenizer.decoders"
+local encoder = require "glnn.text.tokenizer.encoder"
+local errors = require "glnn.base.errors"
+local list = require "glnn.base.list"
+local models = require "glnn.text.tokenizer.models"
+local normalizers = require "glnn.text.tokenizer.normalizers"
+local parts = require "glnn.text.tokenizer.parts"
+local post_processors = require "glnn.text.tokenizer.post_processors"
+local pre_tokenizers = require "glnn.text.tokenizer.pre_tokenizers"
+local sources = require "glnn.text.tokenizer.sources"
+local tokens = require "glnn.tokens"
+
+local tokenizer = {}
+
+---A model's vocabulary, and its rules for text.
+---@class glnn.Tokenizer
+---@field size integer # ids go from 0 to one less than this
+---@field bos_id? integer
+---@field eos_id? integer
+---@field unk_id? integer
+---@field pad_id? integer
+---@field stop_ids integer[] # those that end a reply
+---@field chat_template? string # in Jinja; may be replaced
+---@field package tokens (string|false)[] # not public
+---@field package ids table<string, integer> # not public
+---@field package special table<integer, boolean> # not public
+---@field package layouts glnn.TokenLayouts # not public
+---@field package encode_text fun(text: string, allows?: glnn.TokenFilter): integer[] # not public
+---@field package start_decoding fun(raw?: boolean): fun(token: string?): string # not public
+local Tokenizer = {}
+
+local metatable = { __index = Tokenizer }
+
+function metatable.__tostring(self) return ("glnn.Tokenizer: %d tokens"):format(self.size) end
+
+---@class glnn.EncodeOptions
+---@field special? boolean # false leaves out the tokens that the model wants around a text, such as [CLS]
+---@field literal? boolean # special tokens' names in the text are plain text, as a player's words should be
+---@field pair? string # a second text, for a model that compares two
+---@field max_length? integer # the text is cut so that the ids, special ones included, are at most this many
+
+---Gives a text's ids, which count from 0. Bytes that are not UTF-8 are read as U+FFFD.
+---@param text string
+---@param options? glnn.EncodeOptions
+---@return integer[] ids
+---@return integer[]? type_ids # only for a pair: the text that each id belongs to, as the model numbers them
+function Tokenizer:encode(text, options)
+  options = check.options("encode", options, { "special", "literal", "pair", "max_length" })
+  local allows = check.flag("encode", "literal", options.literal, false) and encoder.nowhere or nil
+  local with_special = check.flag("encode", "special", options.special, true)
+  local max_length = options.max_length and check.whole("encode: max_length", options.max_length, 0)
+  local function encode(one)
+    return self.encode_text(tokens.repair(check.type("encode: the text", one, "string")), allows)
+  end
+
+  local texts = { encode(text), options.pair and encode(options.pair) }
+  local ids, type_ids = post_processors.apply(self.layouts, texts, with_special, max_length)
+  if options.pair then return ids, type_ids end
+  return ids
+end
+
+---Decodes a reply as it arrives.
+---@class glnn.TokenStream
+---@field package tokenizer glnn.Tokenizer # not public
+---@field package keeps_special boolean # not public
+---@field package decode fun(token: string?): string # not public
+local Stream = {}
+
+local stream_metatable = { __index = Stream }
+
+---Gives the text that one more id adds. It is whole UTF-8, and empty while a character is unfinished.
+---@param id integer
+---@return string
+function Stream:push(id)
+  local token = self.tokenizer:token(id)
+  local is_skipped = not token or self.tokenizer.special[id] and not self.keeps_special
+  return is_skipped and "" or self.decode(token)
+end
+
+---Gives the text that was held back. Call it once, after the last id.
+---@return string
+function Stream:finish() return self.decode(nil) end
+
+---Starts decoding ids one at a time. The pieces add up to what `decode` gives.
+---@param options? { special: boolean?, after: integer[]? } # `after`: the prompt, whose text the pieces then continue
+---@return glnn.TokenStream
+function Tokenizer:stream(options)
+  options = check.options("stream", options, { "special", "after" })
+  local stream = { tokenizer = self, decode = self.start_decoding() }
+  stream.keeps_special = check.flag("stream", "special", options.special, false)
+  -- All that matters of a prompt is that it has text: a decoder drops only the first token's leading space.
+  local function is_text(id) return not self.special[id] end
+  if #list.filter(check.type("stream: after", options.after or {}, "table"), is_text) > 0 then stream.decode("a") end
+  return setmetatable(stream, stream_metatable)
+end
+
+---Gives the text of a list of ids. An id that is not in the vocabulary adds nothing.
+---@param ids integer[]
+---@param options? { special: boolean? } # true keeps special tokens
+---@return string
+function Tokenizer:decode(ids, options)
+  local stream = self:stream { special = check.flag("decode", "special", options, false) }
+  local pieces = list.map(check.type("decode: the ids", ids, "table"), function(id) return stream:push(id) end)
+  return table.concat(pieces) .. stream:finish()
+end
+
+---Gives the id of a token, spelt as in the vocabulary.
+---@param token string
+---@return integer?
+function Tokenizer:id(token) return self.ids[check.type("id: the token", token, "string")] end
+
+---Gives a token as the vocabulary spells it.
+---@param id integer
+---@return string?
+function Tokenizer:token(id) return self.tokens[check.whole("a token's id", id, 0) + 1] or nil end
+
+---Says whether an id is that of a special token, which controls the model and is no part of the text.
+---@param id integer
+---@return boolean
+function Tokenizer:is_special(id) return self.special[id] == true end
+
+---Gives the bytes that each id adds in the middle of a text, by id + 1: none for a special token.
+---@return string[]
+function Tokenizer:pieces()
+  local decode = self.start_decoding(true)
+  decode("a")
+  local pieces = {}
+  for index, token in ipairs(self.tokens) do
+    pieces[index] = token and not self.special[index - 1] and decode(token) or ""
+  end
+  return pieces
+end
+
+---@param self glnn.Tokenizer
+---@param entries glnn.AddedToken[]
+---@param normalize fun(text: string): string
+local function add_tokens(self, entries, normalize)
+  for _, entry in ipairs(entries) do
+    for hole = #self.tokens + 1, entry.id do
+      self.tokens[hole] = false
+    end
+    self.tokens[entry.id + 1] = entry.normalized and normalize(entry.content) or entry.content
+    self.ids[entry.content] = entry.id
+    self.special[entry.id] = entry.special == true
+  end
+  self.size = #self.tokens
+  -- A GGUF file's tokens are any bytes.
+  for index, token in ipairs(self.tokens) do
+    if token and token:find("[\128-\255]") then self.tokens[index] = tokens.repair(token) end
+  end
+end
+
+---@param self glnn.Tokenizer
+---@param source glnn.TokenizerSource
+local function assign_roles(self, source)
+  local function known_id(token)
+    return self.ids[token] or type(token) == "number" and self.tokens[token + 1] and token or nil
+  end
+  for role, token in pairs(source.roles) do
+    self[role .. "_id"] = known_id(token)
+  end
+  self.stop_ids = { self.eos_id }
+  for _, id in ipairs(source.stop_ids) do
+    if not list.find(self.stop_ids, id) then self.stop_ids[#self.stop_ids + 1] = known_id(id) end
+  end
+end
+
+---@param source glnn.TokenizerSource
+---@return glnn.Tokenizer
+function tokenizer.build(source)
+  local description = source.description
+  local entries = added.check(parts.setting(description, "added_tokens", "table", {}))
+  local special_entries = list.filter(entries, function(entry) return entry.special == true end)
+  local special_ids = list.map(special_entries, function(entry) return entry.id end)
+  local model = models.build(parts.setting(description, "model", "table"), special_ids)
+  local normalize = normalizers.build(description.normalizer)
+  local self = {
+    tokens = model.tokens,
+    ids = model.ids,
+    special = {},
+    encode_text = encoder.build(normalize, pre_tokenizers.build(description.pre_tokenizer), entries, model),
+    layouts = post_processors.build(description.post_processor),
+    start_decoding = decoders.build(description.decoder),
+    chat_template = source.chat_template,
+  }
+  add_tokens(self, entries, normalize)
+  assign_roles(self, source)
+  return setmetatable(self, metatable)
+end
+
+---Loads a tokenizer.
+---@param source string|glnn.Checkpoint # a tokenizer.json, BERT's vocab.txt, a folder with either, or a GGUF file
+---@return glnn.Tokenizer
+function tokenizer.load(source)
+  local succeeded, result = pcall(tokenizer.build, sources.read(source))
+  return succeeded and result or errors.reraise(result, ("loading '%s'"):format(tostring(source)))
+end
+
+return tokenizer

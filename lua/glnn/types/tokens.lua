@@ -1,0 +1,115 @@
+---@meta glnn.tokens
+-- luacheck: ignore 212 241
+-- The native module under glnn.text: Unicode, regular expressions, and the loops over a vocabulary.
+-- Ids count from 0, and positions in text from 1.
+
+local tokens = {}
+
+---Replaces what is not UTF-8 with U+FFFD.
+---@param text string
+---@return string
+function tokens.repair(text) end
+
+---Counts the bytes at the end that begin a character, but do not finish it.
+---@param text string
+---@return integer
+function tokens.unfinished(text) end
+
+---@param text string
+---@return string
+function tokens.lower(text) end
+
+---@param text string
+---@return string
+function tokens.upper(text) end
+
+---@param text string
+---@param form "NFC"|"NFD"|"NFKC"|"NFKD"
+---@return string
+function tokens.normalize(text, form) end
+
+---Applies SentencePiece's precompiled normaliser.
+---@param text string
+---@param charsmap string
+---@return string
+function tokens.map_characters(text, charsmap) end
+
+---@class glnn.tokens.Pattern
+local Pattern = {}
+
+---@param text string # UTF-8
+---@return integer[] # the first and last position of each match, in turn
+function Pattern:matches(text) end
+
+---Compiles a regular expression in PCRE2's syntax.
+---@param source string
+---@param literal? boolean # it is plain text
+---@return glnn.tokens.Pattern
+function tokens.pattern(source, literal) end
+
+---src/text/vocabulary.h describes these.
+---@class glnn.tokens.Spelling
+---@field unknown? integer
+---@field fuse_unknown? boolean
+---@field byte_fallback? boolean
+---@field whole_words? boolean
+---@field prefix? string
+---@field suffix? string
+---@field most_characters? integer
+
+---Appends the words' ids to `ids`. If `literal`, they include no special token.
+---@alias glnn.tokens.Speller fun(self, words: string[], how: glnn.tokens.Spelling, literal: boolean, ids: integer[])
+
+---@class glnn.tokens.Vocabulary
+---@field bpe glnn.tokens.Speller
+---@field unigram glnn.tokens.Speller
+---@field wordpiece glnn.tokens.Speller
+local Vocabulary = {}
+
+---Finds the first token in the text, and of those that start there the longest.
+---@param text string
+---@param from integer
+---@param literal? boolean # pass over special tokens
+---@return integer? first
+---@return integer last
+---@return integer id
+function Vocabulary:find(text, from, literal) end
+
+---@class glnn.tokens.VocabularyParts
+---@field tokens (string|false)[] # by id + 1
+---@field special? integer[] # ids
+---@field scores? number[] # by id + 1
+---@field merges? integer[] # the left, right and merged id of each, best first
+
+---@param parts glnn.tokens.VocabularyParts
+---@return glnn.tokens.Vocabulary
+function tokens.vocabulary(parts) end
+
+---@class glnn.tokens.Automaton
+local Automaton = {}
+
+---@param state integer
+---@param text string
+---@return integer? # nil if the text cannot come next
+function Automaton:follow(state, text) end
+
+---A number of tokens that is enough to reach the end.
+---@param state integer
+---@return integer? # nil if the vocabulary cannot spell the way
+function Automaton:tokens_left(state) end
+
+---Gives a bit for each id: set if the token can come next, and leaves at most `most_left` tokens to the end.
+---@param state integer
+---@param most_left integer
+---@param size integer # of the mask, in ids
+---@param also integer[] # more ids to set
+---@return string mask
+---@return integer highest_left # a bound from which the mask no longer changes
+function Automaton:mask(state, most_left, size, also) end
+
+---@param vocabulary glnn.tokens.Vocabulary
+---@param states { bytes_left: integer, edges: integer[] }[] # nearest the end first; an edge is two bytes and a target
+---@return glnn.tokens.Automaton
+function tokens.automaton(vocabulary, states) end
+
+return tokens

@@ -1,0 +1,149 @@
+local expect = require "spec.support.expect"
+local files = require "glnn.base.files"
+local glnn = require "glnn"
+local json = require "glnn.files.json"
+local list = require "glnn.base.list"
+local tokens = require "glnn.tokens"
+local folder_with = require "spec.support.scratch"(after_each)
+
+local FIXTURES = "spec/text/fixtures/"
+local KINDS = { "byte_level", "roberta", "sentencepiece", "wordpiece", "unigram", "suffixes", "words" }
+local BROKEN = "\239\191\189"
+
+local function load(name) return glnn.text.tokenizer(FIXTURES .. name .. ".json") end
+
+local function load_changed(name, change)
+  local description = json.load(FIXTURES .. name .. ".json")
+  change(description)
+  return glnn.text.tokenizer(folder_with { ["tokenizer.json"] = json.encode(description) })
+end
+
+describe("encoding", function()
+  it("can leave out the tokens around a text, and cut it", function()
+    local tokenizer = load "wordpiece"
+    local bare = tokenizer:encode("the knight rode", { special = false })
+    assert.same(list.join({ 1 }, bare, { 2 }), tokenizer:encode("the knight rode"))
+    assert.same({ 1, bare[1], 2 }, tokenizer:encode("the knight rode", { max_length = 3 }))
+    assert.equal(1, select("#", tokenizer:encode("the")))
+  end)
+
+  it("keeps the names of special tokens as text when it is literal", function()
+    for _, name in ipairs(KINDS) do
+      local tokenizer = load(name)
+      for id = 1, 2 do
+        local ids = tokenizer:encode("a " .. tokenizer:token(id), { literal = true, special = false })
+        assert.is_false(tokenizer:is_special(id) and list.find(ids, id) ~= nil, name)
+      end
+    end
+    local tokenizer = load "byte_level"
+    assert.equal("<|im_end|>", tokenizer:decode(tokenizer:encode("<|im_end|>", { literal = true })))
+  end)
+
+  it("reads what is not UTF-8 as U+FFFD", function()
+    local tokenizer = load "byte_level"
+    local expected = "a" .. BROKEN .. "b" .. BROKEN:rep(3) .. "é" .. BROKEN:rep(2) .. BROKEN
+    assert.equal(expected, tokenizer:decode(tokenizer:encode("a\255b\237\160\128é\192\128\240\159\152")))
+  end)
+
+  for _, name in ipairs(KINDS) do
+    it("takes very long words and runs: " .. name, function()
+      local tokenizer = load(name)
+      -- Work that grew with the square of these would take minutes.
+      for _, run in ipairs { ("the"):rep(70000), (" "):rep(200000) .. "x", "a" .. ("\204\129\204\163"):rep(25000) } do
+        assert.is_true(#tokenizer:encode(run) > 0)
+      end
+    end)
+  end
+end)
+
+describe("a stream", function()
+  for _, name in ipairs { "byte_level", "sentencepiece" } do
+    it("gives whole characters: " .. name, function()
+      local tokenizer, text = load(name), "Ω 🦊 the 狐"
+      local stream = tokenizer:stream()
+      local pieces = list.map(tokenizer:encode(text), function(id) return stream:push(id) end)
+      assert.truthy(list.find(list.slice(pieces, 3), ""))
+      assert.same(pieces, list.map(pieces, tokens.repair))
+      assert.equal(text, table.concat(pieces) .. stream:finish())
+    end)
+  end
+
+  it("keeps the space between a prompt and what follows", function()
+    local tokenizer = load "sentencepiece"
+    local ids = tokenizer:encode("rode", { special = false })
+    local stream = tokenizer:stream { after = tokenizer:encode("the") }
+    assert.equal(" rode", table.concat(list.map(ids, function(id) return stream:push(id) end)))
+    assert.equal("rode", tokenizer:decode(ids))
+  end)
+
+  it("passes over ids past the vocabulary, and refuses others", function()
+    local tokenizer = load "byte_level"
+    assert.equal("", tokenizer:decode { tokenizer.size })
+    expect.error(function() tokenizer:decode { -1 } end, "id must be a whole number")
+  end)
+end)
+
+describe("loading", function()
+  it("takes a folder's settings", function()
+    local tokenizer = glnn.text.tokenizer(folder_with {
+      ["tokenizer.json"] = "\239\187\191" .. files.read(FIXTURES .. "byte_level.json"),
+      ["tokenizer_config.json"] = json.encode {
+        bos_token = "<s>",
+        eos_token = { content = "<|im_end|>" },
+        added_tokens_decoder = { ["500"] = { content = "<late>", special = true } },
+        chat_template = { { name = "tools", template = "a" }, { name = "default", template = "b" } },
+      },
+      ["generation_config.json"] = '{"eos_token_id": [2, 500]}',
+    })
+    assert.same({ 0, 2, { 2, 500 } }, { tokenizer.bos_id, tokenizer.eos_id, tokenizer.stop_ids })
+    assert.same({ "b", 501, { 0, 500 } }, { tokenizer.chat_template, tokenizer.size, tokenizer:encode("<late>") })
+  end)
+
+  it("takes a vocab.txt, however it was saved", function()
+    for _, ending in ipairs { "\n", "\r\n", "  \n" } do
+      local words = table.concat({ "\239\187\191[UNK]", "[CLS]", "[SEP]", "cafe", "##s" }, ending)
+      assert.same({ 1, 3, 4, 0, 2 }, glnn.text.tokenizer(folder_with { ["vocab.txt"] = words }):encode("Cafés x"))
+    end
+  end)
+
+  it("refuses an unknown part by name", function()
+    for _, part in ipairs { "normalizer", "pre_tokenizer", "model", "post_processor", "decoder" } do
+      local function change(description) description[part] = { type = "Novel" } end
+      expect.error(function() load_changed("unigram", change) end, "unsupported tokenizer", "'Novel'")
+    end
+    local renamed = files.read(FIXTURES .. "byte_level.gguf"):gsub("llama%-bpe", "novel-bpe")
+    expect.error(function() glnn.text.tokenizer(folder_with { a = renamed } .. "/a") end, "pre-tokenizer 'novel-bpe'")
+  end)
+
+  it("says what is missing", function()
+    expect.error(function() glnn.text.tokenizer("spec/absent.json") end, "spec/absent.json")
+    expect.error(function() glnn.text.tokenizer(folder_with { ["config.json"] = "{}" }) end, "no tokenizer.json")
+    expect.error(function() glnn.text.tokenizer("spec/files/fixtures/whole.gguf") end, "has no tokenizer")
+    local function bad_merge(description) description.model.merges[1] = "no such" end
+    expect.error(function() load_changed("roberta", bad_merge) end, "its vocabulary lacks")
+  end)
+
+  it("works, or refuses in our words, whichever setting is wrong", function()
+    local build = require("glnn.text.tokenizer").build
+    local function try(description)
+      local tokenizer = build { description = description, roles = {}, stop_ids = {} }
+      tokenizer:decode(tokenizer:encode(" The <s>é 12", { pair = "a" }), { special = true })
+    end
+    local function vary(description, part)
+      for _, key in ipairs(list.slice(list.keys(part), 1, part[1] and 2)) do
+        local original = part[key]
+        for _, wrong in ipairs { true, -1.5, "", { {} } } do
+          part[key] = wrong
+          local succeeded, problem = pcall(try, description)
+          assert(succeeded or problem:find("glnn: ", 1, true), ("%s: %s"):format(key, problem))
+        end
+        part[key] = original
+        if type(original) == "table" and (key ~= "vocab" or original[1]) then vary(description, original) end
+      end
+    end
+    for _, name in ipairs(KINDS) do
+      local description = json.load(FIXTURES .. name .. ".json")
+      vary(description, description)
+    end
+  end)
+end)
