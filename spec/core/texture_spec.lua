@@ -115,4 +115,13 @@ describe("a texture", function()
     refuses("needs a texture, got a buffer", support.invert, context, good, context:buffer(4))
     refuses("needs a buffer, got a texture", support.add, context, context:buffer(4), good, 1)
   end)
+
+  it("takes a run of texels that crosses rows", function()
+    local texture = context:texture { width = 3, height = 4, format = "rgba8" }
+    local run_bytes = "aaaabbbbccccddddeeeeffffgggghhhh"
+    texture:write(run_bytes, 8)
+    assert.equal(("\0"):rep(8) .. run_bytes .. ("\0"):rep(8), texture:read())
+    refuses("are not whole texels of 4 bytes", texture.write, texture, "aaaa", 2)
+    refuses("pass the end of a texture of 48", texture.write, texture, run_bytes, 20)
+  end)
 end)

@@ -86,9 +86,14 @@ static int texture_name(lua_State *L) {
 static int texture_write(lua_State *L) {
   check_texture(L);
   size_t size = 0;
+  bool whole = lua_isnoneornil(L, 3);
+  size_t offset = whole ? 0 : (size_t)glnn_check_whole(L, 3, "the offset", 0, INT32_MAX);
   const void *bytes = glnn_check_bytes(L, 2, "bytes", &size);
+  glnn_texture *texture = check_texture(L);
   glnn_error error;
-  glnn_require(L, glnn_texture_write(check_texture(L), size, bytes, &error), &error);
+  bool written = whole ? glnn_texture_write(texture, size, bytes, &error)
+                       : glnn_texture_write_run(texture, offset, size, bytes, &error);
+  glnn_require(L, written, &error);
   return 0;
 }
 

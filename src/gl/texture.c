@@ -46,12 +46,33 @@ static bool check_size(const glnn_limits *limits, const glnn_texture_shape *shap
   return bytes <= GLNN_MAX_ALLOCATION || glnn_fail(error, "a texture of %.0f bytes passes the limit of 2 GiB", bytes);
 }
 
-static void upload(glnn_texture *texture, const void *bytes) {
+static void begin_upload(glnn_texture *texture) {
   glnn_context *context = texture->object.context;
-  const glnn_texture_shape *shape = &texture->shape;
   glnn_hazards_await(&context->hazards, texture->name, GLNN_USE_TEXTURE_UPDATE);
   glnn_bind_texture(&context->state, 0, texture->target, texture->name);
   glnn_unpack_tightly(&context->state);
+}
+
+/* A run of texels is up to three rectangles: the rest of a row, whole rows, and the start of another. */
+static void upload_run(glnn_texture *texture, size_t first, size_t count, const char *bytes) {
+  const glnn_format *format = texture->shape.format;
+  size_t row = (size_t)texture->shape.width;
+  begin_upload(texture);
+  while (count > 0) {
+    size_t x = first % row;
+    size_t width = count < row - x ? count : row - x;
+    size_t height = width == row ? count / row : 1;
+    glTexSubImage2D(GL_TEXTURE_2D, 0, (GLint)x, (GLint)(first / row), (GLsizei)width, (GLsizei)height, format->layout,
+                    format->type, bytes);
+    first += width * height;
+    count -= width * height;
+    bytes += width * height * format->texel_bytes;
+  }
+}
+
+static void upload(glnn_texture *texture, const void *bytes) {
+  const glnn_texture_shape *shape = &texture->shape;
+  begin_upload(texture);
   GLenum layout = shape->format->layout, type = shape->format->type;
   if (shape->depth > 0) {
     glTexSubImage3D(GL_TEXTURE_3D, 0, 0, 0, 0, shape->width, shape->height, shape->depth, layout, type, bytes);
@@ -183,6 +204,22 @@ bool glnn_texture_write(glnn_texture *texture, size_t size, const void *bytes, g
   if (!glnn_context_enter(context, error)) return false;
   bool exists = glnn_texture_check_exists(texture, error);
   if (exists) upload(texture, bytes);
+  return glnn_context_leave(context, exists, error);
+}
+
+bool glnn_texture_write_run(glnn_texture *texture, size_t offset, size_t size, const void *bytes, glnn_error *error) {
+  glnn_context *context = texture->object.context;
+  if (!check_transferable(texture, error)) return false;
+  if (texture->shape.depth > 0) return glnn_fail(error, "a 3-D texture can only be written whole");
+  size_t texel = texture->shape.format->texel_bytes;
+  size_t total = glnn_texture_bytes(&texture->shape);
+  if (offset % texel != 0 || size % texel != 0)
+    return glnn_fail(error, "%zu bytes from %zu are not whole texels of %zu bytes", size, offset, texel);
+  if (offset > total || size > total - offset)
+    return glnn_fail(error, "%zu bytes from %zu pass the end of a texture of %zu", size, offset, total);
+  if (!glnn_context_enter(context, error)) return false;
+  bool exists = glnn_texture_check_exists(texture, error);
+  if (exists) upload_run(texture, offset / texel, size / texel, bytes);
   return glnn_context_leave(context, exists, error);
 }
 

@@ -34,6 +34,7 @@ GLuint glnn_texture_of_host(void);
 size_t glnn_texture_bytes(const glnn_texture_shape *shape);
 
 bool glnn_texture_write(glnn_texture *texture, size_t size, const void *bytes, glnn_error *error);
+bool glnn_texture_write_run(glnn_texture *texture, size_t offset, size_t size, const void *bytes, glnn_error *error);
 bool glnn_texture_read(glnn_texture *texture, void *bytes, glnn_error *error);
 
 /* Inside a call: whether a borrowed texture is still there. Binding a deleted name would make a new, black one. */

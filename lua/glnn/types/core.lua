@@ -278,9 +278,10 @@ function Texture:info() end
 ---@return integer
 function Texture:name() end
 
----Replaces all of its texels, given row by row and slice by slice.
+---Replaces all of its texels, given row by row and slice by slice; or a run of a 2-D one's.
 ---@param bytes glnn.Bytes
-function Texture:write(bytes) end
+---@param offset? integer # in bytes, of the run's first texel
+function Texture:write(bytes, offset) end
 
 ---Waits for the work that writes it, and gives all of its texels.
 ---@return string
