@@ -36,7 +36,7 @@ describe("the ONNX importer", function()
               domain = "local",
               inputs = { "a" },
               outputs = { "b" },
-              nodes = { { "Bernoulli", { "a" }, { "b" } } },
+              nodes = { { "StringSplit", { "a" }, { "b" } } },
             },
           },
           nodes = {
@@ -46,7 +46,7 @@ describe("the ONNX importer", function()
             { "Sin", { "c", "c" }, { "d", "e" } },
             { "Relu", { "d" }, { "f" }, domain = "com.example" },
             { "F", { "f" }, { "g" }, domain = "local" },
-            { "If", { "g" }, { "y" }, { then_branch = branch("Multinomial", "g"), else_branch = branch("Abs", "g") } },
+            { "If", { "g" }, { "y" }, { then_branch = branch("ImageDecoder", "g"), else_branch = branch("Abs", "g") } },
           },
         },
         "glnn: unsupported",
@@ -57,8 +57,8 @@ describe("the ONNX importer", function()
         "input 2 of Sin",
         "output 2 of Sin",
         "operator com.example.Relu",
-        "operator Bernoulli",
-        "operator Multinomial"
+        "operator StringSplit",
+        "operator ImageDecoder"
       )
     end
   )

@@ -14,7 +14,7 @@ describe("a TFLite model", function()
     expect.error(
       function() glnn.load(FIXTURES .. "lacking.tflite") end,
       "glnn: unsupported",
-      "operator RANDOM_UNIFORM",
+      "operator HASHTABLE_SIZE",
       "custom operator Mystery",
       "fused_activation_function = TANH in ADD",
       "dtype complex64 in CAST",

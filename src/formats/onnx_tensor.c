@@ -1,10 +1,9 @@
-#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for memmem */
 #include "formats/onnx_tensor.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { FLOAT32 = 1, INT64 = 7, FLOAT64 = 11, UINT32 = 12, UINT64 = 13 };
+enum { FLOAT32 = 1, INT64 = 7, FLOAT64 = 11, UINT32 = 12, UINT64 = 13, UINT4 = 21, INT4 };
 enum { STORED_EXTERNALLY = 1 };
 enum { PROBE_SIZE = 64 };
 
@@ -37,6 +36,7 @@ static glnn_bytes narrow(glnn_reader *reader, const void *values, size_t count, 
 }
 
 static glnn_bytes data_of(glnn_reader *reader, const Onnx__Tensor *tensor, size_t width) {
+  if (tensor->data_type == UINT4 || tensor->data_type == INT4) width = 1; /* each value is a packed pair */
   if (tensor->raw_data.len > 0 || width == 0) return glnn_onnx_bytes(tensor->raw_data);
   switch (tensor->data_type) {
   case FLOAT32: return narrow(reader, tensor->float_data, tensor->n_float_data, sizeof(float), width);
@@ -48,13 +48,22 @@ static glnn_bytes data_of(glnn_reader *reader, const Onnx__Tensor *tensor, size_
   }
 }
 
+static const uint8_t *find_probe(const uint8_t *start, size_t size, const uint8_t *probe) {
+  const uint8_t *last = start + size - PROBE_SIZE;
+  for (const uint8_t *at = start; at <= last; at++) {
+    at = memchr(at, probe[0], (size_t)(last - at) + 1);
+    if (at == NULL || memcmp(at, probe, PROBE_SIZE) == 0) return at;
+  }
+  return NULL;
+}
+
 /* protobuf-c copies what it unpacks. Finding the same bytes in the file lets weights stay there instead of being held
  * twice. Tensors are visited in the order that writers store them, so one sweep of the file serves them all. */
 static glnn_bytes find_in_file(glnn_onnx *onnx, glnn_bytes data) {
   glnn_bytes file = onnx->reader->file;
   if (data.size < PROBE_SIZE || !glnn_within(file, onnx->searched, data.size)) return data;
   size_t window = file.size - onnx->searched - data.size + PROBE_SIZE;
-  const uint8_t *found = memmem(file.data + onnx->searched, window, data.data, PROBE_SIZE);
+  const uint8_t *found = find_probe(file.data + onnx->searched, window, data.data);
   onnx->searched = found == NULL ? file.size : (size_t)(found - file.data) + data.size;
   return found != NULL && memcmp(found, data.data, data.size) == 0 ? (glnn_bytes){found, data.size} : data;
 }

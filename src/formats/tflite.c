@@ -1,4 +1,4 @@
-/* TFLite models: the tensors and operators of the main subgraph. */
+/* TFLite models: the tensors and operators of each subgraph, and the signatures. */
 #include <string.h>
 
 #include "formats/flexbuffer.h"
@@ -9,17 +9,27 @@
 
 /* Field numbers in the schema. */
 enum { MODEL_VERSION, MODEL_CODES, MODEL_SUBGRAPHS, MODEL_DESCRIPTION, MODEL_BUFFERS, MODEL_METADATA = 6 };
+enum { MODEL_SIGNATURES = 7 };
 enum { SUBGRAPH_TENSORS, SUBGRAPH_INPUTS, SUBGRAPH_OUTPUTS, SUBGRAPH_OPERATORS };
 enum { TENSOR_SHAPE, TENSOR_TYPE, TENSOR_BUFFER, TENSOR_NAME, TENSOR_QUANTIZATION, TENSOR_IS_VARIABLE };
 enum { TENSOR_SPARSITY = 6, TENSOR_SIGNATURE, TENSOR_EXTERNAL_BUFFER = 10 };
-enum { QUANTIZATION_SCALE = 2, QUANTIZATION_ZERO_POINT, QUANTIZATION_DETAILS_TAG, QUANTIZATION_AXIS = 6 };
+enum {
+  QUANTIZATION_SCALE = 2,
+  QUANTIZATION_ZERO_POINT,
+  QUANTIZATION_DETAILS_TAG,
+  QUANTIZATION_DETAILS,
+  QUANTIZATION_AXIS
+};
+enum { BLOCKS_SCALES, BLOCKS_ZERO_POINTS, BLOCKS_SIZE, BLOCKS_SHAPE };
+enum { SIGNATURE_INPUTS, SIGNATURE_OUTPUTS, SIGNATURE_KEY, SIGNATURE_SUBGRAPH = 4 };
+enum { ALIAS_NAME, ALIAS_TENSOR };
 enum { OPERATOR_CODE, OPERATOR_INPUTS, OPERATOR_OUTPUTS, OPERATOR_CUSTOM_OPTIONS = 5, OPERATOR_INTERMEDIATES = 8 };
 enum { OPERATOR_LARGE_OPTIONS_OFFSET = 9 };
 enum { CODE_SMALL_BUILTIN, CODE_CUSTOM, CODE_BUILTIN = 3 };
 enum { BUFFER_DATA, BUFFER_OFFSET };
 enum { METADATA_NAME, METADATA_BUFFER };
 
-enum { SCHEMA_VERSION = 3, CUSTOM_OPERATOR = 32, ABSENT_TENSOR = -1 };
+enum { SCHEMA_VERSION = 3, CUSTOM_OPERATOR = 32, ABSENT_TENSOR = -1, BLOCKWISE_DETAILS = 2 };
 
 typedef struct {
   glnn_flat_table table;
@@ -27,6 +37,7 @@ typedef struct {
   bool computed; /* an input of the graph, or an output of a node */
 } tensor;
 
+/* A file, as one of its subgraphs sees it. */
 typedef struct {
   glnn_reader *reader;
   glnn_flat_table model, graph;
@@ -107,8 +118,9 @@ static void put_channel_quantization(const tensor *owner, glnn_flat_table table,
 
 static void put_quantization(glnn_reader *reader, const tensor *owner) {
   glnn_flat_table table = glnn_flat_child(owner->table, TENSOR_QUANTIZATION);
-  if (glnn_flat_integer(table, QUANTIZATION_DETAILS_TAG, 1, 0) != 0)
-    glnn_unsupported(reader, "tensor '%.200s' has blockwise or custom quantization", owner->layout.name);
+  int64_t details = glnn_flat_integer(table, QUANTIZATION_DETAILS_TAG, 1, 0);
+  if (details == BLOCKWISE_DETAILS) return;
+  if (details != 0) glnn_unsupported(reader, "tensor '%.200s' has custom quantization", owner->layout.name);
   glnn_flat_vector scales = glnn_flat_list(table, QUANTIZATION_SCALE, sizeof(float));
   glnn_flat_vector zero_points = glnn_flat_list(table, QUANTIZATION_ZERO_POINT, sizeof(int64_t));
   if (scales.count == 0 || (scales.count == 1 && glnn_flat_float_at(scales, 0) == 0)) return;
@@ -124,6 +136,24 @@ static void put_quantization(glnn_reader *reader, const tensor *owner) {
   glnn_end(reader);
 }
 
+/* Block-wise quantization keeps its scales and zero points in tensors of their own. */
+static void put_blocks(const tflite *file, const tensor *owner) {
+  glnn_reader *reader = file->reader;
+  glnn_flat_table quantization = glnn_flat_child(owner->table, TENSOR_QUANTIZATION);
+  if (glnn_flat_integer(quantization, QUANTIZATION_DETAILS_TAG, 1, 0) != BLOCKWISE_DETAILS) return;
+  glnn_flat_table blocks = glnn_flat_child(quantization, QUANTIZATION_DETAILS);
+  int64_t size = glnn_flat_integer(blocks, BLOCKS_SIZE, sizeof(int32_t), 0);
+  int64_t zero_points = glnn_flat_integer(blocks, BLOCKS_ZERO_POINTS, sizeof(int32_t), 0);
+  if (int32_list(blocks, BLOCKS_SHAPE).count > 0)
+    glnn_unsupported(reader, "tensor '%.200s' has blocks along several axes", owner->layout.name);
+  if (size < 1) glnn_damaged(reader, "tensor '%.200s' has empty blocks", owner->layout.name);
+  glnn_begin(reader, "blocks");
+  glnn_put_integer(reader, "size", size);
+  glnn_put_text(reader, "scales", tensor_at(file, (int64_t)index_field(blocks, BLOCKS_SCALES))->layout.name);
+  if (zero_points != ABSENT_TENSOR) glnn_put_text(reader, "zero_points", tensor_at(file, zero_points)->layout.name);
+  glnn_end(reader);
+}
+
 static bool is_variable(const tensor *candidate) {
   return glnn_flat_integer(candidate->table, TENSOR_IS_VARIABLE, 1, 0);
 }
@@ -136,6 +166,7 @@ static void put_tensors(const tflite *file) {
     glnn_begin(reader, current->layout.name);
     glnn_put_layout(reader, &current->layout);
     put_quantization(reader, current);
+    put_blocks(file, current);
     if (is_variable(current)) glnn_put_boolean(reader, "variable", true);
     glnn_end(reader);
   }
@@ -153,6 +184,9 @@ static void put_if_constant(const tflite *file, const tensor *candidate) {
   } else if (data.size == 0 && layout->elements > 0) {
     return;
   }
+  bool has_nibbles = strcmp(layout->dtype, "int4") == 0 || strcmp(layout->dtype, "uint4") == 0;
+  if (has_nibbles && data.size < (layout->elements + 1) / 2)
+    glnn_damaged(file->reader, "tensor '%.200s' has too few bytes", layout->name);
   glnn_begin(file->reader, layout->name);
   glnn_put_array(file->reader, layout, data);
   glnn_end(file->reader);
@@ -251,7 +285,6 @@ static void put_operator(const tflite *file, glnn_flat_table node) {
 static void put_nodes(const tflite *file) {
   glnn_reader *reader = file->reader;
   glnn_flat_vector nodes = glnn_flat_children(file->graph, SUBGRAPH_OPERATORS);
-  if (nodes.count > GLNN_LIMIT_NODES) glnn_unsupported(reader, "it is past the limit of %d nodes", GLNN_LIMIT_NODES);
   glnn_begin(reader, "nodes");
   for (size_t i = 0; i < nodes.count; i++) {
     glnn_flat_table node = glnn_flat_child_at(nodes, i);
@@ -266,14 +299,45 @@ static void put_nodes(const tflite *file) {
   glnn_end(reader);
 }
 
-static void put_graph(const tflite *file) {
-  glnn_begin(file->reader, "graph");
+static void put_graph(const tflite *file, const char *key) {
+  glnn_begin(file->reader, key);
   put_tensors(file);
   put_ports(file, true);
   put_ports(file, false);
   put_nodes(file);
   put_constants(file); /* last, once it is known what is computed */
   glnn_end(file->reader);
+}
+
+/* Inputs are put by tensor, and outputs by name: two outputs may be one tensor. */
+static void put_aliases(const tflite *file, glnn_flat_table signature, bool are_inputs) {
+  glnn_flat_vector aliases = glnn_flat_children(signature, are_inputs ? SIGNATURE_INPUTS : SIGNATURE_OUTPUTS);
+  glnn_begin(file->reader, are_inputs ? "inputs" : "outputs");
+  for (size_t i = 0; i < aliases.count; i++) {
+    glnn_flat_table alias = glnn_flat_child_at(aliases, i);
+    const char *name = glnn_flat_text(alias, ALIAS_NAME);
+    const char *tensor_name = tensor_at(file, (int64_t)index_field(alias, ALIAS_TENSOR))->layout.name;
+    glnn_put_text(file->reader, are_inputs ? tensor_name : name, are_inputs ? name : tensor_name);
+  }
+  glnn_end(file->reader);
+}
+
+static void put_signatures(const tflite *graphs, size_t count) {
+  glnn_reader *reader = graphs->reader;
+  glnn_flat_vector signatures = glnn_flat_children(graphs->model, MODEL_SIGNATURES);
+  glnn_begin(reader, "signatures");
+  for (size_t i = 0; i < signatures.count; i++) {
+    glnn_flat_table signature = glnn_flat_child_at(signatures, i);
+    size_t index = index_field(signature, SIGNATURE_SUBGRAPH);
+    if (index >= count) glnn_damaged(reader, "a signature refers to subgraph %zu, but it has %zu", index, count);
+    glnn_begin(reader, GLNN_NEXT);
+    glnn_put_text(reader, "name", glnn_flat_text(signature, SIGNATURE_KEY));
+    glnn_put_integer(reader, "subgraph", (int64_t)index);
+    put_aliases(&graphs[index], signature, true);
+    put_aliases(&graphs[index], signature, false);
+    glnn_end(reader);
+  }
+  glnn_end(reader);
 }
 
 /* The buffer that the model lists under `name`, which is empty if there is none. */
@@ -316,13 +380,25 @@ void glnn_read_tflite(glnn_reader *reader) {
     glnn_unsupported(reader, "its schema has version %zu, not %d", version, SCHEMA_VERSION);
   glnn_flat_vector subgraphs = glnn_flat_children(file.model, MODEL_SUBGRAPHS);
   if (subgraphs.count == 0) glnn_damaged(reader, "it has no graph");
-  file.graph = glnn_flat_child_at(subgraphs, 0);
-  file.metadata = read_metadata(&file);
-  read_tensors(&file);
+  file.metadata = (glnn_tflite_metadata){.root = {.reader = reader}};
+  tflite *graphs = glnn_scratch(reader, (uint64_t)subgraphs.count * sizeof *graphs);
+  uint64_t nodes = 0;
+  for (size_t i = 0; i < subgraphs.count; i++) {
+    graphs[i] = file;
+    graphs[i].graph = glnn_flat_child_at(subgraphs, i);
+    nodes += glnn_flat_children(graphs[i].graph, SUBGRAPH_OPERATORS).count;
+    if (nodes > GLNN_LIMIT_NODES) glnn_unsupported(reader, "it is past the limit of %d nodes", GLNN_LIMIT_NODES);
+    read_tensors(&graphs[i]);
+  }
+  graphs[0].metadata = read_metadata(&file); /* it describes the main graph's ports */
 
   glnn_begin(reader, GLNN_NEXT);
   glnn_put_text(reader, "format", "tflite");
-  put_metadata(&file);
-  put_graph(&file);
+  put_metadata(&graphs[0]);
+  put_graph(&graphs[0], "graph");
+  glnn_begin(reader, "subgraphs");
+  for (size_t i = 1; i < subgraphs.count; i++) put_graph(&graphs[i], GLNN_NEXT);
+  glnn_end(reader);
+  put_signatures(graphs, subgraphs.count);
   glnn_end(reader);
 }

@@ -41,6 +41,7 @@ local QUANTIZATION = optional(
 
 local SOURCE_PORT = record {
   name = text,
+  tensor = optional(text),
   dtype = optional(text),
   shape = optional(shape(-1)),
   dimension_names = optional(NAMES),
@@ -73,19 +74,36 @@ local SOURCE_NODES = many(record {
   custom_options = optional(text),
 })
 
+local SOURCE_TENSOR = record {
+  dtype = text,
+  shape = shape(-1),
+  quantization = QUANTIZATION,
+  blocks = optional(record { scales = text, zero_points = optional(text), size = schema.whole(1) }),
+}
+
 source_graph = record {
   inputs = many(SOURCE_PORT),
   outputs = many(SOURCE_PORT),
   constants = map(any_array),
   nodes = SOURCE_NODES,
-  tensors = optional(map(record { dtype = text, shape = shape(-1), quantization = QUANTIZATION })),
+  tensors = optional(map(SOURCE_TENSOR)),
 }
 
 local OPSETS = map(schema.number)
 
+local SIGNATURE_GRAPH = record { subgraph = schema.whole(0), inputs = map(text), outputs = map(text) }
+
+---@type glnn.SchemaRule
+local function signature(value)
+  local is_pending = type(value) == "table" and value.subgraph ~= nil
+  return record { name = text }(value) or is_pending and SIGNATURE_GRAPH(value) or nil
+end
+
 local SOURCE = record {
   format = schema.choice { "onnx", "tflite" },
   graph = source_graph,
+  subgraphs = optional(many(source_graph)),
+  signatures = optional(many(signature)),
   opsets = optional(OPSETS),
   functions = optional(many(record {
     name = text,
@@ -100,6 +118,18 @@ local SOURCE = record {
 
 local ONNX_NODES = many(record { domain = text })
 
+local TFLITE_NODES = many(record { attributes = record { padding = optional(text), mode = optional(text) } })
+
+---@type glnn.SchemaRule
+local function tflite_graph(graph)
+  local constants = {}
+  for name, tensor in pairs(graph.tensors or {}) do
+    constants[name] = optional(record { dtype = schema.choice { tensor.dtype } })
+  end
+  local inputs = many(record { dtype = text })
+  return record { tensors = schema.table, constants = record(constants), nodes = TFLITE_NODES, inputs = inputs }(graph)
+end
+
 ---What only one format's reader guarantees, once the rest is known to be right.
 local FORMATS = {
   onnx = record {
@@ -107,16 +137,7 @@ local FORMATS = {
     graph = record { nodes = ONNX_NODES },
     functions = optional(many(record { nodes = ONNX_NODES })),
   },
-  tflite = function(source)
-    local constants = {}
-    for name, tensor in pairs(source.graph.tensors or {}) do
-      constants[name] = optional(record { dtype = schema.choice { tensor.dtype } })
-    end
-    local nodes = many(record { attributes = record { padding = optional(text), mode = optional(text) } })
-    local inputs = many(record { dtype = DTYPE })
-    local graph = record { tensors = schema.table, constants = record(constants), nodes = nodes, inputs = inputs }
-    return record { graph = graph }(source)
-  end,
+  tflite = record { graph = tflite_graph, subgraphs = optional(many(tflite_graph)) },
 }
 
 local PORTS, VALUES = many(record({ name = text, dtype = DTYPE, shape = shape(-1) }, true)), many(schema.whole(1))

@@ -1,6 +1,8 @@
 -- Reads ONNX's axes, which count from 0, and the inputs whose values decide shapes.
 local array = require "glnn.array"
 local check = require "glnn.base.check"
+local class = require "glnn.tensor.class"
+local create = require "glnn.tensor.create"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
@@ -44,6 +46,24 @@ function arguments.filled_list(tensor) return tensor and tensor:numel() > 0 and 
 ---@param tensor? glnn.Tensor
 ---@return any
 function arguments.number(tensor) return tensor and tensor:item() end
+
+local LARGEST_INTEGER = 2 ^ 31 - 1
+
+---Exporters write int64's limits for "no bound". A constant bound that no integer on the device can reach becomes the
+---nearest that one can.
+---@param bound any
+---@param side 1|-1 # whether it is an upper or a lower bound
+---@return any
+function arguments.bound(bound, side)
+  local is_known = class.unwrap(bound) and bound.dtype:find "int64" and tracing.is_constant(bound)
+  if not is_known or bound:numel() > MOST_NUMBERS then return bound end
+  local given = arguments.list(bound)
+  local reachable = list.map(
+    given,
+    function(number) return side > 0 and math.min(number, LARGEST_INTEGER) or math.max(number, -LARGEST_INTEGER - 1) end
+  )
+  return list.equal(given, reachable) and bound or create.numbers(reachable, bound.dtype, bound.shape)
+end
 
 ---A list shaped to broadcast along one axis; a single number broadcasts along all.
 ---@param numbers glnn.Tensor

@@ -1,10 +1,10 @@
 -- Turns nodes into layers. A call to one of the model's functions is replaced by its body, so that a plan can end or
--- a host step can stand anywhere in it; a subgraph becomes a Lua function that its operator may call.
-local constants = require "glnn.import.onnx.constants"
+-- a host step can stand anywhere in it; an attribute that is a graph becomes a Subgraph.
 local errors = require "glnn.base.errors"
-local layers = require "glnn.definition.layers"
 local list = require "glnn.base.list"
+local packed = require "glnn.import.packed"
 local schema = require "glnn.import.onnx.schema"
+local subgraph = require "glnn.import.subgraph"
 
 local graphs = {}
 
@@ -13,10 +13,11 @@ local MOST_NODES, MOST_DEPTH = 200000, 64
 ---What the whole model's translation shares.
 ---@class glnn.OnnxTranslation
 ---@field entries table<string, table<string, glnn.OnnxEntry>>
----@field refusals glnn.Refusals
+---@field refusals glnn.ImportRefusals
 ---@field load fun(stored: glnn.SourceArray): glnn.Tensor
 ---@field functions table<string, glnn.SourceFunction>
 ---@field nibbles table<string, string> # the dtypes of 4-bit constants, by name
+---@field sequences table<string, boolean> # the names that are not of tensors
 ---@field nodes integer
 
 ---The model's graph, or one call of a function.
@@ -26,11 +27,6 @@ local MOST_NODES, MOST_DEPTH = 200000, 64
 ---@field rename fun(name: string): string
 ---@field attributes table<string, any> # of the call
 ---@field depth integer
-
----@class glnn.OnnxBody
----@field constants glnn.Environment
----@field layers glnn.SourceLayer[]
----@field outputs string[]
 
 local translate_graph, add_node
 
@@ -46,28 +42,15 @@ local function given_attributes(scope, node)
   return given
 end
 
+---Translates a graph that is a node's attribute. The node's layer also reads what the graph captures.
 ---@param scope glnn.OnnxScope
 ---@param graph glnn.SourceGraph
----@param reads string[] # receives the names that it takes from around it
----@return fun(outer: glnn.Environment): glnn.Tensor[]
-local function subgraph(scope, graph, reads)
-  local body, written, needed = translate_graph(scope, graph), {}, {}
-  for _, layer in ipairs(body.layers) do
-    list.append(needed, layer.reads)
-    for _, name in ipairs(layer.writes) do
-      written[name] = true
-    end
-  end
-  local function is_outer(name) return not written[name] and not body.constants[name] end
-  list.append(reads, list.filter(list.append(needed, body.outputs), is_outer))
-  local ordered = layers.order(body.layers, function(name) return not written[name] end, body.outputs)
-  return function(outer)
-    local environment = setmetatable({}, { __index = function(_, name) return body.constants[name] or outer[name] end })
-    for _, layer in ipairs(ordered) do
-      layers.run(layer, environment)
-    end
-    return list.map(body.outputs, function(name) return environment[name] end)
-  end
+---@param layer glnn.SourceLayer
+---@return glnn.Subgraph
+local function translate_subgraph(scope, graph, layer)
+  local made = subgraph.new(translate_graph(scope, graph))
+  list.append(layer.reads, made.captures)
+  return made
 end
 
 ---Completes a layer that has its names.
@@ -79,15 +62,19 @@ local function bind(scope, layer, entry, attributes)
   local inputs, branches = list.slice(layer.reads), {}
   for name, value in pairs(attributes) do
     if schema.kind(value) == "tensor" then attributes[name] = scope.model.load(value) end
-    if schema.kind(value) == "graph" then branches[name] = subgraph(scope, value, layer.reads) end
+    if schema.kind(value) == "graph" then branches[name] = translate_subgraph(scope, value, layer) end
+  end
+  for index, name in ipairs(layer.writes) do
+    local like = entry.gives_sequence and entry.gives_sequence(index, inputs, branches)
+    scope.model.sequences[name] = like == true or scope.model.sequences[like]
   end
   function layer.build(environment)
     local tensors, bound = {}, next(branches) and setmetatable({}, { __index = attributes }) or attributes
     for index, name in ipairs(inputs) do
       tensors[index] = name ~= "" and environment[name] or nil
     end
-    for name, run in pairs(branches) do
-      bound[name] = function() return run(environment) end
+    for name, branch in pairs(branches) do
+      bound[name] = branch:inside(environment)
     end
     local results = { entry.build(bound, list.unpack(tensors, 1, #inputs)) }
     return type(results[1]) == "table" and results[1] or results
@@ -106,7 +93,7 @@ local function in_opset(scope, entry, domain)
     errors.raise("the model names no opset for ONNX's own operators")
   end
   if domain == "" and (opset < 1 or opset > schema.NEWEST_OPSET) then
-    scope.model.refusals.add("opset %.0f (glnn knows 1 to %d)", opset, schema.NEWEST_OPSET)
+    scope.model.refusals:add("opset %.0f (glnn knows 1 to %d)", opset, schema.NEWEST_OPSET)
   end
   while entry.before and opset < entry.before.opset do
     entry = entry.before --[[@as glnn.OnnxEntry]]
@@ -117,7 +104,7 @@ end
 ---@param scope glnn.OnnxScope
 ---@param node glnn.SourceNode
 ---@param latest glnn.OnnxEntry
----@param body glnn.OnnxBody
+---@param body glnn.GraphBody
 local function add_operator(scope, node, latest, body)
   local model, operator = scope.model, qualified(node.domain, node.operator)
   local entry, opset = in_opset(scope, latest, node.domain)
@@ -126,15 +113,16 @@ local function add_operator(scope, node, latest, body)
   layer.name = node.name ~= "" and node.name or layer.writes[1] or operator
   schema.check_counts(entry, layer, model.refusals)
   for _, name in ipairs(entry.nibbles and {} or layer.reads) do
-    if model.nibbles[name] then model.refusals.add("dtype %s in %s", model.nibbles[name], operator) end
+    if model.nibbles[name] then model.refusals:add("dtype %s in %s", model.nibbles[name], operator) end
   end
 
   local attributes = schema.attributes(entry, operator, given_attributes(scope, node), model.refusals)
   attributes.opset, attributes.outputs = attributes.opset or opset, attributes.outputs or #layer.writes
+  attributes.has_nibbles = model.nibbles[layer.reads[1]] and true
   local stored = operator == "Constant" and attributes.value
   if stored and #layer.writes == 1 and not body.constants[layer.writes[1]] then
     body.constants[layer.writes[1]] = model.load(stored)
-    model.nibbles[layer.writes[1]] = constants.NIBBLES[stored.dtype] and stored.dtype
+    model.nibbles[layer.writes[1]] = packed.NIBBLES[stored.dtype] and stored.dtype
   else
     bind(scope, layer, entry, attributes)
     body.layers[#body.layers + 1] = layer
@@ -179,7 +167,7 @@ end
 ---@param scope glnn.OnnxScope
 ---@param node glnn.SourceNode
 ---@param called glnn.SourceFunction
----@param body glnn.OnnxBody
+---@param body glnn.GraphBody
 local function add_call(scope, node, called, body)
   if scope.depth == MOST_DEPTH then refuse_depth(called) end
   local prefix, arguments = ("%s#%d/"):format(called.name, scope.model.nodes), { [""] = "" }
@@ -197,6 +185,9 @@ local function add_call(scope, node, called, body)
     add_node(inner, step, body)
   end
   local results = list.map(called.outputs, inner.rename)
+  for index, name in ipairs(node.outputs) do
+    scope.model.sequences[scope.rename(name)] = scope.model.sequences[results[index]]
+  end
   body.layers[#body.layers + 1] = {
     name = node.name,
     operator = called.name,
@@ -210,7 +201,7 @@ end
 
 ---@param scope glnn.OnnxScope
 ---@param node glnn.SourceNode
----@param body glnn.OnnxBody
+---@param body glnn.GraphBody
 function add_node(scope, node, body)
   local model, operator = scope.model, qualified(node.domain, node.operator)
   model.nodes = model.nodes + 1
@@ -218,23 +209,29 @@ function add_node(scope, node, body)
   local entry = (model.entries[node.domain] or {})[node.operator]
   if entry then return add_operator(scope, node, entry, body) end
   if model.functions[operator] then return add_call(scope, node, model.functions[operator], body) end
-  model.refusals.add("operator %s", operator)
+  model.refusals:add("operator %s", operator)
+  local never_run = { reads = list.map(node.inputs, scope.rename), writes = list.map(node.outputs, scope.rename) }
   for _, value in pairs(node.attributes) do
-    if schema.kind(value) == "graph" then translate_graph(scope, value) end
+    if schema.kind(value) == "graph" then translate_subgraph(scope, value, never_run) end
   end
+  body.layers[#body.layers + 1] = never_run
 end
 
 ---@param scope glnn.OnnxScope
 ---@param graph glnn.SourceGraph
----@return glnn.OnnxBody
-function translate_graph(scope, graph)
+---@param is_main? boolean
+---@return glnn.GraphBody
+function translate_graph(scope, graph, is_main)
   local body = { constants = {}, layers = {} }
-  body.outputs = list.map(graph.outputs, function(port) return scope.rename(port.name) end)
+  local function name_of(port) return scope.rename(port.name) end
+  body.inputs, body.outputs = list.map(graph.inputs, name_of), list.map(graph.outputs, name_of)
   for name, stored in pairs(graph.constants) do
+    if is_main then scope.model.refusals:blame { name } end
     body.constants[scope.rename(name)] = scope.model.load(stored)
-    scope.model.nibbles[scope.rename(name)] = constants.NIBBLES[stored.dtype] and stored.dtype
+    scope.model.nibbles[scope.rename(name)] = packed.NIBBLES[stored.dtype] and stored.dtype
   end
   for _, node in ipairs(graph.nodes) do
+    if is_main then scope.model.refusals:blame(node.outputs) end
     add_node(scope, node, body)
   end
   return body
@@ -243,18 +240,20 @@ end
 ---Translates a model's graph, adding what it cannot to the refusals.
 ---@param source glnn.Source
 ---@param entries table<string, table<string, glnn.OnnxEntry>>
----@param refusals glnn.Refusals
+---@param refusals glnn.ImportRefusals
 ---@param load fun(stored: glnn.SourceArray): glnn.Tensor
----@return glnn.OnnxBody # its layers are in the file's order
+---@return glnn.GraphBody # its layers are in the file's order
+---@return table<string, boolean> sequences
 function graphs.translate(source, entries, refusals, load)
   local model = { entries = entries, refusals = refusals, load = load, functions = {}, nibbles = {}, nodes = 0 }
+  model.sequences = {}
   for _, defined in ipairs(source.functions or {}) do
     model.functions[qualified(defined.domain, defined.name)] = defined
   end
   count_nodes(model, source.graph.nodes, {}, 0)
   local function unchanged(name) return name end
   local scope = { model = model, opsets = source.opsets, rename = unchanged, attributes = {}, depth = 0 }
-  return translate_graph(scope, source.graph)
+  return translate_graph(scope, source.graph, true), model.sequences
 end
 
 return graphs

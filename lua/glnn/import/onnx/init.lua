@@ -5,6 +5,8 @@ local dtypes = require "glnn.base.dtypes"
 local graphs = require "glnn.import.onnx.graphs"
 local layers = require "glnn.definition.layers"
 local list = require "glnn.base.list"
+local refusals = require "glnn.import.refusals"
+local sequences = require "glnn.import.onnx.sequences"
 
 local onnx = {}
 
@@ -16,27 +18,29 @@ onnx.entries = { [""] = require "glnn.import.onnx.standard", ["com.microsoft"] =
 ---@param path? string # of the file, beside which external data lies
 ---@return glnn.Definition
 function onnx.define(source, path)
-  local graph, refusals = source.graph, layers.refusals()
+  local graph, refused = source.graph, refusals.new()
   for _, port in ipairs(list.join(graph.inputs, graph.outputs)) do
+    refused:blame { port.name }
     -- Files have stored bfloat16 inputs and outputs both as such and as uint16.
     if port.dtype and (not dtypes.facts[port.dtype] or port.dtype == "bfloat16") then
-      refusals.add("dtype %s as an input or output", port.dtype)
+      refused:add("dtype %s as an input or output", port.dtype)
     end
   end
-  local body = graphs.translate(source, onnx.entries, refusals, constants.loader(path, refusals))
-  refusals.raise()
-
-  local is_input = {}
-  for _, port in ipairs(graph.inputs) do
-    is_input[port.name] = true
+  local body, is_sequence = graphs.translate(source, onnx.entries, refused, constants.loader(path, refused))
+  for _, name in ipairs(body.outputs) do
+    refused:blame { name }
+    if is_sequence[name] then refused:add "dtype sequence as an input or output" end
   end
-  local function is_given(name) return is_input[name] or body.constants[name] end
+
+  local function is_given(name) return body.constants[name] or list.find(body.inputs, name) end
+  local ordered = layers.order(body.layers, is_given, body.outputs)
+  refused:check(ordered, graph)
   return {
-    inputs = graph.inputs,
+    inputs = refused:usable(graph.inputs),
     outputs = graph.outputs,
     states = {},
     constants = body.constants,
-    layers = layers.order(body.layers, is_given, body.outputs),
+    layers = sequences.hide(ordered, is_sequence),
     source = source,
   }
 end

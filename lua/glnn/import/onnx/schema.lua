@@ -14,10 +14,12 @@ local schema = {}
 ---@field attributes? table<string, any> # defaults, or this module's declarations; any other attribute is refused
 ---@field inputs? integer # how many it needs; 1 by default
 ---@field optional? number # how many more it takes
+---@field needs? integer[] # those among them that it cannot do without
 ---@field outputs? number # the most that it gives; 1 by default
 ---@field before? glnn.OnnxEntry # its meaning in the opsets below that entry's `opset`
 ---@field opset? integer
 ---@field nibbles? boolean # it takes 4-bit constants
+---@field gives_sequence? fun(output: integer, inputs: string[], graphs: table): true|string? # or is as this name is
 
 ---@alias glnn.AttributeKind "number"|"string"|"list"|"tensor"|"graph"|"dtype"
 
@@ -85,7 +87,7 @@ local function to_dtype(code, operator, refusals)
   local dtype = type(code) == "string" and (DTYPE_WORDS[code] or ascii.lower(code))
     or DTYPES[code]
     or check.describe(code)
-  if not dtypes.facts[dtype] then refusals.add("dtype %s in %s", dtype, operator) end
+  if not dtypes.facts[dtype] then refusals:add("dtype %s in %s", dtype, operator) end
   return dtype
 end
 
@@ -95,7 +97,7 @@ local function check_value(operator, name, value, declaration, refusals)
     errors.raise("attribute %s of %s must be a %s, got a %s", name, operator, declaration.kind, schema.kind(value))
   end
   if declaration.choices and not list.find(declaration.choices, value) then
-    refusals.add("%s with %s %s", operator, name, check.describe(value))
+    refusals:add("%s with %s %s", operator, name, check.describe(value))
   end
   return value
 end
@@ -104,13 +106,13 @@ end
 ---@param entry glnn.OnnxEntry
 ---@param operator string
 ---@param given table<string, any>
----@param refusals glnn.Refusals
+---@param refusals glnn.ImportRefusals
 ---@return table<string, any>
 function schema.attributes(entry, operator, given, refusals)
   local declared, result = entry.attributes or {}, {}
   for name in pairs(given) do
     -- The first opsets had consumed_inputs on most operators, as a hint about memory.
-    if declared[name] == nil and name ~= "consumed_inputs" then refusals.add("attribute %s of %s", name, operator) end
+    if declared[name] == nil and name ~= "consumed_inputs" then refusals:add("attribute %s of %s", name, operator) end
   end
   for name, default in pairs(declared) do
     local declaration = declaration_of(default)
@@ -127,17 +129,17 @@ end
 ---Checks how many inputs and outputs a node has.
 ---@param entry glnn.OnnxEntry
 ---@param layer glnn.SourceLayer # with only the node's own inputs among its reads
----@param refusals glnn.Refusals
+---@param refusals glnn.ImportRefusals
 function schema.check_counts(entry, layer, refusals)
   local needed = entry.inputs or 1
-  for index = 1, needed do
+  for _, index in ipairs(list.join(list.range(1, needed), entry.needs or {})) do
     if (layer.reads[index] or "") == "" then
       errors.raise("%s '%s' lacks input %d", layer.operator, layer.name, index)
     end
   end
   local function refuse_beyond(what, names, most)
     for index, name in ipairs(names) do
-      if index > most and name ~= "" then return refusals.add("%s %d of %s", what, index, layer.operator) end
+      if index > most and name ~= "" then return refusals:add("%s %d of %s", what, index, layer.operator) end
     end
   end
   refuse_beyond("input", layer.reads, needed + (entry.optional or 0))

@@ -1,10 +1,13 @@
 -- The operators of ONNX's own domain, by name. Each file of operators/ is one family's table.
+local families = require "glnn.import.families"
 
 local FAMILIES = {
   "activations",
   "arithmetic",
   "attention",
   "constants",
+  "control",
+  "experimental",
   "indexing",
   "normalisation",
   "products",
@@ -13,18 +16,11 @@ local FAMILIES = {
   "reductions",
   "resizing",
   "sampling",
+  "sequences",
   "shaping",
   "signal",
   "windows",
 }
 
 ---@type table<string, glnn.OnnxEntry>
-local standard = {}
-for _, family in ipairs(FAMILIES) do
-  for name, entry in pairs(require("glnn.import.onnx.operators." .. family)) do
-    assert(not standard[name], name)
-    standard[name] = entry
-  end
-end
-
-return standard
+return families("glnn.import.onnx.operators.", FAMILIES)

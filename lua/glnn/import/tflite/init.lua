@@ -1,17 +1,15 @@
 -- TFLite models. Each file beside this one is a table of entries for one family of operators.
-local create = require "glnn.tensor.create"
-local dtypes = require "glnn.base.dtypes"
+local families = require "glnn.import.families"
+local graphs = require "glnn.import.tflite.graphs"
 local layers = require "glnn.definition.layers"
 local list = require "glnn.base.list"
-local nodes = require "glnn.import.tflite.nodes"
+local refusals = require "glnn.import.refusals"
+local signatures = require "glnn.import.tflite.signatures"
 
 local tflite = {}
 
----The operators, by their names in the schema or, for custom ones, in the file.
----@type table<string, glnn.TfliteEntry>
-tflite.entries = {}
-
 local FAMILIES = {
+  "control",
   "detection",
   "elementwise",
   "indexing",
@@ -24,80 +22,60 @@ local FAMILIES = {
   "spectra",
 }
 
-for _, family in ipairs(FAMILIES) do
-  for name, entry in pairs(require("glnn.import.tflite." .. family)) do
-    assert(not tflite.entries[name], name)
-    tflite.entries[name] = entry
-  end
-end
-
-local function names(ports)
-  return list.map(ports, function(port) return port.name end)
-end
-
-local function name_set(ports)
-  local set = {}
-  for _, port in ipairs(ports) do
-    set[port.name] = true
-  end
-  return set
-end
-
----The tensors that the graph uses, each once.
----@param graph glnn.SourceGraph
----@return string[]
-local function used_tensors(graph)
-  local used = name_set(list.join(graph.inputs, graph.outputs))
-  for _, node in ipairs(graph.nodes) do
-    for _, name in ipairs(list.join(node.inputs, node.outputs)) do
-      used[name] = name ~= "" or nil
-    end
-  end
-  return list.keys(used)
-end
+---The operators, by their names in the schema or, for custom ones, in the file.
+---@type table<string, glnn.TfliteEntry>
+tflite.entries = families("glnn.import.tflite.", FAMILIES)
 
 ---Converters write the shape of a scalar for an output whose shape they do not know.
 ---@param port glnn.Port
 ---@param known_shape? integer[]
 ---@return glnn.Port
 local function output_port(port, known_shape)
-  local copy = {}
-  for field, value in pairs(port) do
-    copy[field] = value
-  end
+  local copy = list.copy(port)
   copy.shape = known_shape or port.shape and #port.shape > 0 and port.shape or nil
   return copy
+end
+
+---A last layer, which gives a signature's outputs their names.
+---@param outputs glnn.Port[]
+---@return glnn.SourceLayer?
+local function naming_layer(outputs)
+  local named = list.filter(outputs, function(port) return port.tensor end)
+  local reads = list.map(named, function(port) return port.tensor end)
+  if #named == 0 then return nil end
+  return {
+    name = "outputs",
+    operator = "SIGNATURE",
+    reads = reads,
+    writes = list.map(named, function(port) return port.name end),
+    build = function(environment) return list.pick(environment, reads) end,
+  }
 end
 
 ---Turns a parsed file into a model, or refuses in one message all that glnn lacks.
 ---@param source glnn.Source
 ---@return glnn.Definition
 function tflite.define(source)
-  local graph, refusals, constants, states = source.graph, layers.refusals(), {}, {}
-  local given, ports = name_set(graph.inputs), name_set(list.join(graph.inputs, graph.outputs))
-  for _, name in ipairs(used_tensors(graph)) do
-    local tensor = nodes.declared(graph, name)
-    if not dtypes.facts[tensor.dtype] then
-      local is_inner_spectrum = tensor.dtype == "complex64" and not (graph.constants[name] or ports[name])
-      if not is_inner_spectrum then refusals.add("dtype %s", tensor.dtype) end
-    elseif graph.constants[name] then
-      constants[name], given[name] = create.constant(graph.constants[name]), true
-    elseif tensor.variable and not given[name] then
-      states[#states + 1], given[name] = nodes.state(name, tensor), true
-    end
-  end
-  local unordered, known_shapes = {}, {}
-  for _, node in ipairs(graph.nodes) do
-    list.append(unordered, nodes.layers(node, tflite.entries[node.operator], graph, refusals, known_shapes))
-  end
-  refusals.raise()
+  local graph, refused = source.graph, refusals.new()
+  local model =
+    { source = source, entries = tflite.entries, refusals = refused, known_shapes = {}, states = {}, nodes = 0 }
+  local body = graphs.translate(model, graph, 0)
+  local given = list.join(body.inputs, list.map(model.states, function(port) return port.name end))
+  local function is_given(name) return graph.constants[name] or list.find(given, name) end
+  local ordered = layers.order(body.layers, is_given, list.join(body.outputs, body.effects))
+  refused:check(ordered, graph, body.effects)
+  ordered[#ordered + 1] = naming_layer(graph.outputs)
   return {
     source = source,
-    inputs = graph.inputs,
-    outputs = list.map(graph.outputs, function(port) return output_port(port, known_shapes[port.name]) end),
-    states = states,
-    constants = constants,
-    layers = layers.order(unordered, function(name) return given[name] end, names(graph.outputs)),
+    signatures = signatures.names(source),
+    inputs = refused:usable(graph.inputs),
+    outputs = list.map(
+      graph.outputs,
+      function(port, index) return output_port(port, model.known_shapes[body.outputs[index]]) end
+    ),
+    states = model.states,
+    constants = body.constants,
+    layers = ordered,
   }
 end
 

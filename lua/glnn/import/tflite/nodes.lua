@@ -1,6 +1,7 @@
 -- Makes a layer of a node and its entry. Tensors between layers have the dtypes that the file declares, and entries
 -- compute in floats: quantized inputs are decoded for them, and their results encoded. The compiler merges the pairs.
 local array = require "glnn.array"
+local create = require "glnn.tensor.create"
 local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
@@ -9,6 +10,8 @@ local quantization = require "glnn.tensor.quantization"
 local slicing = require "glnn.tensor.methods.slicing"
 
 local nodes = {}
+
+local DONE = create.numbers({}, "bool")
 
 ---How one operator translates to the tensor API. Beside the node's options, `build` finds in its attributes `results`,
 ---the outputs as declared, and a custom operator's `custom_options`. An absent input is nil.
@@ -24,6 +27,8 @@ local nodes = {}
 ---@field states? integer[] # the inputs that it updates; `build` gives their new values after the outputs
 ---@field complex? boolean # it takes or gives complex tensors
 ---@field hybrid? boolean # like a product, it may have 8-bit weights and compute in floats
+---@field subgraphs? string[] # it calls those at the options NAME_subgraph_index, and finds them in `subgraphs`
+---@field effect? boolean # it changes a variable
 ---@field prepare? fun(attributes: table, ...: glnn.Tensor): glnn.Tensor # a layer of its own, which feeds `build`
 ---@field shapes? fun(attributes: table): integer[][] # of the outputs, where files do not declare them
 
@@ -57,7 +62,7 @@ end
 ---@param grid? glnn.Quantization
 ---@return glnn.Tensor
 local function encode(x, dtype, grid)
-  if dtype == "complex64" then return x end
+  if dtype == "complex64" or dtype == "resource" then return x end
   if not grid or dtypes.is_float(dtype) or not dtypes.is_float(x.dtype) then return promotion.cast(x, dtype) end
   local scale, zero_point = quantization.parameters("quantize", x, grid)
   return quantization.encode(x, scale, zero_point, dtype, "away")
@@ -107,7 +112,7 @@ end
 
 ---@param node glnn.SourceNode
 ---@param entry glnn.TfliteEntry
----@param refusals glnn.Refusals
+---@param refusals glnn.ImportRefusals
 ---@return table
 local function read_attributes(node, entry, refusals)
   local attributes, choices = {}, entry.choices or {}
@@ -117,11 +122,11 @@ local function read_attributes(node, entry, refusals)
   for name, value in pairs(entry.struct and read_struct(node, entry.struct) or node.attributes) do
     local is_converter_note = name:sub(1, 1) == "_"
     if name == "unknown_options" then
-      refusals.add("options of %s that glnn cannot read", node.operator)
+      refusals:add("options of %s that glnn cannot read", node.operator)
     elseif entry.attributes and attributes[name] == nil and not is_converter_note then
-      refusals.add("option %s of %s", name, node.operator)
+      refusals:add("option %s of %s", name, node.operator)
     elseif choices[name] and not list.find(choices[name], value) then
-      refusals.add("%s = %s in %s", name, tostring(value), node.operator)
+      refusals:add("%s = %s in %s", name, tostring(value), node.operator)
     end
     attributes[name] = value
   end
@@ -214,16 +219,32 @@ local function for_complex(node, entry, graph)
   }
 end
 
+---Has a layer also write a name that stands for its effect, so that it is kept though no output needs it.
+---@param layer glnn.SourceLayer
+---@param name string
+function nodes.name_effect(layer, name)
+  local build = layer.build
+  layer.writes = list.join(layer.writes, { name })
+  function layer.build(environment) return list.with(build(environment), #layer.writes, DONE) end
+end
+
+---The graph that a node stands in.
+---@class glnn.TfliteSite
+---@field graph glnn.SourceGraph
+---@field refusals glnn.ImportRefusals
+---@field called fun(index: integer): glnn.Subgraph
+---@field known_shapes table<string, integer[]> # receives those that entries tell
+
 ---@param node glnn.SourceNode
 ---@param entry? glnn.TfliteEntry
----@param graph glnn.SourceGraph
----@param refusals glnn.Refusals
----@param known_shapes table<string, integer[]> # receives those that the entry tells
+---@param site glnn.TfliteSite
 ---@return glnn.SourceLayer[]
-function nodes.layers(node, entry, graph, refusals, known_shapes)
+---@return boolean has_effect
+function nodes.layers(node, entry, site)
+  local graph, refusals = site.graph, site.refusals
   if not entry then
-    refusals.add("%soperator %s", node.custom and "custom " or "", node.operator)
-    return {}
+    refusals:add("%soperator %s", node.custom and "custom " or "", node.operator)
+    return { { reads = node.inputs, writes = node.outputs } }, false
   end
   for index = 1, entry.inputs or 0 do
     if (node.inputs[index] or "") == "" then
@@ -233,11 +254,18 @@ function nodes.layers(node, entry, graph, refusals, known_shapes)
   local attributes = read_attributes(node, entry, refusals)
   attributes.results = list.map(node.outputs, function(name) return name ~= "" and nodes.declared(graph, name) end)
   for index, shape in ipairs(entry.shapes and entry.shapes(attributes) or {}) do
-    known_shapes[node.outputs[index] or ""] = shape
+    site.known_shapes[node.outputs[index] or ""] = shape
+  end
+  local has_effect = entry.effect == true
+  for _, name in ipairs(entry.subgraphs or {}) do
+    attributes.subgraphs = attributes.subgraphs or {}
+    attributes.subgraphs[name] = site.called(attributes[name .. "_subgraph_index"])
+    has_effect = has_effect or #attributes.subgraphs[name].effects > 0
   end
   local grids, adapted = input_grids(node, entry, graph), for_complex(node, entry, graph)
-  if not adapted then refusals.add("dtype complex64 in %s", node.operator) end
-  return layers_of { node = node, entry = adapted or entry, graph = graph, attributes = attributes, grids = grids }
+  if not adapted then refusals:add("dtype complex64 in %s", node.operator) end
+  local call = { node = node, entry = adapted or entry, graph = graph, attributes = attributes, grids = grids }
+  return layers_of(call), has_effect
 end
 
 return nodes

@@ -35,6 +35,12 @@ local function power(a, b)
   return (a ^ cast(b, "int32")):where(b:eq(b:floor()), cast(a ^ b, a.dtype))
 end
 
+local function bounded(formula, side)
+  return function(a, b) return formula(arguments.bound(a, side), arguments.bound(b, side)) end
+end
+
+local function comparison(formula) return bounded(bounded(formula, 1), -1) end
+
 local BINARY = {
   Add = wrapping(Tensor.add),
   Sub = wrapping(Tensor.sub),
@@ -42,10 +48,10 @@ local BINARY = {
   Div = wrapping(divide),
   Pow = wrapping(power),
   Equal = Tensor.eq,
-  Greater = Tensor.gt,
-  GreaterOrEqual = Tensor.ge,
-  Less = Tensor.lt,
-  LessOrEqual = Tensor.le,
+  Greater = comparison(Tensor.gt),
+  GreaterOrEqual = comparison(Tensor.ge),
+  Less = comparison(Tensor.lt),
+  LessOrEqual = comparison(Tensor.le),
   And = Tensor.logical_and,
   Or = Tensor.logical_or,
   Xor = Tensor.logical_xor,
@@ -73,7 +79,7 @@ local function combine(formula, result, ...)
   return result
 end
 
-for name, formula in pairs { Max = Tensor.maximum, Min = Tensor.minimum, Sum = Tensor.add } do
+for name, formula in pairs { Max = bounded(Tensor.maximum, -1), Min = bounded(Tensor.minimum, 1), Sum = Tensor.add } do
   onnx[name] = { optional = math.huge, build = function(_, ...) return combine(formula, ...) end }
 end
 
@@ -111,7 +117,9 @@ onnx.IsInf = {
 
 onnx.Clip = {
   optional = 2,
-  build = function(_, x, low, high) return (low or high) and x:clamp(low, high) or x end,
+  build = function(_, x, low, high)
+    return (low or high) and x:clamp(arguments.bound(low, -1), arguments.bound(high, 1)) or x
+  end,
   before = {
     opset = 11,
     attributes = { min = optional "number", max = optional "number" },

@@ -1,4 +1,4 @@
--- Operators that make tensors from numbers and shapes, and the choice between two subgraphs.
+-- Operators that make tensors from numbers and shapes.
 local addressing = require "glnn.tensor.addressing"
 local arguments = require "glnn.import.onnx.arguments"
 local create = require "glnn.tensor.create"
@@ -7,7 +7,7 @@ local list = require "glnn.base.list"
 local promotion = require "glnn.tensor.promotion"
 local schema = require "glnn.import.onnx.schema"
 
-local optional, required = schema.optional, schema.required
+local optional = schema.optional
 
 ---@type table<string, glnn.OnnxEntry>
 local onnx = {}
@@ -76,14 +76,9 @@ onnx.Shape = {
 
 onnx.Size = { build = function(_, x) return create.numbers({ x:numel() }, "int64", {}) end }
 
-onnx.Identity = { build = function(_, x) return x end }
-
-onnx.If = {
-  outputs = math.huge,
-  attributes = { then_branch = required "graph", else_branch = required "graph" },
-  build = function(attributes, condition)
-    return (promotion.cast(condition, "bool"):item() and attributes.then_branch or attributes.else_branch)()
-  end,
+onnx.Identity = {
+  gives_sequence = function(_, inputs) return inputs[1] end,
+  build = function(_, x) return { x } end,
 }
 
 return onnx

@@ -86,6 +86,19 @@ onnx.RMSNormalization = {
   end,
 }
 
+-- ONNX Runtime's name from before the standard had the operator.
+onnx.SimplifiedLayerNormalization = {
+  inputs = 2,
+  outputs = 2,
+  attributes = TRAILING,
+  build = function(attributes, x, scale)
+    local y = onnx.RMSNormalization.build(attributes, x, scale)
+    if attributes.outputs == 1 then return y end
+    local axes = list.range(arguments.axis(attributes.axis, x:dim()), x:dim())
+    return y, (cast(x, "float32"):square():mean(axes, true) + attributes.epsilon):rsqrt()
+  end,
+}
+
 onnx.MeanVarianceNormalization = {
   attributes = { axes = { 0, 2, 3 }, epsilon = 1e-9 },
   build = function(attributes, x)

@@ -1,6 +1,7 @@
 -- Quantization, and the operators on quantized tensors. Those with scales compute in floats, between a decoding and an
 -- encoding that the compiler merges with their neighbours'.
 local arguments = require "glnn.import.onnx.arguments"
+local packed = require "glnn.import.packed"
 local promotion = require "glnn.tensor.promotion"
 local scales = require "glnn.import.onnx.scales"
 local schema = require "glnn.import.onnx.schema"
@@ -16,7 +17,7 @@ local function spread(attributes, x, numbers)
   if not numbers or numbers:numel() == 1 then return numbers end
   local axis = arguments.axis(attributes.axis, x:dim())
   if attributes.block_size == 0 then return arguments.along(numbers, axis, x:dim()) end
-  return numbers:repeat_interleave(attributes.block_size, axis):narrow(axis, 1, x:size(axis))
+  return packed.per_element(numbers, x, axis, attributes.block_size)
 end
 
 local LINEAR = { axis = 1, block_size = 0, output_dtype = optional "dtype" }

@@ -2,6 +2,7 @@
 local activations = require "glnn.import.onnx.operators.activations"
 local ascii = require "glnn.base.ascii"
 local errors = require "glnn.base.errors"
+local experimental = require "glnn.import.onnx.operators.experimental"
 local list = require "glnn.base.list"
 local recurrent = require "glnn.tensor.recurrent"
 local schema = require "glnn.import.onnx.schema"
@@ -12,16 +13,7 @@ local extend, one_of, optional = schema.extend, schema.one_of, schema.optional
 ---@type table<string, glnn.OnnxEntry>
 local onnx = {}
 
-local ACTIVATIONS = {
-  affine = {
-    attributes = { alpha = 1, beta = 0 },
-    build = function(attributes, x) return x * attributes.alpha + attributes.beta end,
-  },
-  scaledtanh = {
-    attributes = { alpha = 1, beta = 1 },
-    build = function(attributes, x) return (x * attributes.beta):tanh() * attributes.alpha end,
-  },
-}
+local ACTIVATIONS = { affine = experimental.Affine, scaledtanh = experimental.ScaledTanh }
 for name in ("Relu Tanh Sigmoid LeakyRelu ThresholdedRelu HardSigmoid Elu Softsign Softplus"):gmatch "%a+" do
   ACTIVATIONS[ascii.lower(name)] = activations[name]
 end

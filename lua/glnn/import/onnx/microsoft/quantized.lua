@@ -1,9 +1,9 @@
 -- The com.microsoft operators that ONNX Runtime's quantizers write.
 local addressing = require "glnn.tensor.addressing"
 local arguments = require "glnn.import.onnx.arguments"
-local constants = require "glnn.import.onnx.constants"
 local list = require "glnn.base.list"
 local onnx = require "glnn.import.onnx.standard"
+local packed = require "glnn.import.packed"
 local promotion = require "glnn.tensor.promotion"
 local scales = require "glnn.import.onnx.scales"
 local schema = require "glnn.import.onnx.schema"
@@ -138,18 +138,36 @@ microsoft.MatMulNBits = {
     bits = schema.one_of(4, 2, 8),
     block_size = required "number",
   },
-  build = function(attributes, a, packed, scale, zero, blocks, bias)
+  build = function(attributes, a, bytes, scale, zero, blocks, bias)
     local rows, bits = attributes.N, attributes.bits
     scale = scale:reshape { rows, -1 }
     zero = zero and zero:reshape { rows, -1 }
-    if zero and zero.dtype == "uint8" then zero = constants.unpack_bits(zero, bits):narrow(2, 1, scale:size(2)) end
+    if zero and zero.dtype == "uint8" then zero = packed.fields(zero, bits):narrow(2, 1, scale:size(2)) end
     local function per_column(numbers)
       if blocks then return addressing.take(numbers, blocks:narrow(1, 1, attributes.K), 2) end
       return numbers:repeat_interleave(attributes.block_size, 2):narrow(2, 1, attributes.K)
     end
-    local steps = constants.unpack_bits(packed:reshape { rows, -1 }, bits):narrow(2, 1, attributes.K)
+    local steps = packed.fields(bytes:reshape { rows, -1 }, bits):narrow(2, 1, attributes.K)
     local weight = (steps - (zero and per_column(zero) or 2 ^ (bits - 1))) * per_column(scale)
     return promotion.cast(a:linear(weight, bias), a.dtype)
+  end,
+}
+
+microsoft.GatherBlockQuantized = {
+  inputs = 3,
+  optional = 1,
+  nibbles = true,
+  attributes = { bits = schema.one_of(4, 2, 8), block_size = 128, gather_axis = 0, quantize_axis = 1 },
+  build = function(attributes, steps, indices, scale, zero)
+    local axis, middle = arguments.axis(attributes.quantize_axis, steps:dim()), 0
+    -- Bytes hold several steps along the last axis, which are counted from the middle of their range.
+    if steps.dtype == "uint8" and not attributes.has_nibbles then
+      steps, middle = packed.fields(steps, attributes.bits), 2 ^ (attributes.bits - 1)
+      zero = zero and packed.fields(zero, attributes.bits):narrow(-1, 1, scale:size(-1))
+    end
+    local function per_element(numbers) return packed.per_element(numbers, steps, axis, attributes.block_size) end
+    local rows = (promotion.cast(steps, "int32") - (zero and per_element(zero) or middle)) * per_element(scale)
+    return addressing.take(rows, indices, arguments.axis(attributes.gather_axis, rows:dim()))
   end,
 }
 
