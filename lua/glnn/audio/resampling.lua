@@ -1,0 +1,111 @@
+-- Band-limited resampling. The places of the outputs among the inputs repeat with a short period, so each of them is
+-- one filter of a strided convolution.
+local check = require "glnn.base.check"
+local errors = require "glnn.base.errors"
+local glnn = require "glnn"
+local jobs = require "glnn.base.jobs"
+local list = require "glnn.base.list"
+
+local resampling = {}
+
+local LOWEST_RATE, HIGHEST_RATE = 1000, 768000
+
+---The filter is a sinc under a Blackman-Harris window. It reaches this many samples of the lower rate each way, which
+---leaves it flat up to 89% of that rate's Nyquist frequency, and 90 dB down from that frequency on.
+local REACH, CUTOFF = 72, 0.945
+local BLACKMAN_HARRIS = { 0.35875, 0.48829, 0.14128, 0.01168 }
+
+---A convolution is slow with fewer filters, and with more they would be mostly zeros.
+local FEWEST_FILTERS, MOST_FILTERS = 32, 256
+
+---A recording goes through in blocks, so it may be longer than a tensor, and a job can pause.
+local BLOCK_FRAMES = 2 ^ 16
+
+---Gives channels x count of a sound from the frame `first`, counted from 0. They are all within the sound.
+---@alias glnn.SoundReader fun(first: integer, count: integer): glnn.Tensor
+
+local function greatest_divisor(a, b) return b == 0 and a or greatest_divisor(b, a % b) end
+
+---@param what string
+---@param rate any
+---@return integer
+function resampling.check_rate(what, rate)
+  rate = check.whole(what .. ": the sample rate", rate)
+  if rate < LOWEST_RATE or rate > HIGHEST_RATE then
+    errors.raise("%s: a sample rate must be from %d to %d Hz, got %d", what, LOWEST_RATE, HIGHEST_RATE, rate)
+  end
+  return rate
+end
+
+---The filters for some neighbouring outputs of a period.
+---@param outputs integer[] # from 0
+---@param pace number # inputs for each output
+---@param context glnn.Context
+---@return { filters: glnn.Tensor, start: integer } # `start` is the first input that they read, from the period's own
+local function filter_bank(outputs, pace, context)
+  local reach, cutoff = REACH * math.max(pace, 1), CUTOFF / math.max(pace, 1)
+  local start = math.floor(outputs[1] * pace - reach)
+  local width = math.ceil(outputs[#outputs] * pace + reach) - start + 1
+  local function column(measure) return glnn.tensor(list.map(outputs, measure), { context = context }):unsqueeze(2) end
+  -- The whole part and the fraction are taken away in turn, since float32 would round their sum.
+  local wholes = column(function(output) return math.floor(output * pace) - start end)
+  local fractions = column(function(output) return output * pace % 1 end)
+  local design = glnn.compile(function(whole, fraction)
+    local distance = glnn.arange(width) - whole - fraction
+    local window = glnn.zeros_like(distance)
+    for term, weight in ipairs(BLACKMAN_HARRIS) do
+      window = window + (distance * ((term - 1) * math.pi / reach)):cos() * weight
+    end
+    local sinc =
+      glnn.where(distance:abs():lt(1e-4), cutoff, (distance * (math.pi * cutoff)):sin() / (distance * math.pi))
+    return (sinc * window):masked_fill(distance:abs():gt(reach), 0):unsqueeze(2)
+  end, { wholes, fractions }, { context = context })
+  local filters = design(wholes, fractions)
+  design:close()
+  return { filters = filters, start = start }
+end
+
+---@param read glnn.SoundReader
+---@param frames integer
+---@param first integer
+---@param count integer
+---@return glnn.Tensor # with silence before and after the sound
+local function read_padded(read, frames, first, count)
+  local from, to = math.max(first, 0), math.min(first + count, frames)
+  return read(from, to - from):pad { from - first, first + count - to }
+end
+
+---Reads a whole sound at another rate. It comes to ceil(frames * to / from) frames.
+---@param read glnn.SoundReader
+---@param frames integer
+---@param from integer
+---@param to integer
+---@return glnn.Tensor
+function resampling.run(read, frames, from, to)
+  if from == to or frames == 0 then return read(0, frames) end
+  local divisor = greatest_divisor(from, to)
+  local repeats = math.ceil(FEWEST_FILTERS * divisor / to)
+  local inputs, outputs = math.floor(from / divisor) * repeats, math.floor(to / divisor) * repeats
+  local context, banks = read(0, 1):buffer():context(), {}
+  for first = 0, outputs - 1, MOST_FILTERS do
+    banks[#banks + 1] = filter_bank(list.range(first, math.min(first + MOST_FILTERS, outputs) - 1), from / to, context)
+  end
+  local start, last = banks[1].start, banks[#banks]
+  local period_width = last.start + last.filters:size(3) - start
+
+  local periods, blocks = math.ceil(frames / inputs), {}
+  local block_periods = math.ceil(BLOCK_FRAMES * #banks / inputs)
+  for period = 0, periods - 1, block_periods do
+    local span = (math.min(block_periods, periods - period) - 1) * inputs
+    local sound = read_padded(read, frames, period * inputs + start, span + period_width):unsqueeze(2)
+    local phases = list.map(banks, function(bank)
+      jobs.checkpoint()
+      local part = sound:narrow(3, bank.start - start + 1, span + bank.filters:size(3))
+      return part:conv1d(bank.filters, nil, { stride = inputs })
+    end)
+    blocks[#blocks + 1] = glnn.concat(phases, 2):transpose(2, 3):flatten(2, 3)
+  end
+  return glnn.concat(blocks, 2):narrow(2, 1, math.ceil(frames * to / from))
+end
+
+return resampling
