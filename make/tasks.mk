@@ -1,11 +1,4 @@
-# The module for sound files, which is the only one that needs libsndfile. `make SOUND_MODULE=` builds without it.
-SOUND_MODULE ?= $(BUILD)/glnn/sndfile.so
-SOUND_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(SHARED_SOURCES) $(wildcard src/audio/*.c src/bindings/audio/*.c))
-
-build: $(SOUND_MODULE)
-
-$(BUILD)/glnn/sndfile.so: $(SOUND_OBJECTS)
-	@mkdir -p $(@D)
-	$(CC) $(MODULE_LDFLAGS) $(CFLAGS) $(LDFLAGS) $^ -lsndfile -o $@
-
--include $(SOUND_OBJECTS:.o=.d)
+# glnn.sndfile: sound files. Bundles leave it out, since games decode their own.
+MODULES += sndfile
+sndfile_SOURCES = $(wildcard src/audio/*.c src/bindings/audio/*.c)
+sndfile_LIBS = -lsndfile

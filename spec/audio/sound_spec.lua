@@ -18,7 +18,8 @@ local function inner_error(expected, actual) return (expected - actual):slice(-1
 
 describe("resampling", function()
   it("keeps a tone that both rates hold, across blocks and at any ratio", function()
-    for _, case in ipairs { { 44100, 16000, 70001 }, { 48000, 16000, 2000 }, { 16000, 22050, 999 }, { 1200, 1031, 1500 } } do
+    local cases = { { 44100, 16000, 70001 }, { 48000, 16000, 2000 }, { 16000, 22050, 999 }, { 1200, 1031, 1500 } }
+    for _, case in ipairs(cases) do
       local from, to, frames = case[1], case[2], case[3]
       local hertz, resampled = 0.43 * math.min(from, to), math.ceil(frames * to / from)
       local result = audio.resample(tone(hertz, from, frames), from, to)
@@ -67,6 +68,9 @@ describe("a sound file", function()
       local samples, rate = audio.load(folder .. "/" .. name)
       assert.same({ { 2, 5000 }, 8000 }, { samples.shape, rate })
       assert.is_true(inner_error(stereo, samples) < tolerance, name)
+    end
+    for _, format in ipairs { "wav", "flac", "ogg" } do
+      assert.same({ 1, 0 }, audio.decode(audio.encode(glnn.zeros { 0 }, 8000, { format = format })).shape)
     end
     assert.is_true(audio.decode(audio.encode(stereo, 8000, { encoding = "float32" })):equal(stereo))
     expect.near({ { 1, -1 } }, audio.decode(audio.encode(glnn.tensor { 7, -7 }, 8000)), 1e-4)

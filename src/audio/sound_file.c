@@ -126,7 +126,8 @@ bool glnn_encode_sound(const char *samples, size_t size, glnn_sound_layout layou
                      sf_strerror(NULL));
   }
   sf_command(sound, SFC_SET_CLIPPING, NULL, SF_TRUE);
-  sf_command(sound, SFC_UPDATE_HEADER_NOW, NULL, 0); /* or a FLAC file of no samples would be empty */
+  bool is_flac = (info.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_FLAC;
+  if (is_flac && size == 0) sf_command(sound, SFC_UPDATE_HEADER_NOW, NULL, 0); /* or it would have no header */
 
   float block[BLOCK_SAMPLES];
   size_t frame_size = layout.channels * sizeof(float);

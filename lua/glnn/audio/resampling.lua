@@ -86,7 +86,7 @@ function resampling.run(read, frames, from, to)
   local divisor = greatest_divisor(from, to)
   local repeats = math.ceil(FEWEST_FILTERS * divisor / to)
   local inputs, outputs = math.floor(from / divisor) * repeats, math.floor(to / divisor) * repeats
-  local context, banks = read(0, 1):buffer():context(), {}
+  local context, banks = read(0, 1).context, {}
   for first = 0, outputs - 1, MOST_FILTERS do
     banks[#banks + 1] = filter_bank(list.range(first, math.min(first + MOST_FILTERS, outputs) - 1), from / to, context)
   end

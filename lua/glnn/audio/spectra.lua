@@ -43,8 +43,7 @@ local function framing(what, x, n_fft, options, own_option)
   options = check.options(what, options, { "hop_length", "window", "win_length", "center", "normalized", own_option })
   if type(x) ~= "userdata" then errors.raise("%s: expected a tensor, got %s", what, check.describe(x)) end
   n_fft = check.whole(what .. ": n_fft", n_fft, 1)
-  local has_memory, buffer = pcall(x.buffer, x) -- not inside glnn.compile
-  local place = { context = has_memory and buffer:context() or nil }
+  local place = { context = x.context }
   local window, length = options.window, check.whole(what .. ": win_length", options.win_length or n_fft, 1)
   if type(window) ~= "userdata" then
     if window then check.choice(what .. ": window, if not a tensor,", window, { "hann" }) end

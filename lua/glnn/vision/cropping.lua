@@ -83,7 +83,7 @@ function cropping.crop(source, box, options)
   local transform = cropping.transform(box, check.type("crop: angle", options.angle or 0, "number"), width, height)
 
   local picture = sources.picture("crop", source)
-  local context = picture:buffer():context()
+  local context = picture.context
   local matrix = glnn.tensor(transform.matrix, { context = context })
   local cut = glnn.compile(function(whole, placement)
     local crop = cropping.sample(whole, placement, width, height, options.padding_mode)

@@ -85,7 +85,7 @@ local function draw(source, results, options)
     errors.raise("draw: expected a list of results, got %s", check.describe(results))
   end
   local canvas = glnn.image.to_tensor(sources.picture("draw", source), { layout = "hwc" })
-  local place = { context = canvas:buffer():context() }
+  local place = { context = canvas.context }
   local sketch = { width = canvas:size(2), height = canvas:size(1), colours = {} }
   local usual_thickness = math.max(sketch.width, sketch.height, 500) / 250
   settings.thickness = check.type("draw: thickness", settings.thickness or usual_thickness, "number")
