@@ -1,5 +1,5 @@
-// The average of a window, its maximum, or the place in its image of the first maximum. Padding never wins, and
-// counts towards an average only as far as `counted_before` and `counted_after` reach.
+// The average of a window, its maximum, or the place in its image of the first maximum. NaN always wins. Padding
+// never does, and counts towards an average only as far as `counted_before` and `counted_after` reach.
 #include common/window
 uniform int slices;
 uniform ${point} counted_before;
@@ -26,9 +26,10 @@ void run(int id) {
     sum += mix(vec4(0.0), next, bvec4(inside));
     count += int(is_inside(point + counted_before, counted_before + source_size + counted_after));
 #elif max
-    best = mix(best, max(best, next), bvec4(inside));
+    best = mix(best, next, bvec4(ivec4(inside) & (ivec4(greaterThan(next, best)) | ivec4(isnan(next)))));
 #else
-    bvec4 wins = bvec4(ivec4(inside) & (ivec4(greaterThan(next, best)) | ivec4(lessThan(place, ivec4(0)))));
+    ivec4 is_better = ivec4(greaterThan(next, best)) | ivec4(isnan(next)) | ivec4(lessThan(place, ivec4(0)));
+    bvec4 wins = bvec4(ivec4(inside) & is_better);
     best = mix(best, next, wins);
     place = mix(place, ivec4(source_row(0, point)), wins);
 #endif

@@ -1,6 +1,7 @@
 -- Casts and quantization. Inside a plan every number has 32 bits, so a narrower type is a matter of rounding.
 local array = require "glnn.array"
 local dtypes = require "glnn.base.dtypes"
+local list = require "glnn.base.list"
 local pointwise = require "glnn.ops.pointwise"
 
 local ROUNDED_FLOATS = { float16 = "round_to_half(a)", bfloat16 = "round_mantissa(a, 16)" }
@@ -25,12 +26,33 @@ pointwise.define("cast", function(value)
   return { text = wrapped or "a", dtype = from }
 end, function(value, x) return array.convert(x, value.dtype) end)
 
+---How many operators may lie between a sum and its quantization: a bias, an activation, a residual, and views.
+local MOST_FOLLOWERS = 6
+
+---Whether a value comes from a kernel's sum, whose last bits depend on the order of its terms.
+---@param value glnn.Value
+---@param depth integer
+---@return boolean
+local function follows_sum(value, depth)
+  local operator = not value.constant and value.operator
+  if not operator or depth == 0 then return false end
+  if operator.multiply_adds then return true end
+  if not (operator.glsl or operator.restride) then return false end
+  return not list.all(value.inputs, function(input) return not follows_sum(input, depth - 1) end)
+end
+
+---x / scale, rounded. After a sum, which is where speed counts, only a true tie needs to be found.
+---@param value glnn.Value
+---@return string
+local function nearest_step(value)
+  local quotient = follows_sum(value.inputs[1], MOST_FOLLOWERS + 1) and "coarse_quotient" or "divide"
+  return ("%s(%s(a, b))"):format(ROUNDINGS[value.attributes.ties], quotient)
+end
+
 -- Inputs: x, scale, zero point. `ties` says how halves round.
 pointwise.define(
   "quantize",
-  function(value)
-    return { text = saturated(ROUNDINGS[value.attributes.ties] .. "(a / b) + c", value.dtype), dtype = "float32" }
-  end
+  function(value) return { text = saturated(nearest_step(value) .. " + c", value.dtype), dtype = "float32" } end
 )
 
 -- Inputs: integers, scale, zero point.
@@ -43,7 +65,5 @@ pointwise.define(
 -- Quantizes and dequantizes at once. Inputs: x, scale, and the lowest and highest step.
 pointwise.define(
   "snap",
-  function(value)
-    return { text = ("min(max(%s(a / b), c), d) * b"):format(ROUNDINGS[value.attributes.ties]), dtype = "float32" }
-  end
+  function(value) return { text = ("min(max(%s, c), d) * b"):format(nearest_step(value)), dtype = "float32" } end
 )

@@ -9,19 +9,22 @@ local FORMULAS = {
   add = { any = "a + b" },
   sub = { any = "a - b" },
   mul = { any = "a * b" },
-  div = { float = "a / b" },
-  div_trunc = { float = "trunc(a / b)", int = "truncated_quotient(a, b)" },
-  div_floor = { float = "floor(a / b)", int = "floored_quotient(a, b)" },
+  div = { float = "divide(a, b)" },
+  div_trunc = { float = "trunc(divide(a, b))", int = "truncated_quotient(a, b)" },
+  div_floor = { any = "floored_quotient(a, b)" },
   mod = { float = "floored_remainder(a, b)", int = "(a - floored_quotient(a, b) * b) * abs(sign(b))" },
-  fmod = { float = "mix(a - trunc(a / b) * b, a, lessThan(abs(a), abs(b)))", int = "truncated_remainder(a, b)" },
+  fmod = { any = "truncated_remainder(a, b)" },
   pow = { float = "power(a, b)", int = "integer_power(a, b)" },
-  minimum = { any = "min(a, b)" },
-  maximum = { any = "max(a, b)" },
-  clamp = { any = "min(max(a, b), c)" },
+  minimum = { any = "min_or_nan(a, b)" },
+  maximum = { any = "max_or_nan(a, b)" },
+  clamp = {
+    any = "min_or_nan(max_or_nan(a, b), c)",
+    float_with_constants = "mix(min(max(a, b), c), a, isnan(a))", -- relu6 ends many convolutions
+  },
   where = { any = "mix(c, b, bvec4(a))" },
   neg = { any = "-a" },
   abs = { any = "abs(a)" },
-  sign = { any = "sign(a)" },
+  sign = { float = "mix(sign(a), a, isnan(a))", int = "sign(a)" },
   square = { any = "a * a" },
   floor = { float = "floor(a)", int = "a" },
   ceil = { float = "ceil(a)", int = "a" },
@@ -61,13 +64,13 @@ local FORMULAS = {
   atan = { float = "arctangent(a, vec4(1.0))" },
   atan2 = { float = "arctangent(a, b)" },
   sinh = { float = "0.5 * (expm1(a) - expm1(-a))" },
-  cosh = { float = "0.5 * (exp(a) + exp(-a))" },
+  cosh = { float = "mix(0.5 * (exp(a) + exp(-a)), a, isnan(a))" },
   tanh = { float = "stable_tanh(a)" },
   asinh = { float = "sign(a) * log1p(abs(a) + abs(a) / (1.0 / abs(a) + sqrt(1.0 + 1.0 / (a * a))))" },
   acosh = { float = "guarded_log(a + guarded_sqrt(a - 1.0) * guarded_sqrt(a + 1.0))" },
   atanh = { float = "0.5 * (log1p(a) - log1p(-a))" },
 
-  relu = { float = "max(a, 0.0)", int = "max(a, 0)" },
+  relu = { float = "relu(a)", int = "max(a, 0)" },
   leaky_relu = { float = "mix(a, a * b, lessThan(a, vec4(0.0)))" },
   elu = { float = "mix(a, b * expm1(min(a, 0.0)), lessThan(a, vec4(0.0)))" },
   sigmoid = { float = "sigmoid(a)" },
@@ -78,12 +81,15 @@ local FORMULAS = {
   gelu_tanh = { float = "a * sigmoid(a * (1.59576912 + 0.07135482 * a * a))" },
 }
 
+local function is_constant(value) return value.constant end
+
 for name, formula in pairs(FORMULAS) do
   local float, int = formula.float or formula.any, formula.int or formula.any
   local function glsl(value)
     local integers = list.all(value.inputs, function(input) return not dtypes.is_float(input.dtype) end)
     if int and integers and not dtypes.is_float(value.dtype) then return { text = int, dtype = "int32" } end
-    return { text = float, dtype = "float32" }
+    local is_cheap = formula.float_with_constants and list.all(list.slice(value.inputs, 2), is_constant)
+    return { text = is_cheap and formula.float_with_constants or float, dtype = "float32" }
   end
   pointwise.define(name, glsl, array.maps[name] and function(value, ...) return array.map(name, value.dtype, ...) end)
 end

@@ -1,0 +1,15 @@
+# The specs on a llvmpipe that is as inexact as real GPUs. docs/numerics.md says why.
+SWRAST ?= /usr/lib/$(shell $(CC) -print-multiarch)/dri/swrast_dri.so
+INEXACT_SPECS ?= spec/numerics spec/tensor/operators_spec.lua spec/onnx_cases_spec.lua spec/tflite_cases_spec.lua \
+  spec/image_spec.lua spec/given_cases_spec.lua
+# The copy has the original's name and build, so no cache could tell their programs apart.
+INEXACT_ENVIRONMENT = LIBGL_ALWAYS_SOFTWARE=1 GALLIUM_DRIVER=llvmpipe LIBGL_DRIVERS_PATH="$(CURDIR)/build/inexact" \
+  MESA_SHADER_CACHE_DISABLE=true GLNN_CACHE=off EXPECT_INEXACT=1
+
+build/inexact/swrast_dri.so: tools/inexact_llvmpipe.lua
+	@mkdir -p $(@D)
+	$(LUA) $< $(SWRAST) $@
+
+.PHONY: test-inexact
+test-inexact: spec-helpers build/inexact/swrast_dri.so
+	@$(TEST_ENVIRONMENT) $(INEXACT_ENVIRONMENT) tools/run_specs.sh $(INEXACT_SPECS)

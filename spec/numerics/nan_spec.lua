@@ -1,0 +1,46 @@
+local expect = require "spec.support.expect"
+local glnn = require "glnn"
+local support = require "spec.numerics.support"
+
+local INF, NAN = support.INF, support.NAN
+
+-- 0 / 0 and its negation differ in their sign bit.
+local NANS = { NAN, -NAN }
+
+local function gives(expected, body, ...)
+  support.both_ways(body, { ... }, function(results, way) expect.near(expected, results, 1e-6, way) end)
+end
+
+describe("NaN", function()
+  it("passes through every function of one number", function()
+    local names =
+      [[abs acos acosh asin asinh atan atanh ceil cos cosh elu erf exp expm1 floor gelu hardsigmoid hardswish
+      hardtanh leaky_relu log log1p mish relu relu6 round rsqrt sigmoid sign silu sin sinh softplus sqrt tan tanh]]
+    local x = glnn.tensor(NANS)
+    for name in names:gmatch "%S+" do
+      expect.near(NANS, x[name](x), 0, name)
+    end
+  end)
+
+  it("passes through relu and clamp, which are otherwise exact", function()
+    local x = { NAN, -NAN, -INF, -1, -1e-30, 0, 1e-30, 7, INF }
+    gives({ NAN, NAN, 0, 0, 0, 0, 1e-30, 7, INF }, glnn.Tensor.relu, x)
+    gives({ NAN, NAN, 0, 0, 0, 0, 1e-30, 6, 6 }, glnn.Tensor.relu6, x)
+    gives({ NAN, NAN, NAN, 2 }, glnn.Tensor.clamp, { NAN, 1, 1, 3 }, { 0, NAN, 0, 0 }, { 2, 2, NAN, 2 })
+  end)
+
+  it("wins a maximum or minimum from either side", function()
+    gives({ NAN, NAN, 2, INF }, glnn.Tensor.maximum, { NAN, 1, 1, INF }, { 1, NAN, 2, -INF })
+    gives({ NAN, NAN, 1, -INF }, glnn.Tensor.minimum, { NAN, 1, 1, INF }, { 1, NAN, 2, -INF })
+  end)
+
+  it("wins its windows of a max pool", function()
+    local function pooled(x) return x:reshape({ 1, 1, 6 }):max_pool1d(2) end
+    gives({ NAN, NAN, 4 }, pooled, { NAN, 1, 2, NAN, 3, 4 })
+  end)
+
+  it("survives a convolution's fused activation", function()
+    local function layer(x) return x:reshape({ 1, 1, 3 }):conv1d(glnn.ones { 1, 1, 1 }):relu() end
+    gives({ NAN, 0, 2 }, layer, { NAN, -1, 2 })
+  end)
+end)
