@@ -10,6 +10,14 @@ build/inexact/swrast_dri.so: tools/inexact_llvmpipe.lua
 	@mkdir -p $(@D)
 	$(LUA) $< $(SWRAST) $@
 
+doubles: $(DOUBLES)/environment.so $(DOUBLES)/subroutines.so
+
+$(DOUBLES)/environment.so: $(DOUBLES)/environment.o
+	$(LINK_MODULE)
+
+$(DOUBLES)/subroutines.so: $(DOUBLES)/subroutines.o
+	$(LINK_MODULE) $(GL_LIBS)
+
 .PHONY: test-inexact
 test-inexact: spec-helpers build/inexact/swrast_dri.so
 	@$(TEST_ENVIRONMENT) $(INEXACT_ENVIRONMENT) tools/run_specs.sh $(INEXACT_SPECS)

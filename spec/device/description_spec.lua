@@ -1,3 +1,4 @@
+local core = require "glnn.core"
 local description = require "glnn.device.description"
 local expect = require "spec.support.expect"
 local glnn = require "glnn"
@@ -38,8 +39,8 @@ ANGLE (Intel, Intel(R) UHD Graphics 630 Direct3D11 vs_5_0 ps_5_0, D3D11) | Googl
 ANGLE (AMD, AMD Radeon RX 6600 Direct3D11 vs_5_0 ps_5_0, D3D11) | Google Inc. (AMD) | amd | discrete |
 ANGLE (ARM, Vulkan 1.3.247 (Mali-G710 (0xA8620004)), Mali-G710-44.0.0) | Google Inc. (ARM) | mali | phone |
 virgl (Mesa Intel(R) UHD Graphics 620 (KBL GT2)) | Mesa | intel | integrated |
-zink Vulkan 1.3(Turnip Adreno (TM) 618 (MESA_TURNIP)) | Mesa | adreno | phone | inlined_uniforms
-zink (llvmpipe (LLVM 15.0.6, 256 bits)) | Mesa | llvmpipe | software | inlined_uniforms slow_uniforms
+zink Vulkan 1.3(Turnip Adreno (TM) 618 (MESA_TURNIP)) | Mesa | adreno | phone | early_waits inlined_uniforms
+zink (llvmpipe (LLVM 15.0.6, 256 bits)) | Mesa | llvmpipe | software | early_waits inlined_uniforms slow_uniforms
 llvmpipe (LLVM 15.0.6, 256 bits) | Mesa/X.org | llvmpipe | software | slow_uniforms useless_timers
 softpipe | Mesa/X.org | other | software |
 ANGLE (Google, Vulkan 1.3.0 (SwiftShader Device (Subzero)), SwiftShader driver) | Google Inc. | other | software |
@@ -49,31 +50,27 @@ local function names_of(set)
   return table.concat(list.filter(list.keys(set), function(name) return set[name] end), " ")
 end
 
-local function described(renderer, extensions, changes)
-  return description.from_info({ renderer = renderer, vendor = "Mesa", extensions = extensions }, changes)
-end
-
 describe("a device's description", function()
   for renderer, vendor, family, class, quirks in DEVICES:gmatch "(.-) | (.-) | (.-) | (.-) | ?(.-)\n" do
     it("knows " .. renderer, function()
       local info = { renderer = renderer, vendor = vendor, extensions = {}, software = class == "software" }
       local device = description.from_info(info)
-      assert.same({ family, class, quirks }, { device.family, device.class, names_of(device.quirks) })
+      assert.same({ family, class, quirks }, { device.family, device.class, names_of(core.quirks(renderer, vendor)) })
       assert.equal(profiles.named[family] or profiles.named.other, profiles.for_device(info))
     end)
   end
 
-  it("has the capabilities that the driver lists, unless they are useless", function()
-    local extensions = { GL_EXT_disjoint_timer_query = true, GL_KHR_shader_subgroup = true }
-    assert.equal("subgroups timers", names_of(described("FD630", extensions).capabilities))
-    assert.equal("subgroups", names_of(described("llvmpipe", extensions).capabilities))
-    assert.equal("", names_of(described("FD630", {}).capabilities))
+  it("has the capabilities that the driver lists", function()
+    local info =
+      { renderer = "FD630", vendor = "Mesa", extensions = { GL_KHR_shader_subgroup = true }, timestamps = true }
+    assert.equal("subgroups timers", names_of(description.from_info(info).capabilities))
   end)
 
   it("gains and loses quirks as GLNN_QUIRKS says", function()
-    local device = described("llvmpipe", {}, "staged_reads, -slow_uniforms,+flush_each_dispatch")
-    assert.equal("flush_each_dispatch staged_reads useless_timers", names_of(device.quirks))
-    expect.error(function() described("llvmpipe", {}, "staged") end, "'staged' is none of", "staged_reads")
+    local quirks = core.quirks("llvmpipe", "Mesa", "staged_reads, -slow_uniforms,+flush_each_dispatch,")
+    assert.equal("flush_each_dispatch staged_reads useless_timers", names_of(quirks))
+    assert.matches("NVIDIA's driver", quirks.staged_reads)
+    expect.error(function() core.quirks("llvmpipe", "Mesa", "staged") end, "'staged' is none of", "staged_reads")
   end)
 
   it("is made once for a context, and has its info", function()

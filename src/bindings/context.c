@@ -5,6 +5,7 @@
 
 #include "bindings/fields.h"
 #include "bindings/handle.h"
+#include "bindings/quirks.h"
 #include "gl/device.h"
 #include "gl/texture.h"
 
@@ -144,6 +145,9 @@ static int context_info(lua_State *L) {
   glnn_set_boolean(L, "adopted", ownership == GLNN_ADOPTED);
   glnn_set_boolean(L, "shared", ownership == GLNN_SHARED);
   glnn_set_integer(L, "memory_limit", (int64_t)memory_limit);
+  glnn_set_boolean(L, "timestamps", features.timestamp_bits > 0);
+  glnn_push_quirks(L, &features.quirks);
+  lua_setfield(L, -2, "quirks");
   set_limits(L, &features.limits);
   set_extensions(L, extensions);
   return 1;
@@ -191,8 +195,13 @@ static void describe(const void *object, char *text, size_t size) {
 }
 
 const luaL_Reg glnn_context_functions[] = {
-    {"context", core_context}, {"available", core_available},         {"devices", core_devices},
-    {"clock", core_clock},     {"bound_texture", core_bound_texture}, {NULL, NULL},
+    {"context", core_context},
+    {"available", core_available},
+    {"devices", core_devices},
+    {"clock", core_clock},
+    {"bound_texture", core_bound_texture},
+    {"quirks", glnn_core_quirks},
+    {NULL, NULL},
 };
 
 static const luaL_Reg methods[] = {

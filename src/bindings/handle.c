@@ -6,8 +6,9 @@
 enum { COLLECTION_STEP = 64 << 20 };
 
 static const glnn_handle_type *const types[] = {
-    &glnn_context_type,  &glnn_buffer_type, &glnn_texture_type, &glnn_program_type,
-    &glnn_dispatch_type, &glnn_list_type,   &glnn_fence_type,   NULL,
+    &glnn_context_type, &glnn_buffer_type,    &glnn_texture_type,
+    &glnn_program_type, &glnn_dispatch_type,  &glnn_list_type,
+    &glnn_fence_type,   &glnn_timestamp_type, NULL,
 };
 
 /* Metatables are kept in the registry under their type's address, which takes no string to look up. */

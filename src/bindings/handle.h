@@ -19,7 +19,7 @@ typedef struct {
 } glnn_handle_type;
 
 extern const glnn_handle_type glnn_context_type, glnn_buffer_type, glnn_texture_type, glnn_program_type,
-    glnn_dispatch_type, glnn_list_type, glnn_fence_type;
+    glnn_dispatch_type, glnn_list_type, glnn_fence_type, glnn_timestamp_type;
 
 enum { GLNN_ANCHOR_CONTEXT = 1, GLNN_ANCHOR_STATE };
 

@@ -11,6 +11,11 @@
 
 #define GLNN_COUNT(array) (sizeof(array) / sizeof *(array))
 
+/* Desktop GL's, which the ES headers lack. */
+typedef void(GL_APIENTRYP glnn_get_program_stage)(GLuint program, GLenum stage, GLenum name, GLint *value);
+typedef void(GL_APIENTRYP glnn_get_subroutine)(GLenum stage, GLint location, GLuint *index);
+typedef void(GL_APIENTRYP glnn_set_subroutines)(GLenum stage, GLsizei count, const GLuint *indices);
+
 /* To the linker the names have a prefix, so that a host can link the static library beside its own GL. */
 #define REQUIRED(type, name) extern type name __asm__("glnn_" #name);
 #define EXTENSION REQUIRED

@@ -183,7 +183,8 @@ static bool download(glnn_buffer *buffer, size_t offset, size_t size, void *byte
   }
   if (!bind_for_transfer(buffer, GL_COPY_READ_BUFFER, error)) return false;
   offset += buffer->offset;
-  if (!buffer->store->external) return glnn_buffer_download(context, GL_COPY_READ_BUFFER, offset, size, bytes, error);
+  bool staged = buffer->store->external || context->features.quirks.staged_reads;
+  if (!staged) return glnn_buffer_download(context, GL_COPY_READ_BUFFER, offset, size, bytes, error);
   GLuint scratch = glnn_buffer_scratch(context, GL_COPY_WRITE_BUFFER, size, NULL);
   copy_bound(offset, 0, size);
   bool ok = glnn_buffer_download(context, GL_COPY_WRITE_BUFFER, 0, size, bytes, error);

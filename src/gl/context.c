@@ -111,8 +111,8 @@ bool glnn_context_leave(glnn_context *context, bool ok, glnn_error *error) {
   return glnn_fail(error, "the host's context cannot be made current again");
 }
 
-/* Zink 22 ends a wait early if nothing was queued since the last flush, and leaving a context flushes. */
-static void queue_trifle(glnn_context *context) {
+/* Something for a wait to wait for, since leaving a context flushes. */
+static void queue_small_copy(glnn_context *context) {
   GLuint buffer = 0;
   glGenBuffers(1, &buffer);
   glnn_bind_buffer(&context->state, GL_COPY_WRITE_BUFFER, buffer);
@@ -123,7 +123,7 @@ static void queue_trifle(glnn_context *context) {
 
 void glnn_context_prepare_wait(glnn_context *context) {
   glnn_hazards_publish(&context->hazards);
-  if (strstr(context->features.renderer, "zink") != NULL) queue_trifle(context);
+  if (context->features.quirks.early_waits) queue_small_copy(context);
 }
 
 void glnn_context_wait(glnn_context *context) {
@@ -173,6 +173,7 @@ static bool prepare(glnn_context *context, bool minimum, glnn_error *error) {
   if (!glnn_features_read(&context->features, minimum, error)) return false;
   context->state.borrowed = context->ownership == GLNN_ADOPTED;
   context->state.desktop = context->features.desktop;
+  context->state.has_subroutines = context->features.subroutines;
   make_samplers(context);
   make_marker(context);
   if (context->ownership != GLNN_ADOPTED && context->debug && context->features.debug_callback != NULL) {

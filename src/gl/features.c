@@ -109,7 +109,14 @@ bool glnn_features_read(glnn_features *features, bool minimum, glnn_error *error
   features->minimum = minimum;
   features->extensions = read_extensions();
   if (features->extensions == NULL) return glnn_fail(error, "out of memory");
+  features->subroutines = glnn_features_have(features, "GL_ARB_shader_subroutine") &&
+                          glnn_features_have(features, "GL_ARB_tessellation_shader");
   look_up_functions(features);
+  if (!glnn_quirks_find(&features->quirks, features->renderer, features->vendor, getenv("GLNN_QUIRKS"), error))
+    return false;
+  const char *timers = features->desktop ? "GL_ARB_timer_query" : "GL_EXT_disjoint_timer_query";
+  if (glnn_features_have(features, timers) && !features->quirks.useless_timers)
+    glGetQueryiv(GL_TIMESTAMP_EXT, GL_QUERY_COUNTER_BITS_EXT, &features->timestamp_bits);
   features->binaries = !minimum && glnn_get_integer(GL_NUM_PROGRAM_BINARY_FORMATS) > 0;
   features->limits = guarantees;
   if (!minimum) read_limits(&features->limits);

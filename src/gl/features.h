@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "gl/api.h"
+#include "gl/quirks.h"
 #include "platform/native.h"
 
 /* The most binding points of one kind that glnn uses, however many the driver has. */
@@ -41,7 +42,10 @@ typedef struct {
   char renderer[160], vendor[80], version[160];
   char *extensions; /* separated by spaces; empty within the minimum limits */
   bool desktop, software, minimum, binaries;
-  bool translates; /* the driver has no GLSL ES 3.10, so shaders go through gl/dialect.h */
+  bool translates;      /* the driver has no GLSL ES 3.10, so shaders go through gl/dialect.h */
+  bool subroutines;     /* a desktop host may have chosen some, in any of the six stages */
+  GLint timestamp_bits; /* 0 if there are no timer queries, or they are useless */
+  glnn_quirks quirks;
   glnn_limits limits;
   /* NULL where the extension is absent. */
   PFNGLBUFFERSTORAGEEXTPROC buffer_storage;

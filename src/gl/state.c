@@ -31,6 +31,7 @@ void glnn_state_restore(glnn_state *state) {
     const glnn_saved *saved = &state->saved[--state->count];
     saved->restore(saved);
   }
+  glnn_subroutines_restore(&state->subroutines);
 }
 
 static void restore_program(const glnn_saved *saved) {
@@ -53,6 +54,7 @@ bool glnn_use_program(glnn_state *state, GLuint program, glnn_error *error) {
       return glnn_fail(error, "the host has deleted the program in use, so using another would destroy it; "
                               "call glUseProgram(0) first");
     }
+    if (state->has_subroutines) glnn_subroutines_save(&state->subroutines, (GLuint)saved->values[0]);
     /* The program cannot change while transform feedback is running. */
     saved->values[1] =
         glnn_get_integer(GL_TRANSFORM_FEEDBACK_ACTIVE) && !glnn_get_integer(GL_TRANSFORM_FEEDBACK_PAUSED);

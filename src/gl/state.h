@@ -4,6 +4,7 @@
 #define GLNN_GL_STATE_H
 
 #include "gl/features.h"
+#include "gl/subroutines.h"
 
 typedef struct glnn_saved glnn_saved;
 struct glnn_saved {
@@ -14,7 +15,8 @@ struct glnn_saved {
 };
 
 typedef struct {
-  bool borrowed, desktop;
+  bool borrowed, desktop, has_subroutines;
+  glnn_subroutines subroutines;
   size_t count;
   glnn_saved saved[6 * GLNN_MAX_UNITS + 32]; /* six kinds of indexed binding, and the single settings */
 } glnn_state;

@@ -1,7 +1,6 @@
--- What glnn knows of a device: its family and class, what it can do beyond ES 3.1, and its quirks.
+-- What glnn knows of a device: what its driver says, its family and class, and what it can do beyond ES 3.1.
 local ascii = require "glnn.base.ascii"
 local families = require "glnn.device.families"
-local quirks = require "glnn.device.quirks"
 
 local description = {}
 
@@ -16,7 +15,6 @@ local description = {}
 ---@field family glnn.Family
 ---@field class glnn.DeviceClass
 ---@field capabilities glnn.Capabilities
----@field quirks table<string, boolean> # by the names in quirks.lua
 
 ---@type table<glnn.Family, glnn.DeviceClass>
 local CLASSES = {
@@ -59,17 +57,15 @@ end
 
 ---Describes a device from what its driver says.
 ---@param info glnn.ContextInfo
----@param quirk_changes? string # as GLNN_QUIRKS has them
 ---@return glnn.DeviceDescription
-function description.from_info(info, quirk_changes)
+function description.from_info(info)
   local device = setmetatable({}, { __index = info }) --[[@as glnn.DeviceDescription]]
   device.family = families.of(info)
   device.class = class_of(info, device.family)
-  device.quirks = quirks.of(device, quirk_changes)
   local has = info.extensions
   device.capabilities = {
     subgroups = has.GL_KHR_shader_subgroup or false,
-    timers = not device.quirks.useless_timers and (has.GL_EXT_disjoint_timer_query or has.GL_ARB_timer_query) or false,
+    timers = info.timestamps,
     parallel_compile = has.GL_KHR_parallel_shader_compile or has.GL_ARB_parallel_shader_compile or false,
   }
   return device
@@ -80,7 +76,7 @@ end
 ---@return glnn.DeviceDescription
 function description.of(context)
   local state = context:state()
-  state.description = state.description or description.from_info(context:info(), os.getenv "GLNN_QUIRKS")
+  state.description = state.description or description.from_info(context:info())
   return state.description
 end
 

@@ -66,6 +66,8 @@
 ---@field adopted boolean
 ---@field shared boolean
 ---@field memory_limit integer
+---@field timestamps boolean # whether `context:timestamp` works
+---@field quirks table<string, string> # the workarounds in use, each with its reason
 ---@field extensions table<string, true>
 ---@field limits glnn.Limits
 
@@ -202,6 +204,10 @@ function Context:list(dispatches) end
 ---Marks the end of the work queued so far.
 ---@return glnn.Fence
 function Context:fence() end
+
+---Notes when the device finishes the work queued so far, without waiting. It needs `info().timestamps`.
+---@return glnn.Timestamp
+function Context:timestamp() end
 
 ---Borrows a texture of the host's, which glnn never deletes.
 ---@param options glnn.WrapTextureOptions
@@ -351,6 +357,16 @@ function Fence:ready() end
 ---@return boolean
 function Fence:wait(seconds) end
 
+---A moment on the device's clock.
+---@class glnn.Timestamp: glnn.Object
+local Timestamp = {}
+
+---The device's seconds since an earlier timestamp, or nil while it has not reached this one.
+---@param earlier glnn.Timestamp
+---@param wait? boolean # until it has
+---@return number?
+function Timestamp:since(earlier, wait) end
+
 ---@class glnn.core
 ---@field version string
 local core = {}
@@ -378,7 +394,14 @@ function core.clock() end
 ---@return integer
 function core.bound_texture() end
 
+---Gives the workarounds that a device of these names would get, each with its reason.
+---@param renderer string
+---@param vendor string
+---@param changes? string # as GLNN_QUIRKS has them
+---@return table<string, string>
+function core.quirks(renderer, vendor, changes) end
+
 ---Names the kind of a core object, or gives nil for any other value.
 ---@param value any
----@return "context"|"buffer"|"texture"|"program"|"dispatch"|"list"|"fence"|nil
+---@return "context"|"buffer"|"texture"|"program"|"dispatch"|"list"|"fence"|"timestamp"|nil
 function core.type(value) end

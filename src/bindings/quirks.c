@@ -1,0 +1,23 @@
+#include "bindings/quirks.h"
+
+#include "bindings/fields.h"
+#include "bindings/handle.h"
+
+void glnn_push_quirks(lua_State *L, const glnn_quirks *quirks) {
+  lua_newtable(L);
+#define SET(name, test, reason)                                                                                        \
+  if (quirks->name) glnn_set_string(L, #name, reason);
+  GLNN_QUIRKS(SET)
+#undef SET
+}
+
+int glnn_core_quirks(lua_State *L) {
+  const char *renderer = glnn_check_string(L, 1, "renderer", NULL);
+  const char *vendor = glnn_check_string(L, 2, "vendor", NULL);
+  const char *changes = lua_isnoneornil(L, 3) ? NULL : glnn_check_string(L, 3, "changes", NULL);
+  glnn_quirks quirks;
+  glnn_error error;
+  glnn_require(L, glnn_quirks_find(&quirks, renderer, vendor, changes, &error), &error);
+  glnn_push_quirks(L, &quirks);
+  return 1;
+}
