@@ -12,7 +12,7 @@ love: love-archives
 
 test-love: love-archives
 	GLNN_LOVE_ARCHIVE=$(BUILD)/game_spec.love LUA_PATH="./?.lua;$$LUA_PATH" \
-	  xvfb-run -a -s "-screen 0 1280x800x24" $(LUA) "$$(command -v busted)" spec/love_spec.lua
+	  xvfb-run -a -s "-screen 0 1280x800x24" $(LUA) "$$(command -v busted)" spec/love_spec.lua $(ARGS)
 
 # An archive holds the game, its model and glnn's Lua layer. In the specs' one, their main.lua drives the game's.
 love-archives: $(LOVE_MODEL)

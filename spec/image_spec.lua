@@ -1,6 +1,7 @@
-local converter = require "glnn.image.converter"
+local class = require "glnn.tensor.class"
 local expect = require "spec.support.expect"
 local glnn = require "glnn"
+local links = require "glnn.pictures.links"
 
 local image = glnn.image
 
@@ -266,11 +267,13 @@ describe("pictures inside glnn.compile", function()
   end)
 end)
 
-describe("a converter", function()
+describe("a link", function()
   it("runs again without allocating or reading back", function()
     local context, source, target = glnn.default_context(), blank(7, 5), blank(7, 5)
-    local reader = converter.from_texture(source, { layout = "nchw", channels = "rgba" })
-    local writer = converter.to_texture(reader.tensor, target, { layout = "nchw" })
+    local reader = links.source(source, { layout = "nchw", channels = "rgba" })
+    local writer = links.sink(target, { layout = "nchw" })
+    local value = class.value(reader.tensor)
+    writer:aim(value)
     local bytes = picture_of(5, 7, 4):tobytes()
     source:write(bytes)
     collectgarbage()
@@ -279,7 +282,7 @@ describe("a converter", function()
     local before = context:stats()
     local garbage = collectgarbage("count")
     reader:run()
-    writer:run()
+    writer:run(value)
     garbage = collectgarbage("count") - garbage
     local after = context:stats()
     collectgarbage("restart")

@@ -3,6 +3,8 @@ local glnn = require "glnn"
 
 local archive = os.getenv("GLNN_LOVE_ARCHIVE")
 
+local OLD_OPENGL = "MESA_GL_VERSION_OVERRIDE=4.1 MESA_EXTENSION_OVERRIDE=-GL_ARB_ES3_1_compatibility "
+
 -- The game's screen, without the bar below it.
 local function screen(path) return glnn.image.load(path):slice(1, 1, 360):slice(3, 1, 3) end
 
@@ -18,16 +20,20 @@ describe("glnn.love", function()
     { "OpenGL ES on EGL", es = 1, egl = 1, gamma = 0 },
     { "OpenGL, gamma-correct", es = 0, egl = 0, gamma = 1 },
     { "OpenGL ES, gamma-correct", es = 1, egl = 1, gamma = 1 },
+    { "OpenGL 4.1, through copies", es = 0, egl = 0, gamma = 0, old = true },
+    { "OpenGL 4.1, gamma-correct", es = 0, egl = 1, gamma = 1, old = true },
   } do
     it("shows the headless result in a game on " .. mode[1], function()
       if not archive then return pending("needs LÖVE and an X server: make test-love") end
       local stem = ("%s_%d%d%d"):format(archive:gsub("%.love$", ""), mode.es, mode.egl, mode.gamma)
       local command = "LOVE_GRAPHICS_USE_OPENGLES=%d SDL_VIDEO_X11_FORCE_EGL=%d GAMMA_CORRECT=%d "
         .. "LUA_PATH= love '%s' '%s' 2>&1; echo status $?"
+      if mode.old then command = OLD_OPENGL .. command end
       local pipe = assert(io.popen(command:format(mode.es, mode.egl, mode.gamma, archive, stem)))
       local output = pipe:read("*a")
       pipe:close()
       assert.matches("passed on .*status 0", output)
+      assert.matches(mode.old and "sharing false" or "sharing true", output)
       assert.equal(mode.es == 1, output:find("OpenGL ES") ~= nil, output)
 
       local small = screen(stem .. "_nearest.png"):slice(1, 1, -1, 2):slice(2, 1, -1, 2)

@@ -2,6 +2,7 @@
 local check = require "glnn.base.check"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
+local spelling = require "glnn.base.spelling"
 
 local MOST_SUGGESTIONS, LINE_WIDTH = 8, 100
 
@@ -92,6 +93,20 @@ local function name_of(subject)
   return require("glnn").nn[kind] and "glnn.nn." .. kind or "glnn.Module"
 end
 
+---Names that contain this one, or else those that it may be a misspelling of.
+---@param name string
+---@return string[]
+local function similar_names(name)
+  local names = list.map(entries(), function(entry) return entry.name end)
+  local similar = list.filter(names, function(full) return full:lower():find(name:lower(), 1, true) end)
+  if #similar == 0 then
+    local function last_part(full) return full:match "[^.:]*$" end
+    local closest = spelling.closest(last_part(name), list.map(names, last_part))
+    similar = list.filter(names, function(full) return list.find(closest, last_part(full)) end)
+  end
+  return list.slice(similar, 1, MOST_SUGGESTIONS)
+end
+
 ---Describes a function, a method, a layer or any other object of glnn's, or one of their names. It prints nothing.
 ---@param subject? any # without one, it lists what there is
 ---@return string
@@ -101,8 +116,7 @@ local function help(subject)
   if not name then error(errors.raise("help: this %s is not part of glnn", type(subject))) end
   local text = by_name(name)
   if text then return text end
-  local similar = list.filter(entries(), function(entry) return entry.name:lower():find(name:lower(), 1, true) end)
-  local names = list.map(list.slice(similar, 1, MOST_SUGGESTIONS), function(entry) return entry.name end)
+  local names = similar_names(name)
   local hint = names[1] and "; try " .. table.concat(names, ", ") or ""
   error(errors.raise("help: nothing is called %s%s", check.describe(name), hint))
 end

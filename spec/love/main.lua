@@ -28,7 +28,7 @@ local function play(stem)
   frame(0, stem .. "_glnn.png")
   local after = glnn.love.context():stats()
   assert(after.dispatches > before.dispatches, "the frames ran nothing")
-  assert(after.readbacks == before.readbacks, "the frames read back")
+  assert(after.readbacks == before.readbacks or not glnn.love.shares_textures(), "the frames read back")
   assert(after.objects <= before.objects and after.peak_bytes == before.peak_bytes, "the frames allocated")
 
   love.keypressed("space")
@@ -45,9 +45,10 @@ end
 function love.run()
   local succeeded, problem = xpcall(function()
     local _, version = love.graphics.getRendererInfo()
+    assert(glnn.love.to_canvas(glnn.rand { 8, 8, 3 }):getWidth() == 8, "a game's first call")
     play(arg[2])
     require "textures"
-    print(("passed on %s"):format(version))
+    print(("passed on %s, sharing %s"):format(version, glnn.love.shares_textures()))
   end, debug.traceback)
   if not succeeded then print(problem) end
   return function() return succeeded and 0 or 1 end

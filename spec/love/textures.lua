@@ -1,29 +1,10 @@
 -- Runs inside LÖVE: Images, Canvases and Data in and out, compared with what LÖVE itself reads back.
 local glnn = require "glnn"
+local support = require "support"
 
-local graphics = love.graphics
+local graphics, as_picture, refuses, same = love.graphics, support.as_picture, support.refuses, support.same
+local shown = support.shown
 local WIDTH, HEIGHT, BYTES = 13, 7, { dtype = "uint8", channels = "rgba", layout = "hwc" }
-
-local function refuses(text, body, ...)
-  local succeeded, message = pcall(body, ...)
-  assert(not succeeded and message:find("glnn: ", 1, true) and message:find(text, 1, true), tostring(message))
-end
-
-local function as_picture(data)
-  return glnn.image.frombytes(data, { width = data:getWidth(), height = data:getHeight(), format = "rgba" })
-end
-
-local function same(label, expected, actual, tolerance)
-  local difference = (expected - actual):abs():amax():item()
-  assert(difference <= (tolerance or 0), ("%s differs by %d"):format(label, difference))
-end
-
--- What a texture looks like when LÖVE draws it.
-local function shown(texture)
-  local canvas = graphics.newCanvas(WIDTH, HEIGHT)
-  canvas:renderTo(function() graphics.draw(texture) end)
-  return as_picture(canvas:newImageData())
-end
 
 local pixels = love.image.newImageData(WIDTH, HEIGHT)
 pixels:mapPixel(function(x, y) return (x + WIDTH * y) / 255, (255 - x * 9 - y * y) / 255, (90 + x * y) / 255, 1 end)
@@ -63,26 +44,79 @@ graphics.rectangle("fill", 0, 0, 1, 1)
 graphics.pop()
 same("a later draw", glnn.tensor { 255, 0, 0, 255 }, shown(canvas)[2][3])
 
-local function make_negative()
-  return glnn.compile(function(x) return 1 - x end, { { 1, 3, HEIGHT, WIDTH } })
-end
-local function is_negative(label)
-  same(label, 255 - as_picture(pixels):slice(3, 1, 3), shown(canvas):slice(3, 1, 3), rounding)
-end
-local effect, model = glnn.love.effect(make_negative, source, canvas), make_negative()
-repeat
-until effect:step(0.001)
-is_negative("a stepped effect")
+-- LÖVE's objects go wherever glnn's do.
+same("an ImageData", picture, (glnn.image.to_tensor(pixels, BYTES)))
+same("an Image for glnn.image", picture, (glnn.image.to_tensor(source, BYTES)))
+local drawn = love.image.newImageData(WIDTH, HEIGHT)
+glnn.image.to_texture(picture, drawn)
+same("a written ImageData", picture, as_picture(drawn))
+same("Data for write", picture, glnn.zeros_like(picture):write(pixels))
+local grey = love.image.newImageData(2, 1, "r8", "\0\200")
+same(
+  "a grey ImageData",
+  glnn.tensor { { { 0, 0, 0, 255 }, { 200, 200, 200, 255 } } },
+  (glnn.love.to_tensor(grey, BYTES))
+)
 
-love.window.setMode(320, 200)
-refuses("replaced", picture.totable, picture)
-effect:execute()
-is_negative("an effect after setMode")
-refuses("closed", model, picture)
-effect:close()
-refuses("the effect is closed", effect.execute, effect)
+local negative = glnn.compile(function(x) return 1 - x end, { { 1, 3, HEIGHT, WIDTH } })
+local function is_negative(label, actual) same(label, 255 - picture:slice(3, 1, 3), actual:slice(3, 1, 3), rounding) end
+local runner = negative:runner()
+runner:bind(1, source)
+runner:bind(2, canvas)
+runner:execute()
+is_negative("a runner between textures", shown(canvas))
+runner:bind(1, pixels)
+runner:bind(2, drawn)
+runner:execute()
+is_negative("a runner between ImageData", as_picture(drawn))
+
+local function open_negative()
+  return glnn.compile(function(x) return 1 - x end, { { 1, -1, -1, 3 } })
+end
+for _, settings in ipairs { {}, { msaa = 4 } } do
+  local screen = graphics.newCanvas(WIDTH, HEIGHT, settings)
+  local effect = glnn.love.effect(open_negative, source, screen)
+  screen:renderTo(graphics.clear)
+  repeat
+  until effect:step(0.001)
+  is_negative("a stepped effect with open sizes", shown(screen))
+  screen:release()
+  refuses("the Canvas has been released", effect.execute, effect)
+  effect:close()
+  refuses("the effect is closed", effect.execute, effect)
+end
+
+local function brightest()
+  return glnn.compile(function(x) return (x:amax() * 255):round() end, { { 1, HEIGHT, WIDTH, 3 } })
+end
+local detector = glnn.love.effect(brightest, source)
+detector:execute()
+assert(detector:output():item() == 255 and detector.transform.width == WIDTH)
+
+-- LÖVE 11 has no such Canvas on OpenGL ES.
+if graphics.getCanvasFormats().rg32f then
+  local data = glnn.tensor { { { 3001.25, 100000 }, { -0.1, 1e-10 } } }
+  local floats = graphics.newCanvas(2, 1, { format = "rg32f" })
+  glnn.love.to_texture(data, floats, { linear = false })
+  local red, green = floats:newImageData():getPixel(0, 0)
+  assert(red == 3001.25 and green == 100000, red .. " " .. green)
+  same("an rg32f Canvas", data, (glnn.love.to_tensor(floats, { like = data, layout = "hwc", linear = false })))
+end
+
+local sound = love.sound.newSoundData(3, 8000, 16, 2)
+local samples = glnn.tensor { { 0.5, -1, 0.25 }, { 0, 0.125, -0.75 } }
+for index, sample in ipairs { 16384, 0, -32768, 4096, 8192, -24576 } do
+  require("ffi").cast("int16_t *", sound:getFFIPointer())[index - 1] = sample
+end
+local heard, rate = glnn.love.to_samples(sound)
+same("a SoundData", samples, heard)
+assert(rate == 8000 and glnn.love.to_sound(samples, 8000):getString() == sound:getString())
+assert(glnn.love.to_sound(glnn.tensor { 7 }, 8000):getSample(0) == 1)
+same("8-bit silence", glnn.zeros { 1, 4 }, (glnn.love.to_samples(love.sound.newSoundData(4, 8000, 8, 1))))
+refuses("expected a SoundData", glnn.love.to_samples, pixels)
 
 refuses("missing.glnn", glnn.love.load, "missing.glnn")
-refuses("an Image or a Canvas", glnn.love.to_tensor, pixels)
+refuses("an Image or a Canvas", glnn.love.texture, pixels)
+refuses("an Image, a Canvas or an ImageData", glnn.love.to_tensor, sound)
 refuses("unsupported texture type", glnn.love.to_tensor, graphics.newArrayImage { pixels })
 refuses("must be readable", glnn.love.to_tensor, graphics.newCanvas(4, 4, { format = "depth16" }))

@@ -1,6 +1,7 @@
--- The default context: the first one made, or one made on first use.
+-- The default context: the first one made, or else the host's, or else one made on first use.
 local core = require "glnn.core"
 local errors = require "glnn.base.errors"
+local host = require "glnn.base.host"
 
 local contexts = {}
 
@@ -19,8 +20,17 @@ end
 ---The context that tensors and models use unless they are given another.
 ---@return glnn.Context
 function contexts.default()
-  if not default or default:closed() then return contexts.create() end
+  if not default or default:closed() then default = host.context() or core.context() end
   return default
+end
+
+---Tells whether there is a default context, or one can be made, and if not, why.
+---@return boolean available
+---@return string? reason
+function contexts.available()
+  local has_asked, context = pcall(host.context)
+  if has_asked and context then return true end
+  return core.available()
 end
 
 ---The given context, checked, or else the default.

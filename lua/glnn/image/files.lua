@@ -2,12 +2,13 @@
 local array = require "glnn.array"
 local check = require "glnn.base.check"
 local class = require "glnn.tensor.class"
-local converter = require "glnn.image.converter"
+local converter = require "glnn.pictures.converter"
 local create = require "glnn.tensor.create"
 local errors = require "glnn.base.errors"
 local files = require "glnn.base.files"
-local graphs = require "glnn.image.graphs"
-local layouts = require "glnn.image.layouts"
+local graphs = require "glnn.pictures.graphs"
+local layouts = require "glnn.pictures.layouts"
+local links = require "glnn.pictures.links"
 local tracing = require "glnn.tensor.tracing"
 
 local pictures = {}
@@ -41,10 +42,16 @@ end
 
 ---A picture on the host, as uint8 with the channels that files have.
 ---@param what string
----@param picture glnn.Tensor
+---@param picture glnn.Tensor|glnn.Drawable
 ---@param layout? glnn.Layout
 ---@return glnn.Array
 local function read_back(what, picture, layout)
+  if links.accepts(picture) then
+    local link = links.source(picture, { layout = "hwc", dtype = "uint8", channels = "rgba" })
+    link:run()
+    link:close()
+    return tracing.read(link.tensor, what)
+  end
   local sizes, planar = layouts.measure(what, class.value(picture, what).shape, layouts.check(what, layout))
   if sizes.batch ~= 1 then errors.raise("%s: expected one picture, got a batch of %d", what, sizes.batch) end
   if picture.dtype == "uint8" and not planar and sizes.channels ~= 2 then
@@ -59,7 +66,7 @@ local function read_back(what, picture, layout)
 end
 
 ---@param what string
----@param picture glnn.Tensor
+---@param picture glnn.Tensor|glnn.Drawable
 ---@param options glnn.EncodeOptions
 ---@param format string
 ---@return string
@@ -70,7 +77,7 @@ local function encode(what, picture, options, format)
 end
 
 ---Encodes a picture of uint8, or of floats from 0 to 1, as PNG or JPEG.
----@param picture glnn.Tensor
+---@param picture glnn.Tensor|glnn.Drawable
 ---@param options? "png"|"jpeg"|glnn.EncodeOptions # PNG by default
 ---@return string
 function pictures.encode(picture, options)
@@ -81,7 +88,7 @@ end
 
 ---Saves a picture of uint8, or of floats from 0 to 1, as the PNG or JPEG that its path's extension asks for.
 ---@param path string
----@param picture glnn.Tensor
+---@param picture glnn.Tensor|glnn.Drawable
 ---@param options? glnn.EncodeOptions
 function pictures.save(path, picture, options)
   options = check.options("save", options, { "format", "quality", "layout" })

@@ -6,6 +6,7 @@ local class = require "glnn.tensor.class"
 local core = require "glnn.core"
 local create = require "glnn.tensor.create"
 local errors = require "glnn.base.errors"
+local links = require "glnn.pictures.links"
 local list = require "glnn.base.list"
 local ports = require "glnn.definition.ports"
 local statistics = require "glnn.inspect.statistics"
@@ -14,18 +15,11 @@ local tracing = require "glnn.tensor.tracing"
 ---@class glnn.Runner
 local Runner = {}
 
----Turns a texture into a tensor, or a tensor into a texture, each time that it is run.
----@class glnn.TextureLink
----@field texture glnn.Texture
----@field options table
----@field converter? table # an output's is made once there is a tensor for it
----@field value? glnn.Value # that tensor
-
 ---@class glnn.RunnerState
 ---@field execution glnn.Execution
 ---@field stepper glnn.Stepper
----@field sources table<integer, glnn.TextureLink> # by input
----@field sinks table<integer, glnn.TextureLink> # by output
+---@field sources table<integer, glnn.SourceLink> # by input
+---@field sinks table<integer, glnn.SinkLink> # by output
 ---@field shown table<integer, glnn.Tensor> # by output, so that asking again allocates nothing
 ---@field busy? boolean # the device may still be working on the latest run
 ---@field fence? glnn.Fence # behind it, once someone has asked
@@ -33,10 +27,6 @@ local Runner = {}
 
 local runner = {}
 local metatable = { __name = "glnn.Runner", __index = Runner }
-
----The image layer, which is above this one, puts its `from_texture` and `to_texture` here.
----@type table
-runner.converters = {}
 
 ---@param engine glnn.Engine
 ---@return glnn.Runner
@@ -65,12 +55,12 @@ local function open_state(object)
   return state
 end
 
----@param links table<integer, glnn.TextureLink>
+---@param linked table<integer, glnn.SourceLink|glnn.SinkLink>
 ---@param index integer
----@param link? glnn.TextureLink
-local function relink(links, index, link)
-  if links[index] and links[index].converter then links[index].converter:close() end
-  links[index] = link
+---@param link? glnn.SourceLink|glnn.SinkLink
+local function relink(linked, index, link)
+  if linked[index] then linked[index]:close() end
+  linked[index] = link
 end
 
 ---The last stage of the latest plan, if it has been traced.
@@ -100,10 +90,6 @@ local function bound_value(port, given, options, planned, context)
   return tracing.on_device(ports.accept(port, given), "bind", context)
 end
 
----@param options? table
----@return table
-local function copy_options(options) return list.copy(check.type("bind: options", options or {}, "table")) end
-
 ---@param state glnn.RunnerState
 ---@param index integer
 ---@param given any
@@ -112,26 +98,15 @@ local function copy_options(options) return list.copy(check.type("bind: options"
 local function bind_input(state, index, given, options)
   local engine, link = state.execution.engine, nil
   local port, known = engine.definition.inputs[index], engine.known_inputs and engine.known_inputs[index]
-  if core.type(given) == "texture" then
-    link = { texture = given, options = copy_options(options) }
+  if links.accepts(given) then
     local like = ports.published({ port })[1]
-    like.shape, link.options.like = known and known.shape or like.shape, link.options.like or like
-    link.converter = runner.converters.from_texture(given, link.options)
-    given, options = link.converter.tensor, nil
+    like.shape = known and known.shape or like.shape
+    link = links.source(given, options, like, engine.context)
+    given, options = link.tensor, nil
   end
   state.execution.inputs[index] = bound_value(port, given, options, known, engine.context)
   relink(state.sources, index, link)
-  return link and link.converter.transform
-end
-
----Makes an output's converter, unless it is already for this tensor.
----@param link glnn.TextureLink
----@param value glnn.Value
-local function aim_sink(link, value)
-  if link.value == value then return end
-  local converter = runner.converters.to_texture(class.wrap(value), link.texture, link.options)
-  if link.converter then link.converter:close() end
-  link.converter, link.value = converter, value
+  return link and link.transform
 end
 
 ---@param state glnn.RunnerState
@@ -142,9 +117,9 @@ local function bind_output(state, index, given, options)
   local execution, link, target = state.execution, nil, nil
   local port, segment = execution.engine.definition.outputs[index], last_segment(execution)
   local planned = execution.engine.known_inputs and segment and segment.results[index]
-  if core.type(given) == "texture" then
-    link = { texture = given, options = copy_options(options) }
-    if planned then aim_sink(link, execution:provide(execution.outputs, index, planned)) end
+  if links.accepts(given) then
+    link = links.sink(given, options, execution.engine.context)
+    if planned then link:aim(execution:provide(execution.outputs, index, planned)) end
   elseif given ~= nil then
     if type(given) ~= "userdata" then
       errors.raise("bind: an output takes a tensor, a buffer or a texture, got %s", check.describe(given))
@@ -181,7 +156,7 @@ end
 local function before_run(state)
   if tracing.scope() then errors.raise("a runner cannot run inside glnn.compile; call the model itself") end
   for _, link in pairs(state.sources) do
-    link.converter:run()
+    link:run()
   end
 end
 
@@ -190,8 +165,7 @@ local function after_run(state)
   forget_fence(state)
   state.busy = true
   for index, link in pairs(state.sinks) do
-    aim_sink(link, state.execution.outputs[index])
-    link.converter:run()
+    link:run(state.execution.outputs[index])
   end
 end
 
@@ -286,8 +260,8 @@ end
 ---@return glnn.RunnerStats
 function Runner:stats()
   local state, textures = open_state(self), {}
-  for _, links in ipairs { state.sources, state.sinks } do
-    for _, link in pairs(links) do
+  for _, linked in ipairs { state.sources, state.sinks } do
+    for _, link in pairs(linked) do
       textures[#textures + 1] = link.texture
     end
   end
@@ -299,9 +273,9 @@ function Runner:close()
   local state = state_of(self)
   if state.closed then return end
   state.closed = true
-  for _, links in ipairs { state.sources, state.sinks } do
-    for index in pairs(links) do
-      relink(links, index, nil)
+  for _, linked in ipairs { state.sources, state.sinks } do
+    for index in pairs(linked) do
+      relink(linked, index, nil)
     end
   end
   forget_fence(state)

@@ -1,10 +1,10 @@
 -- Loads a layer's weights by name: all of them, or none.
 local array = require "glnn.array"
 local check = require "glnn.base.check"
+local checkpoint = require "glnn.files.checkpoint"
 local class = require "glnn.tensor.class"
 local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
-local files = require "glnn.base.files"
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
 local tracing = require "glnn.tensor.tracing"
@@ -16,8 +16,16 @@ local MOST_NAMED = 20
 ---@param source string|table
 ---@return table<string, glnn.Array>
 local function read_arrays(source)
-  if type(source) == "string" then return (require("glnn.formats").safetensors(files.read(source))) end
   local arrays = {}
+  if type(source) ~= "table" then
+    local is_path = type(source) == "string"
+    local opened = is_path and checkpoint.open(source)
+      or checkpoint.from_bytes(check.bytes("load: the weights", source))
+    for _, name in ipairs(opened.names) do
+      arrays[name] = opened:array(name)
+    end
+    return arrays
+  end
   for name, weight in pairs(source) do
     check.type("a weight's name", name, "string")
     local succeeded, host = pcall(class.unwrap(weight) and tracing.read or array.from_nested, weight, "float64")
@@ -92,12 +100,15 @@ end
 ---@param strict boolean
 ---@return { missing: string[], extra: string[] }
 function loading.load(members, source, strict)
+  if type(source) == "userdata" then return load(members, source, strict) end
   if type(source) ~= "string" then
     return load(members, check.type("load: the path or weights", source, "table"), strict)
   end
   local succeeded, result = pcall(load, members, source, strict)
-  if not succeeded then errors.reraise(result, ("loading '%s'"):format(source)) end
-  return result
+  if succeeded then return result end
+  local activity = ("loading '%s'"):format(source)
+  if tostring(result):find(activity, 1, true) then error(result, 0) end
+  return errors.reraise(result, activity)
 end
 
 return loading

@@ -49,7 +49,7 @@ function Module:parameters()
 end
 
 ---Replaces all the weights, or none if any is missing, extra or misshapen. Load them before compiling the layer.
----@param source string|table<string, glnn.Tensor|table> # a safetensors file's path, or weights by PyTorch's names
+---@param source string|userdata|table<string, glnn.Tensor|table> # a checkpoint's path or LÖVE Data, or named weights
 ---@param options? { strict: boolean? } # false allows missing and extra weights
 ---@return glnn.Module self
 ---@return { missing: string[], extra: string[] }? unmatched # only if it is not strict

@@ -67,7 +67,12 @@ function Tensor:buffer() return real_value(self, "buffer").buffer end
 ---@return any # a value with a buffer, or a host array
 local function contents_for(value, source)
   return class.unwrap(source) and tracing.on_device(source:to(value.dtype), "write", value.context)
-    or type(source) == "string" and create.checked_array("write", source, value.shape, value.dtype)
+    or (type(source) == "string" or type(source) == "userdata") and create.checked_array(
+      "write",
+      source,
+      value.shape,
+      value.dtype
+    )
     or array.from_nested(source, value.dtype)
 end
 

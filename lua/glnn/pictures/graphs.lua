@@ -1,12 +1,11 @@
 -- The conversions between pictures, tensors and textures, as nodes of the graph being traced.
 local check = require "glnn.base.check"
 local class = require "glnn.tensor.class"
-local colours = require "glnn.image.colours"
-local core = require "glnn.core"
+local colours = require "glnn.pictures.colours"
 local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
-local geometry = require "glnn.image.geometry"
-local layouts = require "glnn.image.layouts"
+local geometry = require "glnn.pictures.geometry"
+local layouts = require "glnn.pictures.layouts"
 local list = require "glnn.base.list"
 local quantization = require "glnn.tensor.quantization"
 local tracing = require "glnn.tensor.tracing"
@@ -69,20 +68,12 @@ end
 
 ---A texture's side of a conversion.
 ---@param what string
----@param texture glnn.Texture
+---@param surface glnn.Surface
 ---@param options glnn.PictureOptions
 ---@return table attributes
 ---@return integer[] size
----@return string order
-local function texture_side(what, texture, options)
-  if core.type(texture) ~= "texture" then
-    errors.raise(
-      "%s: expected %s, got %s",
-      what,
-      what == "to_tensor" and "a picture or a texture" or "a texture",
-      check.describe(texture)
-    )
-  end
+local function texture_side(what, surface, options)
+  local texture = surface.texture
   local info = texture:info()
   if not rawequal(texture:context(), assert(tracing.scope()).context) then
     errors.raise("%s: the texture belongs to another context", what)
@@ -91,9 +82,17 @@ local function texture_side(what, texture, options)
   if info.format:find("i$") then
     errors.unsupported("texture in %s: %s holds integers, not colours", what, info.format)
   end
-  local attributes =
-    { texture = texture, name = texture:name(), linear = check.flag(what, "linear", options.linear, false) }
-  return attributes, { info.width, info.height }, info.format:find("^r%d+f?$") and "gray" or "rgba"
+  local linear = check.flag(what, "linear", options.linear, surface.linear)
+  return { texture = texture, name = texture:name(), linear = linear }, { info.width, info.height }
+end
+
+---The order of a texture's channels. Two of them hold a tensor's two as they are.
+---@param surface glnn.Surface
+---@param tensor_order string
+---@return string
+local function texture_order(surface, tensor_order)
+  if surface.channels == 2 and colours.count(tensor_order) == 2 then return tensor_order end
+  return surface.channels == 1 and "gray" or "rgba"
 end
 
 ---What to_tensor is asked for, from its options and then from `like`.
@@ -120,7 +119,7 @@ local function wanted_tensor(options)
   wanted.quantization = wanted.dtype == like.dtype and like.quantization or nil
   if options.mean ~= nil or options.std ~= nil then
     wanted.normalisation = options
-  elseif like.mean and like.std and wanted.dtype ~= "uint8" then
+  elseif not class.unwrap(like) and like.mean and like.std and wanted.dtype ~= "uint8" then
     local function unit(number) return number / 255 end
     wanted.normalisation = { mean = list.map(like.mean, unit), std = list.map(like.std, unit) }
   end
@@ -150,35 +149,37 @@ local function to_unit(colour, dtype)
   return list.map(colour, function(number) return (number - black) / span end)
 end
 
----@param source glnn.Tensor|glnn.Texture
+---@param source glnn.Tensor|glnn.Surface
 ---@param options glnn.ToTensorOptions
+---@param tensor_order string
 ---@return glnn.Tensor? picture
 ---@return table attributes
 ---@return integer[] size
 ---@return string order
-local function open_source(source, options)
+local function open_source(source, options, tensor_order)
   if not class.unwrap(source) then
-    local attributes, size, order = texture_side("to_tensor", source --[[@as glnn.Texture]], options)
+    local attributes, size = texture_side("to_tensor", source --[[@as glnn.Surface]], options)
     for _, effect in ipairs(assert(tracing.scope()).effects or {}) do
       if effect.attributes.name == attributes.name then
         errors.unsupported("use of a texture that the same compiled function has drawn into; use the tensor itself")
       end
     end
-    return nil, attributes, size, order
+    return nil, attributes, size, texture_order(source --[[@as glnn.Surface]], tensor_order)
   end
   if options.linear then errors.raise("to_tensor: linear describes a texture, but the source is a tensor") end
   local picture = layouts.to_nhwc("to_tensor", source --[[@as glnn.Tensor]], "nhwc")
   return picture, {}, { picture:size(3), picture:size(2) }, colours.USUAL[picture:size(4)]
 end
 
----@param source glnn.Tensor|glnn.Texture
+---@param source glnn.Tensor|glnn.Surface
 ---@param options? glnn.ToTensorOptions
 ---@return glnn.Tensor
 ---@return glnn.Transform
 function graphs.to_tensor(source, options)
   options = check.options("to_tensor", options, TO_TENSOR_OPTIONS)
-  local picture, attributes, size, order = open_source(source, options)
-  local wanted, region = wanted_tensor(options), geometry.region("to_tensor", options.region, size)
+  local wanted = wanted_tensor(options)
+  local picture, attributes, size, order = open_source(source, options, wanted.order)
+  local region = geometry.region("to_tensor", options.region, size)
   local encode, quantized = encoding(wanted)
 
   local how = geometry.place("to_tensor", region, geometry.complete(region, wanted.width, wanted.height), options)
@@ -200,20 +201,22 @@ function graphs.to_tensor(source, options)
 end
 
 ---@param x glnn.Tensor
----@param texture glnn.Texture
+---@param surface glnn.Surface
 ---@param options? glnn.ToTextureOptions
-function graphs.to_texture(x, texture, options)
+function graphs.to_texture(x, surface, options)
   options = check.options("to_texture", options, TO_TEXTURE_OPTIONS)
   class.value(x, "to_texture")
-  local attributes, size, target_order = texture_side("to_texture", texture, options)
-  if not list.find(graphs.WRITABLE_FORMATS, texture:info().format) then
+  local attributes, size = texture_side("to_texture", surface, options)
+  local format = surface.texture:info().format
+  if not list.find(graphs.WRITABLE_FORMATS, format) then
     local message = "target in to_texture: a shader cannot write %s; use a texture in %s"
-    errors.unsupported(message, texture:info().format, table.concat(graphs.WRITABLE_FORMATS, ", "))
+    errors.unsupported(message, format, table.concat(graphs.WRITABLE_FORMATS, ", "))
   end
   if options.quantization then x = quantization.dequantize(x, options.quantization) end
   x = layouts.to_nhwc("to_texture", x, layouts.check("to_texture", options.layout))
   if #x ~= 1 then errors.raise("to_texture: expected one picture, got a batch of %d", #x) end
   local order = colours.order("to_texture", options.channels, x:size(4))
+  local target_order = texture_order(surface, order)
   local mean, std = statistics("to_texture", options, order)
 
   local region = geometry.region("to_texture", options.region, { x:size(3), x:size(2) })

@@ -1,11 +1,8 @@
 -- A conversion compiled once, which then runs without allocating or reading back.
 local Instance = require "glnn.compile.instance"
-local check = require "glnn.base.check"
 local class = require "glnn.tensor.class"
 local compile = require "glnn.compile"
-local core = require "glnn.core"
-local errors = require "glnn.base.errors"
-local graphs = require "glnn.image.graphs"
+local graphs = require "glnn.pictures.graphs"
 local list = require "glnn.base.list"
 local ops = require "glnn.ops"
 local storage = require "glnn.device.storage"
@@ -27,13 +24,13 @@ function Converter:run() self.instance.list:run() end
 function Converter:close() self.instance:close() end
 
 ---@param what string
----@param source glnn.Tensor|glnn.Texture
+---@param source glnn.Tensor|glnn.Surface
 ---@param body fun(source: any): glnn.Tensor?, glnn.Transform? # traces the conversion
 ---@return glnn.Converter
 function converter.new(what, source, body)
   local scope, placeholders, buffers = { records = true }, {}, {}
-  if core.type(source) == "texture" then
-    scope.context = (source --[[@as glnn.Texture]]):context()
+  if not class.unwrap(source) then
+    scope.context = source.texture:context()
   else
     local value = tracing.on_device(source --[[@as glnn.Tensor]], what)
     scope.context, buffers[1] = value.context, value.buffer
@@ -54,23 +51,19 @@ function converter.new(what, source, body)
   return self
 end
 
----@param source glnn.Texture|glnn.Tensor
+---@param source glnn.Tensor|glnn.Surface
 ---@param options? glnn.ToTensorOptions
 ---@return glnn.Converter
-function converter.from_texture(source, options)
-  if core.type(source) ~= "texture" and not class.unwrap(source) then
-    errors.raise("to_tensor: expected a picture or a texture, got %s", check.describe(source))
-  end
+function converter.to_tensor(source, options)
   return converter.new("to_tensor", source, function(traced) return graphs.to_tensor(traced, options) end)
 end
 
 ---@param tensor glnn.Tensor
----@param texture glnn.Texture
+---@param surface glnn.Surface
 ---@param options? glnn.ToTextureOptions
 ---@return glnn.Converter
-function converter.to_texture(tensor, texture, options)
-  class.value(tensor, "to_texture")
-  return converter.new("to_texture", tensor, function(traced) graphs.to_texture(traced, texture, options) end)
+function converter.to_texture(tensor, surface, options)
+  return converter.new("to_texture", tensor, function(traced) graphs.to_texture(traced, surface, options) end)
 end
 
 ---Runs a converter once, and closes it.
