@@ -1,15 +1,9 @@
 local expect = require "spec.support.expect"
 local files = require "glnn.base.files"
 local glnn = require "glnn"
+local shell = require "spec.support.shell"
 
 local interpreter = rawget(_G, "jit") and "luajit" or "lua5.4"
-
-local function shell(command)
-  local pipe = assert(io.popen(("(%s) 2>&1; echo $?"):format(command)))
-  local output, status = pipe:read("*a"):match("^(.-)(%d+)\n$")
-  pipe:close()
-  return output, tonumber(status)
-end
 
 local root = shell("pwd"):gsub("\n", "")
 

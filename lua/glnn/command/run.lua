@@ -1,0 +1,76 @@
+local arguments = require "glnn.command.arguments"
+local files = require "glnn.base.files"
+local glnn = require "glnn"
+local list = require "glnn.base.list"
+local models = require "glnn.command.models"
+local shapes = require "glnn.base.shapes"
+local terminal = require "glnn.command.terminal"
+
+local WRITERS = { npy = glnn.npy.save, png = glnn.image.save, jpg = glnn.image.save, jpeg = glnn.image.save }
+
+local OUTPUT = {
+  name = "output",
+  letter = "o",
+  value = "[NAME=]FILE",
+  repeats = true,
+  help = "save an output as .npy, .png or .jpg; a folder gets them all, as output_0.npy and so on",
+}
+
+---@param path string
+---@return fun(path: string, tensor: glnn.Tensor)
+local function writer_for(path)
+  return WRITERS[path:lower():match "%.(%w+)$"]
+    or arguments.refuse("'%s' must end in .npy, .png or .jpg, or be a folder that exists", path)
+end
+
+---JSON has no NaN or infinity, so those become the strings that JavaScript calls them.
+---@param values any
+---@return any
+local function for_json(values)
+  if type(values) == "table" then return list.map(values, for_json) end
+  if values ~= values then return "NaN" end
+  return values == math.huge and "Infinity" or values == -math.huge and "-Infinity" or values
+end
+
+---@type glnn.Subcommand
+return {
+  usage = "MODEL [[NAME=]INPUT...]",
+  summary = "Run a model on npy files or pictures",
+  details = "A picture is resized and normalised for its input. An output that is not saved is printed.\n",
+  operands = { 1 },
+  options = list.join({ OUTPUT }, models.PICTURE_OPTIONS, models.LOAD_OPTIONS),
+
+  run = function(operands, options)
+    local wanted = options.output or {}
+    local folder = #wanted == 1 and files.is_folder(wanted[1]) and table.remove(wanted)
+    list.map(wanted, writer_for) -- before the work, rather than after it
+    local model = models.open(operands[1], options)
+    local sources = models.assign(list.slice(operands, 2), model.inputs, "input")
+    local targets = models.assign(wanted, model.outputs, "output")
+    local inputs = list.map(model.inputs, function(port, position)
+      local path = sources[position] or arguments.refuse("the input '%s' needs a file", port.name)
+      return models.read_input(path, port, options)
+    end)
+    local results = { terminal.with_progress("running", model, list.unpack(inputs)) }
+    local outputs = list.map(results, function(tensor, position)
+      local path = folder and ("%s/output_%d.npy"):format(folder, position - 1) or targets[position]
+      local output = { name = model.outputs[position].name, dtype = tensor.dtype, shape = tensor.shape, file = path }
+      if path then
+        writer_for(path)(path, tensor)
+      elseif options.json then
+        output.values = for_json(tensor:totable())
+      else
+        output.text = tostring(tensor)
+      end
+      return output
+    end)
+    return { outputs = outputs }
+  end,
+
+  show = function(report)
+    for _, output in ipairs(report.outputs) do
+      local saved = output.file and (" %s %s, saved as %s"):format(shapes.format(output.shape), output.dtype, output.file)
+      print(terminal.printable(output.name .. ":" .. (saved or "\n" .. output.text)))
+    end
+  end,
+}

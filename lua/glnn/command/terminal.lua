@@ -1,0 +1,69 @@
+-- What the command shows a person.
+local core = require "glnn.core"
+local jobs = require "glnn.base.jobs"
+local list = require "glnn.base.list"
+
+local terminal = {}
+
+local STANDARD_INPUT, STANDARD_ERROR = 0, 2
+local BAR_WIDTH, SECONDS_PER_UPDATE = 30, 0.1
+
+local shown_width = 0
+
+---Text from a file, without the control characters that a terminal would obey.
+---@param text string
+---@return string
+function terminal.printable(text) return (text:gsub("[%z\1-\8\11-\31\127]", "?")) end
+
+---@return boolean
+function terminal.is_interactive() return core.is_terminal(STANDARD_INPUT) end
+
+function terminal.clear_progress()
+  if shown_width > 0 then io.stderr:write("\r", (" "):rep(shown_width), "\r") end
+  shown_width = 0
+end
+
+---Calls a function, and shows its progress if standard error is a terminal.
+---@param activity string
+---@param body function
+---@param ... any
+---@return any ...
+function terminal.with_progress(activity, body, ...)
+  if not core.is_terminal(STANDARD_ERROR) then return body(...) end
+  local job = jobs.new(body, ...)
+  repeat
+    local filled = math.floor(job.progress * BAR_WIDTH)
+    local line = ("%s [%s%s]"):format(activity, ("#"):rep(filled), (" "):rep(BAR_WIDTH - filled))
+    io.stderr:write("\r", line)
+    shown_width = #line
+  until job:step(SECONDS_PER_UPDATE)
+  terminal.clear_progress()
+  return job:result()
+end
+
+---Prints rows with their cells lined up.
+---@param rows string[][]
+function terminal.columns(rows)
+  local widths = {}
+  for _, row in ipairs(rows) do
+    for column = 1, #row - 1 do
+      widths[column] = math.max(widths[column] or 0, #row[column])
+    end
+  end
+  for _, row in ipairs(rows) do
+    local cells = list.map(row, function(cell, column) return cell .. (" "):rep((widths[column] or 0) - #cell) end)
+    print((terminal.printable(table.concat(cells, "  ")):gsub(" +$", "")))
+  end
+end
+
+---@param count number
+---@param unit string
+---@return string # such as "3.4 MB"
+function terminal.amount(count, unit)
+  for _, prefix in ipairs { { "G", 1e9 }, { "M", 1e6 }, { "k", 1e3 } } do
+    if count >= prefix[2] then return ("%.1f %s%s"):format(count / prefix[2], prefix[1], unit) end
+  end
+  return (("%d %s"):format(count, unit):gsub(" $", ""))
+end
+
+return terminal

@@ -1,0 +1,109 @@
+-- What a model's file holds, found without a device and without compiling.
+local check = require "glnn.base.check"
+local errors = require "glnn.base.errors"
+local files = require "glnn.base.files"
+local list = require "glnn.base.list"
+local saving = require "glnn.saved"
+local shapes = require "glnn.base.shapes"
+
+---@class glnn.Description
+---@field format "onnx"|"tflite"|"glnn"
+---@field bytes integer # of the file
+---@field parameters integer # numbers in its constants
+---@field inputs glnn.Port[]
+---@field outputs glnn.Port[]
+---@field operators { name: string, count: integer }[] # the commonest first, with those inside branches and loops
+---@field unsupported string[] # what glnn.load would refuse; a few limits show only once shapes are known
+---@field metadata table<string, string>
+
+---@class glnn.Tally
+---@field counts table<string, integer>
+---@field parameters integer
+
+---@param tally glnn.Tally
+---@param operator string
+local function count_operator(tally, operator) tally.counts[operator] = (tally.counts[operator] or 0) + 1 end
+
+---@param tally glnn.Tally
+---@param graph glnn.SourceGraph
+local function count_graph(tally, graph)
+  for _, constant in pairs(graph.constants) do
+    tally.parameters = tally.parameters + shapes.count(constant.shape)
+  end
+  for _, node in ipairs(graph.nodes) do
+    count_operator(tally, (node.domain or "") == "" and node.operator or node.domain .. "." .. node.operator)
+    for _, attribute in pairs(node.attributes) do
+      local held = type(attribute) == "table" and attribute or {}
+      if held.nodes then count_graph(tally, held) end
+      if held.dtype and held.shape then tally.parameters = tally.parameters + shapes.count(held.shape) end
+    end
+  end
+end
+
+---@param tally glnn.Tally
+---@param definition glnn.Definition # of a composed model
+local function count_definition(tally, definition)
+  for _, constant in pairs(definition.constants) do
+    tally.parameters = tally.parameters + constant:numel()
+  end
+  for _, layer in ipairs(definition.layers) do
+    count_operator(tally, layer.operator or layer.name)
+  end
+end
+
+---@param format string
+---@param source glnn.Source
+---@param path string
+---@return string[]
+local function refusals(format, source, path)
+  local succeeded, problem = pcall(require("glnn.import." .. format).define, source, format == "onnx" and path or nil)
+  local refused = {}
+  if succeeded then return refused end
+  local reasons = tostring(problem):match "glnn: unsupported (.*)" or error(problem, 0)
+  for reason in (reasons .. "; "):gmatch "(.-); " do
+    refused[#refused + 1] = reason
+  end
+  return refused
+end
+
+---@param bytes string
+---@param path string
+---@return glnn.Description
+local function describe_bytes(bytes, path)
+  local format = saving.is_saved(bytes) and "glnn" or require("glnn.formats").identify(bytes)
+  if format == "empty" then errors.raise("the file is empty") end
+  if not list.find({ "glnn", "onnx", "tflite" }, format) then
+    errors.raise("not an ONNX, TFLite or .glnn model%s", format == "unknown" and "" or ": it looks like " .. format)
+  end
+  local definition = format == "glnn" and saving.decode(bytes, {}) or nil
+  local source = not definition and require("glnn.formats")[format](bytes) or definition and definition.source
+  local tally = { counts = {}, parameters = 0 }
+  if source then
+    count_graph(tally, source.graph)
+  else
+    count_definition(tally, assert(definition))
+  end
+  local operators = list.map(list.keys(tally.counts), function(name) return { name = name, count = tally.counts[name] } end)
+  table.sort(operators, function(a, b) return a.count > b.count or a.count == b.count and a.name < b.name end)
+  return {
+    format = format,
+    bytes = #bytes,
+    parameters = tally.parameters,
+    inputs = (definition or source.graph).inputs,
+    outputs = (definition or source.graph).outputs,
+    operators = operators,
+    unsupported = definition and {} or refusals(format, source, path),
+    metadata = (source or definition).metadata or {},
+  }
+end
+
+---Describes a .onnx, .tflite or .glnn file. It needs no GL driver, compiles nothing, and lists what is unsupported.
+---@param path string
+---@return glnn.Description
+local function describe(path)
+  local succeeded, found = pcall(describe_bytes, files.read(check.type("describe: the path", path, "string")), path)
+  if not succeeded then errors.reraise(found, ("describing '%s'"):format(path)) end
+  return found
+end
+
+return describe
