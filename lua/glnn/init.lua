@@ -31,6 +31,7 @@ glnn.set_default_context = contexts.set_default
 glnn.load = load.file
 glnn.loadbytes = load.bytes
 glnn.compile = compose.compile
+glnn.describe = require "glnn.inspect.description"
 glnn.register_operator = require("glnn.import.custom").register
 
 glnn.tensor = create.tensor
