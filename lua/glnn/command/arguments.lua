@@ -54,7 +54,7 @@ function arguments.parse(words, known)
   local rest, operands, options = list.slice(words), {}, {}
 
   local function take_option(flag, attached)
-    local function is_meant(option) return flag == "--" .. option.name or option.letter and flag == "-" .. option.letter end
+    local function is_meant(option) return flag == "--" .. option.name or flag == "-" .. (option.letter or "") end
     local option = list.filter(known, is_meant)[1] or arguments.refuse("unknown option %s", flag)
     local key, value = option.name:gsub("%-", "_"), true ---@type string, any
     if option.value then
@@ -69,7 +69,7 @@ function arguments.parse(words, known)
   while rest[1] do
     local word = table.remove(rest, 1)
     if word == "--" then return list.join(operands, rest), options end
-    if word:find "^%-." then
+    if word:find "^%-[^=]" then
       take_option(word:match "^[^=]*", word:match "=(.*)")
     else
       operands[#operands + 1] = word

@@ -89,7 +89,7 @@ return {
       median_seconds = (times[math.floor((#times + 1) / 2)] + times[math.ceil((#times + 1) / 2)]) / 2,
       slowest_seconds = times[#times],
       stats = runner:stats(),
-      profile = model:profile(list.unpack(inputs)),
+      profile = list.slice(model:profile(list.unpack(inputs))),
       in_order = not options.json and options.profile or nil,
     }
   end,

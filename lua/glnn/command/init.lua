@@ -1,6 +1,6 @@
 -- The glnn command. Each subcommand is a module here, which says what it takes and gives a report.
 local arguments = require "glnn.command.arguments"
-local glnn = require "glnn"
+local core = require "glnn.core"
 local json = require "glnn.files.json"
 local list = require "glnn.base.list"
 local terminal = require "glnn.command.terminal"
@@ -77,9 +77,11 @@ local function dispatch(words)
   local name = words[1]
   if list.find(NAMES, name) then return run_subcommand(name, list.slice(words, 2)) end
   if name == "help" and list.find(NAMES, words[2]) then return run_subcommand(words[2], { "--help" }) end
-  if name == "--json" and words[2] and words[2] ~= name then return dispatch(list.join({ words[2], name }, list.slice(words, 3))) end
+  if name == "--json" and words[2] and words[2] ~= name then
+    return dispatch(list.join({ words[2], name }, list.slice(words, 3)))
+  end
   if name == "--version" then
-    print(words[2] == "--json" and json.encode { version = glnn.version } or ("glnn %s"):format(glnn.version))
+    print(words[2] == "--json" and json.encode { version = core.version } or ("glnn %s"):format(core.version))
   elseif name == "--help" or name == "-h" or name == "help" then
     print_overview()
   else

@@ -52,10 +52,16 @@ return {
     section("inputs", list.map(report.inputs, port_row))
     section("outputs", list.map(report.outputs, port_row))
     section("operators", list.map(report.operators, function(used) return { used.name, ("%d"):format(used.count) } end))
-    section("metadata", list.map(list.keys(report.metadata or {}), function(key)
-      local value = report.metadata[key]:gsub("%s+", " ")
-      return { key, #value > LONGEST_VALUE and value:sub(1, LONGEST_VALUE):gsub("[\128-\255]+$", "") .. "..." or value }
-    end))
+    section(
+      "metadata",
+      list.map(list.keys(report.metadata or {}), function(key)
+        local value = report.metadata[key]:gsub("%s+", " ")
+        return {
+          key,
+          #value > LONGEST_VALUE and value:sub(1, LONGEST_VALUE):gsub("[\128-\255]+$", "") .. "..." or value,
+        }
+      end)
+    )
     section("unsupported", list.map(report.unsupported, function(reason) return { reason } end))
     if #report.unsupported == 0 then print "\nEvery operator is supported." end
   end,

@@ -92,7 +92,8 @@ function models.read_input(path, port, options)
     return port.dtype and family(x.dtype) == family(port.dtype) and x:to(port.dtype) or x
   end
   if kind ~= "png" and kind ~= "jpeg" then errors.raise("'%s' is not an npy file, a PNG or a JPEG", path) end
-  local settings = { like = port, mean = options.mean, std = options.std, channels = options.channels, fit = options.fit }
+  local settings =
+    { like = port, mean = options.mean, std = options.std, channels = options.channels, fit = options.fit }
   return (glnn.image.to_tensor(glnn.image.load(path), settings))
 end
 

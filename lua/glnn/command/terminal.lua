@@ -1,5 +1,4 @@
 -- What the command shows a person.
-local core = require "glnn.core"
 local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
 
@@ -10,13 +9,18 @@ local BAR_WIDTH, SECONDS_PER_UPDATE = 30, 0.1
 
 local shown_width = 0
 
+local function is_terminal(number)
+  local status = os.execute(("test -t %d"):format(number))
+  return status == true or status == 0
+end
+
 ---Text from a file, without the control characters that a terminal would obey.
 ---@param text string
 ---@return string
 function terminal.printable(text) return (text:gsub("[%z\1-\8\11-\31\127]", "?")) end
 
 ---@return boolean
-function terminal.is_interactive() return core.is_terminal(STANDARD_INPUT) end
+function terminal.is_interactive() return is_terminal(STANDARD_INPUT) end
 
 function terminal.clear_progress()
   if shown_width > 0 then io.stderr:write("\r", (" "):rep(shown_width), "\r") end
@@ -29,7 +33,7 @@ end
 ---@param ... any
 ---@return any ...
 function terminal.with_progress(activity, body, ...)
-  if not core.is_terminal(STANDARD_ERROR) then return body(...) end
+  if not is_terminal(STANDARD_ERROR) then return body(...) end
   local job = jobs.new(body, ...)
   repeat
     local filled = math.floor(job.progress * BAR_WIDTH)

@@ -83,7 +83,10 @@ local function describe_bytes(bytes, path)
   else
     count_definition(tally, assert(definition))
   end
-  local operators = list.map(list.keys(tally.counts), function(name) return { name = name, count = tally.counts[name] } end)
+  local operators = list.map(
+    list.keys(tally.counts),
+    function(name) return { name = name, count = tally.counts[name] } end
+  )
   table.sort(operators, function(a, b) return a.count > b.count or a.count == b.count and a.name < b.name end)
   return {
     format = format,
