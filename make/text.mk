@@ -1,21 +1,17 @@
 # The native module under glnn.text, and the comparison with Hugging Face's libraries.
-TOKENS_SOURCES = $(SHARED_SOURCES) $(wildcard src/text/*.c src/bindings/text/*.c)
-TOKENS_OBJECTS = $(TOKENS_SOURCES:%.c=$(BUILD)/%.o)
-TOKENS_LIBS = -lpcre2-8 -lutf8proc
+MODULES += tokens
+BUNDLED_MODULES += tokens
+tokens_SOURCES = $(wildcard src/text/*.c src/bindings/text/*.c)
+tokens_LIBS = -lpcre2-8 -lutf8proc
 PYTHON ?= python3
 
-build: $(BUILD)/glnn/tokens.so
-
-$(BUILD)/glnn/tokens.so: $(TOKENS_OBJECTS)
-	@mkdir -p $(@D)
-	$(CC) $(MODULE_LDFLAGS) $(CFLAGS) $(LDFLAGS) $^ $(TOKENS_LIBS) -o $@
-
-# Downloads real tokenizers, about 20 MB. Needs Python with transformers and gguf.
+# Downloads real tokenizers, about 20 MB. Needs Python with transformers, gguf and trl, which has real chat templates.
 .PHONY: test-tokenizers
-test-tokenizers: build/tokenizers/cases.json
-	TOKENIZER_CASES=build/tokenizers $(MAKE) test SPECS=spec/text/agreement_spec.lua
+test-tokenizers: build/tokenizers/cases.json build/tokenizers/templates.json
+	TOKENIZER_CASES=build/tokenizers $(MAKE) test SPECS="spec/text/agreement_spec.lua spec/text/template_spec.lua"
 
 build/tokenizers/cases.json: spec/text/fixtures/make.py
 	$(PYTHON) $< --real $(@D)
 
--include $(TOKENS_OBJECTS:.o=.d)
+build/tokenizers/templates.json: spec/text/fixtures/make_templates.py | build/tokenizers/cases.json
+	$(PYTHON) $< --real $@

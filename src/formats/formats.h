@@ -15,7 +15,4 @@ void glnn_read_gguf(glnn_reader *reader);
 void glnn_read_json(glnn_reader *reader);
 void glnn_read_picture(glnn_reader *reader);
 
-/* Puts the file, which is text, as a JSON string. */
-void glnn_quote_json(glnn_reader *reader);
-
 #endif

@@ -71,13 +71,3 @@ void glnn_read_json(glnn_reader *reader) {
   size_t flags = JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL;
   put_value(reader, GLNN_NEXT, glnn_json_parse(reader, glnn_without_byte_order_mark(reader->file), flags), 0);
 }
-
-void glnn_quote_json(glnn_reader *reader) {
-  json_t **string = new_owner(reader);
-  *string = json_stringn((const char *)reader->file.data, reader->file.size);
-  if (*string == NULL) glnn_unsupported(reader, "JSON can only hold UTF-8");
-  size_t size = json_dumpb(*string, NULL, 0, JSON_ENCODE_ANY);
-  char *quoted = glnn_scratch(reader, size);
-  if (size == 0 || json_dumpb(*string, quoted, size, JSON_ENCODE_ANY) != size) glnn_out_of_memory(reader);
-  glnn_put_bytes(reader, GLNN_NEXT, (glnn_bytes){(const uint8_t *)quoted, size});
-}

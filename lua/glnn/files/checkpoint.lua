@@ -128,7 +128,7 @@ end
 ---@param path string
 ---@return glnn.Checkpoint
 local function open_file(path)
-  local size = folder.size(path) or #files.read(path) -- the read says why there is no file
+  local size = files.size(path) or #files.read(path) -- the read says why there is no file
   local length = FIRST_READ
   while true do
     local succeeded, result = pcall(parse, files.read(path, 0, math.min(length, size)), size)
@@ -203,7 +203,7 @@ end
 function checkpoint.open(path)
   check.type("checkpoint: the path", path, "string")
   path = folder.find(path, "model.safetensors", "model.safetensors.index.json") or path
-  if not folder.size(path) and folder.find(path, "config.json") then
+  if files.is_folder(path) then
     errors.raise("the folder '%s' has neither model.safetensors nor model.safetensors.index.json", path)
   end
   if path:find("%.json$") then return open_index(path) end

@@ -35,6 +35,33 @@ local function encode_number(number)
   return ascii.decimal("%.17g", number)
 end
 
+local ESCAPES = { ['"'] = '"', ["\\"] = "\\", ["\b"] = "b", ["\f"] = "f", ["\n"] = "n", ["\r"] = "r", ["\t"] = "t" }
+
+-- Every character of more than one byte.
+local WIDE_CHARACTERS = {
+  "[\194-\223][\128-\191]",
+  "\224[\160-\191][\128-\191]",
+  "[\225-\236\238\239][\128-\191][\128-\191]",
+  "\237[\128-\159][\128-\191]",
+  "\240[\144-\191][\128-\191][\128-\191]",
+  "[\241-\243][\128-\191][\128-\191][\128-\191]",
+  "\244[\128-\143][\128-\191][\128-\191]",
+}
+
+local function escape(character) return "\\" .. (ESCAPES[character] or ("u%04x"):format(character:byte())) end
+
+---Writing needs no native module, so a game that ships without glnn.formats can still save.
+---@param text string
+---@return string
+local function encode_string(text)
+  local rest = text
+  for _, pattern in ipairs(WIDE_CHARACTERS) do
+    rest = rest:gsub(pattern, " ")
+  end
+  if rest:find("[\128-\255]") then errors.unsupported("text: JSON can only hold UTF-8") end
+  return '"' .. text:gsub('[%z\1-\31"\\]', escape) .. '"'
+end
+
 local encode
 
 ---@param value table
@@ -72,7 +99,7 @@ function encode(value, indent, level)
   if value == nil then return "null" end
   if type(value) == "boolean" then return tostring(value) end
   if type(value) == "number" then return encode_number(value) end
-  if type(value) == "string" then return require("glnn.formats").encode_json(value) end
+  if type(value) == "string" then return encode_string(value) end
   if type(value) ~= "table" then errors.raise("JSON cannot hold a %s", type(value)) end
   return encode_table(value, indent, level or 0)
 end

@@ -11,6 +11,15 @@
 ---@field files table<string, string> # embedded files, by name
 ---@field opsets? table<string, integer> # ONNX: versions by domain; the default domain is ""
 ---@field functions? glnn.SourceFunction[] # ONNX: the model's own functions
+---@field subgraphs? glnn.SourceGraph[] # TFLite: those after the first, by their index in the file
+---@field signatures? glnn.SourceSignature[] # TFLite
+
+---An entry point of a TFLite file. One that has become the main graph keeps only its name.
+---@class glnn.SourceSignature
+---@field name string
+---@field subgraph? integer # 0 for the main graph
+---@field inputs table<string, string> # their names, by tensor
+---@field outputs table<string, string> # their tensors, by name
 
 ---@class glnn.SourceGraph
 ---@field inputs glnn.Port[] # never an initializer
@@ -32,6 +41,7 @@
 ---@field dimension_names? string[] # "" for a dimension without a name
 ---@field stored_shape? integer[] # TFLite: the shape with open dimensions at their defaults
 ---@field quantization? glnn.Quantization
+---@field tensor? string # TFLite: the tensor behind a signature's output
 ---@field labels? string[]
 ---@field mean? number[] # TFLite: the normalisation of values from 0 to 255
 ---@field std? number[]
@@ -46,7 +56,14 @@
 ---@field dtype string
 ---@field shape integer[]
 ---@field quantization? glnn.Quantization
+---@field blocks? glnn.SourceBlocks
 ---@field variable? boolean # it holds state between runs
+
+---Quantization with a scale for each block along the last axis.
+---@class glnn.SourceBlocks
+---@field size integer
+---@field scales string # a constant's name
+---@field zero_points? string
 
 ---An attribute is a number, boolean, string, array, graph, or a list of them. Inside an ONNX function it may also be
 ---`{ reference = name }`. A TFLite node with options that we cannot read has the attribute `unknown_options`.
@@ -82,7 +99,7 @@ function formats.identify(bytes) end
 ---@return glnn.Source
 function formats.onnx(bytes) end
 
----Reads the main subgraph of a TFLite model, with its metadata.
+---Reads a TFLite model, with its metadata.
 ---@param bytes string
 ---@return glnn.Source
 function formats.tflite(bytes) end
@@ -109,11 +126,6 @@ function formats.gguf(bytes, size) end
 ---@param bytes string
 ---@return any
 function formats.json(bytes) end
-
----Quotes UTF-8 text as a JSON string.
----@param text string
----@return string
-function formats.encode_json(text) end
 
 ---Decodes a PNG or JPEG picture, and turns it upright.
 ---@param bytes string

@@ -27,6 +27,7 @@ local tokenizer = {}
 ---@field package tokens (string|false)[] # not public
 ---@field package ids table<string, integer> # not public
 ---@field package special table<integer, boolean> # not public
+---@field package parsed table<string, table> # not public
 ---@field package layouts glnn.TokenLayouts # not public
 ---@field package encode_text fun(text: string, allows?: glnn.TokenFilter): integer[] # not public
 ---@field package start_decoding fun(raw?: boolean): fun(token: string?): string # not public
@@ -61,6 +62,57 @@ function Tokenizer:encode(text, options)
   if options.pair then return ids, type_ids end
   return ids
 end
+
+---@class glnn.ChatMessage
+---@field role string # "system", "user" or "assistant"
+---@field content string
+
+---@class glnn.FormatOptions
+---@field reply? boolean # false leaves out the start of the assistant's next turn
+---@field variables? table<string, any> # more for the template, such as `tools` or `enable_thinking`
+
+---@param message any
+---@return table
+local function check_message(message)
+  if check.type("a message", message, "table")[1] then message = { role = message[1], content = message[2] } end
+  check.type("a message's role", message.role, "string")
+  if message.content == nil and not message.tool_calls then errors.raise("a message must have a content") end
+  return message
+end
+
+---@param self glnn.Tokenizer
+---@param messages glnn.ChatMessage[]
+---@param options? glnn.FormatOptions
+---@return string
+---@return glnn.TokenFilter
+local function render(self, messages, options)
+  local template = require "glnn.text.template"
+  options = check.options("format", options, { "reply", "variables" })
+  local source = self.chat_template or errors.raise("the model has no chat template; set its tokenizer's chat_template")
+  if not self.parsed[source] then self.parsed = { [source] = template.parse(source) } end
+
+  local own = {}
+  for _, role in ipairs { "bos", "eos", "unk", "pad" } do
+    own[role .. "_token"] = self[role .. "_id"] and self:token(self[role .. "_id"])
+  end
+  local given = list.copy(check.type("format: the variables", options.variables or {}, "table"))
+  if check.type("the messages", messages, "table").role then errors.raise("the messages must be a list of messages") end
+  given.messages = list.map(messages, check_message)
+  given.add_generation_prompt = check.flag("format", "reply", options.reply, true)
+  return template.render(self.parsed[source], own, given)
+end
+
+---Gives a conversation's text, as the model's chat template lays it out, ready for a reply.
+---@param messages glnn.ChatMessage[]
+---@param options? glnn.FormatOptions
+---@return string
+function Tokenizer:format(messages, options) return (render(self, messages, options)) end
+
+---Gives the ids of that text. Special tokens come only from the template: their names in a message stay text.
+---@param messages glnn.ChatMessage[]
+---@param options? glnn.FormatOptions
+---@return integer[]
+function Tokenizer:encode_chat(messages, options) return self.encode_text(render(self, messages, options)) end
 
 ---Decodes a reply as it arrives.
 ---@class glnn.TokenStream
@@ -181,6 +233,7 @@ function tokenizer.build(source)
     tokens = model.tokens,
     ids = model.ids,
     special = {},
+    parsed = {},
     encode_text = encoder.build(normalize, pre_tokenizers.build(description.pre_tokenizer), entries, model),
     layouts = post_processors.build(description.post_processor),
     start_decoding = decoders.build(description.decoder),

@@ -121,10 +121,10 @@ function sources.read(source)
   if checkpoint.is(source) then return gguf.describe(source.metadata) end
   local path = check.type("tokenizer: the path", source --[[@as string]], "string")
   path = folder.find(path, "tokenizer.json", "vocab.txt") or path
-  if folder.find(path, "config.json", "tokenizer_config.json", "tokenizer.model") then
+  if files.is_folder(path) then
     errors.raise("the folder '%s' has no tokenizer.json; transformers' save_pretrained writes one", path)
   end
-  local is_gguf = files.read(path, 0, math.min(folder.size(path) or 0, 4)) == "GGUF" or path:find("%.gguf$")
+  local is_gguf = files.read(path, 0, math.min(files.size(path) or 0, 4)) == "GGUF" or path:find("%.gguf$")
   return is_gguf and gguf.describe(checkpoint.open(path).metadata) or from_files(path)
 end
 
