@@ -1,5 +1,6 @@
 -- Runs inside LÖVE for spec/love_spec.lua: plays the example game, saves its screen, then tries the rest of glnn.love.
 local glnn = require "glnn"
+require "support"
 
 local function frame(seconds, path)
   love.update(seconds)
@@ -48,6 +49,7 @@ function love.run()
     assert(glnn.love.to_canvas(glnn.rand { 8, 8, 3 }):getWidth() == 8, "a game's first call")
     play(arg[2])
     require "textures"
+    require "modes"
     print(("passed on %s, sharing %s"):format(version, glnn.love.shares_textures()))
   end, debug.traceback)
   if not succeeded then print(problem) end

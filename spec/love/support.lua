@@ -1,7 +1,8 @@
 -- Checks for the files that run inside LÖVE, where busted does not.
 local glnn = require "glnn"
 
-local support = {}
+-- This file loads before glnn first looks at the window.
+local support = { unwatched_set_mode = love.window.setMode }
 
 function support.refuses(text, body, ...)
   local succeeded, message = pcall(body, ...)

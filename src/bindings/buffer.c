@@ -6,6 +6,7 @@
 #include "bindings/fields.h"
 #include "bindings/handle.h"
 #include "gl/external.h"
+#include "gl/recovery.h"
 
 static glnn_buffer *check_buffer(lua_State *L, int index) { return glnn_check_handle(L, index, &glnn_buffer_type); }
 
@@ -103,7 +104,10 @@ static int buffer_size(lua_State *L) {
 }
 
 static int buffer_name(lua_State *L) {
-  lua_pushinteger(L, check_buffer(L, 1)->store->name);
+  glnn_buffer *store = check_buffer(L, 1)->store;
+  glnn_error error;
+  glnn_require(L, glnn_object_make_present(&store->object, &error), &error);
+  lua_pushinteger(L, store->name);
   return 1;
 }
 

@@ -29,7 +29,7 @@ static int64_t default_memory_limit(void) {
 
 /* Reads the options that say where a context comes from. The device's name is left on the stack. */
 static glnn_context_options read_origin(lua_State *L) {
-  glnn_check_options(L, 1, "context", "device, api, adopt, share, limits, debug, memory_limit");
+  glnn_check_options(L, 1, "context", "device, api, adopt, share, limits, debug, memory_limit, recover");
   bool adopt = glnn_flag_option(L, 1, "adopt", false), share = glnn_flag_option(L, 1, "share", false);
   glnn_context_options options = {
       .ownership = adopt ? GLNN_ADOPTED : (share ? GLNN_SHARED : GLNN_OWN),
@@ -52,6 +52,8 @@ static glnn_context_options read_options(lua_State *L) {
   options.minimum = glnn_choice_option(L, 1, "limits", "device, minimum", minimum_by_default(L)) == 1;
   options.debug = glnn_flag_option(L, 1, "debug", debug != NULL && strcmp(debug, "0") != 0);
   options.memory_limit = (size_t)glnn_whole_option(L, 1, "memory_limit", 0, PTRDIFF_MAX, default_memory_limit());
+  options.recover = glnn_flag_option(L, 1, "recover", false);
+  if (options.recover && options.ownership == GLNN_SHARED) glnn_raise(L, "context: a shared context cannot recover");
   return options;
 }
 

@@ -6,9 +6,8 @@
 enum { COLLECTION_STEP = 64 << 20 };
 
 static const glnn_handle_type *const types[] = {
-    &glnn_context_type, &glnn_buffer_type,    &glnn_texture_type,
-    &glnn_program_type, &glnn_dispatch_type,  &glnn_list_type,
-    &glnn_fence_type,   &glnn_timestamp_type, NULL,
+    &glnn_context_type, &glnn_buffer_type, &glnn_texture_type,   &glnn_program_type,  &glnn_dispatch_type,
+    &glnn_list_type,    &glnn_fence_type,  &glnn_timestamp_type, &glnn_compiler_type, NULL,
 };
 
 /* Metatables are kept in the registry under their type's address, which takes no string to look up. */
@@ -155,6 +154,7 @@ static void push_methods(lua_State *L, const glnn_handle_type *type) {
     set_common(L, type, (const luaL_Reg[]){{"context", handle_context}, {NULL, NULL}});
     return;
   }
+  luaL_setfuncs(L, glnn_recovery_methods, 0);
   for (size_t i = 0; types[i] != NULL; i++) {
     if (types[i]->constructors != NULL) luaL_setfuncs(L, types[i]->constructors, 0);
   }

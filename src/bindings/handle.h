@@ -19,13 +19,13 @@ typedef struct {
 } glnn_handle_type;
 
 extern const glnn_handle_type glnn_context_type, glnn_buffer_type, glnn_texture_type, glnn_program_type,
-    glnn_dispatch_type, glnn_list_type, glnn_fence_type, glnn_timestamp_type;
+    glnn_dispatch_type, glnn_list_type, glnn_fence_type, glnn_timestamp_type, glnn_compiler_type;
 
 enum { GLNN_ANCHOR_CONTEXT = 1, GLNN_ANCHOR_STATE };
 
 /* Registers the types, and adds their functions to the module table on top of the stack. */
 void glnn_register_handles(lua_State *L);
-extern const luaL_Reg glnn_context_functions[];
+extern const luaL_Reg glnn_context_functions[], glnn_recovery_methods[];
 
 /* Pushes an empty handle in the same context as the handle at `relative`, or in none if that is 0. */
 void **glnn_new_handle(lua_State *L, const glnn_handle_type *type, int relative);

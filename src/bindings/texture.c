@@ -5,6 +5,7 @@
 
 #include "bindings/fields.h"
 #include "bindings/handle.h"
+#include "gl/recovery.h"
 
 static glnn_texture *check_texture(lua_State *L) { return glnn_check_handle(L, 1, &glnn_texture_type); }
 
@@ -79,8 +80,19 @@ static int texture_info(lua_State *L) {
 }
 
 static int texture_name(lua_State *L) {
-  lua_pushinteger(L, check_texture(L)->name);
+  glnn_texture *texture = check_texture(L);
+  glnn_error error;
+  glnn_require(L, glnn_object_make_present(&texture->object, &error), &error);
+  lua_pushinteger(L, texture->name);
   return 1;
+}
+
+static int texture_rewrap(lua_State *L) {
+  check_texture(L);
+  GLuint name = (GLuint)glnn_check_whole(L, 2, "the name", 1, UINT32_MAX);
+  glnn_error error;
+  glnn_require(L, glnn_texture_rewrap(check_texture(L), name, &error), &error);
+  return 0;
 }
 
 static int texture_write(lua_State *L) {
@@ -114,7 +126,8 @@ static void describe(const void *object, char *text, size_t size) {
 }
 
 static const luaL_Reg methods[] = {
-    {"info", texture_info}, {"name", texture_name}, {"write", texture_write}, {"read", texture_read}, {NULL, NULL},
+    {"info", texture_info},   {"name", texture_name}, {"rewrap", texture_rewrap},
+    {"write", texture_write}, {"read", texture_read}, {NULL, NULL},
 };
 
 static const luaL_Reg constructors[] = {

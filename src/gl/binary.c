@@ -5,6 +5,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "gl/recovery.h"
+
 #define MAGIC "glnnprg1"
 
 /* Followed by the source, then the driver's bytes. The checksum covers all that follows it. */
@@ -14,10 +16,20 @@ typedef struct {
   uint32_t format, source_size;
 } header;
 
+/* A version string opens with the context's API, number and profile, and only then names the driver's build. */
+static const char *build_in(const char *version) {
+  const char *number = version + strcspn(version, "0123456789");
+  const char *rest = number + strspn(number, "0123456789. ");
+  const char *profile = rest[0] == '(' ? strstr(rest, " Profile) ") : NULL;
+  if (profile != NULL) return profile + strlen(" Profile) ");
+  return rest[0] != '\0' ? rest : version;
+}
+
 static uint64_t identify(const glnn_features *features) {
+  const char *build = build_in(features->version);
   uint64_t hash = XXH64(features->vendor, strlen(features->vendor), 0);
   hash = XXH64(features->renderer, strlen(features->renderer), hash);
-  return XXH64(features->version, strlen(features->version), hash);
+  return XXH64(build, strlen(build), hash);
 }
 
 static uint64_t checksum(const char *bytes, size_t size) {
@@ -28,9 +40,10 @@ bool glnn_binary_measure(glnn_program *program, size_t *size, glnn_error *error)
   glnn_context *context = program->object.context;
   if (!glnn_context_enter(context, error)) return false;
   GLint length = 0;
-  if (context->features.binaries) glGetProgramiv(program->name, GL_PROGRAM_BINARY_LENGTH, &length);
+  bool ok = glnn_object_restore(&program->object, error);
+  if (ok && context->features.binaries) glGetProgramiv(program->name, GL_PROGRAM_BINARY_LENGTH, &length);
   *size = length > 0 ? sizeof(header) + strlen(program->source) + (size_t)length : 0;
-  return glnn_context_leave(context, true, error);
+  return glnn_context_leave(context, ok, error);
 }
 
 bool glnn_binary_save(glnn_program *program, void *bytes, size_t *size, glnn_error *error) {
@@ -38,7 +51,8 @@ bool glnn_binary_save(glnn_program *program, void *bytes, size_t *size, glnn_err
   header head = {.driver = identify(&context->features), .source_size = (uint32_t)strlen(program->source)};
   size_t start = sizeof head + head.source_size;
   if (!glnn_context_enter(context, error)) return false;
-  if (!glnn_use_program(&context->state, program->name, error)) return glnn_context_leave(context, false, error);
+  if (!glnn_object_restore(&program->object, error) || !glnn_use_program(&context->state, program->name, error))
+    return glnn_context_leave(context, false, error);
   /* A binary may keep the values of its uniforms, and whoever loads it counts on zeros. */
   memset(program->loaded, 0, program->words * sizeof(glnn_word));
   for (size_t i = 0; i < program->uniform_count; i++) glnn_uniform_upload(&program->uniforms[i], program->loaded);

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "gl/recovery.h"
+
 enum { FILL_CHUNK = 1 << 20 };
 
 static void destroy(glnn_object *object, bool current) {
@@ -11,9 +13,13 @@ static void destroy(glnn_object *object, bool current) {
 
 static void drop_view(glnn_object *object) { glnn_object_release(((glnn_buffer *)object)->store); }
 
-static const glnn_class buffer_class = {sizeof(glnn_buffer), GLNN_BUFFER, NULL, destroy};
-static const glnn_class borrowed_class = {sizeof(glnn_buffer), GLNN_BUFFER, NULL, NULL};
-static const glnn_class view_class = {sizeof(glnn_buffer), GLNN_OTHER, drop_view, NULL};
+static bool restore(glnn_object *object, glnn_error *error);
+static bool save(glnn_object *object, void *bytes, glnn_error *error);
+
+static const glnn_class buffer_class = {
+    .size = sizeof(glnn_buffer), .tally = GLNN_BUFFER, .destroy = destroy, .restore = restore, .save = save};
+static const glnn_class borrowed_class = {.size = sizeof(glnn_buffer), .tally = GLNN_BUFFER};
+static const glnn_class view_class = {.size = sizeof(glnn_buffer), .tally = GLNN_OTHER, .drop = drop_view};
 
 static bool allocate(glnn_buffer *buffer, const void *bytes, bool mapped, glnn_error *error) {
   glnn_context *context = buffer->object.context;
@@ -38,6 +44,15 @@ static bool allocate(glnn_buffer *buffer, const void *bytes, bool mapped, glnn_e
   return true;
 }
 
+/* What is written through a mapping passes glnn by, so a mapped buffer counts as computed. */
+static bool restore(glnn_object *object, glnn_error *error) {
+  glnn_buffer *buffer = (glnn_buffer *)object;
+  buffer->mapping = NULL;
+  if (!allocate(buffer, object->backup, buffer->access != 0, error)) return false;
+  if (buffer->access != 0 && object->contents != GLNN_LOST) glnn_backup_drop(object);
+  return true;
+}
+
 glnn_buffer *glnn_buffer_create(glnn_context *context, size_t size, const void *bytes, bool mapped, glnn_error *error) {
   size_t reach = size == 0 ? 16 : (size + 15) / 16 * 16;
   glnn_buffer *buffer = glnn_object_create(context, &buffer_class, reach, error);
@@ -48,6 +63,8 @@ glnn_buffer *glnn_buffer_create(glnn_context *context, size_t size, const void *
   bool made =
       glnn_context_enter(context, error) && glnn_context_leave(context, allocate(buffer, bytes, mapped, error), error);
   if (!made && context->out_of_memory) glnn_fail_more(error, " for a buffer of %zu bytes", size);
+  if (made && bytes != NULL) glnn_backup_write(&buffer->object, 0, size, bytes, true);
+  if (buffer->access != 0) glnn_backup_drop(&buffer->object);
   return glnn_object_keep_if(made, buffer);
 }
 
@@ -107,7 +124,8 @@ bool glnn_buffer_download(glnn_context *context, GLenum target, size_t offset, s
 }
 
 bool glnn_buffer_check_exists(const glnn_buffer *buffer, glnn_error *error) {
-  const glnn_buffer *store = buffer->store;
+  glnn_buffer *store = buffer->store;
+  if (!glnn_object_restore(&store->object, error)) return false;
   return store->object.class != &borrowed_class || glIsBuffer(store->name) ||
          glnn_fail(error, "the host has deleted buffer %u", store->name);
 }
@@ -121,6 +139,7 @@ static bool bind_for_transfer(glnn_buffer *buffer, GLenum target, glnn_error *er
 }
 
 static bool map(glnn_buffer *store, glnn_error *error) {
+  if (!glnn_object_restore(&store->object, error)) return false;
   if (store->mapping == NULL && bind_for_transfer(store, GL_COPY_READ_BUFFER, error))
     store->mapping = glMapBufferRange(GL_COPY_READ_BUFFER, 0, (GLsizeiptr)(store->offset + store->reach),
                                       store->access | GLNN_PERSISTENT);
@@ -154,6 +173,7 @@ static bool upload(glnn_buffer *buffer, size_t offset, size_t size, const void *
   if (buffer->store->access & GL_MAP_WRITE_BIT) {
     char *place = settle(buffer, offset, error);
     if (place != NULL) memcpy(place, bytes, size);
+    glnn_backup_drop(&buffer->store->object);
     return place != NULL;
   }
   if (!bind_for_transfer(buffer, GL_COPY_WRITE_BUFFER, error)) return false;
@@ -164,6 +184,7 @@ static bool upload(glnn_buffer *buffer, size_t offset, size_t size, const void *
   } else {
     glBufferSubData(GL_COPY_WRITE_BUFFER, (GLintptr)(buffer->offset + offset), (GLsizeiptr)size, bytes);
   }
+  glnn_backup_write(&buffer->store->object, buffer->offset + offset, size, bytes, size == buffer->store->size);
   return true;
 }
 
@@ -176,6 +197,7 @@ bool glnn_buffer_write(glnn_buffer *buffer, size_t offset, size_t size, const vo
 static bool download(glnn_buffer *buffer, size_t offset, size_t size, void *bytes, glnn_error *error) {
   glnn_context *context = buffer->object.context;
   if (size == 0) return true;
+  if (!glnn_backup_check(&buffer->store->object, error)) return false;
   if (buffer->store->access & GL_MAP_READ_BIT) {
     const char *place = settle(buffer, offset, error);
     if (place != NULL) memcpy(bytes, place, size);
@@ -190,6 +212,11 @@ static bool download(glnn_buffer *buffer, size_t offset, size_t size, void *byte
   bool ok = glnn_buffer_download(context, GL_COPY_WRITE_BUFFER, 0, size, bytes, error);
   glDeleteBuffers(1, &scratch);
   return ok;
+}
+
+static bool save(glnn_object *object, void *bytes, glnn_error *error) {
+  glnn_buffer *buffer = (glnn_buffer *)object;
+  return download(buffer, 0, buffer->size, bytes, error);
 }
 
 bool glnn_buffer_read(glnn_buffer *buffer, size_t offset, size_t size, void *bytes, glnn_error *error) {
@@ -232,11 +259,15 @@ bool glnn_buffer_copy(glnn_buffer *target, size_t to, glnn_buffer *source, size_
     return false;
   from += source->offset;
   to += target->offset;
-  if (source->store->name == target->store->name && from < to + size && to < from + size)
-    return glnn_fail(error, "the source and target of a copy overlap");
   if (!glnn_context_enter(context, error)) return false;
-  bool ok =
-      bind_for_transfer(source, GL_COPY_READ_BUFFER, error) && bind_for_transfer(target, GL_COPY_WRITE_BUFFER, error);
-  if (ok && size > 0) copy_bound(from, to, size);
+  bool ok = glnn_buffer_check_exists(target, error) && bind_for_transfer(source, GL_COPY_READ_BUFFER, error) &&
+            bind_for_transfer(target, GL_COPY_WRITE_BUFFER, error);
+  if (ok && source->store->name == target->store->name && from < to + size && to < from + size)
+    ok = glnn_fail(error, "the source and target of a copy overlap");
+  ok = ok && glnn_backup_check(&source->store->object, error);
+  if (ok && size > 0) {
+    copy_bound(from, to, size);
+    glnn_backup_drop(&target->store->object);
+  }
   return glnn_context_leave(context, ok, error);
 }

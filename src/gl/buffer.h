@@ -37,7 +37,7 @@ bool glnn_buffer_fill(glnn_buffer *buffer, size_t offset, size_t size, const voi
                       glnn_error *error);
 bool glnn_buffer_copy(glnn_buffer *target, size_t to, glnn_buffer *source, size_t from, size_t size, glnn_error *error);
 
-/* Inside a call: whether a borrowed buffer is still there. */
+/* Inside a call: whether a borrowed buffer is still there. An absent one of ours is restored. */
 bool glnn_buffer_check_exists(const glnn_buffer *buffer, glnn_error *error);
 
 /* Inside a call: a new GL buffer bound to `target`, which the caller deletes. */

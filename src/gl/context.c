@@ -5,10 +5,12 @@
 #include <string.h>
 
 #include "gl/device.h"
+#include "gl/recovery.h"
 
 static bool fail_lost(glnn_context *context, glnn_error *error) {
   context->lost = true;
-  return glnn_fail(error, "the context is lost (the device was reset or removed); make a new one");
+  return glnn_fail(error, "the context is lost (the device was reset or removed); %s",
+                   context->recovers ? "it recovers once the device is back" : "make a new one");
 }
 
 /* Clears the pending errors and gives one. They come in any order, and a lack of memory is the cause of the others.
@@ -84,13 +86,56 @@ static bool enter_own(glnn_context *context, glnn_error *error) {
   return context->lost ? fail_lost(context, error) : fail_gone(error);
 }
 
+static bool make_current(glnn_context *context, glnn_error *error) {
+  if (context->lost) return fail_lost(context, error);
+  return (context->ownership == GLNN_ADOPTED ? enter_adopted : enter_own)(context, error);
+}
+
+static bool prepare(glnn_context *context, bool minimum, glnn_error *error);
+
+/* Makes our own GL context again after a reset, or takes the one that the host has current now. */
+static bool find_replacement(glnn_context *context, glnn_error *error) {
+  if (context->ownership == GLNN_ADOPTED) {
+    context->host = context->previous;
+    return true;
+  }
+  glnn_native fresh;
+  glnn_api api = context->features.desktop ? GLNN_DESKTOP : GLNN_ES;
+  if (!glnn_native_create(context->native.display, api, !context->features.minimum, &fresh, error)) return false;
+  context->native.system->destroy(&context->native);
+  context->native = fresh;
+  return true;
+}
+
+/* Until it succeeds the context counts as lost, so that the next call tries again. */
+static bool recover(glnn_context *context, glnn_error *error) {
+  bool is_adopted = context->ownership == GLNN_ADOPTED;
+  bool is_possible = is_adopted ? context->previous.context != NULL : context->lost && context->native.context != NULL;
+  if (!context->recovers || !is_possible) return false;
+  glnn_objects_abandon(context);
+  context->marker = 0;
+  context->signature[0] = '\0';
+  memset(context->samplers, 0, sizeof context->samplers);
+  memset(context->readers, 0, sizeof context->readers);
+  context->lost = true;
+  if (!find_replacement(context, error)) return false;
+  context->lost = false;
+  bool entered = (!is_adopted || glnn_features_check(context->host.system, error)) && make_current(context, error);
+  if (entered) {
+    free(context->features.extensions);
+    context->features = (glnn_features){.minimum = context->features.minimum};
+  }
+  context->lost = !entered || !glnn_context_leave(context, prepare(context, context->features.minimum, error), error);
+  if (!context->lost) context->replacements++;
+  return !context->lost && make_current(context, error);
+}
+
 bool glnn_context_enter(glnn_context *context, glnn_error *error) {
   context->out_of_memory = false;
   if (context->closed) return glnn_fail(error, "context is closed");
-  if (context->lost) return fail_lost(context, error);
   if (!glnn_driver_claim(error)) return false;
   context->previous = glnn_native_current();
-  if (!(context->ownership == GLNN_ADOPTED ? enter_adopted : enter_own)(context, error)) return false;
+  if (!make_current(context, error) && !recover(context, error)) return false;
   if (context->ownership != GLNN_OWN) glnn_hazards_host_ran(&context->hazards);
   glnn_objects_destroy_retired(context, true);
   return true;
@@ -224,8 +269,10 @@ glnn_context *glnn_context_create(const glnn_context_options *options, glnn_erro
     return NULL;
   }
   if (glnn_context_enter(context, error) &&
-      glnn_context_leave(context, prepare(context, options->minimum, error), error))
+      glnn_context_leave(context, prepare(context, options->minimum, error), error)) {
+    context->recovers = options->recover;
     return context;
+  }
   glnn_context_close(context);
   glnn_context_release(context);
   return NULL;
@@ -244,6 +291,7 @@ static void delete_helpers(glnn_context *context) {
 void glnn_context_close(glnn_context *context) {
   if (context->closed) return;
   glnn_error ignored;
+  context->recovers = false;
   context->lost = false; /* deleting is harmless after a loss, and frees the driver's records */
   bool current = glnn_context_enter(context, &ignored);
   glnn_objects_destroy_retired(context, current);

@@ -15,7 +15,7 @@ typedef struct {
   glnn_ownership ownership;
   const char *device; /* see glnn_device_choose */
   glnn_api api;
-  bool minimum, debug;
+  bool minimum, debug, recover;
   size_t memory_limit;
 } glnn_context_options;
 
@@ -28,8 +28,10 @@ struct glnn_context {
   size_t references; /* its handle's, and one for each live object */
   glnn_ownership ownership;
   bool closed, lost, debug;
-  bool out_of_memory; /* why the last allocation failed */
-  bool waited;        /* this call waited for the device, so it must learn of a reset */
+  bool recovers;               /* see gl/recovery.h */
+  size_t replacements, losses; /* of its GL context, and those of them that took computed contents */
+  bool out_of_memory;          /* why the last allocation failed */
+  bool waited;                 /* this call waited for the device, so it must learn of a reset */
   glnn_native native, host, previous;
   GLuint marker;      /* a shader that tells this context from a later one at the same address */
   char signature[64]; /* its source */

@@ -6,6 +6,8 @@
 
 #include "gl/buffer.h"
 #include "gl/image.h"
+#include "gl/recovery.h"
+#include "gl/warm.h"
 
 static void drop_dispatch(glnn_object *object) {
   glnn_dispatch *dispatch = (glnn_dispatch *)object;
@@ -23,8 +25,17 @@ static void drop_list(glnn_object *object) {
   free((void *)list->dispatches);
 }
 
-static const glnn_class dispatch_class = {sizeof(glnn_dispatch), GLNN_OTHER, drop_dispatch, NULL};
-static const glnn_class list_class = {sizeof(glnn_list), GLNN_OTHER, drop_list, NULL};
+/* Nothing of a dispatch is the driver's, but this is the time to have its program ready. */
+static bool restore_dispatch(glnn_object *object, glnn_error *error) {
+  const glnn_dispatch *dispatch = (const glnn_dispatch *)object;
+  glnn_program *program = dispatch->program;
+  return !program->object.absent ||
+         (glnn_object_restore(&program->object, error) && glnn_program_warm_for(program, dispatch->resources, error));
+}
+
+static const glnn_class dispatch_class = {
+    .size = sizeof(glnn_dispatch), .tally = GLNN_OTHER, .drop = drop_dispatch, .restore = restore_dispatch};
+static const glnn_class list_class = {.size = sizeof(glnn_list), .tally = GLNN_OTHER, .drop = drop_list};
 
 glnn_dispatch *glnn_dispatch_create(glnn_program *program, glnn_error *error) {
   glnn_dispatch *dispatch = glnn_object_create(program->object.context, &dispatch_class, 0, error);
@@ -153,9 +164,14 @@ static GLuint name_of(const glnn_slot *slot, const glnn_object *resource) {
   return takes_texture(slot) ? ((const glnn_texture *)resource)->name : ((const glnn_buffer *)resource)->store->name;
 }
 
-static bool check_exists(const glnn_slot *slot, const glnn_object *resource, glnn_error *error) {
-  return takes_texture(slot) ? glnn_texture_check_exists((const glnn_texture *)resource, error)
-                             : glnn_buffer_check_exists((const glnn_buffer *)resource, error);
+static bool check_exists(const glnn_slot *slot, glnn_object *resource, glnn_error *error) {
+  bool exists = takes_texture(slot) ? glnn_texture_check_exists((glnn_texture *)resource, error)
+                                    : glnn_buffer_check_exists((const glnn_buffer *)resource, error);
+  if (!exists || !resource->context->recovers) return exists;
+  glnn_object *memory = takes_texture(slot) ? resource : &((glnn_buffer *)resource)->store->object;
+  if (slot->access == GL_READ_ONLY) return glnn_backup_check(memory, error);
+  glnn_backup_drop(memory);
+  return true;
 }
 
 static void launch(glnn_context *context, const glnn_dispatch *dispatch) {
@@ -181,6 +197,7 @@ static bool run(glnn_context *context, const glnn_dispatch *dispatch, glnn_error
   const glnn_program *program = dispatch->program;
   glnn_image images[GLNN_MAX_UNITS];
   size_t count = 0;
+  if (!glnn_object_restore(&dispatch->program->object, error)) return false;
   if (!glnn_use_program(&context->state, program->name, error)) return false;
   for (size_t i = 0; i < program->slot_count; i++) {
     const glnn_slot *slot = &program->slots[i];

@@ -17,7 +17,7 @@ static void destroy(glnn_object *object, bool current) {
   if (imported->hardware_buffer != NULL) glnn_hardware_buffer_release(imported->hardware_buffer);
 }
 
-static const glnn_class imported_class = {sizeof(imported_buffer), GLNN_BUFFER, NULL, destroy};
+static const glnn_class imported_class = {.size = sizeof(imported_buffer), .tally = GLNN_BUFFER, .destroy = destroy};
 
 static bool require(const char *extensions, const char *extension, glnn_error *error) {
   return glnn_has_word(extensions, extension) || glnn_fail(error, "unsupported import: the driver lacks %s", extension);

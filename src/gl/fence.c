@@ -4,7 +4,7 @@ static void destroy(glnn_object *object, bool current) {
   if (current) glDeleteSync(((glnn_fence *)object)->sync);
 }
 
-static const glnn_class fence_class = {sizeof(glnn_fence), GLNN_OTHER, NULL, destroy};
+static const glnn_class fence_class = {.size = sizeof(glnn_fence), .tally = GLNN_OTHER, .destroy = destroy};
 
 static bool insert(glnn_fence *fence, glnn_error *error) {
   glnn_context_prepare_wait(fence->object.context);
@@ -23,6 +23,8 @@ glnn_fence *glnn_fence_create(glnn_context *context, glnn_error *error) {
 /* A second at a time, so that a reset ends the wait. */
 static bool await(glnn_fence *fence, double seconds, bool *done, glnn_error *error) {
   glnn_context *context = fence->object.context;
+  *done = fence->object.absent; /* its work went with the old context */
+  if (*done) return true;
   double deadline = glnn_clock() + seconds;
   do {
     GLenum status = glClientWaitSync(fence->sync, 0, (GLuint64)((seconds < 1 ? seconds : 1) * 1e9));

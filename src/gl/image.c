@@ -19,7 +19,7 @@ static void copy(const glnn_texture *target, const glnn_texture *source) {
   glDeleteFramebuffers(1, &framebuffer);
 }
 
-static bool check_copyable(const glnn_texture *texture, glnn_error *error) {
+static bool check_copyable(glnn_texture *texture, glnn_error *error) {
   if (!glnn_texture_check_exists(texture, error)) return false;
   bool renderable = false;
   if (texture->target == GL_TEXTURE_2D) {

@@ -40,7 +40,8 @@ void glnn_object_release(void *pointer) {
   if (object->next != NULL) object->next->previous = object->previous;
   context->stats.live[object->class->tally]--;
   context->stats.bytes -= object->bytes;
-  if (context->closed || object->class->destroy == NULL) {
+  free(object->backup);
+  if (context->closed || object->absent || object->class->destroy == NULL) {
     free(object);
   } else {
     object->next = context->retired;
@@ -70,6 +71,6 @@ void glnn_objects_destroy_retired(glnn_context *context, bool current) {
 
 void glnn_objects_destroy_live(glnn_context *context, bool current) {
   for (glnn_object *object = context->live; object != NULL; object = object->next) {
-    if (object->class->destroy != NULL) object->class->destroy(object, current);
+    if (!object->absent && object->class->destroy != NULL) object->class->destroy(object, current);
   }
 }

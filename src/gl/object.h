@@ -21,13 +21,22 @@ typedef struct {
   void (*drop)(glnn_object *object);
   /* Gives back what the driver holds, once. GL may be called only if `current`. Optional. */
   void (*destroy)(glnn_object *object, bool current);
+  /* Inside a call: makes the driver's part again, from the backup. Optional; see gl/recovery.h. */
+  bool (*restore)(glnn_object *object, glnn_error *error);
+  /* Inside a call: reads its contents into `bytes`. Optional. */
+  bool (*save)(glnn_object *object, void *bytes, glnn_error *error);
 } glnn_class;
+
+typedef enum { GLNN_BACKED_UP, GLNN_COMPUTED, GLNN_LOST } glnn_contents;
 
 struct glnn_object {
   const glnn_class *class;
   glnn_context *context;
   glnn_object *previous, *next;
   size_t references, bytes;
+  bool absent; /* the driver's part went with an earlier GL context */
+  glnn_contents contents;
+  char *backup; /* NULL stands for zeros */
 };
 
 /* A zeroed object of `class->size` bytes with one reference. `bytes` of device memory are counted against it. */

@@ -22,8 +22,6 @@ static void destroy(glnn_object *object, bool current) {
   if (current) glDeleteProgram(((glnn_program *)object)->name);
 }
 
-static const glnn_class program_class = {sizeof(glnn_program), GLNN_PROGRAM, drop, destroy};
-
 /* A driver may refuse even its own binary, after a change of settings for one. */
 static GLuint load(glnn_context *context, const glnn_native_binary *binary) {
   GLuint name = glCreateProgram();
@@ -36,15 +34,48 @@ static GLuint load(glnn_context *context, const glnn_native_binary *binary) {
   return 0;
 }
 
-static bool build(glnn_program *program, const glnn_native_binary *binary, glnn_error *error) {
+static bool link_program(glnn_program *program, const glnn_native_binary *binary, glnn_error *error) {
   glnn_context *context = program->object.context;
-  if (binary != NULL && context->features.binaries) program->name = load(context, binary);
+  program->name = binary != NULL && context->features.binaries ? load(context, binary) : 0;
   if (program->name == 0) {
     context->stats.compiles++;
     program->name = glnn_compile(&context->features, program->source, error);
   }
-  return program->name != 0 && glnn_reflect(program, error) && glnn_conform(program, error);
+  return program->name != 0;
 }
+
+/* A program that came from a binary may be unknown to the driver's own cache, so the binary is its backup. */
+static void keep_binary(glnn_program *program, const glnn_native_binary *binary) {
+  program->object.backup = malloc(binary->size);
+  if (program->object.backup == NULL) return;
+  memcpy(program->object.backup, binary->bytes, binary->size);
+  program->binary = (glnn_native_binary){binary->format, program->object.backup, binary->size};
+}
+
+static bool build(glnn_program *program, const glnn_native_binary *binary, glnn_error *error) {
+  if (binary != NULL && program->object.context->recovers) keep_binary(program, binary);
+  return link_program(program, binary, error) && glnn_reflect(program, error) && glnn_conform(program, error);
+}
+
+/* Dispatches hold values by the first reflection, so the new GL program is fitted to that. */
+static bool restore(glnn_object *object, glnn_error *error) {
+  glnn_program *program = (glnn_program *)object;
+  if (!link_program(program, object->backup != NULL ? &program->binary : NULL, error)) return false;
+  for (size_t i = 0; i < program->uniform_count; i++)
+    program->uniforms[i].location = glGetUniformLocation(program->name, program->uniforms[i].name);
+  for (size_t i = 0; i < program->slot_count; i++) {
+    const glnn_slot *slot = &program->slots[i];
+    if (slot->use == GLNN_USE_SAMPLER)
+      glProgramUniform1i(program->name, glGetUniformLocation(program->name, slot->name), (GLint)slot->unit);
+    if (slot->use == GLNN_USE_UNIFORM_BLOCK)
+      glUniformBlockBinding(program->name, glGetUniformBlockIndex(program->name, slot->name), slot->unit);
+  }
+  memset(program->loaded, 0, program->words * sizeof(glnn_word));
+  return true;
+}
+
+static const glnn_class program_class = {
+    .size = sizeof(glnn_program), .tally = GLNN_PROGRAM, .drop = drop, .destroy = destroy, .restore = restore};
 
 glnn_program *glnn_program_create(glnn_context *context, const char *source, size_t size,
                                   const glnn_native_binary *binary, glnn_error *error) {

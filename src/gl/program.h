@@ -17,10 +17,18 @@ typedef struct {
   const glnn_format *format; /* an image's, where known */
 } glnn_slot;
 
+/* A driver's own binary, which must be intact and from this driver. */
+typedef struct {
+  GLenum format;
+  const void *bytes;
+  size_t size;
+} glnn_native_binary;
+
 typedef struct {
   glnn_object object;
   GLuint name;
   char *source;
+  glnn_native_binary binary; /* in the object's backup */
   GLint group_size[3];
   size_t slot_count, uniform_count, words;
   glnn_slot *slots;
@@ -29,13 +37,6 @@ typedef struct {
    */
   glnn_word *defaults, *loaded, *draft;
 } glnn_program;
-
-/* A driver's own binary, which must be intact and from this driver. */
-typedef struct {
-  GLenum format;
-  const void *bytes;
-  size_t size;
-} glnn_native_binary;
 
 /* Loads `binary` if there is one and the driver takes it, and otherwise compiles `source`. */
 glnn_program *glnn_program_create(glnn_context *context, const char *source, size_t size,

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "gl/readback.h"
+#include "gl/recovery.h"
 
 static void destroy(glnn_object *object, bool current) {
   if (current) glDeleteTextures(1, &((glnn_texture *)object)->name);
@@ -10,8 +11,14 @@ static void destroy(glnn_object *object, bool current) {
 
 static void drop_stand_in(glnn_object *object) { glnn_object_release(((glnn_texture *)object)->stand_in); }
 
-static const glnn_class texture_class = {sizeof(glnn_texture), GLNN_TEXTURE, NULL, destroy};
-static const glnn_class borrowed_class = {sizeof(glnn_texture), GLNN_TEXTURE, drop_stand_in, NULL};
+static bool restore(glnn_object *object, glnn_error *error);
+static bool save(glnn_object *object, void *bytes, glnn_error *error) {
+  return glnn_read_back((glnn_texture *)object, bytes, error);
+}
+
+static const glnn_class texture_class = {
+    .size = sizeof(glnn_texture), .tally = GLNN_TEXTURE, .destroy = destroy, .restore = restore, .save = save};
+static const glnn_class borrowed_class = {.size = sizeof(glnn_texture), .tally = GLNN_TEXTURE, .drop = drop_stand_in};
 
 size_t glnn_texture_bytes(const glnn_texture_shape *shape) {
   size_t slices = shape->depth > 0 ? (size_t)shape->depth : 1;
@@ -99,6 +106,10 @@ static bool allocate(glnn_texture *texture, glnn_error *error) {
   glTexParameteri(target, GL_TEXTURE_WRAP_S, GL_CLAMP_TO_EDGE);
   glTexParameteri(target, GL_TEXTURE_WRAP_T, GL_CLAMP_TO_EDGE);
   glTexParameteri(target, GL_TEXTURE_WRAP_R, GL_CLAMP_TO_EDGE);
+  if (texture->object.backup != NULL) {
+    upload(texture, texture->object.backup);
+    return true;
+  }
   void *zeros = calloc(texture->object.bytes, 1);
   context->out_of_memory = zeros == NULL;
   if (zeros == NULL) return glnn_fail(error, "out of memory");
@@ -106,6 +117,8 @@ static bool allocate(glnn_texture *texture, glnn_error *error) {
   free(zeros);
   return true;
 }
+
+static bool restore(glnn_object *object, glnn_error *error) { return allocate((glnn_texture *)object, error); }
 
 glnn_texture *glnn_texture_create(glnn_context *context, const glnn_texture_shape *shape, glnn_error *error) {
   if (!check_size(&context->features.limits, shape, error) || !check_filter(&context->features, shape, error))
@@ -180,13 +193,27 @@ glnn_texture *glnn_texture_wrap(glnn_context *context, GLuint name, const glnn_t
                              texture);
 }
 
+bool glnn_texture_rewrap(glnn_texture *texture, GLuint name, glnn_error *error) {
+  glnn_context *context = texture->object.context;
+  if (!texture->borrowed) return glnn_fail(error, "only a wrapped texture can be wrapped again");
+  if (!glnn_context_enter(context, error)) return false;
+  glnn_texture found = *texture;
+  found.name = name;
+  if (!glnn_context_leave(context, inspect(&found, &texture->shape, error), error)) return false;
+  found.object.absent = false;
+  *texture = found;
+  return true;
+}
+
 GLuint glnn_texture_of_host(void) {
   glnn_native host = glnn_native_current();
   bool usable = host.context != NULL && glnn_gl_load(host.system->look_up);
   return usable ? (GLuint)glnn_get_integer(GL_TEXTURE_BINDING_2D) : 0;
 }
 
-bool glnn_texture_check_exists(const glnn_texture *texture, glnn_error *error) {
+bool glnn_texture_check_exists(glnn_texture *texture, glnn_error *error) {
+  if (!glnn_object_restore(&texture->object, error)) return false;
+  if (texture->stand_in != NULL && !glnn_object_restore(&texture->stand_in->object, error)) return false;
   return !texture->borrowed || glIsTexture(texture->name) ||
          glnn_fail(error, "the host has deleted texture %u", texture->name);
 }
@@ -204,6 +231,7 @@ bool glnn_texture_write(glnn_texture *texture, size_t size, const void *bytes, g
   if (!glnn_context_enter(context, error)) return false;
   bool exists = glnn_texture_check_exists(texture, error);
   if (exists) upload(texture, bytes);
+  if (exists) glnn_backup_write(&texture->object, 0, size, bytes, true);
   return glnn_context_leave(context, exists, error);
 }
 
@@ -220,6 +248,7 @@ bool glnn_texture_write_run(glnn_texture *texture, size_t offset, size_t size, c
   if (!glnn_context_enter(context, error)) return false;
   bool exists = glnn_texture_check_exists(texture, error);
   if (exists) upload_run(texture, offset / texel, size / texel, bytes);
+  if (exists) glnn_backup_write(&texture->object, offset, size, bytes, size == total);
   return glnn_context_leave(context, exists, error);
 }
 
@@ -227,7 +256,8 @@ bool glnn_texture_read(glnn_texture *texture, void *bytes, glnn_error *error) {
   glnn_context *context = texture->object.context;
   if (!check_transferable(texture, error) || !glnn_context_enter(context, error)) return false;
   context->stats.readbacks++;
-  bool ok = glnn_texture_check_exists(texture, error) && glnn_read_back(texture, bytes, error);
+  bool ok = glnn_texture_check_exists(texture, error) && glnn_backup_check(&texture->object, error) &&
+            glnn_read_back(texture, bytes, error);
   return glnn_context_leave(context, ok, error);
 }
 

@@ -27,6 +27,9 @@ glnn_texture *glnn_texture_create(glnn_context *context, const glnn_texture_shap
 glnn_texture *glnn_texture_wrap(glnn_context *context, GLuint name, const glnn_texture_shape *expected,
                                 glnn_error *error);
 
+/* Points a borrowed texture at another of the same size and format, as when the host has made it again. */
+bool glnn_texture_rewrap(glnn_texture *texture, GLuint name, glnn_error *error);
+
 /* The name of the 2-D texture on the active unit of the host's current context, or 0. */
 GLuint glnn_texture_of_host(void);
 
@@ -38,7 +41,7 @@ bool glnn_texture_write_run(glnn_texture *texture, size_t offset, size_t size, c
 bool glnn_texture_read(glnn_texture *texture, void *bytes, glnn_error *error);
 
 /* Inside a call: whether a borrowed texture is still there. Binding a deleted name would make a new, black one. */
-bool glnn_texture_check_exists(const glnn_texture *texture, glnn_error *error);
+bool glnn_texture_check_exists(glnn_texture *texture, glnn_error *error);
 
 /* Inside a call: binds it for sampling. */
 void glnn_texture_bind(const glnn_texture *texture, GLuint unit);

@@ -8,7 +8,7 @@ static void destroy(glnn_object *object, bool current) {
   if (current) glDeleteQueries(1, &((glnn_timestamp *)object)->query);
 }
 
-static const glnn_class timestamp_class = {sizeof(glnn_timestamp), GLNN_OTHER, NULL, destroy};
+static const glnn_class timestamp_class = {.size = sizeof(glnn_timestamp), .tally = GLNN_OTHER, .destroy = destroy};
 
 static bool insert(glnn_timestamp *timestamp) {
   glGenQueries(1, &timestamp->query);
@@ -40,6 +40,10 @@ bool glnn_timestamp_since(glnn_timestamp *later, glnn_timestamp *earlier, bool w
   glnn_context *context = later->object.context;
   if (earlier->object.context != context) return glnn_fail(error, "the earlier timestamp belongs to another context");
   if (!glnn_context_enter(context, error)) return false;
+  if (later->object.absent || earlier->object.absent) {
+    *seconds = 0; /* the measurement went with the old context */
+    return glnn_context_leave(context, true, error);
+  }
   /* A desktop host's query buffer would receive the results. */
   bool may_be_bound = context->state.borrowed && glnn_features_have(&context->features, "GL_ARB_query_buffer_object");
   GLuint query_buffer = may_be_bound ? (GLuint)glnn_get_integer(QUERY_BUFFER_BINDING) : 0;

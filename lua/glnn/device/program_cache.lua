@@ -21,6 +21,7 @@ local ENTRY_PATTERN = "^" .. ("%x"):rep(32) .. "%.cache$"
 local TEMPORARY_PATTERN = "^%.glnn%-%d+%-%d+%.tmp$"
 
 local drivers = setmetatable({}, { __mode = "k" }) ---@type table<any, string>
+local builds = setmetatable({}, { __mode = "k" }) ---@type table<any, string>
 local room = {} ---@type table<string, number> # by folder: what may be written before it is measured again
 
 local chosen_folder ---@type string|false|nil
@@ -74,8 +75,21 @@ function program_cache.driver(context)
   return drivers[context]
 end
 
-local function entry_name(context, kind, key)
-  return core.hash(program_cache.driver(context) .. kind .. "\0" .. key) .. ".cache"
+local function data_name(context, key)
+  local hash = core.hash(program_cache.driver(context) .. "data\0" .. key)
+  return hash .. ".cache"
+end
+
+-- One driver's ES and desktop contexts share their programs, so a headless thread can compile for a game. Their
+-- version strings differ, but end alike. A binary carries an exact identity of its own.
+local function identify_build(context)
+  local info = context:info()
+  return core.hash(store.encode { info.vendor, info.renderer, (info.version or ""):match "%S*$" })
+end
+
+local function program_name(context, source)
+  builds[context] = builds[context] or identify_build(context)
+  return core.hash(builds[context] .. "program\0" .. source) .. ".cache"
 end
 
 local function size_on_disk(size) return math.ceil(size / BLOCK_SIZE) * BLOCK_SIZE end
@@ -131,15 +145,19 @@ end
 ---@param context glnn.Context
 ---@param source string
 ---@param offered? string # a binary from elsewhere, to try first; it is never written to the cache
+---@param build? fun(): string? # another way to come by a binary that is not cached
 ---@return glnn.Program
-function program_cache.load(context, source, offered)
-  local folder, accepted = program_cache.folder(), offered and from_binary(context, offered)
-  if accepted or not folder then return accepted or context:program(source) end
-  local name = entry_name(context, "program", source)
-  local binary, compiles = read_entry(folder, name), context:stats().compiles
+function program_cache.load(context, source, offered, build)
+  local accepted = offered and from_binary(context, offered)
+  if accepted then return accepted end
+  local folder, name = program_cache.folder(), program_name(context, source)
+  local cached = folder and read_entry(folder, name)
+  local binary = cached or build and build()
+  local compiles = context:stats().compiles
   local program = binary and from_binary(context, binary) or context:program(source)
   -- A binary that the driver refuses may have been compiled from the source it carries, and is then replaced too.
-  if context:stats().compiles == compiles then return program end
+  local is_fresh = not cached or context:stats().compiles > compiles
+  if not folder or not is_fresh then return program end
   local retrieved, fresh = pcall(program.binary, program)
   if retrieved and fresh then write_entry(folder, name, fresh) end
   return program
@@ -151,7 +169,7 @@ end
 ---@return string?
 function program_cache.read(context, key)
   local folder = program_cache.folder()
-  return folder and read_entry(folder, entry_name(context, "data", key))
+  return folder and read_entry(folder, data_name(context, key))
 end
 
 ---Keeps a few bytes under a key for this driver, if it can.
@@ -160,7 +178,7 @@ end
 ---@param bytes string
 function program_cache.write(context, key, bytes)
   local folder = program_cache.folder()
-  if folder then write_entry(folder, entry_name(context, "data", key), bytes) end
+  if folder then write_entry(folder, data_name(context, key), bytes) end
 end
 
 return program_cache

@@ -7,6 +7,7 @@ local effect = require "glnn.love.effect"
 local errors = require "glnn.base.errors"
 local host = require "glnn.base.host"
 local image = require "glnn.image"
+local jobs = require "glnn.base.jobs"
 local layouts = require "glnn.pictures.layouts"
 local list = require "glnn.base.list"
 local load = require "glnn.model.load"
@@ -46,6 +47,12 @@ function glue.load(path, options)
   if not succeeded then errors.reraise(model, ("loading '%s'"):format(path)) end
   return model
 end
+
+---Makes a job that does the same, a step at a time.
+---@param path string
+---@param options? glnn.ModelOptions
+---@return glnn.Job # whose result is the model
+function glue.load_async(path, options) return jobs.new(glue.load, path, options) end
 
 ---Wraps an Image or a Canvas, for your own shaders. Call love.graphics.flushBatch before each use.
 ---@param texture any
@@ -98,6 +105,9 @@ end
 
 glue.to_sound = sound.to_sound
 
+---How much of the work of making an effect is its model's.
+local LOADING_SHARE = 0.85
+
 ---@class glnn.EffectOptions
 ---@field load? glnn.ModelOptions # for a path
 ---@field input? glnn.ToTensorOptions
@@ -110,12 +120,48 @@ glue.to_sound = sound.to_sound
 ---@param options? glnn.EffectOptions
 ---@return glnn.Effect
 function glue.effect(model, source, target, options)
-  if type(model) ~= "string" and type(model) ~= "function" then
-    errors.raise("effect: expected a model's path, or a function that makes one, got %s", check.describe(model))
-  end
   options = check.options("effect", options, { "load", "input", "output" })
-  local make = type(model) == "string" and function() return glue.load(model, options.load) end or model
-  return effect.new(make, source and check_picture(source), target and check_picture(target), options)
+  source = source and check_picture(source)
+  target = target and check_picture(target)
+  local is_own = type(model) == "string"
+  local made = model
+  if is_own then made = jobs.part(0, LOADING_SHARE, glue.load, model, options.load) end
+  if type(model) == "function" then made = jobs.part(0, LOADING_SHARE, model) end
+  if (getmetatable(made) or {}).__name ~= "glnn.Model" then
+    errors.raise("effect: expected a model, its path or a function that gives one, got %s", check.describe(made))
+  end
+  local result = effect.new(made --[[@as glnn.Model]], source, target, options)
+  if is_own then made:close() end
+  return result
+end
+
+---The same as a job, for a loading screen.
+---@param model string|glnn.Model|fun(): glnn.Model
+---@param source? glnn.LovePicture
+---@param target? glnn.LovePicture
+---@param options? glnn.EffectOptions
+---@return glnn.Job # whose result is the effect
+function glue.effect_async(model, source, target, options)
+  local job = jobs.new(glue.effect, model, source, target, options)
+  return job
+end
+
+---Adds a function to call whenever LÖVE's context has been replaced.
+---@param listener fun(lost: boolean) # `lost` if computed tensors and recurrent state went with the old one
+function glue.on_replaced(listener) window.listen(check.type("on_replaced: the listener", listener, "function")) end
+
+---Makes a job that puts every model back on the device after a replacement. Otherwise each returns at its next use.
+---@return glnn.Job
+function glue.restore_async()
+  return jobs.new(function()
+    local most = 0
+    repeat
+      jobs.checkpoint()
+      local left = window.context():restore(jobs.time_left())
+      most = math.max(most, left + 1)
+      jobs.report(1 - left / most)
+    until left == 0
+  end)
 end
 
 return glue

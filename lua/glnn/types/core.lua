@@ -35,6 +35,7 @@
 ---@field limits? "device"|"minimum"
 ---@field debug? boolean
 ---@field memory_limit? integer # bytes of buffers and textures
+---@field recover? boolean # outlive a reset or a replacement of the GL context, by keeping a copy of what is written
 
 ---@class glnn.Limits
 ---@field invocations integer # in one group
@@ -175,6 +176,23 @@ function Context:finish() end
 ---Gives the driver back what closed and collected objects held, as any other call would.
 function Context:collect() end
 
+---Counts the times that it has recovered from a lost or replaced GL context.
+---@return integer losses # those that took computed contents with them
+---@return integer replacements # all of them
+function Context:losses() end
+
+---Copies what the device has computed to the host, so that a replacement which follows loses nothing.
+function Context:save() end
+
+---After a replacement, puts objects back on the device ahead of their next use.
+---@param seconds? number # stop after about this long
+---@return integer left
+function Context:restore(seconds) end
+
+---Starts a thread that compiles shaders for it. That takes a driver with program binaries.
+---@return glnn.Compiler
+function Context:compiler() end
+
 ---Makes a buffer of zeros, or one holding the given bytes.
 ---@param contents integer|glnn.Bytes # a size, or the bytes
 ---@param options? { mapped?: boolean }
@@ -284,6 +302,10 @@ function Texture:info() end
 ---@return integer
 function Texture:name() end
 
+---Points a wrapped texture at another of the same size and format, as when the host has made it again.
+---@param name integer
+function Texture:rewrap(name) end
+
 ---Replaces all of its texels, given row by row and slice by slice; or a run of a 2-D one's.
 ---@param bytes glnn.Bytes
 ---@param offset? integer # in bytes, of the run's first texel
@@ -344,6 +366,23 @@ local List = {}
 ---@param last? integer
 function List:run(first, last) end
 
+---Compiles one shader at a time on another thread. It stops when its context is replaced.
+---@class glnn.Compiler: glnn.Object
+local Compiler = {}
+
+---Begins on a shader, which takes a compiler that is ready.
+---@param source string
+---@param bind? table<string, glnn.Buffer|glnn.Texture> # of its dispatch; some drivers compile for their kinds
+function Compiler:start(source, bind) end
+
+---Tells, without waiting, whether it has finished.
+---@return boolean
+function Compiler:ready() end
+
+---Waits for the shader's binary, for `context:program`. A shader that does not compile gives nil.
+---@return string?
+function Compiler:result() end
+
 ---A point in the queue of work.
 ---@class glnn.Fence: glnn.Object
 local Fence = {}
@@ -403,5 +442,5 @@ function core.quirks(renderer, vendor, changes) end
 
 ---Names the kind of a core object, or gives nil for any other value.
 ---@param value any
----@return "context"|"buffer"|"texture"|"program"|"dispatch"|"list"|"fence"|"timestamp"|nil
+---@return "context"|"buffer"|"texture"|"program"|"dispatch"|"list"|"fence"|"timestamp"|"compiler"|nil
 function core.type(value) end
