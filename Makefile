@@ -3,6 +3,8 @@
 LUA ?= lua5.4
 CFLAGS ?= -O2 -g
 BUILD ?= build/$(notdir $(LUA))
+# Where the objects that depend on the interpreter go.
+BINDINGS_BUILD ?= $(BUILD)
 # Ask the system only from recipes, never while make reads these files: `setup` may not have run yet.
 LUA_CFLAGS ?= $(shell pkg-config --cflags $(notdir $(LUA)))
 LUA_LIBS ?= $(shell pkg-config --libs $(notdir $(LUA)))
@@ -38,7 +40,8 @@ core_LIBS = $(SYSTEM_LIBS) -lm
 
 SHARED_SOURCES = src/error.c src/bindings/support.c
 # $(call objects,MODULE...)
-objects = $(sort $(foreach name,$(1),$(patsubst %.c,$(BUILD)/%.o,$(SHARED_SOURCES) $($(name)_SOURCES)) $($(name)_GENERATED)))
+objects = $(sort $(foreach name,$(1),$(call objects_of,$(SHARED_SOURCES) $($(name)_SOURCES)) $($(name)_GENERATED)))
+objects_of = $(patsubst %.c,$(BUILD)/%.o,$(patsubst src/bindings/%.c,$(BINDINGS_BUILD)/src/bindings/%.o,$(1)))
 NATIVE_MODULES = $(MODULES:%=$(BUILD)/glnn/%.$(SO))
 LUA_SOURCES := $(sort $(shell find lua -name '*.lua'))
 GENERATED_MODULES = $(BUILD)/glnn/shaders.lua $(BUILD)/glnn/reference.lua
@@ -52,9 +55,13 @@ MAKEFLAGS += --no-print-directory
 .PHONY: build setup demo clean
 build: $$(NATIVE_MODULES) $(BUILD)/glnn/shaders.lua
 
+COMPILE = mkdir -p $(@D) && $(CC) $(REQUIRED_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
 $(BUILD)/%.o: %.c
-	@mkdir -p $(@D)
-	$(CC) $(REQUIRED_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+	$(COMPILE)
+
+$(BINDINGS_BUILD)/%.o: %.c
+	$(COMPILE)
 
 $(BUILD)/glnn/shaders.lua: tools/embed_shaders.lua $(wildcard shaders/*.glsl shaders/*/*.glsl)
 	@mkdir -p $(@D)

@@ -1,24 +1,31 @@
 # The core objects' test doubles, sanitised run and benchmark.
 
-DOUBLES = $(BUILD)/spec/double
+DOUBLES = $(BINDINGS_BUILD)/spec/double
+
+ifeq ($(SYSTEM),windows)
+HOST_LIBS = -lopengl32 -lgdi32
+else
+HOST_LIBS = -lEGL -lGLX -lX11
+endif
+THREADS = $(BUILD)/src/platform/$(SYSTEM)/thread.o
 
 # Each linked function that the double defines a stand-in for is sent there by the linker.
-$(DOUBLES)/driver.so: $(DOUBLES)/driver.o $(DOUBLES)/platform.o $$(call objects,core formats)
+$(DOUBLES)/driver.$(SO): $(DOUBLES)/driver.o $(DOUBLES)/$(SYSTEM)/platform.o $$(call objects,core formats)
 	$(LINK_MODULE) $(core_LIBS) $(formats_LIBS) \
-	  $$(nm $(filter $(DOUBLES)/%,$^) | sed -n 's/.* [Tt] __wrap_\([A-Za-z0-9_]*\)$$/-Wl,--wrap=\1/p')
+	  $$(nm $(filter $(DOUBLES)/%,$^) | sed -n 's/.* T __wrap_\([A-Za-z0-9_]*\)$$/-Wl,--wrap=\1/p')
 
-$(DOUBLES)/host.so: $(DOUBLES)/host.o
-	$(LINK_MODULE) $(GL_LIBS) -lGLX -lX11
+$(DOUBLES)/host.$(SO): $(DOUBLES)/host.o $(DOUBLES)/$(SYSTEM)/host.o $(BUILD)/src/gl/api.o $(THREADS)
+	$(LINK_MODULE) $(HOST_LIBS) $(core_LIBS)
 
-$(DOUBLES)/process.so: $(DOUBLES)/process.o
-	$(LINK_MODULE) -pthread
+$(DOUBLES)/process.$(SO): $(DOUBLES)/process.o $(THREADS)
+	$(LINK_MODULE) $(core_LIBS)
 
 $(DOUBLES)/vulkan.so: $(DOUBLES)/vulkan.o
 	$(LINK_MODULE) -lvulkan
 
 .PHONY: doubles test-glx test-sanitized bench-dispatch
-doubles: $(DOUBLES)/driver.so $(DOUBLES)/host.so $(DOUBLES)/process.so
-	@if pkg-config --exists vulkan; then $(MAKE) -s $(DOUBLES)/vulkan.so; fi
+doubles: $(DOUBLES)/driver.$(SO) $(DOUBLES)/host.$(SO) $(DOUBLES)/process.$(SO)
+	@if [ $(SYSTEM) = posix ] && pkg-config --exists vulkan; then $(MAKE) -s $(DOUBLES)/vulkan.so; fi
 
 # Without an X server, the specs about hosts on GLX are pending.
 test-glx: build doubles
@@ -38,4 +45,4 @@ $(BUILD)/bench/dispatch_plain.so: $(BUILD)/bench/dispatch_plain.o
 bench-dispatch: build $(BUILD)/bench/dispatch_plain.so
 	$(LUA) bench/dispatch.lua
 
--include $(wildcard $(DOUBLES)/*.d)
+-include $(wildcard $(DOUBLES)/*.d $(DOUBLES)/*/*.d)

@@ -3,7 +3,7 @@ IS_LUAJIT = $(findstring luajit,$(notdir $(LUA)))
 LIBRARY_NAME = glnn$(if $(IS_LUAJIT),-luajit)
 LIBRARY = $(BUILD)/lib$(LIBRARY_NAME).a
 CORE_LIBRARY = $(BUILD)/lib$(LIBRARY_NAME)-core.a
-EMBEDDING_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/bindings/embedding/*.c))
+EMBEDDING_OBJECTS = $(call objects_of,$(wildcard src/bindings/embedding/*.c))
 MODULES_MACRO = '-DGLNN_MODULES(X)=$(foreach name,$(MODULES),X($(name)))'
 LIBRARY_LIBS = $(foreach name,$(MODULES),$($(name)_LIBS))
 # lua/glnn/types holds only annotations for editors.

@@ -146,6 +146,7 @@ end)
 describe("a file", function()
   local folder
 
+  local NEEDS_SHELL = "it takes a POSIX shell, for links, pipes and limits"
   local function shell(command)
     local pipe = assert(io.popen(("cd '%s' && { %s\n} 2>&1"):format(folder, command)))
     local output = pipe:read("*a")
@@ -159,7 +160,15 @@ describe("a file", function()
     assert(store.make_folder(folder))
     folder = store.real_path(folder)
   end)
-  after_each(function() shell(("rm -r '%s'"):format(folder)) end)
+  after_each(
+    function()
+      os.execute(
+        (files.windows and 'rmdir /s /q "%s"' or "rm -r '%s'"):format(
+          files.windows and folder:gsub("/", "\\") or folder
+        )
+      )
+    end
+  )
 
   it("is read whole or in part", function()
     local path = folder .. "/" .. ("n"):rep(255)
@@ -172,11 +181,55 @@ describe("a file", function()
     refuses("truncated", files.read, path, 7)
   end)
 
+  it("has any UTF-8 name, at any depth", function()
+    local deep = folder
+    for _ = 1, 6 do
+      deep = deep .. "/" .. ("模型é"):rep(18)
+      assert.is_true(store.make_folder(deep))
+    end
+    local path = deep .. "/сеть 🙂.glnn"
+    files.write(path, "old")
+    files.write(path, "newer")
+    assert.same({ "newer", 5, path }, { files.read(path), files.size(path), store.real_path(path) })
+    assert.same({ "сеть 🙂.glnn" }, list.map(store.list_files(deep), function(file) return file.name end))
+    assert.same({ deep .. "/", "сеть 🙂.glnn" }, { files.split(path) })
+    assert.is_true(files.is_folder(deep) and store.touch(path) and store.remove_file(path))
+    assert.same({ nil, nil, false }, { files.size(path), files.size(deep), files.is_folder(path) })
+  end)
+
+  it("may be named with backslashes on Windows, where they cannot lead out of a model's folder either", function()
+    if not files.windows then return pending "elsewhere a backslash is part of a name" end
+    local net = (folder .. "/net"):gsub("/", "\\")
+    assert(store.make_folder(net))
+    files.write(net .. "\\data", "weights")
+    files.write(folder .. "/secret", "")
+    assert.same({ net .. "\\", "model.onnx" }, { files.split(net .. "\\model.onnx") })
+    assert.equal("weights", files.read(files.inside(net, ".\\data")))
+    for _, name in ipairs { "..\\secret", "\\secret", "C:secret", folder .. "/secret", "data:stream" } do
+      refuses("outside the model's folder", files.inside, net, name)
+    end
+  end)
+
+  it("stays whole on Windows while another program holds it open", function()
+    if not files.windows then return pending "elsewhere an open file can be replaced" end
+    files.write(folder .. "/file", "old")
+    local held = assert(io.open(folder .. "/file"))
+    refuses("Permission denied", files.write, folder .. "/file", "new")
+    held:close()
+    assert.same({ "old", 1 }, { files.read(folder .. "/file"), #store.list_files(folder) })
+  end)
+
   it("says why it cannot be read", function()
-    shell("mkfifo pipe; truncate -s 3G huge")
+    local huge = assert(io.open(folder .. "/huge", "wb"))
+    for _ = 1, 3 do
+      assert(huge:seek("cur", 2 ^ 30))
+    end
+    huge:write "end"
+    huge:close()
+    assert.equal(3 * 2 ^ 30 + 3, files.size(folder .. "/huge"))
+    assert.equal("end", files.read(folder .. "/huge", 3 * 2 ^ 30))
     refuses("/missing': No such file", files.read, folder .. "/missing")
     refuses("it is a directory", files.read, folder)
-    refuses("not a regular file", files.read, folder .. "/pipe")
     refuses("the limit is 2 GiB", files.read, folder .. "/huge")
     assert.equal("\0\0", files.read(folder .. "/huge", 2 ^ 31 + 5, 2))
     refuses("zero byte", files.read, "a\0b")
@@ -184,6 +237,7 @@ describe("a file", function()
   end)
 
   it("is replaced through its link, with its permissions", function()
+    if files.windows then return pending(NEEDS_SHELL) end
     shell("echo old > real; chmod 640 real; ln -s real link")
     files.write(folder .. "/link", "new")
     assert.equal("new", files.read(folder .. "/real"))
@@ -191,14 +245,21 @@ describe("a file", function()
   end)
 
   it("says why it cannot be written", function()
-    shell("mkfifo pipe")
     refuses("No such file", files.write, folder .. "/missing/file", "")
     refuses("it is a directory", files.write, folder, "")
+    assert.same({}, store.list_files(folder))
+  end)
+
+  it("is not a pipe", function()
+    if files.windows then return pending(NEEDS_SHELL) end
+    shell("mkfifo pipe")
+    refuses("not a regular file", files.read, folder .. "/pipe")
     refuses("not a regular file", files.write, folder .. "/pipe", "")
     assert.equal("pipe\n", shell("ls -A"))
   end)
 
   it("stays whole if a write fails, or its process is killed", function()
+    if files.windows then return pending(NEEDS_SHELL) end
     -- Past the size limit, a write fails if the signal is ignored, and kills the process if not.
     local interpreter = rawget(_G, "jit") and "luajit" or "lua5.4"
     local script = ("require('glnn.base.files').write('%s/file', ('x'):rep(1e6))"):format(folder)
@@ -211,6 +272,7 @@ describe("a file", function()
   end)
 
   it("that a model names must be inside the model's folder", function()
+    if files.windows then return pending(NEEDS_SHELL) end
     shell("mkdir -p net/sub net2; touch net/sub/data net/..data net2/secret; ln -s ../net2/secret net/link")
     local net = folder .. "/net"
     assert.equal(net .. "/sub/data", files.inside(net, "./sub/../sub/data"))
@@ -222,6 +284,7 @@ describe("a file", function()
   end)
 
   it("that a model names may be a link to where the model's own link leads", function()
+    if files.windows then return pending(NEEDS_SHELL) end
     shell("mkdir blobs net; touch blobs/1 blobs/2 secret; cd net; ln -s ../blobs/1 model; ln -s ../blobs/2 data")
     shell("ln -s ../secret net/other")
     local net = folder .. "/net"

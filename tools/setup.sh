@@ -7,12 +7,14 @@ set -eu
 build="gcc libc6-dev pkg-config lua5.4 liblua5.4-dev libegl-dev libgles-dev libegl-mesa0 libgl1-mesa-dri libxxhash-dev
   libprotobuf-c-dev protobuf-c-compiler libjansson-dev libpng-dev libjpeg-dev zlib1g-dev libpcre2-dev libutf8proc-dev
   libsndfile1-dev"
-specs="lua-busted libonnx-testdata locales libgl-dev libglx-dev libx11-dev libvulkan-dev mesa-vulkan-drivers"
+specs="lua-busted libonnx-testdata locales libgl-dev libglx-dev libx11-dev libvulkan-dev mesa-vulkan-drivers
+  espeak-ng"
 luajit="luajit libluajit-5.1-dev"
 display="xvfb xauth"
 linters="lua-check clang-format clang-tidy shellcheck libsdl2-dev"
 # ANGLE, which tools/angle.sh unpacks, links against libxext6.
 drivers="glslang-tools libxext6"
+bundles="gcc-mingw-w64-x86-64-win32 dpkg-dev patch bzip2 xz-utils python3-pip zip"
 
 packages_for() {
   case $1 in
@@ -24,8 +26,16 @@ packages_for() {
     love | test-love) echo "$specs $display $luajit love zip" ;;
     test-drivers) echo "$specs $drivers" ;;
     test-rock) echo "$luajit luarocks git zip unzip" ;;
+    bundle) echo "$bundles" ;;
+    test-windows) echo "$specs $bundles $display wine wine64 libgl1 libglx-mesa0" ;;
+    test-bundles) echo "$bundles $display $luajit love unzip qemu-user" ;;
+    check-compilers) echo "qemu-user python3-mako libdrm-dev xz-utils debian-archive-keyring" ;;
     fuzz*) echo "clang libclang-rt-dev" ;;
-    all) for goal in lint test-love test-host test-drivers test-rock; do packages_for $goal; done ;;
+    all)
+      for goal in lint test-love test-host test-drivers test-rock test-windows test-bundles check-compilers; do
+        packages_for $goal
+      done
+      ;;
     *) echo "$specs" ;;
   esac
 }

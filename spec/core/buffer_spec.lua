@@ -96,7 +96,8 @@ for _, mapped in ipairs { false, true } do
 
     it("has a pointer only if it is mapped and the driver can", function()
       local buffer = new(8)
-      if not (mapped and context:info().extensions.GL_EXT_buffer_storage) then
+      local extensions = context:info().extensions
+      if not (mapped and (extensions.GL_EXT_buffer_storage or extensions.GL_ARB_buffer_storage)) then
         return assert.is_nil(buffer:pointer())
       end
       process.poke(buffer:pointer(), pack { 40, 50 })

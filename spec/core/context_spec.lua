@@ -5,7 +5,7 @@ local refuses = support.refuses
 
 -- Runs a line of Lua in a new process, with `core` loaded.
 local function run(environment, source)
-  return support.run(("-e 'local core = require \"glnn.core\" %s'"):format(source), environment)
+  return support.run(([[-e "local core = require 'glnn.core' %s"]]):format(source), environment)
 end
 
 describe("a context", function()
@@ -27,6 +27,19 @@ describe("a context", function()
     assert.equal(device.software, core.context({ device = device.name:sub(1, 5):upper() }):info().software)
     refuses("the devices are 1: " .. device.name, core.context, { device = "abacus" })
     refuses("no device matches '31'", core.context, { device = 31 })
+  end)
+
+  it("is of the API that is asked for, where the driver has it", function()
+    for api, refusal in pairs { es = "refuses an OpenGL ES 3.1 context", desktop = "refuses an OpenGL 4.3 context" } do
+      if core.available { api = api } then
+        local context = core.context { api = api }
+        assert.equal(api, context:info().api)
+        support.exercise(context)
+      else
+        refuses(refusal, core.context, { api = api })
+      end
+    end
+    refuses("the host has chosen the api", core.context, { api = "es", adopt = true })
   end)
 
   it("refuses options that are unknown or at odds", function()
@@ -85,6 +98,7 @@ describe("a context", function()
   end)
 
   it("refuses a forked child, which can still close it", function()
+    if support.windows then return pending "Windows has no fork" end
     local context = core.context()
     local buffer = context:buffer "four"
     assert.is_true(process.fork(function()

@@ -11,6 +11,7 @@ end)
 after_each(function() driver.behave {} end)
 
 describe("the platform", function()
+  if support.windows then return pending "the double plays other platforms only on EGL" end
   local function attributes(numbers)
     local named = {}
     for i = 1, #numbers, 2 do
@@ -35,6 +36,8 @@ describe("the platform", function()
   end)
 
   it("is Android's default display, with an ES 3 config and a 1x1 pbuffer, where there is neither", function()
+    if not driver.available { api = "es" } then return pending "this driver has no OpenGL ES" end
+    driver.calls()
     driver.behave { platform = "android" }
     local context = driver.context { device = 1 }
     support.exercise(context)
@@ -109,8 +112,8 @@ describe("the driver", function()
     refuses("damaged or cut short", load, binary:sub(1, -2) .. support.inverted(binary:sub(-1)))
     refuses("not a binary", load, binary:sub(1, 20))
     refuses("not a binary", load, support.ADD)
-    driver.behave { platform = "two_devices" }
-    refuses("from another driver", load, binary, driver.context { device = 1 })
+    driver.behave { renderer = "another" }
+    refuses("from another driver", load, binary, driver.context())
     assert.same({}, find(driver.calls(), "glProgramBinary"))
     driver.behave { binaries_stale = true }
     assert.truthy(load(binary):reflect().uniforms.amount)

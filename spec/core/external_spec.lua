@@ -6,6 +6,7 @@ local support = require "spec.core.support"
 local pack, unpack, refuses, find = support.pack, support.unpack, support.refuses, ledger.find
 
 describe("a hardware buffer", function()
+  if support.windows then return pending "Windows has none" end
   local context
   before_each(function()
     driver.behave { platform = "android" }

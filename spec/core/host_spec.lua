@@ -6,14 +6,18 @@ local refuses, collect, inverted = support.refuses, support.collect, support.inv
 
 local PICTURE = support.noise(64)
 
-for _, kind in ipairs { { "egl", "es" }, { "egl", "gl" }, { "glx", "es" }, { "glx", "gl" } } do
+local KINDS = support.windows and { { "wgl", "es" }, { "wgl", "gl" } }
+  or { { "egl", "es" }, { "egl", "gl" }, { "glx", "es" }, { "glx", "gl" } }
+
+for _, kind in ipairs(KINDS) do
   describe(("inside a host with %s on %s,"):format(kind[2], kind[1]), function()
     local function open() return host.open(kind[1], kind[2]) end
-    local opens = open() and pcall(function() core.context({ adopt = true }):close() end)
+    local opens = open() and core.available { adopt = true }
     host.close()
-    if not opens and (kind[1] == "glx" or kind[2] == "gl") then
-      return pending "this takes a driver with desktop OpenGL 4.5, or an X server (make test-glx)"
+    if not opens and not core.available { api = kind[2] == "gl" and "desktop" or "es" } then
+      return pending "the driver lacks this API"
     end
+    if not opens and kind[1] == "glx" then return pending "this takes an X server (make test-glx)" end
     before_each(open)
     after_each(function()
       collect()
@@ -160,10 +164,10 @@ for _, kind in ipairs { { "egl", "es" }, { "egl", "gl" }, { "glx", "es" }, { "gl
 end
 
 describe("a host that terminates its display", function()
-  it(
-    "ends a context on that display, whose successors are left alone",
-    function() assert.matches("survived", support.run "spec/core/terminate.lua") end
-  )
+  it("ends a context on that display, whose successors are left alone", function()
+    if support.windows then return pending "WGL has no display to terminate" end
+    assert.matches("survived", support.run "spec/core/terminate.lua")
+  end)
 end)
 
 describe("without a host", function()

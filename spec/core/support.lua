@@ -123,9 +123,15 @@ function support.exercise(context, after)
   step(context:collect())
 end
 
--- What this interpreter prints in a new process.
+support.windows = package.config:sub(1, 1) == "\\"
+
+-- What this interpreter prints in a new process. `environment` is like "A=1 B=2".
 function support.run(arguments, environment)
   local interpreter = rawget(_G, "jit") and "luajit" or "lua5.4"
+  if support.windows then
+    interpreter = interpreter .. ".exe"
+    environment = environment and environment:gsub("%S+", 'set "%0" &&')
+  end
   local pipe = assert(io.popen(("%s %s %s 2>&1"):format(environment or "", interpreter, arguments)))
   local output = pipe:read "*a"
   pipe:close()

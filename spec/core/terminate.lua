@@ -6,7 +6,7 @@ local support = require "spec.core.support"
 local old, new = {}, {}
 for _, buffers in ipairs { old, new } do
   if buffers == new then host.terminate() end
-  assert(host.open("egl", "es"))
+  assert(host.open "egl")
   -- Several, so that the driver is likely to give an old context's handle to a new one.
   for i = 1, 8 do
     buffers[i] = core.context({ share = true }):buffer "kept"

@@ -1,5 +1,5 @@
 /* A second copy of both modules with a double between them and the driver. The double logs the calls, injects faults,
- * and can pose as other platforms (platform.c). */
+ * and can pose as other platforms (posix/platform.c). */
 #include "driver.h"
 
 #include <stdio.h>
@@ -21,8 +21,11 @@ static struct {
 static size_t call_count;
 
 static long allocations_to_fault = -1, heap_blocks;
-static bool faults_last, faults_heap, faults_lose, lost, fences_stall, binaries_stale;
+static bool faults_last, faults_heap, faults_lose, lost, fences_stall, binaries_stale, renamed;
 static GLenum injected_error, following_error;
+
+int double_platform;
+const char *double_renderer;
 
 static double_stand_in *stand_ins;
 
@@ -78,6 +81,15 @@ WRAP(void *, realloc, (void *block, size_t size)) {
   return __real_realloc(block, size);
 }
 
+static glnn_function (*real_look_up)(const char *name);
+
+static glnn_function look_up(const char *name) { return double_interpose(name, real_look_up(name)); }
+
+WRAP(bool, glnn_gl_load, (glnn_function(*given)(const char *name))) {
+  real_look_up = given;
+  return __real_glnn_gl_load(look_up);
+}
+
 WRAP(void, free, (void *block)) {
   heap_blocks -= block != NULL;
   __real_free(block);
@@ -117,6 +129,7 @@ LOGGED(glMemoryBarrier, (GLbitfield bits), (bits), bits)
 LOGGED(glCopyTexSubImage2D, (GLenum t, GLint l, GLint a, GLint b, GLint x, GLint y, GLsizei w, GLsizei h),
        (t, l, a, b, x, y, w, h), w, h)
 LOGGED(glFinish, (void), (), 0)
+LOGGED(glFlush, (void), (), 0)
 LOGGED(glWaitSync, (GLsync sync, GLbitfield flags, GLuint64 timeout), (sync, flags, timeout), ADDRESS(sync))
 LOGGED(glProgramParameteri, (GLuint program, GLenum name, GLint value), (program, name, value), name, value)
 LOGGED(glTexParameteri, (GLenum target, GLenum name, GLint value), (target, name, value), name, value)
@@ -135,6 +148,11 @@ ALLOCATING(glLinkProgram, (GLuint program), (program))
 STAND_IN(void, glDispatchCompute, (GLuint x, GLuint y, GLuint z)) {
   if (!(faults_lose && faults(false))) __real_glDispatchCompute(x, y, z);
   LOG("glDispatchCompute", x, y, z);
+}
+
+STAND_IN(const GLubyte *, glGetString, (GLenum name)) {
+  const char *renderer = renamed ? "another" : double_renderer;
+  return name == GL_RENDERER && renderer != NULL ? (const GLubyte *)renderer : __real_glGetString(name);
 }
 
 STAND_IN(GLuint, glCreateProgram, (void)) {
@@ -187,8 +205,8 @@ static int take_calls(lua_State *L) {
   return 1;
 }
 
-/* driver.behave{ fault_after, lasting, heap, loses, lost, fences_stall, binaries_stale, platform }: {} is the real
- * driver. With `loses`, the fault takes the context with it, and may also strike a dispatch. */
+/* driver.behave{ fault_after, lasting, heap, loses, lost, fences_stall, binaries_stale, renderer, platform }: {} is the
+ * real driver. With `loses`, the fault takes the context with it, and may also strike a dispatch. */
 static int behave(lua_State *L) {
   allocations_to_fault = (long)glnn_whole_option(L, 1, "fault_after", 0, INT32_MAX, -1);
   faults_last = glnn_flag_option(L, 1, "lasting", false);
@@ -196,7 +214,9 @@ static int behave(lua_State *L) {
   faults_lose = glnn_flag_option(L, 1, "loses", false);
   lost = glnn_flag_option(L, 1, "lost", false);
   fences_stall = glnn_flag_option(L, 1, "fences_stall", false);
+  renamed = glnn_choice_option(L, 1, "renderer", "real, another", 0) == 1;
   binaries_stale = glnn_flag_option(L, 1, "binaries_stale", false);
+  double_renderer = NULL;
   double_platform = glnn_choice_option(L, 1, "platform", "real, surfaceless, android, two_devices, old, none", 0);
   return 0;
 }

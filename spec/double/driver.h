@@ -39,6 +39,7 @@ void double_log(const char *name, const double *numbers, size_t count);
 
 enum { REAL, SURFACELESS, ANDROID, TWO_DEVICES, OLD, NONE };
 extern int double_platform;
+extern const char *double_renderer; /* in place of the driver's, unless NULL */
 
 /* driver.hardware_buffer(bytes, format, usage): the one fake AHardwareBuffer, refilled. */
 int double_hardware_buffer(lua_State *L);

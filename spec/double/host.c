@@ -1,105 +1,64 @@
-/* An application around glnn: it owns a context on EGL or GLX, objects in it, and state that must survive. */
-#include <EGL/egl.h>
-#include <EGL/eglext.h>
-#include <GL/glx.h>
-#include <GLES3/gl31.h>
-#include <stdbool.h>
+/* An application around glnn: it owns a context, objects in it, and state that must survive. It calls GL through a
+ * copy of glnn's table of functions, and a few more. */
+#include "host.h"
+
 #include <stdio.h>
 #include <string.h>
 
 #include "bindings/support.h"
+#include "gl/api.h"
 
-#define GLNN_COUNT(array) (sizeof(array) / sizeof *(array))
+enum { UNITS = 4, SIDE = HOST_SIDE, UNPACK_SWAP_BYTES = 0x0CF0 };
 
-enum { UNITS = 4, SIDE = 4 };
+#define MORE_FUNCTIONS(X)                                                                                              \
+  X(PFNGLBEGINTRANSFORMFEEDBACKPROC, glBeginTransformFeedback)                                                         \
+  X(PFNGLENDTRANSFORMFEEDBACKPROC, glEndTransformFeedback)                                                             \
+  X(PFNGLREADPIXELSPROC, glReadPixels)                                                                                 \
+  X(PFNGLTEXIMAGE2DPROC, glTexImage2D)                                                                                 \
+  X(PFNGLTRANSFORMFEEDBACKVARYINGSPROC, glTransformFeedbackVaryings)
 
-static struct {
-  Display *x11;
-  GLXContext glx;
-  GLXPbuffer drawable;
-  EGLDisplay display;
-  EGLContext egl;
-  EGLSurface surface;
-  bool desktop;
-} host;
+#define DEFINE(type, name) static type host_##name;
+MORE_FUNCTIONS(DEFINE)
 
-static bool make_current(void) {
-  if (host.glx != NULL) return glXMakeContextCurrent(host.x11, host.drawable, host.drawable, host.glx);
-  return host.egl != NULL && eglMakeCurrent(host.display, host.surface, host.surface, host.egl);
+static bool desktop;
+
+static bool open_context(const char *system, const char *api) {
+  desktop = strcmp(api, "gl") == 0;
+  if (!host_context_open(system, desktop) || !glnn_gl_load(host_look_up)) {
+    host_context_close();
+    return false;
+  }
+#define LOAD(type, name) host_##name = (type)host_look_up(#name);
+  MORE_FUNCTIONS(LOAD)
+  return true;
 }
 
-static void open_egl(void) {
-  host.display = ((PFNEGLGETPLATFORMDISPLAYEXTPROC)eglGetProcAddress("eglGetPlatformDisplayEXT"))(
-      EGL_PLATFORM_SURFACELESS_MESA, NULL, NULL);
-  const EGLint wanted[] = {EGL_RENDERABLE_TYPE, host.desktop ? EGL_OPENGL_BIT : EGL_OPENGL_ES3_BIT, EGL_SURFACE_TYPE,
-                           EGL_PBUFFER_BIT, EGL_NONE};
-  const EGLint version[] = {EGL_CONTEXT_MAJOR_VERSION, host.desktop ? 4 : 3, EGL_CONTEXT_MINOR_VERSION,
-                            host.desktop ? 5 : 1, EGL_NONE};
-  EGLConfig config = NULL;
-  EGLint count = 0;
-  if (!eglInitialize(host.display, NULL, NULL) || !eglChooseConfig(host.display, wanted, &config, 1, &count) ||
-      count == 0 || !eglBindAPI(host.desktop ? EGL_OPENGL_API : EGL_OPENGL_ES_API))
-    return;
-  host.egl = eglCreateContext(host.display, config, EGL_NO_CONTEXT, version);
-  if (host.egl == NULL) return;
-  host.surface =
-      eglCreatePbufferSurface(host.display, config, (const EGLint[]){EGL_WIDTH, SIDE, EGL_HEIGHT, SIDE, EGL_NONE});
-}
-
-static void open_glx(void) {
-  if (host.x11 == NULL) host.x11 = XOpenDisplay(NULL);
-  if (host.x11 == NULL) return;
-  int count = 0;
-  GLXFBConfig *configs = glXChooseFBConfig(host.x11, DefaultScreen(host.x11),
-                                           (const int[]){GLX_DRAWABLE_TYPE, GLX_PBUFFER_BIT, None}, &count);
-  if (count == 0) return;
-  const int es[] = {GLX_CONTEXT_MAJOR_VERSION_ARB, 3, GLX_CONTEXT_PROFILE_MASK_ARB, GLX_CONTEXT_ES_PROFILE_BIT_EXT,
-                    None};
-  host.glx = ((PFNGLXCREATECONTEXTATTRIBSARBPROC)glXGetProcAddress((const GLubyte *)"glXCreateContextAttribsARB"))(
-      host.x11, configs[0], NULL, True, host.desktop ? (const int[]){None} : es);
-  host.drawable =
-      glXCreatePbuffer(host.x11, configs[0], (const int[]){GLX_PBUFFER_WIDTH, SIDE, GLX_PBUFFER_HEIGHT, SIDE, None});
-  XFree((void *)configs);
-}
-
-/* host.open("egl" | "glx", "es" | "gl"): whether such a context is now current. */
+/* host.open("egl" | "glx" | "wgl", "es" | "gl"): whether such a context is now current. With neither, any will do. */
 static int host_open(lua_State *L) {
-  host.desktop = strcmp(luaL_checkstring(L, 2), "gl") == 0;
-  (strcmp(luaL_checkstring(L, 1), "glx") == 0 ? open_glx : open_egl)();
-  lua_pushboolean(L, make_current());
+  const char *system = luaL_optstring(L, 1, NULL), *api = luaL_optstring(L, 2, NULL);
+  lua_pushboolean(L,
+                  api != NULL ? open_context(system, api) : open_context(system, "es") || open_context(system, "gl"));
   return 1;
 }
 
 /* host.current(true | false) takes up or lets go of the context. */
 static int host_current(lua_State *L) {
-  if (lua_toboolean(L, 1)) {
-    make_current();
-  } else if (host.glx != NULL) {
-    glXMakeContextCurrent(host.x11, None, None, NULL);
-  } else if (host.egl != NULL) {
-    eglMakeCurrent(host.display, NULL, NULL, NULL);
-  }
+  host_context_use(lua_toboolean(L, 1));
   return 0;
 }
 
 static int host_close(lua_State *L) {
+  (void)L;
   GLint capturing = GL_FALSE;
-  if (make_current()) glGetIntegerv(GL_TRANSFORM_FEEDBACK_ACTIVE, &capturing);
-  if (capturing) glEndTransformFeedback(), glUseProgram(0); /* or Mesa leaks the program */
-  lua_settop(L, 0);
-  host_current(L);
-  if (host.glx != NULL) glXDestroyPbuffer(host.x11, host.drawable), glXDestroyContext(host.x11, host.glx);
-  if (host.egl != NULL) eglDestroySurface(host.display, host.surface), eglDestroyContext(host.display, host.egl);
-  eglBindAPI(EGL_OPENGL_ES_API);
-  host.glx = NULL;
-  host.egl = NULL;
+  if (host_context_use(true)) glGetIntegerv(GL_TRANSFORM_FEEDBACK_ACTIVE, &capturing);
+  if (capturing) host_glEndTransformFeedback(), glUseProgram(0); /* or Mesa leaks the program */
+  host_context_close();
   return 0;
 }
 
-/* host.terminate() ends the EGL display and every context on it, as SDL does with its window. */
 static int host_terminate(lua_State *L) {
   host_close(L);
-  eglTerminate(host.display);
+  host_display_terminate();
   return 0;
 }
 
@@ -112,7 +71,7 @@ static GLuint make_texture(GLenum format, bool immutable, const void *bytes) {
     GLenum layout = format == GL_RGBA8UI ? GL_RGBA_INTEGER : GL_RGBA;
     if (bytes != NULL) glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, SIDE, SIDE, layout, GL_UNSIGNED_BYTE, bytes);
   } else {
-    glTexImage2D(GL_TEXTURE_2D, 0, (GLint)format, SIDE, SIDE, 0, GL_RGBA, GL_UNSIGNED_BYTE, bytes);
+    host_glTexImage2D(GL_TEXTURE_2D, 0, (GLint)format, SIDE, SIDE, 0, GL_RGBA, GL_UNSIGNED_BYTE, bytes);
   }
   return name;
 }
@@ -152,7 +111,7 @@ static int host_pixels(lua_State *L) {
   glGenFramebuffers(1, &framebuffer);
   glBindFramebuffer(GL_READ_FRAMEBUFFER, framebuffer);
   glFramebufferTexture2D(GL_READ_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, (GLuint)luaL_checkinteger(L, 1), 0);
-  glReadPixels(0, 0, SIDE, SIDE, GL_RGBA, GL_UNSIGNED_BYTE, bytes);
+  host_glReadPixels(0, 0, SIDE, SIDE, GL_RGBA, GL_UNSIGNED_BYTE, bytes);
   glDeleteFramebuffers(1, &framebuffer);
   lua_pushlstring(L, bytes, sizeof bytes);
   return 1;
@@ -183,13 +142,13 @@ static void attach(GLuint program, GLenum type, const char *source) {
 
 static void start_transform_feedback(void) {
   GLuint program = glCreateProgram();
-  attach(program, GL_VERTEX_SHADER, "#version 310 es\nvoid main() { gl_Position = vec4(0.0); }");
-  attach(program, GL_FRAGMENT_SHADER, "#version 310 es\nvoid main() {}");
-  glTransformFeedbackVaryings(program, 1, (const char *const[]){"gl_Position"}, GL_INTERLEAVED_ATTRIBS);
+  attach(program, GL_VERTEX_SHADER, "#version 300 es\nvoid main() { gl_Position = vec4(0.0); }");
+  attach(program, GL_FRAGMENT_SHADER, "#version 300 es\nvoid main() {}");
+  host_glTransformFeedbackVaryings(program, 1, (const char *const[]){"gl_Position"}, GL_INTERLEAVED_ATTRIBS);
   glLinkProgram(program);
   glUseProgram(program);
   glBindBufferBase(GL_TRANSFORM_FEEDBACK_BUFFER, 0, make_buffer(GL_TRANSFORM_FEEDBACK_BUFFER, 64, NULL));
-  glBeginTransformFeedback(GL_POINTS);
+  host_glBeginTransformFeedback(GL_POINTS);
 }
 
 static void scramble_unit(GLuint unit) {
@@ -216,7 +175,7 @@ static int host_scramble(lua_State *L) {
   glActiveTexture(GL_TEXTURE7);
   for (size_t i = 0; i < GLNN_COUNT(targets); i++) make_buffer(targets[i], 16, NULL);
   for (size_t i = 0; i < GLNN_COUNT(pixel_store); i++) glPixelStorei(pixel_store[i], 8);
-  if (host.desktop) glPixelStorei(GL_UNPACK_SWAP_BYTES, GL_TRUE);
+  if (desktop) glPixelStorei(UNPACK_SWAP_BYTES, GL_TRUE);
   glEnable(GL_RASTERIZER_DISCARD);
   start_transform_feedback();
   lua_pushinteger(L, glGetError());
@@ -274,7 +233,7 @@ static void note_gl(lua_State *L) {
                                    GL_IMAGE_BINDING_FORMAT};
   note_all(L, singles, GLNN_COUNT(singles), UNITS, false);
   note_all(L, pixel_store, GLNN_COUNT(pixel_store), UNITS, false);
-  if (host.desktop) note_all(L, (const GLenum[]){GL_UNPACK_SWAP_BYTES}, 1, UNITS, false);
+  if (desktop) note_all(L, (const GLenum[]){UNPACK_SWAP_BYTES}, 1, UNITS, false);
   GLint active = GL_TEXTURE0;
   glGetIntegerv(GL_ACTIVE_TEXTURE, &active);
   for (GLuint unit = 0; unit < UNITS; unit++) {
@@ -288,16 +247,11 @@ static void note_gl(lua_State *L) {
 
 /* host.snapshot(): what is current on this thread, and its state, by GL enum and index. */
 static int host_snapshot(lua_State *L) {
-  const intptr_t current[] = {(intptr_t)eglGetCurrentContext(),
-                              (intptr_t)eglGetCurrentDisplay(),
-                              (intptr_t)eglGetCurrentSurface(EGL_DRAW),
-                              (intptr_t)eglGetCurrentSurface(EGL_READ),
-                              (intptr_t)eglQueryAPI(),
-                              (intptr_t)glXGetCurrentContext(),
-                              (intptr_t)glXGetCurrentDrawable()};
+  intptr_t current[HOST_CURRENT_COUNT] = {0};
+  host_describe_current(current);
   lua_newtable(L);
-  for (GLuint i = 0; i < GLNN_COUNT(current); i++) note(L, EGL_NONE, i, current[i]);
-  if (glGetString(GL_VERSION) != NULL) note_gl(L);
+  for (GLuint i = 0; i < GLNN_COUNT(current); i++) note(L, GL_DONT_CARE, i, current[i]);
+  if (glnn_gl_is_loaded() && glGetString(GL_VERSION) != NULL) note_gl(L);
   return 1;
 }
 

@@ -1,13 +1,14 @@
 /* What an application may do around a Lua state, and Lua cannot: threads, lua_close, fork, raw memory. */
 #include <lualib.h>
-#include <pthread.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
+#ifndef _WIN32
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 #include "bindings/support.h"
+#include "platform/thread.h"
 
 enum { MAX_THREADS = 8 };
 
@@ -17,13 +18,12 @@ typedef struct {
   char result[256];
 } job;
 
-static void *run_job(void *argument) {
+static void run_job(void *argument) {
   job *work = argument;
   lua_State *L = work->state;
   if (luaL_loadstring(L, work->source) == 0) lua_pcall(L, 0, 1, 0);
   snprintf(work->result, sizeof work->result, "%s", lua_isstring(L, -1) ? lua_tostring(L, -1) : "no result");
   lua_pop(L, 1);
-  return NULL;
 }
 
 /* process.threads(count, source, ...): runs each source in turn in `count` new states at once, every time on new
@@ -32,12 +32,13 @@ static int threads(lua_State *L) {
   int count = (int)luaL_checkinteger(L, 1), sources = lua_gettop(L);
   luaL_argcheck(L, count >= 1 && count <= MAX_THREADS, 1, "out of range");
   job jobs[MAX_THREADS] = {0};
-  pthread_t handles[MAX_THREADS];
+  glnn_thread handles[MAX_THREADS];
   for (int i = 0; i < count; i++) luaL_openlibs(jobs[i].state = luaL_newstate());
   for (int source = 2; source <= sources; source++) {
     for (int i = 0; i < count; i++) jobs[i].source = luaL_checkstring(L, source);
-    for (int i = 0; i < count; i++) pthread_create(&handles[i], NULL, run_job, &jobs[i]);
-    for (int i = 0; i < count; i++) pthread_join(handles[i], NULL);
+    for (int i = 0; i < count; i++) handles[i] = (glnn_thread){.run = run_job, .data = &jobs[i]};
+    for (int i = 0; i < count; i++) glnn_thread_start(&handles[i]);
+    for (int i = 0; i < count; i++) glnn_thread_join(&handles[i]);
   }
   for (int i = 0; i < count; i++) {
     lua_close(jobs[i].state);
@@ -48,6 +49,9 @@ static int threads(lua_State *L) {
 
 /* process.fork(action): whether `action` returns true in a child process, within five seconds. */
 static int run_forked(lua_State *L) {
+#ifdef _WIN32
+  return luaL_error(L, "Windows has no fork");
+#else
   lua_settop(L, 1);
   pid_t child = fork();
   if (child == 0) {
@@ -57,6 +61,7 @@ static int run_forked(lua_State *L) {
   int status = 1;
   lua_pushboolean(L, child > 0 && waitpid(child, &status, 0) == child && status == 0);
   return 1;
+#endif
 }
 
 static int peek(lua_State *L) {

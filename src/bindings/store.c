@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "platform/files.h"
 #include "platform/system.h"
@@ -105,6 +106,11 @@ static int file_status(lua_State *L) {
   return 2;
 }
 
+static int is_terminal(lua_State *L) {
+  lua_pushboolean(L, isatty((int)glnn_check_whole(L, 1, "a standard stream's number", 0, 2)));
+  return 1;
+}
+
 static int variable(lua_State *L) {
   char value[GLNN_PATH_SIZE];
   bool found = glnn_environment(glnn_check_string(L, 1, "a variable's name", NULL), value, sizeof value);
@@ -158,6 +164,7 @@ void glnn_register_store(lua_State *L) {
       {"remove_file", remove_file},
       {"status", file_status},
       {"variable", variable},
+      {"is_terminal", is_terminal},
       {NULL, NULL},
   };
   luaL_newlib(L, functions);

@@ -60,3 +60,7 @@ function store.status(path) end
 ---@param name string
 ---@return string?
 function store.variable(name) end
+
+---@param stream 0|1|2 # standard input, output or error
+---@return boolean
+function store.is_terminal(stream) end

@@ -45,3 +45,9 @@ void glnn_preload_core(lua_State *L) {
     glnn_set_loader(L, module->name);
   }
 }
+
+/* How a bundle's glnn.lua starts. */
+GLNN_EXPORT int glnn_open_bundle(lua_State *L) {
+  glnn_preload_core(L);
+  return 0;
+}

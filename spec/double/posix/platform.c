@@ -5,13 +5,9 @@
 #include <stdbool.h>
 #include <string.h>
 
-#include "driver.h"
-#include "platform/native.h"
-
-int double_platform;
+#include "../driver.h"
 
 static char devices[2];
-static void *probed_device;
 
 static struct {
   uint32_t size, format, usage;
@@ -53,7 +49,7 @@ static EGLBoolean query_devices(EGLint room, EGLDeviceEXT *handles, EGLint *coun
 static EGLDisplay platform_display(EGLenum platform, void *native, const EGLint *attributes) {
   (void)attributes;
   LOG("eglGetPlatformDisplay", platform);
-  probed_device = native;
+  if (double_platform == TWO_DEVICES) double_renderer = native == &devices[1] ? "Imaginary GPU 3000" : "softpipe";
   return surfaceless_display();
 }
 
@@ -75,7 +71,7 @@ STAND_IN(glnn_function, eglGetProcAddress, (const char *name)) {
   if (strcmp(name, "glBufferStorageExternalEXT") == 0) return (glnn_function)storage_external;
   if (double_platform != REAL && strcmp(name, "eglQueryDevicesEXT") == 0) return (glnn_function)query_devices;
   if (double_platform != REAL && strcmp(name, "eglGetPlatformDisplayEXT") == 0) return (glnn_function)platform_display;
-  return double_interpose(name, __real_eglGetProcAddress(name));
+  return __real_eglGetProcAddress(name);
 }
 
 STAND_IN(const char *, eglQueryString, (EGLDisplay display, EGLint name)) {
@@ -130,12 +126,6 @@ STAND_IN(EGLBoolean, eglMakeCurrent, (EGLDisplay display, EGLSurface draw, EGLSu
   return __real_eglMakeCurrent(display, draw, read, context);
 }
 
-STAND_IN(const GLubyte *, glGetString, (GLenum name)) {
-  bool second = double_platform == TWO_DEVICES && probed_device == &devices[1];
-  if (name != GL_RENDERER || double_platform != TWO_DEVICES) return __real_glGetString(name);
-  return (const GLubyte *)(second ? "Imaginary GPU 3000" : "softpipe");
-}
-
 STAND_IN(const GLubyte *, glGetStringi, (GLenum name, GLuint index)) {
   if (double_platform == ANDROID && index == 0) return (const GLubyte *)"GL_EXT_external_buffer";
   return __real_glGetStringi(name, index);
@@ -156,11 +146,5 @@ WRAP(glnn_function, glnn_library_function, (void *library, const char *name)) {
   if (strcmp(name, "AHardwareBuffer_acquire") == 0) return (glnn_function)acquire;
   if (strcmp(name, "AHardwareBuffer_release") == 0) return (glnn_function)release;
   return double_interpose(name, __real_glnn_library_function(library, name));
-}
-
-/* Always through EGL, where the stand-ins are, even if the first context is a host's on GLX. */
-WRAP(bool, glnn_gl_load, (glnn_function(*look_up)(const char *name))) {
-  (void)look_up;
-  return __real_glnn_gl_load(glnn_own_system->look_up);
 }
 /* NOLINTEND(bugprone-reserved-identifier) */
