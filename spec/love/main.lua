@@ -21,13 +21,25 @@ end
 local function play(stem)
   require "game"
   love.load()
-  frame(0)
-  local before = glnn.love.context():stats()
+  local context, loading_frames = glnn.love.context(), 0
+  local printf = love.graphics.printf
+  local is_loading = true
+  function love.graphics.printf(text, ...)
+    is_loading = text:find "^loading" ~= nil
+    return printf(text, ...)
+  end
+  while is_loading do
+    frame(0)
+    loading_frames = loading_frames + 1
+  end
+  love.graphics.printf = printf
+  assert(loading_frames > 1, "the game showed no loading screen")
+  local before = context:stats()
   for _ = 1, 3 do
     frame(0.2)
   end
   frame(0, stem .. "_glnn.png")
-  local after = glnn.love.context():stats()
+  local after = context:stats()
   assert(after.dispatches > before.dispatches, "the frames ran nothing")
   assert(after.readbacks == before.readbacks or not glnn.love.shares_textures(), "the frames read back")
   assert(after.objects <= before.objects and after.peak_bytes == before.peak_bytes, "the frames allocated")
