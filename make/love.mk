@@ -11,15 +11,16 @@ love: love-archives
 	love $(BUILD)/game.love
 
 test-love: love-archives
-	GLNN_LOVE_ARCHIVE=$(BUILD)/game_spec.love LUA_PATH="./?.lua;$$LUA_PATH" \
+	XDG_CACHE_HOME="$(CURDIR)/build" XDG_DATA_HOME="$(abspath $(BUILD))/game_data" \
+	  GLNN_LOVE_ARCHIVE=$(BUILD)/game_spec.love LUA_PATH="./?.lua;$$LUA_PATH" \
 	  xvfb-run -a -s "-screen 0 1280x800x24" $(LUA) "$$(command -v busted)" spec/love_spec.lua $(ARGS)
 
 # An archive holds the game, its model and glnn's Lua layer. In the specs' one, their main.lua drives the game's.
 love-archives: $(LOVE_MODEL)
-	rm -rf $(BUILD)/game $(BUILD)/game.love $(BUILD)/game_spec.love
-	mkdir -p $(BUILD)/game
+	rm -rf $(BUILD)/game $(BUILD)/game_data $(BUILD)/game.love $(BUILD)/game_spec.love
+	mkdir -p $(BUILD)/game $(BUILD)/game_data
 	cp -R $(LOVE_GAME) lua/glnn $(BUILD)/game
-	cp $(BUILD)/glnn/shaders.lua $(BUILD)/game/glnn
+	cp $(GENERATED_MODULES) $(BUILD)/game/glnn
 	cd $(BUILD)/game && zip -qr ../game.love . && mv main.lua game.lua
 	cp spec/love/*.lua $(BUILD)/game
 	cd $(BUILD)/game && zip -qr ../game_spec.love .

@@ -1,5 +1,6 @@
 function love.conf(settings)
   settings.window.width, settings.window.height = 640, 388
+  settings.identity = "glnn-spec"
   settings.modules.audio = false
   settings.gammacorrect = os.getenv("GAMMA_CORRECT") == "1"
 end

@@ -62,6 +62,7 @@ function love.run()
     play(arg[2])
     require "textures"
     require "modes"
+    require "threads"
     print(("passed on %s, sharing %s"):format(version, glnn.love.shares_textures()))
   end, debug.traceback)
   if not succeeded then print(problem) end

@@ -115,6 +115,12 @@ assert(glnn.love.to_sound(glnn.tensor { 7 }, 8000):getSample(0) == 1)
 same("8-bit silence", glnn.zeros { 1, 4 }, (glnn.love.to_samples(love.sound.newSoundData(4, 8000, 8, 1))))
 refuses("expected a SoundData", glnn.love.to_samples, pixels)
 
+for _ = 1, 2 do
+  assert(glnn.load(glnn.love.path "upscaler.glnn").inputs[1].name == "image")
+end
+assert(require("glnn.base.files").size(glnn.love.path "glnn/love" .. "/init.lua") > 0)
+refuses("no file or folder 'missing'", glnn.love.path, "missing")
+
 refuses("missing.glnn", glnn.love.load, "missing.glnn")
 refuses("an Image or a Canvas", glnn.love.texture, pixels)
 refuses("an Image, a Canvas or an ImageData", glnn.love.to_tensor, sound)

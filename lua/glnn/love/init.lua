@@ -12,6 +12,7 @@ local layouts = require "glnn.pictures.layouts"
 local list = require "glnn.base.list"
 local load = require "glnn.model.load"
 local objects = require "glnn.love.objects"
+local paths = require "glnn.love.files"
 local sound = require "glnn.love.sound"
 local surfaces = require "glnn.love.surfaces"
 local window = require "glnn.love.window"
@@ -53,6 +54,8 @@ end
 ---@param options? glnn.ModelOptions
 ---@return glnn.Job # whose result is the model
 function glue.load_async(path, options) return jobs.new(glue.load, path, options) end
+
+glue.path = paths.path
 
 ---Wraps an Image or a Canvas, for your own shaders. Call love.graphics.flushBatch before each use.
 ---@param texture any
