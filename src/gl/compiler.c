@@ -97,7 +97,7 @@ static void compile(glnn_compiler *compiler, glnn_context *context) {
 static void work(void *argument) {
   glnn_compiler *compiler = argument;
   glnn_error ignored;
-  glnn_native none = glnn_native_current();
+  glnn_native none = compiler->native.system->current(); /* asking also readies the system for this thread */
   glnn_context_options options = {.ownership = GLNN_ADOPTED, .minimum = compiler->minimum, .memory_limit = SIZE_MAX};
   bool is_current = glnn_native_switch(&none, &compiler->native);
   glnn_context *context = is_current ? glnn_context_create(&options, &ignored) : NULL;
