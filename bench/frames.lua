@@ -1,7 +1,7 @@
 -- Usage: lua bench/frames.lua MODEL...
 -- Loads each model as a game would, at 4 ms a frame, through to its first result: with empty caches, and then with warm
 -- ones, each in a new process. A .gguf file or a folder is a language model, whose first result is a token.
--- It fails unless 95% of the frames are within 8 ms and, except for a language model, the worst is within 50 ms cold and
+-- It fails unless 95% of the frames are within 8 ms and, but for a language model, the worst is within 50 ms cold and
 -- 16 ms warm. The warm frames must also add up to at most 1.5 times a plain load and run.
 local glnn = require "glnn"
 
