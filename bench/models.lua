@@ -2,7 +2,7 @@
 -- Prints one table of start-up times, latency, memory and share of the device's ceiling. Peers that the Python in
 -- $PYTHON has installed take turns with glnn on each convolutional network.
 local glnn = require "glnn"
-local networks = require "bench.models.networks"
+local networks = require "glnn.doctor.networks"
 
 local ROUNDS, RUNS = 5, 9
 local CASES = {

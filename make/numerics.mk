@@ -1,7 +1,7 @@
-# The specs on a llvmpipe that is as inexact as real GPUs. docs/numerics.md says why.
+# The specs on a llvmpipe that is as inexact as real GPUs, and the doctor's stored results: see docs/gpus.md.
 SWRAST ?= /usr/lib/$(shell $(CC) -print-multiarch)/dri/swrast_dri.so
 INEXACT_SPECS ?= spec/numerics spec/tensor/operators_spec.lua spec/onnx_cases_spec.lua spec/tflite_cases_spec.lua \
-  spec/image_spec.lua spec/given_cases_spec.lua
+  spec/image_spec.lua spec/doctor_spec.lua spec/given_cases_spec.lua
 # The copy has the original's name and build, so no cache could tell their programs apart.
 INEXACT_ENVIRONMENT = LIBGL_ALWAYS_SOFTWARE=1 GALLIUM_DRIVER=llvmpipe LIBGL_DRIVERS_PATH="$(CURDIR)/build/inexact" \
   MESA_SHADER_CACHE_DISABLE=true GLNN_CACHE=off EXPECT_INEXACT=1
@@ -21,3 +21,8 @@ $(DOUBLES)/subroutines.so: $(DOUBLES)/subroutines.o
 .PHONY: test-inexact
 test-inexact: spec-helpers build/inexact/swrast_dri.so
 	@$(TEST_ENVIRONMENT) $(INEXACT_ENVIRONMENT) tools/run_specs.sh $(INEXACT_SPECS)
+
+.PHONY: doctor-results
+doctor-results: build
+	$(LUA) tools/doctor_results.lua >$(BUILD)/doctor_results.lua
+	mv $(BUILD)/doctor_results.lua lua/glnn/doctor/results.lua

@@ -1,6 +1,6 @@
 """Usage: python peer.py ENGINE LAYERS_FILE RUNS
 
-Builds a network of networks.lua, with random weights, in another engine. Prints the seconds to its first result and
+Builds a network of doctor/networks.lua, with random weights, in another engine. Prints the seconds to its first result and
 of each run, as worker.lua does, or nothing if that engine is not installed.
 """
 

@@ -2,7 +2,7 @@
 -- Measures one case in a process of its own, and prints a named value on each line: the seconds to the first result,
 -- the bytes on the device, and each run's seconds and share of the ceiling.
 local cases = require "bench.models.cases"
-local ceiling = require "bench.models.ceiling"
+local ceiling = require "glnn.doctor.ceiling"
 local glnn = require "glnn"
 
 local unpack = table.unpack or unpack -- luacheck: ignore 113 143

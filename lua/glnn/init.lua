@@ -10,7 +10,8 @@ local quantization = require "glnn.tensor.quantization"
 local slicing = require "glnn.tensor.methods.slicing"
 
 ---The tasks load on first use, so a program that only runs models never pays for them.
-local TASKS = { audio = "glnn.audio", speech = "glnn.speech", text = "glnn.text", vision = "glnn.vision" }
+local TASKS =
+  { audio = "glnn.audio", doctor = "glnn.doctor", speech = "glnn.speech", text = "glnn.text", vision = "glnn.vision" }
 
 local function task_or_method(_, name)
   if TASKS[name] then return require(TASKS[name]) end

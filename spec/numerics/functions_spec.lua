@@ -29,7 +29,7 @@ end)
 describe("a logarithm", function()
   it("keeps its digits near 1, and everywhere else", function()
     local near_one = list.map(random_floats(4, 500, -23, -1), function(x) return 1 + x end)
-    check(Tensor.log, math.log, { list.join(near_one, support.magnitudes(random_floats(5, 500, -126, 128))) }, 3e-7)
+    check(Tensor.log, math.log, { list.join(near_one, support.magnitudes(random_floats(5, 500, -148, 128))) }, 3e-7)
     check(Tensor.log1p, log1p, { random_floats(6, 1000, -40, 0) }, 5e-7)
   end)
 

@@ -1,4 +1,5 @@
 -- The device's ceiling: a shader that only multiplies and adds.
+local description = require "glnn.device.description"
 local glnn = require "glnn"
 
 local TURNS, GROUP = 1000, 64
@@ -17,9 +18,13 @@ local SOURCE = [[
   }
 ]]
 
--- Gives a function that measures multiply-adds per second.
+---Enough to fill a device of each class, and too few to meet its watchdog.
+local INVOCATIONS = { software = 4096, board = 1024, phone = 4096, integrated = 16384, discrete = 131072 }
+
+---@param context glnn.Context
+---@return fun(): number # measures multiply-adds per second
 return function(context)
-  local invocations = context:info().software and 4096 or 262144
+  local invocations = INVOCATIONS[description.of(context).class]
   local seeds = context:buffer(16 * invocations)
   local dispatch = context:dispatch {
     program = context:program(SOURCE:format(GROUP, TURNS)),

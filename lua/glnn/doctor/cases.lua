@@ -1,0 +1,137 @@
+-- A small computation for each family of kernels, at awkward sizes. results.lua has what each must give.
+local glnn = require "glnn"
+
+---@class glnn.DoctorCase
+---@field name string
+---@field inputs integer[][] # the shapes of the arguments, which hold numbers from -1 to 1
+---@field constants? integer[][] # the same for further arguments, which are known when it compiles
+---@field body fun(...: glnn.Tensor): glnn.Tensor
+---@field ways? table<string, glnn.ModelOptions> # it is also run with each of these
+
+local HALVES = { precision = "fp16" }
+local BUFFERS, TEXTURES = { storage = "buffer" }, { storage = "texture" }
+local ALONE, IN_TEAMS = { kernels = { team_size = 1 } }, { kernels = { team_size = 32 } }
+
+local function whole_numbers(x, count) return ((x + 1) * (count / 2)):floor() end
+
+---@type glnn.DoctorCase[]
+return {
+  {
+    name = "functions",
+    inputs = { { 5, 67 } },
+    body = function(x)
+      local positive = x:abs() + 0.01
+      return x:exp() + positive:log() + positive:sqrt() + positive ^ x + (3 * x):tanh() + x:gelu() + x:atan()
+    end,
+  },
+  { name = "large angles", inputs = { { 335 } }, body = function(x) return (x * 2 ^ 24):sin() + (x * 4096):cos() end },
+  {
+    name = "whole quotients",
+    inputs = { { 2, 499 } },
+    body = function(x)
+      local divisor, factor = whole_numbers(x[1], 256) + 1, whole_numbers(x[2], 8)
+      return (factor * divisor / divisor):floor() + (factor * divisor) % divisor
+    end,
+  },
+  {
+    name = "NaN",
+    inputs = { { 335 } },
+    body = function(x) return x:sqrt():relu():clamp(0, 6):maximum(x):isnan():float() end,
+  },
+  {
+    name = "quantization",
+    inputs = { { 3, 111 } },
+    body = function(x) return glnn.quantize(x, { scale = 0.01, zero_point = 3 }, "int8") end,
+  },
+  { name = "transpose", inputs = { { 2, 67, 45 } }, body = function(x) return x:transpose(2, 3) end },
+  {
+    name = "matrix product",
+    inputs = { { 2, 35, 53 } },
+    constants = { { 53, 37 } },
+    body = function(x, weights) return x:matmul(weights):relu() end,
+    ways = {
+      halves = HALVES,
+      staged = { kernels = { staged = true, tile = { 4, 2 } } },
+      unstaged = { kernels = { staged = false } },
+    },
+  },
+  {
+    name = "product of two inputs",
+    inputs = { { 67, 259 }, { 259, 261 } },
+    body = glnn.Tensor.matmul,
+    ways = { blocks = { kernels = { profile = "llvmpipe" } } },
+  },
+  {
+    name = "long sums",
+    inputs = { { 1, 2051 } },
+    constants = { { 2051, 19 } },
+    body = glnn.Tensor.matmul,
+    ways = { split = { kernels = { busy_invocations = 65536 } } },
+  },
+  {
+    name = "convolution",
+    inputs = { { 2, 9, 19, 21 } },
+    constants = { { 11, 9, 3, 3 }, { 11 } },
+    body = function(x, weights, bias) return x:conv2d(weights, bias, { padding = 1 }) end,
+    ways = {
+      buffers = BUFFERS,
+      textures = TEXTURES,
+      halves = HALVES,
+      winograd = { kernels = { winograd_channels = 1 } },
+    },
+  },
+  {
+    name = "depthwise convolution",
+    inputs = { { 1, 6, 21, 23 } },
+    constants = { { 6, 1, 3, 3 } },
+    body = function(x, weights) return x:conv2d(weights, nil, { padding = 1, groups = 6 }) end,
+  },
+  {
+    name = "pools",
+    inputs = { { 1, 5, 13, 11 } },
+    body = function(x) return x:max_pool2d(3, { stride = 2 }) + x:avg_pool2d(3, { stride = 2 }) end,
+  },
+  {
+    name = "resizing",
+    inputs = { { 1, 3, 7, 9 } },
+    body = function(x) return x:interpolate { size = { 11, 13 }, mode = "bilinear" } end,
+  },
+  {
+    name = "reductions",
+    inputs = { { 3, 1301 } },
+    body = function(x) return x:square():sum(2) + 100 * x:amax(2) end,
+    ways = { alone = ALONE, teams = IN_TEAMS },
+  },
+  {
+    name = "softmax and layer norm",
+    inputs = { { 3, 1301 } },
+    body = function(x) return 1000 * x:softmax(2) + x:layer_norm(1301) end,
+    ways = { alone = ALONE, teams = IN_TEAMS },
+  },
+  { name = "running sum", inputs = { { 2, 1301 } }, body = function(x) return x:cumsum(2) end },
+  { name = "argmax", inputs = { { 3, 5003 } }, body = function(x) return x:argmax(2) end },
+  { name = "top-k", inputs = { { 2, 5003 } }, body = function(x) return (select(2, x:topk(7))) end },
+  { name = "sort", inputs = { { 2, 131 } }, body = function(x) return (select(2, x:sort())) end },
+  {
+    name = "gather and scatter",
+    inputs = { { 17, 5 }, { 43 } },
+    body = function(x, places)
+      local rows = whole_numbers(places, 16):int() + 1
+      return x:scatter_add(1, rows:unsqueeze(2):expand { 43, 5 }, x:index_select(1, rows))
+    end,
+  },
+  {
+    name = "attention",
+    inputs = { { 1, 2, 19, 16 }, { 1, 2, 37, 16 }, { 1, 2, 37, 16 } },
+    body = function(query, key, value) return (4 * query):scaled_dot_product_attention(key, value) end,
+  },
+  {
+    name = "pictures",
+    inputs = { { 216 } },
+    body = function(x)
+      local frame = whole_numbers(x, 256):to "uint8"
+      local picture = glnn.image.frombytes(frame, { width = 9, height = 8, format = "bgr" })
+      return (glnn.image.to_tensor(picture, { width = 5, height = 11 }))
+    end,
+  },
+}
