@@ -69,6 +69,8 @@ glnn.kernel = custom.kernel
 glnn.nn = require "glnn.nn"
 glnn.npy = require "glnn.files.npy"
 glnn.safetensors = require "glnn.files.safetensors"
+glnn.json = require "glnn.files.json"
+glnn.open_checkpoint = require("glnn.files.checkpoint").open
 
 glnn.image = require "glnn.image"
 glnn.love = require "glnn.love"

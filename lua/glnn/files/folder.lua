@@ -1,5 +1,7 @@
 -- The files of a model's folder.
+local check = require "glnn.base.check"
 local files = require "glnn.base.files"
+local json = require "glnn.files.json"
 
 local folder = {}
 
@@ -15,12 +17,21 @@ function folder.find(path, ...)
   return nil
 end
 
----The folder that a file is in.
+---The folder that a file is in, or the path itself if that is a folder.
 ---@param path string
 ---@return string
 function folder.of(path)
-  local parent = files.split(path)
+  local parent = files.is_folder(path) and path or files.split(path)
   return parent == "" and "./" or parent
+end
+
+---The table in one of the folder's JSON files: an empty one if there is no such file.
+---@param path string
+---@param name string
+---@return table
+function folder.settings(path, name)
+  local found = folder.find(path, name)
+  return found and check.type(("the contents of '%s'"):format(found), json.load(found), "table") or {}
 end
 
 return folder

@@ -1,6 +1,7 @@
 -- Turns a grammar into a deterministic automaton, by the subset construction.
 local errors = require "glnn.base.errors"
 local grammar = require "glnn.text.constraint.grammar"
+local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
 
 local MOST_WORK = 4000000
@@ -78,6 +79,7 @@ local function explore(rule)
 
   subset_of { first }
   for _, subset in ipairs(subsets) do
+    jobs.checkpoint()
     subset.edges = joint_edges(subset.members)
     for _, edge in ipairs(subset.edges) do
       edge[3] = subset_of(edge[3])

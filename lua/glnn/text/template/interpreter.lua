@@ -1,6 +1,7 @@
 -- Runs a template's statements, within a budget of steps. No part of a template ever becomes Lua code.
 local errors = require "glnn.base.errors"
 local evaluate = require "glnn.text.template.evaluate"
+local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
 local printing = require "glnn.text.template.printing"
 local strings = require "glnn.text.template.strings"
@@ -42,6 +43,7 @@ local execute = {}
 
 function Run:execute(block, scope)
   for _, statement in ipairs(block) do
+    jobs.checkpoint()
     self.line = statement.line
     local jump = self:enter(execute[statement.kind], statement, scope)
     if jump then return jump end

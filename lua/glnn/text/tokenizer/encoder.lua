@@ -1,5 +1,6 @@
 -- The way from text to ids: added tokens, normalising, added tokens again, words, and their spelling.
 local added = require "glnn.text.tokenizer.added"
+local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
 
 local encoder = {}
@@ -27,6 +28,7 @@ function encoder.build(normalize, split_words, entries, model)
     local ids = {}
     local starts_text = true
     for _, piece in ipairs((allows and split_filtered or split_raw)(text, allows)) do
+      jobs.checkpoint()
       local finer = type(piece) == "string" and split_normalized(normalize(piece), allows and encoder.nowhere)
       for _, part in ipairs(finer or { piece }) do
         if type(part) == "string" then

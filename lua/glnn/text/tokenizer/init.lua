@@ -4,6 +4,7 @@ local check = require "glnn.base.check"
 local decoders = require "glnn.text.tokenizer.decoders"
 local encoder = require "glnn.text.tokenizer.encoder"
 local errors = require "glnn.base.errors"
+local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
 local models = require "glnn.text.tokenizer.models"
 local normalizers = require "glnn.text.tokenizer.normalizers"
@@ -181,6 +182,7 @@ function Tokenizer:pieces()
   decode("a")
   local pieces = {}
   for index, token in ipairs(self.tokens) do
+    jobs.checkpoint()
     pieces[index] = token and not self.special[index - 1] and decode(token) or ""
   end
   return pieces
@@ -201,6 +203,7 @@ local function add_tokens(self, entries, normalize)
   self.size = #self.tokens
   -- A GGUF file's tokens are any bytes.
   for index, token in ipairs(self.tokens) do
+    jobs.checkpoint()
     if token and token:find("[\128-\255]") then self.tokens[index] = tokens.repair(token) end
   end
 end

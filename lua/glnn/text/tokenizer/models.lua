@@ -1,6 +1,7 @@
 -- Models, which spell words with a vocabulary's tokens.
 local check = require "glnn.base.check"
 local errors = require "glnn.base.errors"
+local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
 local parts = require "glnn.text.tokenizer.parts"
 local tokens = require "glnn.tokens"
@@ -19,6 +20,7 @@ local models = {}
 local function read_vocabulary(part)
   local model = { tokens = {}, ids = {}, scores = {} }
   local function add(token, id, score)
+    jobs.checkpoint()
     for hole = #model.tokens + 1, id do
       model.tokens[hole] = false
     end
@@ -55,6 +57,7 @@ end
 local function read_merges(model, merges, prefix)
   local ids = {}
   for rank, merge in ipairs(merges) do
+    jobs.checkpoint()
     local left, right
     if type(merge) == "string" then
       left, right = merge:match("^(.[^ ]*) (.+)$")

@@ -19,14 +19,6 @@ local sources = {}
 
 local function read_text(path) return (files.read(path):gsub("^\239\187\191", "")) end
 
----@param place string
----@param name string
----@return table # empty if there is no such file
-local function settings_in(place, name)
-  local path = folder.find(place, name)
-  return path and check.type(("the contents of '%s'"):format(path), json.load(path), "table") or {}
-end
-
 ---BERT's own format: a token on each line.
 ---@param path string
 ---@param settings table
@@ -81,7 +73,7 @@ end
 local function chat_template_in(place, settings)
   local path = folder.find(place, "chat_template.jinja")
   if path then return read_text(path) end
-  local template = settings.chat_template or settings_in(place, "chat_template.json").chat_template
+  local template = settings.chat_template or folder.settings(place, "chat_template.json").chat_template
   if type(template) ~= "table" then return template and check.type("a chat template", template, "string") end
   for _, named in ipairs(template) do
     if parts.setting(named, "name", "string") == "default" then return parts.setting(named, "template", "string") end
@@ -92,20 +84,20 @@ end
 ---@return glnn.TokenizerSource
 local function from_files(path)
   local place = folder.of(path)
-  local settings = settings_in(place, "tokenizer_config.json")
+  local settings = folder.settings(place, "tokenizer_config.json")
   local description = path:find("%.txt$") and describe_word_list(path, settings) or json.load(path)
   if type(description) ~= "table" or not description.model then
     errors.raise("'%s' is no tokenizer.json: it has no model", path)
   end
   add_configured_tokens(description, settings)
 
-  local named, config = settings_in(place, "special_tokens_map.json"), settings_in(place, "config.json")
+  local named, config = folder.settings(place, "special_tokens_map.json"), folder.settings(place, "config.json")
   local roles = {}
   for _, role in ipairs { "bos", "eos", "unk", "pad" } do
     local token = settings[role .. "_token"] or named[role .. "_token"] or config[role .. "_token_id"]
     roles[role] = type(token) == "table" and (token.content or token[1]) or token
   end
-  local stops = settings_in(place, "generation_config.json").eos_token_id or config.eos_token_id
+  local stops = folder.settings(place, "generation_config.json").eos_token_id or config.eos_token_id
   local stop_ids = type(stops) == "table" and stops or { stops }
   return {
     description = description,
