@@ -98,6 +98,23 @@ describe("the command", function()
     fails(2, "convert upscaler.onnx upscaler.onnx", "a new name")
   end)
 
+  it("runs each line of its page that needs no download", function()
+    shell(("ln -s '%s/examples' '%s/examples'"):format(root, folder))
+    local count = 0
+    for block in files.read("docs/command.md"):gmatch "```sh\n(.-)```" do
+      for arguments in block:gmatch "glnn ([^\n]*)" do
+        run(arguments)
+        count = count + 1
+      end
+    end
+    assert.is_true(count > 0)
+  end)
+
+  it("has a doctor, who fails without a driver", function()
+    local output, status = attempt("doctor --json 2>/dev/null", "__EGL_VENDOR_LIBRARY_FILENAMES=/nowhere DISPLAY=")
+    assert.same({ 1, false }, { status, json.decode(output).passed })
+  end)
+
   it("times a model", function()
     local timing = report "bench pair.glnn --runs 3 --shape a=9x2"
     assert.equal(3, timing.runs)

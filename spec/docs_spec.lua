@@ -1,12 +1,20 @@
--- A page's `lua` blocks are one program. An `output` block is what the snippet before it must print.
+-- A page's `lua` blocks are one program. An `output` block is what the snippet before it must print. A block
+-- that is marked `lua needs-download` is only compiled.
 local files = require "glnn.base.files"
 
 -- Everything else becomes an empty line, so that an error names the line of the page.
 local function program_of(page)
   local lines, outputs, language, snippets = {}, {}, nil, 0
+  local is_skipped = false
   for line in page:gmatch "([^\n]*)\n" do
     local fence, code = line:match "^%s*```(%w*)", ""
-    if fence and language == "lua" then
+    if line:find "^```lua needs%-download" then
+      code = "if false then"
+      is_skipped = true
+    elseif fence and is_skipped then
+      code = "end"
+      is_skipped = false
+    elseif fence and language == "lua" then
       snippets = snippets + 1
       code = ("end_snippet(%d);"):format(snippets)
     elseif not fence and language == "lua" then
@@ -38,7 +46,7 @@ local function run_page(path)
 end
 
 describe("every snippet runs, and prints what is shown:", function()
-  for _, path in ipairs { "README.md", "docs/tutorial.md" } do
+  for _, path in ipairs { "README.md", "docs/tutorial.md", "docs/vision.md", "docs/audio.md" } do
     it(path, function()
       if not pcall(files.read, path) then return pending "there is no such page" end
       run_page(path)

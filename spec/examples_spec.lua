@@ -87,7 +87,7 @@ describe("the example", function()
       inputs[index] = { name, { 1, 5 }, "int64" }
     end
     save_model(function(ids) return ids:unsqueeze(3):eq(glnn.arange(8)):float() end, inputs, { "last_hidden_state" })
-    files.write(folder .. "/vocab.txt", "[UNK]\n[CLS]\n[SEP]\ncat\n##s\ndog\n!\n?\n")
+    files.write(folder .. "/vocab.txt", "[UNK]\n[CLS]\n[SEP]\ncat \r\n##s \ndog\n!\n?\n")
     local output = run("similarity", "model.glnn vocab.txt 'Cats!' 'dog cow?' 'dogs!'")
     assert.equal("Cats!\n  0.800  dogs!\n  0.400  dog cow?\n", output)
   end)

@@ -2,6 +2,7 @@
 local check = require "glnn.base.check"
 local errors = require "glnn.base.errors"
 local glnn = require "glnn"
+local host = require "glnn.base.host"
 local list = require "glnn.base.list"
 local resampling = require "glnn.audio.resampling"
 local shapes = require "glnn.base.shapes"
@@ -19,8 +20,12 @@ local TYPES = {
 
 ---@param what string
 ---@param sound any
+---@param context? glnn.Context # for one of LÖVE's SoundData
 ---@return glnn.Tensor # channels x frames
-function samples.check(what, sound)
+---@return integer? rate # of a SoundData
+function samples.check(what, sound, context)
+  local held, rate = host.sound(sound)
+  if held then return glnn.frombytes(held.bytes, held.shape, { context = context }), rate end
   if type(sound) ~= "userdata" or getmetatable(sound).__name ~= "glnn.Tensor" then
     errors.raise("%s: expected a tensor of samples, got %s", what, check.describe(sound))
   end
@@ -101,11 +106,12 @@ end
 ---@param to integer
 ---@return glnn.Tensor # of ceil(frames * to / from) frames
 function samples.resample(sound, from, to)
-  local rows = samples.check("resample", sound)
+  local rows, own_rate = samples.check("resample", sound)
   local function read(first, count) return rows:narrow(2, first + 1, count) end
   from = resampling.check_rate("resample", from)
   local result = resampling.run(read, rows:size(2), from, resampling.check_rate("resample", to))
-  return sound:dim() == 1 and result[1] or result
+  local is_flat = not own_rate and sound:dim() == 1
+  return is_flat and result[1] or result
 end
 
 return samples

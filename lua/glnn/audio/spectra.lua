@@ -44,8 +44,9 @@ local function framing(what, x, n_fft, options, own_option)
   if type(x) ~= "userdata" then errors.raise("%s: expected a tensor, got %s", what, check.describe(x)) end
   n_fft = check.whole(what .. ": n_fft", n_fft, 1)
   local place = { context = x.context }
-  local window, length = options.window, check.whole(what .. ": win_length", options.win_length or n_fft, 1)
-  if type(window) ~= "userdata" then
+  local window = options.window ---@type any
+  local length = check.whole(what .. ": win_length", options.win_length or n_fft, 1)
+  if type(options.window) ~= "userdata" then
     if window then check.choice(what .. ": window, if not a tensor,", window, { "hann" }) end
     window = window and spectra.hann_window(length, place) or glnn.ones({ length }, place)
   end

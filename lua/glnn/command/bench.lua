@@ -22,6 +22,7 @@ local function made_up_input(port, shape)
   if not shape or list.find(shape, -1) then
     arguments.refuse("the input '%s' has open dimensions: give it a file, or --shape", port.name)
   end
+  ---@cast shape -nil
   return port.dtype:find "float" and glnn.rand(shape, { seed = 1 }):to(port.dtype) or glnn.zeros(shape, port.dtype)
 end
 

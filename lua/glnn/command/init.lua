@@ -1,7 +1,7 @@
 -- The glnn command. Each subcommand is a module here, which says what it takes and gives a report.
 local arguments = require "glnn.command.arguments"
 local core = require "glnn.core"
-local json = require "glnn.files.json"
+local json = require("glnn").json
 local list = require "glnn.base.list"
 local terminal = require "glnn.command.terminal"
 
@@ -16,7 +16,7 @@ local command = {}
 ---@field run fun(operands: string[], options: table): table, boolean? # gives a report, and whether it tells of failure
 ---@field show fun(report: table) # prints it for a person
 
-local NAMES = { "inspect", "run", "bench", "convert" }
+local NAMES = { "inspect", "run", "bench", "convert", "doctor" }
 
 local SUCCESS, FAILURE, MISUSE, INTERRUPTED = 0, 1, 2, 130
 
@@ -28,7 +28,7 @@ local COMMON_OPTIONS = {
 
 ---@param name string
 ---@return glnn.Subcommand
-local function subcommand(name) return require("glnn.command." .. name) end
+local function subcommand(name) return (require("glnn.command." .. name)) end
 
 local function print_overview()
   print "usage: glnn COMMAND [OPTIONS] ...\n\nNeural-network inference on OpenGL compute shaders.\n"

@@ -71,7 +71,7 @@ return {
     for _, output in ipairs(report.outputs) do
       local saved = output.file
         and (" %s %s, saved as %s"):format(shapes.format(output.shape), output.dtype, output.file)
-      print(terminal.printable(output.name .. ":" .. (saved or "\n" .. output.text)))
+      print(terminal.printable(output.name .. ":" .. (saved or ("\n" .. output.text))))
     end
   end,
 }

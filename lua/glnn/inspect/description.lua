@@ -76,7 +76,8 @@ local function describe_bytes(bytes, path)
     errors.raise("not an ONNX, TFLite or .glnn model%s", format == "unknown" and "" or ": it looks like " .. format)
   end
   local definition = format == "glnn" and saving.decode(bytes, {}) or nil
-  local source = not definition and require("glnn.formats")[format](bytes) or definition and definition.source
+  local source = definition and definition.source ---@type any
+  if not definition then source = require("glnn.formats")[format](bytes) end
   local tally = { counts = {}, parameters = 0 }
   if source then
     count_graph(tally, source.graph)

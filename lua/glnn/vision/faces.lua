@@ -14,7 +14,7 @@ local FIVE_POINTS = { "right_eye", "left_eye", "nose", "mouth_right", "mouth_lef
 ---A landmark model is shown an upright square, of this many times the box's longer side.
 local MARGIN = 1.5
 
-local atan2 = math.atan2 or math.atan -- luacheck: ignore 143
+local atan2 = rawget(math, "atan2") or math.atan
 
 ---@class glnn.FaceDetector: glnn.VisionTask
 ---@field package mesh? glnn.VisionTask

@@ -14,8 +14,8 @@ local function by_number(lines)
   local names, count = {}, 0
   for _, line in ipairs(lines) do
     local class, name = line:match "^(%d%d?%d?%d?%d?):?%s+(.+)"
-    local position = tonumber(class) and tonumber(class) + 1
-    local is_in_order = position and position > count and (count > 0 or position <= 2)
+    local position = math.floor(tonumber(class) or -1) + 1
+    local is_in_order = position > count and (count > 0 or position <= 2)
     if not is_in_order then return nil end
     for skipped = count + 1, position - 1 do
       names[skipped] = ""

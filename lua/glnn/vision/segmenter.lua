@@ -7,7 +7,7 @@ local task = require "glnn.vision.task"
 
 ---@class glnn.Segmenter: glnn.VisionTask
 ---@field package classes integer
----@field package measure fun(output: glnn.Tensor): glnn.Tensor, glnn.Tensor
+---@field package measure fun(output: glnn.Tensor, picture: glnn.Tensor): glnn.Tensor, glnn.Tensor
 ---@field package enlarge fun(chances: glnn.Tensor, picture: glnn.Tensor): glnn.Tensor
 ---@field package name fun(class: integer): string
 local Segmenter = {}
@@ -33,7 +33,7 @@ function Segmenter:segment(source) return task.run(self, source) end
 ---@return glnn.Tensor # height x width x channels
 local function channels_last(self, output)
   if output:dim() == 3 then return output[1]:unsqueeze(3) end
-  local input_shape = self.model.inputs[1].shape
+  local input_shape = assert(self.model.inputs[1].shape)
   local is_planar = input_shape[#input_shape] ~= 1 and input_shape[#input_shape] ~= 3
   return is_planar and output[1]:permute(2, 3, 1) or output[1]
 end
@@ -101,9 +101,10 @@ local function segmenter(model, options)
   check.choice("segmenter: fit", options.fit or "stretch", { "stretch", "letterbox" })
   local self = task.new(class, "segmenter", model, options)
   local output = self.blank_outputs[1]
-  local map = (output:dim() == 3 or output:dim() == 4) and channels_last(self, output)
-  local proportions = map and map:size(2) / map:size(1) * self.input.height / self.input.width
-  if not map or map:size(1) == 1 or math.abs(proportions - 1) > 0.2 then task.refuse(self, "a map of the picture") end
+  if output:dim() ~= 3 and output:dim() ~= 4 then task.refuse(self, "a map of the picture") end
+  local map = channels_last(self, output)
+  local distortion = map:size(2) / map:size(1) * self.input.height / self.input.width
+  if map:size(1) == 1 or math.abs(distortion - 1) > 0.2 then task.refuse(self, "a map of the picture") end
   task.settle_input(self, {})
   local classes = output.dtype == "float32" and map:size(3) or nil
   self.classes = classes or MOST_NUMBERED_CLASSES

@@ -2,12 +2,13 @@
 local check = require "glnn.base.check"
 local errors = require "glnn.base.errors"
 local glnn = require "glnn"
+local host = require "glnn.base.host"
 local shapes = require "glnn.base.shapes"
 
 local sources = {}
 
 ---A picture, the path of a PNG or JPEG, a texture, or one of LÖVE's Images, Canvases and ImageData.
----@alias glnn.PictureSource glnn.Tensor|string|glnn.Texture|glnn.LoveTexture
+---@alias glnn.PictureSource glnn.Tensor|string|glnn.Texture|userdata
 
 ---@param value any
 ---@return string? # such as "glnn.Tensor"
@@ -39,13 +40,10 @@ function sources.picture(what, source, context)
     return with_three_axes(what, source --[[@as glnn.Tensor]])
   end
   if type(source) == "string" then return glnn.image.load(source, { context = context }) end
-  local to_tensor = kind == "glnn.Texture" and glnn.image.to_tensor
-  local is_from_love = type(source) == "userdata" and (getmetatable(source) or {}).typeOf ~= nil
-  if is_from_love then to_tensor = glnn.love.to_tensor end
-  if not to_tensor then
+  if kind ~= "glnn.Texture" and not host.is_picture(source) then
     errors.raise("%s: expected a picture, its path, a texture or a Canvas, got %s", what, check.describe(source))
   end
-  return (to_tensor(source, { layout = "hwc", dtype = "uint8" }))
+  return (glnn.image.to_tensor(source, { layout = "hwc", dtype = "uint8" }))
 end
 
 return sources

@@ -5,7 +5,6 @@ local class = require "glnn.tensor.class"
 local create = require "glnn.tensor.create"
 local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
-local list = require "glnn.base.list"
 local promotion = require "glnn.tensor.promotion"
 local shapes = require "glnn.base.shapes"
 local slicing = require "glnn.tensor.methods.slicing"
@@ -67,7 +66,8 @@ local function parts_of(what, x)
   if rank < 2 or x:size(-1) ~= 1 and x:size(-1) ~= 2 then
     errors.raise("%s: the last axis of %s must hold real and imaginary parts", what, shapes.format(x.shape))
   end
-  return list.unpack(x:unbind(-1))
+  local parts = x:unbind(-1)
+  return parts[1], parts[2]
 end
 
 ---Moves the axis last, and cuts it, or pads it with zeros, to the transform's length.
@@ -140,7 +140,7 @@ end
 function Tensor:irfft(length, axis)
   axis = axis or -1
   local given_real, given_imaginary = parts_of("irfft", self)
-  length = length or 2 * (given_real:size(axis) - 1)
+  length = length or (2 * given_real:size(axis) - 2)
   local count, real, imaginary = lined_up("irfft", length, axis, given_real, given_imaginary)
   -- Each bin but the first and the middle one also stands for its mirror image.
   local doubled = addressing.positions({ count }, 1) * 2

@@ -1,0 +1,28 @@
+local arguments = require "glnn.command.arguments"
+local glnn = require "glnn"
+local terminal = require "glnn.command.terminal"
+
+local function show_progress(done, total) terminal.show_progress("examining", done / total) end
+
+---@type glnn.Subcommand
+return {
+  usage = "",
+  summary = "Check this machine's driver, and time it",
+  details = "The exit status is 1 if there is no usable device, or a check fails.\n",
+  operands = { 0, 0 },
+  options = {
+    {
+      name = "seconds",
+      value = "N",
+      read = arguments.whole(0),
+      help = "for timing: 90 by default, and 0 leaves it out",
+    },
+  },
+
+  run = function(_, options)
+    local report = glnn.doctor { seconds = options.seconds, progress = show_progress }
+    return report, not report.passed
+  end,
+
+  show = print,
+}
