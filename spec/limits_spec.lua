@@ -129,8 +129,8 @@ local REFUSED = {
   { "a deep convolution", "the limit is 60000", operator("Conv", { 1, 240000, 3 }, { zeros { 1, 240000, 2 } }) },
   {
     "too many recurrent steps",
-    "the limit is 16384",
-    operator("RNN", { 16385, 1, 1 }, { zeros { 1, 1, 1 }, zeros { 1, 1, 1 } }, { hidden_size = 1 }),
+    "loop_limit",
+    operator("RNN", { 1000001, 1, 1 }, { zeros { 1, 1, 1 }, zeros { 1, 1, 1 } }, { hidden_size = 1 }),
   },
 }
 

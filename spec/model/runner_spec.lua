@@ -188,13 +188,13 @@ describe("a stepped run", function()
 
   it("goes by earlier timings on hardware", function()
     local runner = model:runner()
-    local stepper = require("glnn.core").unwrap(getmetatable(runner), runner).stepper
+    local stepper = require("glnn.core").unwrap(getmetatable(runner), runner).execution.stepper
     stepper.software = false
     runner:bind(1, x)
     assert.is_true(runner:step(60))
     local work = 0
     for step, pace in pairs(stepper.paces) do
-      pace.seconds, pace.groups, work = 100, math.huge, work + math.ceil(step.invocations / step.group_size)
+      pace.seconds, pace.units, work = 100, math.huge, work + math.ceil(step.invocations / step.group_size)
     end
     runner:bind(1, -x)
     local steps = 1

@@ -1,4 +1,5 @@
 local expect = require "spec.support.expect"
+local files = require "glnn.base.files"
 local glnn = require "glnn"
 local list = require "glnn.base.list"
 
@@ -41,11 +42,17 @@ describe("an operator matches PyTorch, at once and compiled:", function()
   end
 end)
 
+local OTHER_SPECS = {
+  "spec/tensor/tensor_spec.lua",
+  "spec/audio/spectra_spec.lua",
+  "spec/model/state_spec.lua",
+  "spec/model/sizes_spec.lua",
+}
+
 describe("the fixture", function()
-  it("covers every method that tensor_spec.lua does not", function()
-    local file = assert(io.open "spec/tensor/tensor_spec.lua")
-    local used = table.concat(list.keys(cases), "\n") .. file:read "*a"
-    file:close()
+  it("covers every method that has no spec of its own", function()
+    local specs = list.map(OTHER_SPECS, function(path) return files.read(path) end)
+    local used = table.concat(list.join(list.keys(cases), specs), "\n")
     local function is_unused(name) return not used:find(":" .. name .. "%f[^%w_]") end
     assert.same({}, list.filter(list.keys(glnn.Tensor), is_unused))
   end)

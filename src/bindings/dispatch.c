@@ -74,12 +74,21 @@ static int context_dispatch(lua_State *L) {
 static int dispatch_run(lua_State *L) {
   glnn_dispatch *dispatch = check_dispatch(L);
   glnn_error error;
-  glnn_require(L, glnn_dispatch_run(dispatch->object.context, &dispatch, 1, &error), &error);
+  glnn_require(L, glnn_dispatch_run(dispatch->object.context, &dispatch, 1, 1, &error), &error);
   return 0;
 }
 
 static int dispatch_set(lua_State *L) {
   set(L, check_dispatch(L), 2, 3);
+  return 0;
+}
+
+static int dispatch_set_stride(lua_State *L) {
+  glnn_dispatch *dispatch = check_dispatch(L);
+  const char *name = glnn_check_string(L, 2, "a uniform's name", NULL);
+  GLint stride = (GLint)glnn_check_whole(L, 3, "a stride", INT32_MIN, INT32_MAX);
+  glnn_error error;
+  glnn_require(L, glnn_dispatch_set_stride(dispatch, name, stride, &error), &error);
   return 0;
 }
 
@@ -99,7 +108,11 @@ static void describe(const void *object, char *text, size_t size) {
 }
 
 static const luaL_Reg methods[] = {
-    {"run", dispatch_run}, {"set", dispatch_set}, {"bind", dispatch_bind}, {"set_groups", dispatch_set_groups},
+    {"run", dispatch_run},
+    {"set", dispatch_set},
+    {"set_stride", dispatch_set_stride},
+    {"bind", dispatch_bind},
+    {"set_groups", dispatch_set_groups},
     {NULL, NULL},
 };
 

@@ -33,10 +33,11 @@ static int list_run(lua_State *L) {
   int64_t count = (int64_t)list->count;
   int64_t first = lua_isnoneornil(L, 2) ? 1 : glnn_check_whole(L, 2, "first", 1, count + 1);
   int64_t last = lua_isnoneornil(L, 3) ? count : glnn_check_whole(L, 3, "last", first - 1, count);
+  size_t turns = lua_isnoneornil(L, 4) ? 1 : (size_t)glnn_check_whole(L, 4, "turns", 0, INT32_MAX);
+  glnn_dispatch *const *dispatches = list->dispatches + first - 1;
   glnn_error error;
-  glnn_require(
-      L, glnn_dispatch_run(list->object.context, list->dispatches + first - 1, (size_t)(last - first + 1), &error),
-      &error);
+  glnn_require(L, glnn_dispatch_run(list->object.context, dispatches, (size_t)(last - first + 1), turns, &error),
+               &error);
   return 0;
 }
 

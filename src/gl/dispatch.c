@@ -16,6 +16,7 @@ static void drop_dispatch(glnn_object *object) {
   glnn_object_release(dispatch->program);
   free((void *)dispatch->resources);
   free(dispatch->values);
+  free(dispatch->strides);
   free(dispatch->has_value);
 }
 
@@ -43,8 +44,10 @@ glnn_dispatch *glnn_dispatch_create(glnn_program *program, glnn_error *error) {
   dispatch->program = glnn_object_retain(program);
   dispatch->resources = (glnn_object **)calloc(program->slot_count + 1, sizeof(glnn_object *));
   dispatch->values = calloc(program->words + 1, sizeof(glnn_word));
+  dispatch->strides = calloc(program->uniform_count + 1, sizeof(GLint));
   dispatch->has_value = calloc(program->uniform_count + 1, sizeof(bool));
-  bool made = dispatch->resources != NULL && dispatch->values != NULL && dispatch->has_value != NULL;
+  bool made = dispatch->resources != NULL && dispatch->values != NULL && dispatch->strides != NULL &&
+              dispatch->has_value != NULL;
   return glnn_object_keep_if(made || glnn_fail(error, "out of memory"), dispatch);
 }
 
@@ -130,12 +133,24 @@ void glnn_dispatch_set(glnn_dispatch *dispatch, const glnn_uniform *uniform, con
   dispatch->has_value[uniform - dispatch->program->uniforms] = true;
 }
 
+bool glnn_dispatch_set_stride(glnn_dispatch *dispatch, const char *name, GLint stride, glnn_error *error) {
+  const glnn_uniform *uniform = NULL;
+  if (!glnn_program_find_uniform(dispatch->program, name, &uniform, error)) return false;
+  if (uniform == NULL) return true;
+  if (uniform->words != 1 || uniform->type->scalar != GLNN_GLSL_INT)
+    return glnn_fail(error, "only an int takes a stride, and '%.80s' is not one", name);
+  dispatch->strides[uniform - dispatch->program->uniforms] = stride;
+  return true;
+}
+
 /* Dispatches share programs, so each brings the uniforms to its own values. */
-static void load_uniforms(const glnn_dispatch *dispatch) {
+static void load_uniforms(const glnn_dispatch *dispatch, size_t turn) {
   glnn_program *program = dispatch->program;
   for (size_t i = 0; i < program->uniform_count; i++) {
     const glnn_uniform *uniform = &program->uniforms[i];
     const glnn_word *wanted = (dispatch->has_value[i] ? dispatch->values : program->defaults) + uniform->first;
+    glnn_word advanced = {.natural = wanted->natural + (GLuint)turn * (GLuint)dispatch->strides[i]};
+    if (dispatch->strides[i] != 0) wanted = &advanced;
     size_t size = uniform->words * sizeof *wanted;
     if (memcmp((const void *)(program->loaded + uniform->first), (const void *)wanted, size) == 0) continue;
     memcpy(program->loaded + uniform->first, wanted, size);
@@ -174,9 +189,9 @@ static bool check_exists(const glnn_slot *slot, glnn_object *resource, glnn_erro
   return true;
 }
 
-static void launch(glnn_context *context, const glnn_dispatch *dispatch) {
+static void launch(glnn_context *context, const glnn_dispatch *dispatch, size_t turn) {
   const glnn_program *program = dispatch->program;
-  load_uniforms(dispatch);
+  load_uniforms(dispatch, turn);
   for (size_t i = 0; i < program->slot_count; i++) {
     const glnn_slot *slot = &program->slots[i];
     bind_resource(context, slot, dispatch->resources[i]);
@@ -193,7 +208,7 @@ static void launch(glnn_context *context, const glnn_dispatch *dispatch) {
   context->stats.dispatches++;
 }
 
-static bool run(glnn_context *context, const glnn_dispatch *dispatch, glnn_error *error) {
+static bool run(glnn_context *context, const glnn_dispatch *dispatch, size_t turn, glnn_error *error) {
   const glnn_program *program = dispatch->program;
   glnn_image images[GLNN_MAX_UNITS];
   size_t count = 0;
@@ -206,15 +221,18 @@ static bool run(glnn_context *context, const glnn_dispatch *dispatch, glnn_error
       images[count++] = (glnn_image){.texture = (glnn_texture *)dispatch->resources[i], .access = slot->access};
   }
   for (size_t i = 0; i < count; i++) glnn_image_begin(&images[i]);
-  launch(context, dispatch);
+  launch(context, dispatch, turn);
   for (; count > 0; count--) glnn_image_end(&images[count - 1]);
   return true;
 }
 
-bool glnn_dispatch_run(glnn_context *context, glnn_dispatch *const *dispatches, size_t count, glnn_error *error) {
+bool glnn_dispatch_run(glnn_context *context, glnn_dispatch *const *dispatches, size_t count, size_t turns,
+                       glnn_error *error) {
   if (!glnn_context_enter(context, error)) return false;
   bool ok = true;
-  for (size_t i = 0; ok && i < count; i++) ok = run(context, dispatches[i], error);
+  for (size_t turn = 0; ok && turn < turns; turn++) {
+    for (size_t i = 0; ok && i < count; i++) ok = run(context, dispatches[i], turn, error);
+  }
   return glnn_context_leave(context, ok, error);
 }
 

@@ -10,6 +10,7 @@ typedef struct {
   GLuint groups[3];
   glnn_object **resources; /* a buffer or texture for each slot */
   glnn_word *values;
+  GLint *strides;  /* for each uniform: what an int gains with each turn of a repeated run */
   bool *has_value; /* for each uniform; without one, it takes the program's */
 } glnn_dispatch;
 
@@ -28,9 +29,11 @@ bool glnn_dispatch_check_bound(const glnn_dispatch *dispatch, glnn_error *error)
 bool glnn_dispatch_bind(glnn_dispatch *dispatch, const char *name, glnn_object *resource, bool is_texture,
                         glnn_error *error);
 void glnn_dispatch_set(glnn_dispatch *dispatch, const glnn_uniform *uniform, const glnn_word *values);
+bool glnn_dispatch_set_stride(glnn_dispatch *dispatch, const char *name, GLint stride, glnn_error *error);
 
-/* Queues `count` dispatches of `context`, with the barriers that they need. Allocates nothing. */
-bool glnn_dispatch_run(glnn_context *context, glnn_dispatch *const *dispatches, size_t count, glnn_error *error);
+/* Queues `count` dispatches of `context`, `turns` times over, with the barriers that they need. Allocates nothing. */
+bool glnn_dispatch_run(glnn_context *context, glnn_dispatch *const *dispatches, size_t count, size_t turns,
+                       glnn_error *error);
 
 /* An empty list with room for `capacity` dispatches. */
 glnn_list *glnn_list_create(glnn_context *context, size_t capacity, glnn_error *error);

@@ -25,4 +25,11 @@ function errors.reraise(problem, activity)
   errors.raise("%s (%s)", problem:match("glnn: (.*)") or problem, activity)
 end
 
+---Raises an error from another coroutine again. One that found no line of the user's there gets the caller's.
+---@param problem any
+function errors.relay(problem)
+  local has_no_line = type(problem) == "string" and problem:find "^glnn: "
+  error(has_no_line and core.caller() .. problem or problem, 0)
+end
+
 return errors

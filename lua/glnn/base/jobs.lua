@@ -12,7 +12,9 @@ local jobs = {}
 ---@field progress number # from 0 to 1
 ---@field status "running"|"done"|"failed"|"cancelled"
 ---@field package thread thread
----@field package deadline number # of the current step
+---@field deadline number # not public; of the current step
+---@field budget number # not public; that step's seconds
+---@field is_fresh boolean # not public; the device has been given nothing in that step
 ---@field package results? table
 ---@field package problem? any
 ---@field package part? glnn.Steppable # what it is stepping now
@@ -33,6 +35,7 @@ local users = setmetatable({}, { __mode = "kv" })
 ---The job whose function is running now, if any.
 ---@return glnn.Job?
 local function current() return stepping and stepping.thread == coroutine.running() and stepping or nil end
+jobs.current = current
 
 local function pack(...) return { count = select("#", ...), ... } end
 
@@ -45,18 +48,20 @@ function jobs.new(body, ...)
     errors.raise("job: expected a function, got %s", check.describe(body))
   end
   local arguments = pack(...)
-  local job = { progress = 0, status = "running", deadline = 0, span = { 0, 1 } }
+  local job = { progress = 0, status = "running", deadline = 0, budget = 0, is_fresh = true, span = { 0, 1 } }
   job.thread = coroutine.create(function() job.results = pack(body(list.unpack(arguments, 1, arguments.count))) end)
   return setmetatable(job, metatable)
 end
 
 ---@param job glnn.Job
----@param deadline number
-local function resume(job, deadline)
+---@param seconds number
+local function resume(job, seconds)
   if coroutine.status(job.thread) ~= "suspended" then errors.raise("step: a job cannot step itself") end
   local outer = stepping
   stepping = job
-  job.deadline = deadline
+  job.deadline = clock() + seconds
+  job.budget = seconds
+  job.is_fresh = true
   local succeeded, problem = coroutine.resume(job.thread)
   stepping = outer
   if not succeeded then
@@ -75,8 +80,8 @@ function Job:step(seconds)
   if type(seconds) ~= "number" or seconds < 0 or seconds ~= seconds then
     errors.raise("step: expected seconds, at least 0, got %s", check.describe(seconds))
   end
-  if self.status == "running" then resume(self, clock() + seconds) end
-  if self.status == "failed" then error(self.problem, 0) end
+  if self.status == "running" then resume(self, seconds) end
+  if self.status == "failed" then errors.relay(self.problem) end
   if self.status == "cancelled" then errors.raise("the job was cancelled") end
   return self.status == "done"
 end
@@ -127,6 +132,11 @@ end
 ---Ends the step if its time is spent.
 function jobs.checkpoint()
   if jobs.time_left() == 0 then coroutine.yield() end
+end
+
+---Ends the step now, for work that waits on something else.
+function jobs.pause()
+  if current() then coroutine.yield() end
 end
 
 ---Tells the job how much of the work, or of the present part of it, is done.

@@ -2,6 +2,7 @@
 local check = require "glnn.base.check"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
+local sizes = require "glnn.base.sizes"
 
 local shapes = {}
 
@@ -12,10 +13,11 @@ shapes.MOST_AXES = 12
 shapes.MOST_ELEMENTS = 2 ^ 29
 
 ---The number of elements in axes `first` to `last`, by default in all.
----@param shape integer[]
+---@generic T: glnn.Size
+---@param shape T[]
 ---@param first? integer
 ---@param last? integer
----@return integer
+---@return T
 function shapes.count(shape, first, last)
   local count = 1
   for axis = first or 1, last or #shape do
@@ -28,7 +30,10 @@ end
 ---@return string
 function shapes.format(shape)
   if #shape == 0 then return "scalar" end
-  return table.concat(list.map(shape, function(size) return size < 0 and "?" or ("%.0f"):format(size) end), "x")
+  return table.concat(
+    list.map(sizes.resolve(shape), function(size) return size < 0 and "?" or ("%.0f"):format(size) end),
+    "x"
+  )
 end
 
 ---Refuses a shape past the limits, before anything multiplies its sizes as integers.
@@ -40,9 +45,9 @@ function shapes.check_limits(what, shape)
   end
   local count = 1.0
   for _, size in ipairs(shape) do
-    count = count * math.max(size, 1)
+    count = count * sizes.max(size, 1)
   end
-  if count > shapes.MOST_ELEMENTS then
+  if sizes.less(shapes.MOST_ELEMENTS, count) then
     errors.unsupported("size in %s: %s is over %d elements", what, shapes.format(shape), shapes.MOST_ELEMENTS)
   end
 end
@@ -52,7 +57,9 @@ end
 ---@param count number
 ---@param most integer
 function shapes.check_count(what, count, most)
-  if count > most then errors.unsupported("size: %.0f %s, and the limit is %d", count, what, most) end
+  if sizes.less(most, count) then
+    errors.unsupported("size: %.0f %s, and the limit is %d", sizes.present(count), what, most)
+  end
 end
 
 ---A checked copy of a user's shape.
@@ -62,10 +69,25 @@ end
 ---@return integer[]
 function shapes.check(what, shape, least)
   check.type(what .. ": the shape", shape, "table")
-  local sizes = list.map(shape, function(size) return check.whole(what .. ": a size", size, least or 0) end)
-  if #sizes == 0 and next(shape) then errors.raise("%s: the shape must be a list of sizes", what) end
-  shapes.check_limits(what, sizes)
-  return sizes
+  local checked = list.map(
+    shape,
+    function(size) return sizes.for_shape(check.size(what .. ": a size", size, least or 0)) end
+  )
+  if #checked == 0 and next(shape) then errors.raise("%s: the shape must be a list of sizes", what) end
+  shapes.check_limits(what, checked)
+  return checked
+end
+
+---Whether two shapes are the same; see sizes.equal.
+---@param a glnn.Size[]
+---@param b glnn.Size[]
+---@return boolean
+function shapes.equal(a, b)
+  if #a ~= #b then return false end
+  for axis, size in ipairs(a) do
+    if not sizes.equal(size, b[axis]) then return false end
+  end
+  return true
 end
 
 ---An axis counted from 1, given one that may count from the end.
@@ -112,8 +134,15 @@ function shapes.broadcast(a, b)
   local rank, result = math.max(#a, #b), {}
   for axis = 1, rank do
     local m, n = a[axis - rank + #a] or 1, b[axis - rank + #b] or 1
-    if m ~= n and m ~= 1 and n ~= 1 then return nil end
-    result[axis] = m == 1 and n or m
+    if m == 1 or m == n then
+      result[axis] = n
+    elseif n == 1 or sizes.equal(n, 1) then
+      result[axis] = m
+    elseif sizes.equal(m, 1) or sizes.equal(m, n) then
+      result[axis] = sizes.simplest(n)
+    else
+      return nil
+    end
   end
   return result
 end
@@ -133,9 +162,13 @@ function shapes.inverse(order)
 end
 
 ---How many pieces of `piece` cover `total`.
----@param total integer
----@param piece integer
----@return integer
-function shapes.pieces(total, piece) return math.ceil(total / piece) end
+---@generic T: glnn.Size
+---@param total T
+---@param piece glnn.Size
+---@return T
+function shapes.pieces(total, piece)
+  if sizes.is_open(total) or sizes.is_open(piece) then return sizes.quotient(total + piece - 1, piece) end
+  return math.ceil(total / piece)
+end
 
 return shapes

@@ -16,7 +16,7 @@ local function absorb_padding(value)
   end
   if not (is(padded, "pad") and ops.is_number(padded.inputs[2], 0)) then return nil end
   local before, after = list.pick(padded.attributes.before, order), list.pick(padded.attributes.after, order)
-  if before[1] + after[1] + before[rank] + after[rank] > 0 then return nil end
+  if before[1] + after[1] + before[rank] + after[rank] ~= 0 then return nil end
   local old = value.attributes.window
   local window = {
     size = old.size,
@@ -42,7 +42,7 @@ local function split_per_channel(value, name)
   end
   local count = shapes.count(constant.shape)
   local per_channel = constant.constant and count == (constant.shape[#constant.shape] or 1)
-  if not per_channel or x.dtype ~= value.dtype or not list.equal(x.shape, value.shape) then return nil end
+  if not per_channel or x.dtype ~= value.dtype or not shapes.equal(x.shape, value.shape) then return nil end
   return x, record("reshape", { constant }, { shape = { count } })
 end
 

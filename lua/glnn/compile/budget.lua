@@ -1,4 +1,5 @@
 -- Refuses what cannot fit before any of it is allocated, since a tiny model may ask for gigabytes.
+local description = require "glnn.device.description"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local memory = require "glnn.compile.memory"
@@ -12,14 +13,6 @@ local budget = {}
 ---folding gets this many bytes beyond the limits for each element that it starts from.
 local BYTES_PER_STORED_ELEMENT = 32
 
----@param context glnn.Context
----@return glnn.ContextInfo
-local function info_of(context)
-  local state = context:state()
-  state.info = state.info or context:info()
-  return state.info
-end
-
 ---@param what string
 ---@param bytes number
 ---@param limit integer
@@ -31,7 +24,11 @@ end
 ---@param plan glnn.Plan
 ---@param input_count integer # those ports have their memory already
 function budget.check_plan(plan, input_count)
-  local slots, counted, total = list.join(plan.pools, list.slice(plan.ports, input_count + 1)), {}, 0
+  local outputs = list.filter(
+    list.slice(plan.ports, input_count + 1),
+    function(_, output) return not plan.in_place[output] end
+  )
+  local slots, counted, total = list.join(plan.pools, outputs), {}, 0
   for _, step in ipairs(plan.steps) do
     for _, slot in ipairs(memory.slots(step, "constant")) do
       local key = weights.key(slot)
@@ -41,7 +38,7 @@ function budget.check_plan(plan, input_count)
   for _, slot in ipairs(slots) do
     total = total + storage.bytes(slot)
   end
-  local limit = info_of(plan.context).memory_limit
+  local limit = description.of(plan.context).memory_limit
   if total > limit then refuse("a plan", total, limit) end
 end
 
@@ -54,7 +51,7 @@ local function size_of(value) return storage.dense_bytes(value.shape, value.dtyp
 ---@param order glnn.Value[] # each is dropped after its last use
 ---@param uses table<glnn.Value, integer>
 function budget.check_folding(context, order, uses)
-  local info, left, allowance, alive = info_of(context), list.copy(uses), 0, 0
+  local info, left, allowance, alive = description.of(context), list.copy(uses), 0, 0
   for value in pairs(uses) do
     if value.array then allowance = allowance + BYTES_PER_STORED_ELEMENT * shapes.count(value.shape) end
   end

@@ -2,13 +2,14 @@
 local accessors = require "glnn.kernels.accessors"
 local list = require "glnn.base.list"
 local pointwise = require "glnn.ops.pointwise"
+local sizes = require "glnn.base.sizes"
 local views = require "glnn.kernels.views"
 
 local epilogue = {}
 
 ---Each operator gets a block of its own, in which its inputs are a, b, c, ...
 ---@param group glnn.Group
----@param operand fun(value: glnn.Value): glnn.View|number # a constant of one element is a number
+---@param operand fun(value: glnn.Value): glnn.View|glnn.Size|number # a constant of one element is a number
 ---@return glnn.Epilogue?
 function epilogue.write(group, operand)
   if #group.members == 0 then return nil end
@@ -18,7 +19,7 @@ function epilogue.write(group, operand)
   local function refer(value)
     if variables[value] then return variables[value] end
     local source = operand(value)
-    if type(source) == "number" then
+    if type(source) == "number" or sizes.is_open(source) then
       -- Equal scalars are not merged, so that layers with different numbers share a program.
       scalars[#scalars + 1] = { dtype = value.dtype, number = source }
       return ("scalar%d"):format(#scalars)

@@ -2,6 +2,7 @@
 -- element-wise operators after it.
 local graph = require "glnn.compile.graph"
 local list = require "glnn.base.list"
+local shapes = require "glnn.base.shapes"
 
 local fuse = {}
 
@@ -46,7 +47,7 @@ end
 ---@return boolean joined
 local function join(group, value, binding, most_bindings)
   local operator = value.operator
-  if not group.result.operator.glsl or not list.equal(value.shape, group.result.shape) then return false end
+  if not group.result.operator.glsl or not shapes.equal(value.shape, group.result.shape) then return false end
   if operator.glsl then
     local members = list.join({ value }, group.members)
     if not fits(members, group.root, binding, most_bindings) then return false end

@@ -1,6 +1,8 @@
 -- Walking and rewriting graphs of values. Constants are leaves here, however they are computed.
+local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
 local ops = require "glnn.ops"
+local sizes = require "glnn.base.sizes"
 
 local graph = {}
 
@@ -32,6 +34,18 @@ function graph.order(outputs, is_computed)
   end
   order[#order] = nil
   return order, uses
+end
+
+---Puts the sizes that the trace has fixed into its graph, so that passes and kernels see numbers.
+---@param outputs glnn.Value[]
+---@param inputs glnn.Value[]
+---@param symbols glnn.Symbols
+function graph.simplify_sizes(outputs, inputs, symbols)
+  if #symbols.guards == 0 then return end
+  for _, value in ipairs(list.join(inputs, (graph.order(outputs)))) do
+    value.shape = sizes.replace(value.shape, sizes.simplest)
+    value.attributes = sizes.replace(value.attributes, sizes.simplest)
+  end
 end
 
 ---A rule gives a value's replacement, or nothing.
@@ -73,6 +87,7 @@ function graph.rewrite(outputs, rules)
   end
 
   for _, value in ipairs(order) do
+    jobs.checkpoint()
     local result = settle(value)
     uses[result] = (uses[result] or 0) + old_uses[value]
   end

@@ -1,74 +1,211 @@
--- A plan with activations of its own, recorded as one list of dispatches.
+-- A plan with activations of its own, recorded as one list of dispatches. It takes any sizes that the plan holds for.
+local description = require "glnn.device.description"
+local jobs = require "glnn.base.jobs"
 local launch = require "glnn.device.launch"
 local list = require "glnn.base.list"
+local ops = require "glnn.ops"
+local regions = require "glnn.compile.regions"
+local sizes = require "glnn.base.sizes"
 local storage = require "glnn.device.storage"
+local weights = require "glnn.compile.weights"
+
+---@class glnn.Journal
+---@field save glnn.Launched
+---@field restore glnn.Launched
 
 ---@class glnn.Instance
 ---@field plan glnn.Plan
----@field pools (glnn.Buffer|glnn.Texture)[]
----@field dispatches glnn.Dispatch[] # one for each of the plan's steps
+---@field values glnn.SizeValues
+---@field memory table<glnn.Slot, glnn.Buffer|glnn.Texture> # of each pool and port
+---@field capacity table<glnn.Slot, integer> # the elements that each pool has room for
+---@field contents table<glnn.Slot, string> # what each table was last made from
+---@field readers table<glnn.Slot, { dispatch: glnn.Dispatch, name: string }[]> # of each pool and port
+---@field launches glnn.Launched[] # one for each of the plan's steps, and then those of the journals
+---@field journals table<integer, glnn.Journal> # by step
 ---@field list glnn.List
----@field bound glnn.Buffer[] # by port
----@field readers table<integer, { dispatch: glnn.Dispatch, name: string }[]> # of each port
+---@field spans glnn.Span[]
+---@field turns table<glnn.Span, { turn: integer, outside: glnn.SizeValues, values: glnn.SizeValues }> # of each loop
 local Instance = {}
 Instance.__index = Instance
 
----Some drivers make a program's machine code at its first dispatch, so one that does nothing takes that wait now.
----@param dispatch glnn.Dispatch
+---@param holder glnn.Slot # a pool or a port
+---@param memory glnn.Buffer|glnn.Texture
+function Instance:attach(holder, memory)
+  if rawequal(self.memory[holder], memory) then return end
+  for _, reader in ipairs(self.readers[holder] or {}) do
+    reader.dispatch:bind(reader.name, memory)
+  end
+  self.memory[holder] = memory
+end
+
+---Gives a pool room for the present sizes. One that must grow doubles, so that growing sizes seldom allocate.
+---@param pool glnn.Slot
+function Instance:reserve(pool)
+  local context, needed, old = self.plan.context, sizes.evaluate(pool.elements, self.values), self.memory[pool]
+  if old and needed <= self.capacity[pool] then return end
+  local doubled = old and math.min(2 * self.capacity[pool], storage.most_elements(pool, description.of(context).limits))
+  local grown = { kind = pool.kind, format = pool.format, role = pool.role, elements = math.max(needed, doubled or 0) }
+  self:attach(pool, storage.allocate(context, grown))
+  self.capacity[pool], self.contents[pool] = grown.elements, nil
+  if old then old:close() end
+end
+
+---@param slot glnn.Slot
+function Instance:fill_table(slot)
+  local value = assert(slot.value)
+  local attributes = sizes.resolve(value.attributes, self.values)
+  local contents = ops.describe(attributes)
+  if self.contents[slot] == contents then return end
+  local host = value.operator.fold { attributes = attributes, shape = attributes.shape, dtype = value.dtype }
+  self.memory[slot]:write(weights.pack(assert(host), slot))
+  self.contents[slot] = contents
+end
+
+function Instance:prepare_pools()
+  for _, pool in ipairs(self.plan.pools) do
+    self:reserve(pool)
+    if pool.role == "table" then self:fill_table(pool) end
+  end
+end
+
 ---@param step glnn.Step
-local function warm(dispatch, step)
-  launch.aim(dispatch, step, 0, 0)
-  dispatch:run()
-  launch.aim(dispatch, step, 0, launch.group_count(step))
+---@param warms boolean # some drivers make machine code at a first dispatch, so an empty one takes that wait
+---@return glnn.Launched
+function Instance:launch(step, warms)
+  local plan = self.plan
+  local function memory_of(slot)
+    local holder = plan.pool_of[slot] or slot
+    return self.memory[holder] or plan.constants[slot] or slot.memory
+  end
+  local launched = launch.create(plan.context, step, memory_of, self.values)
+  for name in pairs(launched.shared.reflection.resources) do
+    local holder = plan.pool_of[step.bind[name]] or step.bind[name]
+    self.readers[holder] = list.append(self.readers[holder] or {}, { { dispatch = launched.dispatch, name = name } })
+  end
+  if warms and not launched.shared.warm and not step.groups then launch.run_part(launched, 0, 0) end
+  launched.shared.warm = true
+  self.launches[#self.launches + 1] = launched
+  return launched
 end
 
 ---@param plan glnn.Plan
 ---@param ports glnn.Buffer[] # the buffers of the inputs, then of the outputs
+---@param values? glnn.SizeValues # by default, the sizes that it was traced for
 ---@param progress? fun(done: integer, total: integer) # if given, new programs are also warmed
 ---@return glnn.Instance
-function Instance.new(plan, ports, progress)
-  local context, memory, port_of = plan.context, setmetatable({}, { __index = plan.constants }), {}
-  local self = setmetatable({ plan = plan, bound = list.slice(ports), readers = {} }, Instance)
-  self.pools = list.map(plan.pools, function(pool)
-    memory[pool] = storage.allocate(context, pool)
-    return memory[pool]
-  end)
-  for slot, pool in pairs(plan.pool_of) do
-    memory[slot] = memory[pool]
-  end
+function Instance.new(plan, ports, values, progress)
+  local self = setmetatable({ plan = plan, values = values or {}, spans = regions.spans(plan.steps) }, Instance)
+  self.memory, self.capacity, self.contents, self.readers = {}, {}, {}, {}
+  self.launches, self.journals, self.turns = {}, {}, {}
+  self:prepare_pools()
   for port, slot in ipairs(plan.ports) do
-    memory[slot], port_of[slot], self.readers[port] = ports[port], port, {}
+    self.memory[slot] = ports[port]
   end
 
-  self.dispatches = list.map(plan.steps, function(step, index)
-    local dispatch, shared = launch.create(context, step, memory)
-    for name in pairs(shared.reflection.resources) do
-      local port = port_of[step.bind[name]]
-      if port then table.insert(self.readers[port], { dispatch = dispatch, name = name }) end
+  local warms = progress ~= nil
+  self.list = plan.context:list(list.map(plan.steps, function(step, index)
+    local launched = self:launch(step, warms)
+    if progress then
+      progress(index, #plan.steps)
+      jobs.checkpoint()
     end
-    if progress and not shared.warm and not step.groups then warm(dispatch, step) end
-    shared.warm = true
-    if progress then progress(index, #plan.steps) end
-    return dispatch
-  end)
-  self.list = context:list(self.dispatches)
+    return launched.dispatch
+  end))
+  for index, step in ipairs(plan.steps) do
+    local journal = step.journal
+    self.journals[index] = journal
+      and { save = self:launch(journal.save, warms), restore = self:launch(journal.restore, warms) }
+  end
   return self
 end
 
 ---@param port integer
 ---@param buffer glnn.Buffer
-function Instance:bind(port, buffer)
-  if rawequal(self.bound[port], buffer) then return end
-  self.bound[port] = buffer
-  for _, reader in ipairs(self.readers[port]) do
-    reader.dispatch:bind(reader.name, buffer)
+function Instance:bind(port, buffer) self:attach(self.plan.ports[port], buffer) end
+
+---Takes other sizes, for which the plan's guards hold.
+---@param values glnn.SizeValues
+function Instance:resize(values)
+  self.values = values
+  self:prepare_pools()
+  for _, launched in ipairs(self.launches) do
+    if not launched.step.loop then launch.resize(launched, values) end
   end
+end
+
+---Whether a loop has none inside it, so that C can repeat it.
+---@param span glnn.Span
+---@return boolean
+function Instance.is_innermost(span) return #span.spans == 1 and not span.spans[1].loop end
+
+---Gives a loop's steps their uniforms for one of its turns.
+---@param span glnn.Span
+---@param turn integer # from 0
+---@param outside glnn.SizeValues # those of the instance, or of the turn of the loop around it
+---@return glnn.SizeValues
+function Instance:seek(span, turn, outside)
+  local sought = self.turns[span]
+  if sought and sought.turn == turn and sought.outside == outside then return sought.values end
+  local index = assert(span.loop).index
+  local values = sizes.with_index(outside, index, turn)
+  local next_turn = sizes.with_index(outside, index, turn + 1)
+  for step = span.first, span.last do
+    launch.resize(self.launches[step], values)
+    launch.set_strides(self.launches[step], next_turn)
+  end
+  self.turns[span] = { turn = turn, outside = outside, values = values }
+  return values
+end
+
+---Queues some turns of an innermost loop in one call.
+---@param span glnn.Span
+---@param first integer # from 0
+---@param count integer
+---@param outside glnn.SizeValues
+function Instance:run_turns(span, first, count, outside)
+  self:seek(span, first, outside)
+  self.list:run(span.first, span.last, count)
+end
+
+---@param spans glnn.Span[]
+---@param values glnn.SizeValues
+function Instance:run_spans(spans, values)
+  for _, span in ipairs(spans) do
+    local count = span.loop and sizes.evaluate(span.loop.count, values)
+    if not count then
+      self.list:run(span.first, span.last)
+    elseif Instance.is_innermost(span) then
+      self:run_turns(span, 0, count, values)
+    else
+      for turn = 0, count - 1 do
+        self:run_spans(span.spans, self:seek(span, turn, values))
+      end
+    end
+  end
+end
+
+---Queues the whole plan.
+function Instance:run() self:run_spans(self.spans, self.values) end
+
+---@return (glnn.Buffer|glnn.Texture)[]
+function Instance:pools() return list.pick(self.memory, self.plan.pools) end
+
+---@return integer # what its pools hold
+function Instance:bytes()
+  local bytes = 0
+  for _, pool in ipairs(self.plan.pools) do
+    bytes = bytes + storage.bytes { kind = pool.kind, format = pool.format, elements = self.capacity[pool] }
+  end
+  return bytes
 end
 
 function Instance:close()
   self.list:close()
-  for _, object in ipairs(list.join(self.dispatches, self.pools)) do
-    object:close()
+  for _, launched in ipairs(self.launches) do
+    launched.dispatch:close()
+  end
+  for _, memory in ipairs(self:pools()) do
+    memory:close()
   end
 end
 

@@ -6,23 +6,55 @@ local dtypes = require "glnn.base.dtypes"
 local epilogue = require "glnn.compile.epilogue"
 local fuse = require "glnn.compile.fuse"
 local graph = require "glnn.compile.graph"
+local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
+local lower_loop = require "glnn.compile.loops"
 local map = require "glnn.kernels.map"
 local ops = require "glnn.ops"
 local placement = require "glnn.compile.placement"
 local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.base.sizes"
+local tables = require "glnn.ops.tables"
 local views = require "glnn.kernels.views"
 
+---What lowering needs of the passes before it.
+---@class glnn.LoweringServices
+---@field evaluate fun(value: glnn.Value): glnn.Array # computes a constant
+---@field optimise fun(outputs: glnn.Value[], inputs: glnn.Value[]): glnn.Value[]
+
+---The lowering of one graph: the whole plan's, or a loop's body.
 ---@class glnn.Lowering
+---@field context glnn.Context
 ---@field schedule glnn.Schedule
 ---@field options glnn.CompileOptions
----@field evaluate fun(value: glnn.Value): glnn.Array
+---@field services glnn.LoweringServices
+---@field outer? glnn.Lowering
+---@field captured table<glnn.Value, glnn.Value> # the outer graph's value that each of these inputs stands for
+---@field scalars table<glnn.Value, glnn.Size> # the inputs that are uniforms
 ---@field view_of table<glnn.Value, glnn.View>
 ---@field packed_copy table<glnn.Value, glnn.View>
 ---@field places glnn.Placement
 ---@field tuner? glnn.Tuner
 local Lowering = {}
 Lowering.__index = Lowering
+
+---@param shared { context: glnn.Context, options: glnn.CompileOptions, services: glnn.LoweringServices }
+---@param schedule glnn.Schedule
+---@return glnn.Lowering
+local function new_lowering(shared, schedule)
+  local self = { context = shared.context, options = shared.options, services = shared.services, schedule = schedule }
+  self.captured, self.scalars, self.view_of, self.packed_copy = {}, {}, {}, {}
+  return setmetatable(self, Lowering)
+end
+
+---One for a loop's body. Copies of what it captures are made by this one, and so only once.
+---@param loop glnn.Loop
+---@return glnn.Lowering
+function Lowering:nested(loop)
+  local inner = new_lowering(self, self.schedule:branch(self.schedule.profile))
+  inner.outer, inner.schedule.loop = self, loop
+  return inner
+end
 
 ---Padding wastes little on a constant that has several channels or is small.
 ---@param value glnn.Value
@@ -34,7 +66,8 @@ end
 ---@param value glnn.Value
 ---@return glnn.Binding
 function Lowering:binding(value)
-  if not value.constant then return "scarce" end
+  if self.captured[value] then return self.outer:binding(self.captured[value]) end
+  if not value.constant then return (self.scalars[value] or tables.scalar_of(value)) and "uniform" or "scarce" end
   if shapes.count(value.shape) == 1 then return "uniform" end
   return suits_packing(value) and self.schedule:fits_texture(value.shape) and "sampler" or "scarce"
 end
@@ -51,10 +84,11 @@ end
 ---@param value glnn.Value
 ---@return glnn.View
 function Lowering:view(value)
+  if self.captured[value] then return self.outer:view(self.captured[value]) end
   if not value.constant then return self.view_of[value] end
   -- A broadcast constant, such as a border of zeros, is stored once rather than at its full size.
   if value.operator == ops.operators.expand then return views.broadcast(self:view(value.inputs[1]), value.shape) end
-  return self:constant_view(value, suits_packing(value) and not self.schedule.general)
+  return self:constant_view(value, suits_packing(value) and self.schedule.packs)
 end
 
 ---A view that a kernel can read many times over: whole slices, in the device's faster storage.
@@ -62,10 +96,11 @@ end
 ---@param half boolean
 ---@return glnn.View
 function Lowering:packed_view(value, half)
+  if self.captured[value] then return self.outer:packed_view(self.captured[value], half) end
   if value.constant then return self:constant_view(value, true, half) end
   local schedule, view = self.schedule, self.view_of[value]
   local slower = view.slot.kind == "buffer" and dtypes.is_float(value.dtype) and schedule:fits_texture(value.shape)
-  if views.is_aligned(view) and not slower and (view.padded or not schedule.general) then return view end
+  if views.is_aligned(view) and not slower and (view.padded or schedule.packs) then return view end
   if not self.packed_copy[value] then
     local format = half and self.places.halves[value] and "float16" or dtypes.computed(value.dtype)
     self.packed_copy[value] = map.copy(schedule, view, schedule:allocate(value.shape, format, true))
@@ -74,10 +109,12 @@ function Lowering:packed_view(value, half)
 end
 
 ---@param value glnn.Value
----@return glnn.View|number
+---@return glnn.View|glnn.Size|number
 function Lowering:operand(value)
   if self:binding(value) ~= "uniform" then return self:view(value) end
-  return array.to_list(array.narrow(self.evaluate(value), dtypes.computed(value.dtype)))[1]
+  if self.captured[value] then return self.outer:operand(self.captured[value]) end
+  if not value.constant then return self.scalars[value] or tables.scalar_of(value) end
+  return array.to_list(array.narrow(self.services.evaluate(value), dtypes.computed(value.dtype)))[1]
 end
 
 ---@param value glnn.Value
@@ -86,7 +123,7 @@ function Lowering:restride(value)
   local source = self:view(value.inputs[1])
   local view = value.operator.restride(source, value)
   if view then return view end
-  local packed = not self.schedule.general and views.channels(source) % 4 == 0
+  local packed = self.schedule.packs and sizes.is_multiple(views.channels(source), 4)
   local format = packed and source.slot.format == "float16" and "float16" or dtypes.computed(value.dtype)
   local copy = map.copy(self.schedule, source, self.schedule:allocate(source.shape, format, packed))
   return assert(value.operator.restride(copy, value))
@@ -122,7 +159,7 @@ function Lowering:compute(group)
     root.operator.lower(schedule, root, { view = view, epilogue = followers }, list.unpack(inputs))
   end
   local schedule = self.schedule
-  local tuned = self.tuner and schedule.layer.multiply_adds > 0 and self.tuner:choose(schedule, emit, view)
+  local tuned = self.tuner and schedule.layer.multiply_adds ~= 0 and self.tuner:choose(schedule, emit, view)
   local branch = schedule:branch(tuned or schedule.profile)
   emit(branch)
   list.append(schedule.steps, branch.steps)
@@ -144,11 +181,23 @@ local function describe(group)
   return layer
 end
 
+---@param value glnn.Value
+---@return glnn.View
+function Lowering:table(value)
+  local view = self.schedule:allocate(value.shape, dtypes.computed(value.dtype), false, "table")
+  view.slot.value = value
+  return view
+end
+
 ---@param group glnn.Group
 function Lowering:add(group)
-  local value = group.result
+  local value, operator = group.result, group.result.operator
+  jobs.checkpoint()
   self.schedule.layer = describe(group)
-  local view = value.operator.restride and self:restride(value) or self:compute(group)
+  local view = operator.restride and self:restride(value)
+    or operator.tabulated and self:table(value)
+    or operator.region and lower_loop(self, value)
+    or self:compute(group)
   local wanted = self.places.wanted[value]
   self.view_of[value] = wanted and wanted.slot ~= view.slot and map.copy(self.schedule, view, wanted) or view
 end
@@ -157,49 +206,76 @@ end
 ---@return boolean
 local function has_result(value) return not (value.operator and value.operator.effect) end
 
----@param context glnn.Context
----@param inputs glnn.Value[]
----@param roots glnn.Value[] # the outputs, and any effects
----@param options glnn.CompileOptions
----@param evaluate fun(value: glnn.Value): glnn.Array
----@return glnn.Step[] steps
----@return glnn.Slot[] ports # of the inputs, then of the outputs
-return function(context, inputs, roots, options, evaluate)
-  local outputs = list.filter(roots, has_result)
-  local schedule = Schedule.new(context, options)
-  local self = setmetatable(
-    { schedule = schedule, options = options, evaluate = evaluate, view_of = {}, packed_copy = {} },
-    Lowering
-  )
-  local ports = list.map(
-    list.join(inputs, outputs),
-    function(value) return schedule:allocate(value.shape, dtypes.facts[value.dtype].device, false, "port") end
-  )
+---The writes that lead from an input to an output, if each can be made over the value before it.
+---@param output glnn.Value
+---@param input? glnn.Value
+---@param uses table<glnn.Value, integer>
+---@return glnn.Value[]?
+local function writes_in_place(output, input, uses)
+  local writes, value = {}, output
+  while graph.is_computed(value) and value.operator.in_place and uses[value.inputs[1]] == 1 do
+    writes[#writes + 1], value = value, value.inputs[1]
+  end
+  return value == input and writes or nil
+end
+
+---@param roots glnn.Value[] # the outputs, and then any effects
+---@param destinations table<integer, glnn.View> # by output
+---@param replaces? table<integer, glnn.Value>
+---@return table<integer, boolean> in_place
+function Lowering:lower_graph(roots, destinations, replaces)
+  local schedule, options, outputs = self.schedule, self.options, list.filter(roots, has_result)
   local most_bindings = options.fuse ~= false and schedule:most_bindings() or nil
   local groups, uses = fuse.groups(roots, function(value) return self:binding(value) end, most_bindings)
 
-  local wanted = {}
-  for index, input in ipairs(inputs) do
-    self.view_of[input] = ports[index]
-  end
+  local wanted, in_place = {}, {}
   for index, output in ipairs(outputs) do
-    if uses[output] == 1 and graph.is_computed(output) then wanted[output] = ports[#inputs + index] end
+    local writes = writes_in_place(output, replaces and replaces[index], uses)
+    for _, write in ipairs(writes or {}) do
+      wanted[write] = self.view_of[assert(replaces)[index]]
+    end
+    in_place[index] = writes ~= nil
+    if not writes and uses[output] == 1 and graph.is_computed(output) then wanted[output] = destinations[index] end
   end
   local function keeps(group) return self:keeps_fp32(group) end
   self.places = placement.decide(schedule, groups, uses, wanted, options.precision == "fp16" and keeps or nil)
-  self.tuner = options.tune and Tuner.new(context, options, list.map(groups, describe), evaluate) or nil
+  self.tuner = options.tune and Tuner.new(self.context, options, list.map(groups, describe), self.services.evaluate)
+    or nil
 
   for _, group in ipairs(groups) do
     if has_result(group.result) then self:add(group) end
   end
   for index, output in ipairs(outputs) do
+    local destination = not in_place[index] and destinations[index]
     schedule.layer = { names = { output.name }, operators = { "copy" }, shape = output.shape, multiply_adds = 0 }
-    if not wanted[output] and shapes.count(output.shape) > 0 then
-      map.copy(schedule, self:view(output), ports[#inputs + index])
+    if destination and wanted[output] ~= destination and shapes.count(output.shape) ~= 0 then
+      map.copy(schedule, self:view(output), destination)
     end
   end
   for _, group in ipairs(groups) do
     if not has_result(group.result) then self:add(group) end
   end
-  return schedule.steps, list.map(ports, function(view) return view.slot end)
+  return in_place
+end
+
+---@param context glnn.Context
+---@param traced glnn.Graph
+---@param options glnn.CompileOptions
+---@param services glnn.LoweringServices
+---@return glnn.Plan # with no memory yet
+return function(context, traced, options, services)
+  local schedule, roots =
+    Schedule.new(context, options, traced.symbols), services.optimise(traced.outputs, traced.inputs)
+  local self = new_lowering({ context = context, options = options, services = services }, schedule)
+  local ports = list.map(
+    list.join(traced.inputs, list.filter(roots, has_result)),
+    function(value) return schedule:allocate(value.shape, dtypes.facts[value.dtype].device, false, "port") end
+  )
+  for index, input in ipairs(traced.inputs) do
+    self.view_of[input] = ports[index]
+  end
+  local plan = { context = context, steps = schedule.steps, constants = {} }
+  plan.in_place = self:lower_graph(roots, list.slice(ports, #traced.inputs + 1), traced.replaces)
+  plan.ports = list.map(ports, function(view) return view.slot end)
+  return plan
 end

@@ -6,6 +6,8 @@ local list = require "glnn.base.list"
 local normalise = require "glnn.kernels.normalise"
 local ops = require "glnn.ops"
 local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.base.sizes"
+local tables = require "glnn.ops.tables"
 
 local is = ops.is
 
@@ -23,7 +25,7 @@ end
 local function averaged(value)
   local sum, count = operands(value, "div")
   local x = reduced(sum, "sum")
-  return x and ops.is_number(count, x.shape[#x.shape]) and x or nil
+  return x and tables.scalar_of(count) == x.shape[#x.shape] and x or nil
 end
 
 local function squared(value)
@@ -51,7 +53,7 @@ end
 ---@return glnn.Value?
 local function normalised(value, x, attributes)
   local suits = dtypes.is_float(x.dtype)
-    and x.shape[#x.shape] <= normalise.LONGEST_ROW
+    and sizes.at_most(x.shape[#x.shape], normalise.LONGEST_ROW)
     and list.equal(x.shape, value.shape)
   return suits and x.dtype == value.dtype and ops.record("normalise", { x }, attributes) or nil
 end

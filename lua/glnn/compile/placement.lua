@@ -5,6 +5,7 @@ local graph = require "glnn.compile.graph"
 local list = require "glnn.base.list"
 local ops = require "glnn.ops"
 local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.base.sizes"
 local views = require "glnn.kernels.views"
 
 local placement = {}
@@ -62,7 +63,7 @@ end
 ---@param value glnn.Value
 ---@return boolean
 local function joins_slices(value)
-  local function is_whole(part, index) return index == #value.inputs or channels(part) % 4 == 0 end
+  local function is_whole(part, index) return index == #value.inputs or sizes.is_multiple(channels(part), 4) end
   return value.attributes.axis < #value.shape or list.all(value.inputs, is_whole)
 end
 
@@ -73,10 +74,13 @@ end
 local function should_pack(schedule, group, wish)
   local root, value = group.root, group.result
   if root and root.operator.packed then return true end
-  if schedule.general or not dtypes.is_float(value.dtype) then return false end
-  if root and (root.operator.dense or ops.is(root, "concat") and not joins_slices(root)) then return false end
-  if wish or channels(value) % 4 == 0 then return true end
-  return wish == nil and (channels(value) >= 3 or shapes.count(value.shape) <= ops.SMALL)
+  if not schedule.packs or not dtypes.is_float(value.dtype) then return false end
+  if root and (root.operator.dense or root.operator.in_place or ops.is(root, "concat") and not joins_slices(root)) then
+    return false
+  end
+  if wish or sizes.is_multiple(channels(value), 4) then return true end
+  return wish == nil
+    and (sizes.estimate(channels(value)) >= 3 or sizes.estimate(shapes.count(value.shape)) <= ops.SMALL)
 end
 
 ---@param group glnn.Group
@@ -84,6 +88,7 @@ end
 ---@return boolean
 local function can_write(group, view)
   local operator = group.root and group.root.operator or {}
+  if operator.in_place then return view.slot.kind == "buffer" and views.is_dense(view) end
   if operator.dense then
     return view.slot.kind == "buffer"
       and views.is_dense(view)
@@ -122,8 +127,8 @@ function placement.decide(schedule, groups, uses, wanted, keeps)
   for index = #groups, 1, -1 do
     local group = groups[index]
     local value, view = group.result, wanted[group.result]
-    if not value.operator.restride then
-      if not view or not can_write(group, view) or schedule.general and group.root and group.root.operator.packed then
+    if not (value.operator.restride or value.operator.tabulated or value.operator.region) then
+      if not view or not can_write(group, view) then
         local packed = should_pack(schedule, group, wishes[value])
         view =
           schedule:allocate(value.shape, packed and halves[value] and "float16" or dtypes.computed(value.dtype), packed)

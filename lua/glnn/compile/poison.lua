@@ -7,12 +7,13 @@ local views = require "glnn.kernels.views"
 
 ---@param context glnn.Context
 ---@param steps glnn.Step[]
+---@param symbols glnn.Symbols
 ---@return glnn.Step[]
-return function(context, steps)
-  local schedule, seen = Schedule.new(context, {}), {}
+return function(context, steps, symbols)
+  local schedule, seen = Schedule.new(context, {}, symbols), {}
   for _, step in ipairs(steps) do
     for _, slot in ipairs(memory.slots(step, "activation")) do
-      if not seen[slot] and dtypes.is_float(slot.format) then
+      if not seen[slot] and not step.loop and dtypes.is_float(slot.format) then
         local slices = shapes.pieces(slot.elements, 4)
         local target = { view = views.whole(slot, { 4 * slices }) }
         schedule:launch { kernel = "poison", invocations = slices, target = target }

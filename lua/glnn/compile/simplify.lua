@@ -24,8 +24,8 @@ end
 ---@type glnn.Rule
 local function drop_empty_parts(value)
   if not is(value, "concat") then return nil end
-  local parts = list.filter(value.inputs, function(part) return shapes.count(part.shape) > 0 end)
-  if #parts == 1 then return parts[1] end
+  local parts = list.filter(value.inputs, function(part) return shapes.count(part.shape) ~= 0 end)
+  if #parts <= 1 then return parts[1] end
   return #parts < #value.inputs and record("concat", parts, value.attributes) or nil
 end
 
@@ -46,7 +46,7 @@ end
 ---@return integer[]?
 local function sinking_order(value, count)
   for _, input in ipairs(list.slice(value.inputs, 1, count)) do
-    local leads = not value.operator.glsl or list.equal(input.shape, value.shape)
+    local leads = not value.operator.glsl or shapes.equal(input.shape, value.shape)
     if leads and is(input, "permute") and not input.attributes.follows then return input.attributes.order end
   end
 end
@@ -69,18 +69,22 @@ local function sink_permutation(value)
   )
 end
 
+local function is_known(value) return value.constant or is(value, "numbers") end
+
 ---Element-wise work moves ahead of a reshape, where it can fuse with the kernel before.
 ---@type glnn.Rule
 local function sink_reshape(value)
-  local first = value.operator.glsl and list.filter(value.inputs, function(input) return not input.constant end)[1]
+  local first = value.operator.glsl and list.filter(value.inputs, function(input) return not is_known(input) end)[1]
   if not first or not is(first, "reshape") then return nil end
   local shape = first.inputs[1].shape
   local keeps_channels = shape[#shape] == value.shape[#value.shape]
   local inputs = {}
   for index, input in ipairs(value.inputs) do
     local count = shapes.count(input.shape)
-    if input.constant and (count == 1 or keeps_channels and count == input.shape[#input.shape]) then
-      inputs[index] = record("reshape", { input }, { shape = { count > 1 and count or nil } })
+    if #input.shape == 0 and is_known(input) then
+      inputs[index] = input
+    elseif input.constant and (count == 1 or keeps_channels and count == input.shape[#input.shape]) then
+      inputs[index] = record("reshape", { input }, { shape = { count ~= 1 and count or nil } })
     elseif
       is(input, "reshape")
       and list.equal(input.inputs[1].shape, shape)
@@ -120,7 +124,7 @@ end
 ---What was snapped to a grid is still on it after being moved about, or padded with zeros.
 ---@type glnn.Rule
 local function skip_second_snap(value)
-  if not is(value, "snap") or shapes.count(value.inputs[2].shape) > 1 then return nil end
+  if not is(value, "snap") or shapes.count(value.inputs[2].shape) ~= 1 then return nil end
   local origin = value.inputs[1]
   while only_selects(origin) or is(origin, "pad") and ops.is_number(origin.inputs[2], 0) do
     origin = origin.inputs[1]

@@ -3,6 +3,8 @@ local Instance = require "glnn.compile.instance"
 local array = require "glnn.array"
 local core = require "glnn.core"
 local dtypes = require "glnn.base.dtypes"
+local list = require "glnn.base.list"
+local sizes = require "glnn.base.sizes"
 local storage = require "glnn.device.storage"
 local weights = require "glnn.compile.weights"
 
@@ -22,7 +24,8 @@ local SHORTEST_TIMING = 0.002
 ---@return string?
 local function noise(slot)
   if not dtypes.is_float(slot.format) then return nil end
-  return array.bytes(array.convert(array.random({ slot.elements }, "uniform", slot.elements), slot.format))
+  local count = sizes.present(slot.elements)
+  return array.bytes(array.convert(array.random({ count }, "uniform", count), slot.format))
 end
 
 ---@param context glnn.Context
@@ -34,11 +37,17 @@ function Trial.new(context, steps, evaluate)
   for _, step in ipairs(steps) do
     for _, slot in pairs(step.bind) do
       memory[slot] = memory[slot]
-        or slot.value and weights.get(constants, context, slot, evaluate)
+        or slot.role == "constant" and weights.get(constants, context, slot, evaluate)
         or storage.allocate(context, slot, noise(slot))
     end
   end
-  local plan = { context = context, steps = steps, ports = {}, pools = {}, pool_of = {}, constants = memory }
+  -- A layer inside a loop is timed for one turn.
+  steps = list.map(steps, list.copy)
+  for _, step in ipairs(steps) do
+    step.loop = nil
+  end
+  local plan =
+    { context = context, steps = steps, ports = {}, in_place = {}, pools = {}, pool_of = {}, constants = memory }
   local self =
     setmetatable({ context = context, instance = Instance.new(plan, {}), memory = memory, repeats = 1 }, Trial)
   self:seconds() -- the first run waits for the driver's compiler
@@ -51,7 +60,7 @@ function Trial:seconds()
   self.context:finish()
   local start = core.clock()
   for _ = 1, self.repeats do
-    self.instance.list:run()
+    self.instance:run()
   end
   self.context:finish()
   return (core.clock() - start) / self.repeats
@@ -62,7 +71,7 @@ end
 function Trial:read(view)
   local all =
     { dtype = view.slot.format, shape = { storage.capacity(view.slot) }, bytes = self.memory[view.slot]:read() }
-  return array.view(all, view.shape, view.strides, view.offset)
+  return array.view(all, sizes.resolve(view.shape), sizes.resolve(view.strides), sizes.present(view.offset))
 end
 
 function Trial:close()

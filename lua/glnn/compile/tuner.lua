@@ -1,12 +1,14 @@
 -- Finds each layer's fastest kernel parameters by measuring, one parameter at a time, and remembers them.
 local Trial = require "glnn.compile.trial"
 local array = require "glnn.array"
+local caches = require "glnn.device.caches"
 local core = require "glnn.core"
 local list = require "glnn.base.list"
 local ops = require "glnn.ops"
 local profiles = require "glnn.kernels.profiles"
 local program_cache = require "glnn.device.program_cache"
 local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.base.sizes"
 
 ---@class glnn.Tuner
 ---@field context glnn.Context
@@ -19,6 +21,10 @@ local shapes = require "glnn.base.shapes"
 ---@field progress? fun(done: integer, total: integer)
 local Tuner = {}
 Tuner.__index = Tuner
+
+---What has been measured on a context, as encoded glnn.KernelOptions by key.
+---@type fun(context: glnn.Context): table<string, string>
+Tuner.results = caches.define(function() return {} end)
 
 local DEFAULT_SECONDS = 30
 
@@ -49,7 +55,8 @@ function Tuner.new(context, options, layers, evaluate)
   self.deadline = core.clock() + (options.tune == true and DEFAULT_SECONDS or options.tune)
   self.work_left, self.layers, self.done = 0, 0, 0
   for _, layer in ipairs(layers) do
-    self.work_left, self.layers = self.work_left + layer.multiply_adds, self.layers + math.min(layer.multiply_adds, 1)
+    local work = sizes.present(layer.multiply_adds)
+    self.work_left, self.layers = self.work_left + work, self.layers + math.min(work, 1)
   end
   return setmetatable(self, Tuner)
 end
@@ -58,8 +65,8 @@ end
 ---@return string # the same for steps that do the same work in the same way
 local function fingerprint(steps)
   return core.hash(table.concat(list.map(steps, function(step)
-    local sizes = list.filter(list.keys(step.uniforms), function(name) return not name:find("^scalar") end)
-    return step.source .. ops.describe(list.pick(step.uniforms, sizes))
+    local names = list.filter(list.keys(step.uniforms), function(name) return not name:find("^scalar") end)
+    return step.source .. ops.describe(sizes.resolve(list.pick(step.uniforms, names)))
   end)))
 end
 
@@ -125,15 +132,14 @@ function Tuner:choose(schedule, emit, result)
     emit(branch)
     return branch.steps
   end
-  local state, now, work = self.context:state(), core.clock(), schedule.layer.multiply_adds
+  local results, now, work = Tuner.results(self.context), core.clock(), sizes.present(schedule.layer.multiply_adds)
   local key = "tuning " .. fingerprint(steps_with {})
-  state.tuning = state.tuning or {}
-  local known = state.tuning[key] or program_cache.read(self.context, key)
+  local known = results[key] or program_cache.read(self.context, key)
   if not known and now < self.deadline then
     known = core.store.encode(self:search(steps_with, result, now + (self.deadline - now) * work / self.work_left))
     program_cache.write(self.context, key, known)
   end
-  state.tuning[key], self.work_left, self.done = known, self.work_left - work, self.done + 1
+  results[key], self.work_left, self.done = known, self.work_left - work, self.done + 1
   if self.progress then self.progress(self.done, self.layers) end
   return profiles.change(schedule.profile, known and core.store.decode(known) or {})
 end

@@ -15,7 +15,7 @@ function weights.new() return setmetatable({}, { __mode = "v" }) end
 ---@param host glnn.Array
 ---@param slot glnn.Slot
 ---@return string
-local function pack(host, slot)
+function weights.pack(host, slot)
   if host.dtype ~= slot.format then
     host = slot.format == "float16" and array.clamp_to_half(host) or array.narrow(host, slot.format)
   end
@@ -43,7 +43,7 @@ end
 ---@return glnn.Buffer|glnn.Texture
 function weights.get(shared, context, slot, evaluate)
   local key = weights.key(slot)
-  local memory = shared[key] or storage.allocate(context, slot, pack(evaluate(slot.value), slot))
+  local memory = shared[key] or storage.allocate(context, slot, weights.pack(evaluate(slot.value), slot))
   shared[key] = memory
   return memory
 end

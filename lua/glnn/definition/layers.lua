@@ -5,27 +5,6 @@ local tracing = require "glnn.tensor.tracing"
 
 local layers = {}
 
----@alias glnn.Environment table<string, glnn.Tensor>
-
----@class glnn.SourceLayer
----@field name string
----@field operator? string # nil for a user's function, whose errors already point at their line
----@field reads string[] # every name that it needs, those that its subgraphs capture too
----@field writes string[] # "" for a result that nobody wants
----@field build fun(environment: glnn.Environment): glnn.Tensor[] # also assigns to any state that it changes
-
----A model, ready to be traced for any shapes.
----@class glnn.Definition
----@field inputs glnn.Port[]
----@field outputs glnn.Port[]
----@field states glnn.Port[] # tensors kept from run to run, which start as zeros
----@field constants glnn.Environment
----@field layers glnn.SourceLayer[] # each after those that it reads
----@field source? glnn.Source # of an imported model
----@field graph? glnn.SavedGraph # of a composed model that was saved; a function has neither
----@field metadata? table<string, string> # saved with that graph
----@field files? table<string, string>
-
 ---Traces or runs one layer, and puts its results in the environment.
 ---@param layer glnn.SourceLayer
 ---@param environment glnn.Environment

@@ -5,7 +5,9 @@ local class = require "glnn.tensor.class"
 local create = require "glnn.tensor.create"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
+local record = require "glnn.base.record"
 local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.base.sizes"
 
 local ports = {}
 
@@ -29,7 +31,7 @@ end
 ---@return boolean
 local function allows(declared, shape)
   for axis, size in ipairs(declared) do
-    if size ~= -1 and size ~= shape[axis] then return false end
+    if size ~= -1 and not sizes.equal(size, shape[axis]) then return false end
   end
   return #declared == #shape
 end
@@ -90,7 +92,16 @@ function ports.accept_all(inputs, given)
   for key, input in pairs(given) do
     local index = ports.find(inputs, key)
     if not index and type(key) == "number" then
-      errors.raise("the model takes %d inputs (%s), got more", #inputs, ports.names(inputs))
+      local is_transform = type(input) == "table" and input.scale_x
+      local hint = is_transform and "; to_tensor also gives a transform, so put the call in brackets" or ""
+      errors.raise(
+        "the model takes %d input%s (%s), got %d%s",
+        #inputs,
+        #inputs == 1 and "" or "s",
+        ports.names(inputs),
+        math.max(#given, key),
+        hint
+      )
     end
     index = index or errors.raise("the model has no input %s (it has %s)", check.describe(key), ports.names(inputs))
     ordered[index] = input
@@ -102,7 +113,7 @@ end
 ---@param among glnn.Port[]
 ---@return glnn.Port[]
 function ports.published(among)
-  return list.map(among, function(port)
+  local copies = list.map(among, function(port)
     local given = port.quantization
     return {
       name = port.name,
@@ -115,6 +126,7 @@ function ports.published(among)
       std = port.std,
     }
   end)
+  return record.rows(copies, { "name", "shape", "dtype" })
 end
 
 return ports

@@ -1,5 +1,6 @@
 -- What glnn knows of a device: what its driver says, its family and class, and what it can do beyond ES 3.1.
 local ascii = require "glnn.base.ascii"
+local caches = require "glnn.device.caches"
 local families = require "glnn.device.families"
 
 local description = {}
@@ -72,12 +73,9 @@ function description.from_info(info)
 end
 
 ---The description of a context's device, which also has every field of `context:info()`.
----@param context glnn.Context
----@return glnn.DeviceDescription
-function description.of(context)
-  local state = context:state()
-  state.description = state.description or description.from_info(context:info())
-  return state.description
-end
+---@type fun(context: glnn.Context): glnn.DeviceDescription
+description.of = caches.define(
+  function(context) return description.from_info(context:info(), os.getenv "GLNN_QUIRKS") end
+)
 
 return description

@@ -1,6 +1,7 @@
--- Turns a plan's step into a dispatch, and aims a dispatch at any run of its work groups.
+-- Turns a plan's step into a dispatch, gives it a run's sizes, and aims it at any run of its work groups.
 local programs = require "glnn.device.programs"
 local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.base.sizes"
 
 local launch = {}
 
@@ -11,12 +12,22 @@ local MOST_GROUPS = 65535
 ---@class glnn.Step
 ---@field kernel string
 ---@field source string
----@field uniforms table<string, any>
+---@field uniforms table<string, any> # plain data, which may hold open sizes
 ---@field bind table<string, glnn.Slot>
----@field invocations? integer # numbered in one run, of which any part can be dispatched
+---@field invocations? glnn.Size # numbered in one run, of which any part can be dispatched
 ---@field group_size? integer
 ---@field groups? integer[] # instead, for a user's own shader, which is dispatched whole
 ---@field layer? glnn.Layer
+---@field loop? glnn.Loop # the innermost one that repeats it
+---@field journal? { save: glnn.Step, restore: glnn.Step } # keep what a write in place replaces, and put it back
+
+---A step with its memory.
+---@class glnn.Launched
+---@field step glnn.Step
+---@field dispatch glnn.Dispatch
+---@field shared glnn.SharedProgram
+---@field invocations integer
+---@field open table<string, any> # what each uniform that follows the sizes was last set to
 
 ---@param count integer
 ---@return integer x
@@ -26,41 +37,89 @@ local function grid(count)
   return shapes.pieces(count, rows), rows
 end
 
----@param step glnn.Step
+---A user's own shader counts as one group, since it cannot be cut.
+---@param launched glnn.Launched
 ---@return integer
-function launch.group_count(step) return shapes.pieces(step.invocations, step.group_size) end
+function launch.group_count(launched)
+  return launched.step.groups and 1 or shapes.pieces(launched.invocations, launched.step.group_size)
+end
 
----Makes a dispatch run `count` of its step's groups, from `first`, which counts from 0.
----@param dispatch glnn.Dispatch
----@param step glnn.Step
+---Makes a dispatch run `count` of its groups, from `first`, which counts from 0.
+---@param launched glnn.Launched
 ---@param first integer
 ---@param count integer
-function launch.aim(dispatch, step, first, count)
+function launch.aim(launched, first, count)
+  local dispatch, group_size = launched.dispatch, launched.step.group_size
+  if not group_size then return end
   local x, y = grid(math.max(count, 1))
   dispatch:set_groups(x, y, 1)
-  dispatch:set("first_invocation", first * step.group_size)
-  dispatch:set("invocation_limit", math.min((first + count) * step.group_size, step.invocations))
+  dispatch:set("first_invocation", first * group_size)
+  dispatch:set("invocation_limit", math.min((first + count) * group_size, launched.invocations))
+end
+
+---Runs some of the groups now, and leaves the dispatch aimed at all of them.
+---@param launched glnn.Launched
+---@param first integer # from 0
+---@param count integer
+function launch.run_part(launched, first, count)
+  local total = launch.group_count(launched)
+  if count < total then launch.aim(launched, first, count) end
+  launched.dispatch:run()
+  if count < total then launch.aim(launched, 0, total) end
+end
+
+---@param launched glnn.Launched
+---@param values glnn.SizeValues
+function launch.resize(launched, values)
+  local step, open = launched.step, launched.open
+  for name, old in pairs(open) do
+    local new = sizes.resolve(step.uniforms[name], values)
+    if new ~= old then
+      launched.dispatch:set(name, new)
+      open[name] = new
+    end
+  end
+  local invocations = sizes.evaluate(step.invocations or 0, values)
+  if invocations == launched.invocations then return end
+  launched.invocations = invocations
+  launch.aim(launched, 0, launch.group_count(launched))
+end
+
+---Tells the dispatch how its uniforms change from the present turn of its loop to the next.
+---@param launched glnn.Launched
+---@param next_turn glnn.SizeValues
+function launch.set_strides(launched, next_turn)
+  for name, value in pairs(launched.open) do
+    local uniform = launched.step.uniforms[name]
+    if sizes.is_open(uniform) and launched.shared.reflection.uniforms[name].type == "int" then
+      launched.dispatch:set_stride(name, sizes.evaluate(uniform, next_turn) - value)
+    end
+  end
 end
 
 ---@param context glnn.Context
 ---@param step glnn.Step
----@param memory table<glnn.Slot, glnn.Buffer|glnn.Texture>
----@return glnn.Dispatch
----@return glnn.SharedProgram
-function launch.create(context, step, memory)
+---@param memory_of fun(slot: glnn.Slot): glnn.Buffer|glnn.Texture
+---@param values glnn.SizeValues
+---@return glnn.Launched
+function launch.create(context, step, memory_of, values)
   local shared = programs.get(context, step.source)
   -- A driver drops whatever a variant of a kernel does not use.
-  local uniforms, bind = {}, {}
+  local uniforms, open, bind = {}, {}, {}
   for name in pairs(shared.reflection.uniforms) do
-    uniforms[name] = step.uniforms[name]
+    local given = step.uniforms[name]
+    uniforms[name] = sizes.resolve(given, values)
+    if not rawequal(uniforms[name], given) and type(given) == "table" then open[name] = uniforms[name] end
   end
   for name in pairs(shared.reflection.resources) do
-    bind[name] = memory[step.bind[name]] or step.bind[name].memory
+    bind[name] = memory_of(step.bind[name])
   end
   local groups = step.groups or { 1, 1, 1 }
   local dispatch = context:dispatch { program = shared.program, groups = groups, bind = bind, uniforms = uniforms }
-  if not step.groups then launch.aim(dispatch, step, 0, launch.group_count(step)) end
-  return dispatch, shared
+  local invocations = sizes.evaluate(step.invocations or 0, values)
+  local launched = { step = step, dispatch = dispatch, shared = shared, invocations = invocations, open = open }
+  launch.aim(launched, 0, launch.group_count(launched))
+  return launched
 end
 
 return launch

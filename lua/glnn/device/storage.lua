@@ -2,6 +2,7 @@
 local array = require "glnn.array"
 local dtypes = require "glnn.base.dtypes"
 local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.base.sizes"
 
 local storage = {}
 
@@ -10,14 +11,17 @@ storage.TEXTURE_WIDTH = 1024
 
 storage.TEXTURE_FORMATS = { float32 = "rgba32f", float16 = "rgba16f" }
 
+---A "table" is computed on the host for each run's sizes. A "journal" keeps what a write in place replaced.
+---@alias glnn.SlotRole "activation"|"constant"|"port"|"external"|"table"|"journal"
+
 ---A stretch of memory that a plan needs. It has no memory of its own until the plan is instantiated.
 ---@class glnn.Slot
 ---@field kind "buffer"|"texture"
 ---@field format glnn.Dtype # one of the types that live on the device
----@field elements integer
----@field role "activation"|"constant"|"port"|"external"
+---@field elements glnn.Size
+---@field role glnn.SlotRole
 ---@field packed? boolean # its last axis is padded to a multiple of four
----@field value? glnn.Value # what a constant holds
+---@field value? glnn.Value # what a constant or a table holds
 ---@field memory? glnn.Texture # the user's texture that an external slot stands for
 
 ---@param number integer
@@ -35,17 +39,26 @@ end
 ---@return integer width
 ---@return integer height
 local function texture_size(slot)
-  local texels = math.max(shapes.pieces(slot.elements, 4), 1)
+  local texels = math.max(shapes.pieces(sizes.present(slot.elements), 4), 1)
   local height = math.max(shapes.pieces(texels, storage.TEXTURE_WIDTH), 2)
   return math.min(next_power_of_two(texels), storage.TEXTURE_WIDTH),
     next_power_of_two(height) == height and height + 1 or height
 end
 
----How many elements a slot's memory really holds.
+---The most elements that the device allows a slot of this kind and format.
+---@param slot glnn.Slot
+---@param limits glnn.Limits
+---@return integer
+function storage.most_elements(slot, limits)
+  if slot.kind == "texture" then return 4 * storage.TEXTURE_WIDTH * (limits.texture_size - 1) end
+  return math.floor(limits.storage_bytes / dtypes.facts[slot.format].size / 4) * 4
+end
+
+---How many elements a slot's memory really holds, at the sizes of its trace.
 ---@param slot glnn.Slot
 ---@return integer
 function storage.capacity(slot)
-  if slot.kind == "buffer" then return math.max(shapes.pieces(slot.elements, 4), 1) * 4 end
+  if slot.kind == "buffer" then return math.max(shapes.pieces(sizes.present(slot.elements), 4), 1) * 4 end
   local width, height = texture_size(slot)
   return width * height * 4
 end
@@ -85,17 +98,6 @@ end
 function storage.device_bytes(host)
   local device = dtypes.facts[host.dtype].device
   return array.bytes(device == host.dtype and host or array.narrow(host, device))
-end
-
----Reads a dense tensor back.
----@param buffer glnn.Buffer
----@param shape integer[]
----@param dtype glnn.Dtype
----@return glnn.Array
-function storage.download(buffer, shape, dtype)
-  local device = dtypes.facts[dtype].device
-  local host = { dtype = device, shape = shape, bytes = buffer:read(0, storage.dense_bytes(shape, dtype)) }
-  return device == dtype and host or array.convert(host, dtype)
 end
 
 return storage

@@ -3,11 +3,14 @@ local Engine = require "glnn.runtime.engine"
 local Execution = require "glnn.runtime.execution"
 local check = require "glnn.base.check"
 local class = require "glnn.tensor.class"
+local definitions = require "glnn.definition"
 local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
 local graphs = require "glnn.saved.graphs"
+local host_step = require "glnn.runtime.host_step"
 local layers = require "glnn.definition.layers"
 local list = require "glnn.base.list"
+local record = require "glnn.base.record"
 local recording = require "glnn.saved.recording"
 local tracing = require "glnn.tensor.tracing"
 
@@ -28,7 +31,7 @@ end
 ---@return glnn.Definition
 local function layered(engine, shapes)
   local definition = engine.definition
-  if definition.source or definition.graph then return definition end
+  if definition.kind ~= "function" then return definition end
   shapes = shapes or recording.latest_shapes(engine) or errors.raise("the model has no layers before its first run")
   local made = recording.of(engine, shapes)
   return graphs.define(recording.to_graph(definition, definition.inputs, made.nodes, { made }), true)
@@ -44,7 +47,8 @@ end
 ---@param engine glnn.Engine
 ---@return glnn.LayerDescription[]
 function inspection.layers(engine)
-  return list.map(list.filter(layered(engine).layers, function(layer) return layer.operator end), describe)
+  local described = list.map(list.filter(layered(engine).layers, function(layer) return layer.operator end), describe)
+  return record.rows(described, { "name", "operator" })
 end
 
 ---Finds a tensor by its own name or else as the result of the last layer with that name.
@@ -66,7 +70,7 @@ end
 ---Runs the layers as far as a tensor, compiled with the model's options and from its present state.
 ---@param execution glnn.Execution
 ---@param name string
----@param inputs glnn.Value[]
+---@param inputs glnn.DeviceArray[]
 ---@return glnn.Tensor
 function inspection.read(execution, name, inputs)
   local engine = execution.engine
@@ -75,12 +79,9 @@ function inspection.read(execution, name, inputs)
   local part = { layers = list.slice(whole.layers, 1, position), outputs = { { name = tensor } } }
   local options = setmetatable({ progress = false }, { __index = engine.options })
   local partial = Engine.new(setmetatable(part, { __index = whole }), engine.context, options)
-  return Execution.borrow(partial, inputs, function(borrowed)
-    for index, state in ipairs(execution.states) do
-      borrowed.states[index].buffer:copy(state.buffer)
-    end
-    borrowed:run()
-    return class.wrap(borrowed:take_outputs()[1])
+  return Execution.borrow(partial, function(borrowed)
+    borrowed.states:imitate(execution.states)
+    return class.wrap(borrowed:call(inputs)[1])
   end)
 end
 
@@ -113,20 +114,24 @@ end
 
 ---Runs one operator at a time, from the model's present state, until something holds a NaN.
 ---@param execution glnn.Execution
----@param inputs glnn.Value[]
+---@param inputs glnn.DeviceArray[]
 ---@return glnn.LayerDescription?
 function inspection.find_nan(execution, inputs)
   local definition = layered(execution.engine, field(inputs, "shape"))
   if definition.graph and recording.uses_texture(definition.graph.nodes) then
     errors.unsupported "find_nan in a model that uses a texture; have it take or give a tensor instead"
   end
-  local environment, given = setmetatable({}, { __index = definition.constants }), list.join(inputs, execution.states)
-  return tracing.within({ context = execution.engine.context, records = false }, function()
-    for index, port in ipairs(list.join(definition.inputs, definition.states)) do
-      environment[port.name] = class.wrap(given[index])
+  local environment = definitions.environment(definition)
+  return tracing.within(host_step.scope(execution.engine, execution.states), function()
+    for index, port in ipairs(definition.inputs) do
+      environment[port.name] = class.wrap(inputs[index])
       if has_nan(environment[port.name]) then
-        return { name = port.name, operator = index <= #inputs and "input" or "state", outputs = { port.name } }
+        return { name = port.name, operator = "input", outputs = { port.name } }
       end
+    end
+    for which, copy in pairs(execution.states.copies) do
+      local name = which.name or "state"
+      if has_nan(class.wrap(copy)) then return { name = name, operator = "state", outputs = { name } } end
     end
     return first_with_nan(definition, environment)
   end)
@@ -154,9 +159,11 @@ end
 ---@param name? string
 ---@return glnn.Shader[]
 function inspection.shaders(execution, name)
-  if #execution.stages == 0 then errors.raise("glsl: the model compiles at its first run, and has not run yet") end
+  if #execution.stages.active == 0 then
+    errors.raise("glsl: the model compiles at its first run, and has not run yet")
+  end
   local shaders = {}
-  for _, stage in ipairs(execution.stages) do
+  for _, stage in ipairs(execution.stages.active) do
     for _, step in ipairs(stage.segment.plan and stage.segment.plan.steps or {}) do
       if step.layer and (name == nil or list.find(step.layer.names, name)) then
         shaders[#shaders + 1] = { names = list.slice(step.layer.names), kernel = step.kernel, source = step.source }

@@ -3,6 +3,8 @@ local ascii = require "glnn.base.ascii"
 local clock = require("glnn.core").clock
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.base.sizes"
+local statistics = require "glnn.inspect.statistics"
 
 local profile = {}
 
@@ -22,20 +24,22 @@ local MOST_RUNS, MOST_SECONDS = 5, 1
 
 ---@param layer glnn.Layer|{ names: string[], operators: string[], multiply_adds: integer }
 ---@param kernel string
+---@param values glnn.SizeValues
 ---@return glnn.ProfileRow
-local function new_row(layer, kernel)
+local function new_row(layer, kernel, values)
   return {
     name = layer.names[1] or "",
     names = list.slice(layer.names),
     operators = list.slice(layer.operators),
     kernel = kernel,
-    shape = layer.shape and list.slice(layer.shape),
-    multiply_adds = layer.multiply_adds,
+    shape = layer.shape and list.slice(sizes.resolve(layer.shape, values)),
+    multiply_adds = sizes.evaluate(layer.multiply_adds, values),
     dispatches = 0,
     seconds = 0,
   }
 end
 
+---A loop's body is timed for one turn, which stands for them all.
 ---@param instance glnn.Instance
 ---@param rows glnn.ProfileRow[]
 local function time_dispatches(instance, rows)
@@ -43,16 +47,22 @@ local function time_dispatches(instance, rows)
   context:finish()
   for index, step in ipairs(instance.plan.steps) do
     local started = clock()
-    instance.dispatches[index]:run()
+    instance.launches[index].dispatch:run()
     context:finish()
-    local seconds = clock() - started
+    local turns = statistics.turns(step, instance.values)
+    local seconds = (clock() - started) * turns
     if step.layer then
-      if step.layer ~= layer then rows[#rows + 1] = new_row(step.layer, step.kernel) end
+      if step.layer ~= layer then
+        rows[#rows + 1] = new_row(step.layer, step.kernel, instance.values)
+        rows[#rows].multiply_adds = rows[#rows].multiply_adds * turns
+      end
       local row = rows[#rows]
       if not row.kernel:find(step.kernel, 1, true) then row.kernel = row.kernel .. "+" .. step.kernel end
       layer, row.seconds, row.dispatches = step.layer, row.seconds + seconds, row.dispatches + 1
     end
   end
+  local has_loops = not list.all(instance.spans, function(span) return not span.loop end)
+  if has_loops then instance:run() end -- for the results that later segments read
 end
 
 ---@param execution glnn.Execution
@@ -60,20 +70,22 @@ end
 local function time_run(execution)
   local rows = {}
   execution:reset()
-  execution:start(false)
   local started = clock()
-  for stage in execution.advance, execution do
+  execution:run(function(stage)
     if stage.instance then
       time_dispatches(stage.instance, rows)
     else
       execution.engine.context:finish()
       local layer = execution.engine.definition.layers[stage.segment.position]
-      rows[#rows + 1] = new_row({ names = { layer.name }, operators = { layer.operator }, multiply_adds = 0 }, "host")
+      rows[#rows + 1] = new_row(
+        { names = { layer.name }, operators = { layer.operator }, multiply_adds = 0 },
+        "host",
+        {}
+      )
       rows[#rows].seconds = clock() - started
     end
     started = clock()
-  end
-  execution:finish()
+  end)
   return rows
 end
 
@@ -110,9 +122,11 @@ function TABLE.__tostring(rows)
   return table.concat(lines, "\n")
 end
 
----@param execution glnn.Execution # with its inputs bound
+---@param execution glnn.Execution
+---@param inputs glnn.DeviceArray[]
 ---@return glnn.ProfileRow[]|{ seconds: number, gflops: number }
-function profile.measure(execution)
+function profile.measure(execution, inputs)
+  execution.inputs = inputs
   execution:run()
   local deadline, rows = clock() + MOST_SECONDS, time_run(execution)
   for _ = 2, MOST_RUNS do

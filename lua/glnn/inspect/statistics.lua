@@ -1,5 +1,8 @@
 -- Counts what an execution's latest run does and holds.
 local core = require "glnn.core"
+local list = require "glnn.base.list"
+local record = require "glnn.base.record"
+local sizes = require "glnn.base.sizes"
 local storage = require "glnn.device.storage"
 
 local statistics = {}
@@ -7,16 +10,30 @@ local statistics = {}
 ---@class glnn.ModelStats
 ---@field operators integer # the file's nodes, or those that a compiled function recorded
 ---@field host_operators integer
+---@field plans integer # how many the model and its runners have made so far
 ---@field dispatches integer
 ---@field programs integer
 ---@field weight_bytes integer
 ---@field activation_bytes integer # without the inputs and outputs
 ---@field multiply_adds integer
 
+---How many times the loops around a step repeat it.
+---@param step glnn.Step
+---@param values glnn.SizeValues
+---@return integer
+function statistics.turns(step, values)
+  local turns, loop = 1, step.loop
+  while loop do
+    turns, loop = turns * sizes.evaluate(loop.count, values), loop.outer
+  end
+  return turns
+end
+
 ---@param totals glnn.ModelStats
----@param plan glnn.Plan
+---@param stage glnn.Stage
 ---@param seen table<any, boolean>
-local function add_plan(totals, plan, seen)
+local function add_plan(totals, stage, seen)
+  local plan = assert(stage.segment.plan)
   local function add_once(field, thing, amount)
     totals[field], seen[thing] = totals[field] + (seen[thing] and 0 or amount), true
   end
@@ -24,33 +41,35 @@ local function add_plan(totals, plan, seen)
     if step.layer then
       totals.dispatches = totals.dispatches + 1
       add_once("programs", step.source, 1)
-      add_once("multiply_adds", step.layer, step.layer.multiply_adds)
+      add_once(
+        "multiply_adds",
+        step.layer,
+        statistics.turns(step, stage.values) * sizes.evaluate(step.layer.multiply_adds, stage.values)
+      )
     end
   end
   for slot, memory in pairs(plan.constants) do
     add_once("weight_bytes", memory, storage.bytes(slot))
   end
-  for _, pool in ipairs(plan.pools) do
-    add_once("activation_bytes", pool, storage.bytes(pool))
-  end
+  if stage.instance then add_once("activation_bytes", stage.instance, stage.instance:bytes()) end
 end
 
 ---@param execution glnn.Execution
 ---@return glnn.ModelStats
 function statistics.of_model(execution)
-  local totals = { operators = 0, host_operators = 0, dispatches = 0, programs = 0 }
+  local totals = { operators = 0, host_operators = 0, dispatches = 0, programs = 0, plans = execution.engine.plans }
   totals.weight_bytes, totals.activation_bytes, totals.multiply_adds = 0, 0, 0
   local seen, definition = {}, execution.engine.definition
-  for _, stage in ipairs(execution.stages) do
+  for _, stage in ipairs(execution.stages.active) do
     totals.operators = totals.operators + stage.segment.operators
     if stage.segment.plan then
-      add_plan(totals, stage.segment.plan, seen)
+      add_plan(totals, stage, seen)
     else
       totals.host_operators = totals.host_operators + 1
     end
   end
-  if definition.source then totals.operators = #definition.layers end
-  return totals
+  if definition.kind == "imported" then totals.operators = #definition.layers end
+  return record.printable(totals)
 end
 
 ---@class glnn.MemoryStats
@@ -87,12 +106,12 @@ function statistics.of_runner(execution, textures, converted)
       add(role, type(thing) == "table" and thing.buffer or thing)
     end
   end
-  for _, stage in ipairs(execution.stages) do
+  for _, stage in ipairs(list.join(execution.stages.active, execution.stages.idle)) do
     add_all("constant", stage.instance and stage.instance.plan.constants or {})
-    add_all("internal", stage.instance and stage.instance.pools or {})
+    add_all("internal", stage.instance and stage.instance:pools() or {})
     add_all("internal", stage.scratch)
   end
-  for _, owned in ipairs { execution.outputs, execution.states, execution.snapshots } do
+  for _, owned in ipairs { execution.outputs, execution.states.copies, execution.snapshots } do
     add_all("internal", owned)
   end
   for index, input in pairs(execution.inputs) do

@@ -1,6 +1,7 @@
 -- Generates the functions through which a kernel reads and writes a view, whatever memory is behind it.
 local dtypes = require "glnn.base.dtypes"
 local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.base.sizes"
 local storage = require "glnn.device.storage"
 local template = require "glnn.kernels.template"
 local views = require "glnn.kernels.views"
@@ -45,7 +46,7 @@ local function choose_variant(view, access)
     general = general or false,
     vectors = vectors or false,
     one_lane = not general and (channels == 1 or view.strides[#view.shape] == 0),
-    masked = access.masked and (access.general or channels % 4 ~= 0) or false,
+    masked = access.masked and (access.general or not sizes.is_multiple(channels, 4)) or false,
     writes = access.writes or false,
     sampled = access.sampled or false,
     binding = access.binding,
@@ -63,7 +64,7 @@ end
 ---@return string glsl
 function accessors.declare(step, name, view, access)
   local variant = choose_variant(view, access)
-  local unit = variant.vectors and 4 or 1
+  local function in_units(elements) return variant.vectors and sizes.quotient(elements, 4) or elements end
   local runs = views.runs(view, #view.shape - 1)
   local outermost = table.remove(runs)
   variant.general = variant.general or access.general and #runs > 0 or false
@@ -73,11 +74,11 @@ function accessors.declare(step, name, view, access)
 
   local axes = {}
   for index = 1, variant.axes do
-    axes[index] = runs[index] and { runs[index].size, runs[index].stride / unit } or { 1, 0 }
+    axes[index] = runs[index] and { runs[index].size, in_units(runs[index].stride) } or { 1, 0 }
   end
   local uniforms = step.uniforms
-  uniforms[name .. "_offset"] = view.offset / unit
-  uniforms[name .. "_row_stride"] = outermost and outermost.stride / unit or 0
+  uniforms[name .. "_offset"] = in_units(view.offset)
+  uniforms[name .. "_row_stride"] = outermost and in_units(outermost.stride) or 0
   uniforms[name .. "_channel_stride"] = view.strides[#view.shape] or 0
   uniforms[name .. "_channels"] = views.channels(view)
   uniforms[name .. "_axes"], uniforms[name .. "_axis_count"] = axes, #runs

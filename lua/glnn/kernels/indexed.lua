@@ -3,6 +3,7 @@ local dtypes = require "glnn.base.dtypes"
 local list = require "glnn.base.list"
 local map = require "glnn.kernels.map"
 local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.base.sizes"
 local views = require "glnn.kernels.views"
 
 local indexed = {}
@@ -87,7 +88,7 @@ end
 function indexed.argsort(schedule, source, descending, result)
   local length, run, order = views.channels(source), 1, nil
   repeat
-    local merged = 2 * run >= length and result or schedule:allocate(source.shape, "int32")
+    local merged = sizes.at_most(length, 2 * run) and result or schedule:allocate(source.shape, "int32")
     schedule:launch {
       kernel = "merge",
       invocations = shapes.count(source.shape),

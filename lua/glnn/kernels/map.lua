@@ -17,7 +17,7 @@ local function merged_shape(result, operands)
     local function continues(view) return view.strides[axis] == view.strides[inner] * shape[1] end
     if shape[1] == 1 and not result.slot.packed then
       shape[1], inner = size, axis
-    elseif size == 1 or shape[1] > 1 and list.all(all, continues) then
+    elseif size == 1 or shape[1] ~= 1 and list.all(all, continues) then
       shape[1] = shape[1] * size
     else
       table.insert(shape, 1, size)
@@ -59,10 +59,7 @@ end
 ---@param result glnn.View
 ---@param epilogue glnn.Epilogue
 function map.run(schedule, result, epilogue)
-  -- Merging the rows of a packed view works only at some sizes, which would then need a program of their own.
-  local keeps_axes = schedule.general
-    and not list.all(list.join({ result }, epilogue.operands), function(view) return not view.slot.packed end)
-  local shape = keeps_axes and result.shape or merged_shape(result, epilogue.operands)
+  local shape = merged_shape(result, epilogue.operands)
   local function merge(view) return assert(views.reshape(view, shape)) end
   local merged = merge(result)
   merged.padded = result.padded

@@ -1,6 +1,7 @@
 -- The tiled matrix product, which also serves 1x1 convolutions.
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.base.sizes"
 local tiling = require "glnn.kernels.tiling"
 local views = require "glnn.kernels.views"
 
@@ -19,7 +20,8 @@ local STAGED_TURNS = 10
 ---@param slices integer
 ---@return boolean
 local function is_staged(schedule, tile, rows, slices)
-  local fills = schedule.general or 2 * rows >= BLOCK_SIDE * tile.rows and 2 * slices >= BLOCK_SIDE * tile.slices
+  local fills = 2 * sizes.estimate(rows) >= BLOCK_SIDE * tile.rows
+    and 2 * sizes.estimate(slices) >= BLOCK_SIDE * tile.slices
   local shared_bytes = 16 * BLOCK_SIDE * (4 * tile.rows + 16 * tile.slices)
   return schedule.profile.staged and fills and shared_bytes <= schedule.limits.shared_bytes
 end
@@ -40,9 +42,8 @@ local FEWEST_ROWS_FOR_COPY = 64
 ---@param rows integer
 ---@return glnn.View
 local function in_blocks(schedule, weights, rows)
-  local threshold = schedule.profile.blocked_weights
-  local large = shapes.count(weights.shape, #weights.shape - 1) >= threshold and rows >= FEWEST_ROWS_FOR_COPY
-  if weights.slot.value or not (large or schedule.general and threshold < math.huge) then return weights end
+  local large = sizes.estimate(shapes.count(weights.shape, #weights.shape - 1)) >= schedule.profile.blocked_weights
+  if weights.slot.value or not large or sizes.estimate(rows) < FEWEST_ROWS_FOR_COPY then return weights end
   local block_rows, slices = views.rows(weights), views.slices(weights)
   local stacked = schedule:allocate({ shapes.pieces(slices, 4) * block_rows, 16 }, weights.slot.format, true)
   schedule:launch {
@@ -68,8 +69,9 @@ function matmul.run(schedule, source, weights, target)
   local batch = list.slice(shape, 1, #shape - 2)
   local depth, slices = views.channels(source), views.slices(target.view)
   -- With one matrix of weights for the whole batch, tiles may cross from one of its items to the next.
-  local batches = shapes.count(weights.shape, 1, #weights.shape - 2) == 1 and 1 or shapes.count(batch)
-  local rows = math.floor(views.rows(target.view) / batches)
+  local is_shared = sizes.equal(shapes.count(weights.shape, 1, #weights.shape - 2), 1)
+  local batches = is_shared and 1 or shapes.count(batch)
+  local rows = is_shared and views.rows(target.view) or shape[#shape - 1]
   weights = in_blocks(schedule, weights, rows)
 
   local tile = tiling.choose(schedule, rows, slices)
@@ -77,7 +79,7 @@ function matmul.run(schedule, source, weights, target)
   local side = staged and BLOCK_SIDE or 1
   local row_tiles, slice_tiles = shapes.pieces(rows, side * tile.rows), shapes.pieces(slices, side * tile.slices)
   local invocations = batches * row_tiles * slice_tiles * side * side
-  local part_length = tiling.part_length(schedule, invocations, views.slices(source), staged and STAGED_TURNS or 1)
+  local part_length, parts = tiling.split(schedule, invocations, views.slices(source), staged and STAGED_TURNS or 1)
   tiling.launch(schedule, {
     kernel = staged and "matmul_staged" or "matmul",
     group_size = staged and side * side or nil,
@@ -91,12 +93,12 @@ function matmul.run(schedule, source, weights, target)
       row_tiles = row_tiles,
       slice_tiles = slice_tiles,
       part_length = part_length,
-      weights_step = depth > 1 and weights.strides[#weights.shape - 1] / 4 or 0,
+      weights_step = depth ~= 1 and sizes.quotient(weights.strides[#weights.shape - 1], 4) or 0,
     },
-    reads = { source = with_batch(source, batch), weights = batches == 1 and weights or with_batch(weights, batch) },
+    reads = { source = with_batch(source, batch), weights = is_shared and weights or with_batch(weights, batch) },
     target = target,
     dtype = source.slot.format,
-  }, tile, shapes.pieces(views.slices(source), part_length))
+  }, tile, parts)
 end
 
 return matmul

@@ -1,6 +1,7 @@
 -- Kernels for pictures: resampling between tensors and users' textures, and unpacking raw frames.
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
+local sizes = require "glnn.base.sizes"
 local views = require "glnn.kernels.views"
 
 local pictures = {}
@@ -83,7 +84,10 @@ end
 ---@param how glnn.Resampling
 function pictures.resample(schedule, source, target, how)
   local size, batch = extent(source)
-  local taps = list.map(how.pace, function(pace, axis) return math.min(2 * math.abs(pace) + 2, size[axis]) end)
+  local taps = list.map(how.pace, function(pace, axis)
+    local reach = 2 * math.abs(pace) + 2
+    return sizes.at_most(reach, size[axis]) and reach or sizes.fix(size[axis])
+  end)
   if taps[1] * taps[2] <= MOST_TAPS_AT_ONCE then return pass(schedule, source, target, how) end
   -- A row of taps costs a turn, and so does its one tap, and leaving the inner loop.
   if 3 * math.max(taps[1], taps[2]) > schedule.MOST_TURNS then

@@ -2,6 +2,7 @@
 local dtypes = require "glnn.base.dtypes"
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.base.sizes"
 local team = require "glnn.kernels.team"
 local views = require "glnn.kernels.views"
 
@@ -28,9 +29,9 @@ function reduce.rows(schedule, kind, source, length, target)
   local rows, channels = views.rows(target.view), views.channels(target.view)
   repeat
     local size = team.size(schedule, rows * views.slices(target.view), length)
-    local runs = math.max(shapes.pieces(length, size * LONGEST_RUN), 1)
+    local runs = sizes.at_most(length, size * LONGEST_RUN) and 1 or shapes.pieces(length, size * LONGEST_RUN)
     local round = target
-    if runs > 1 then round = { view = schedule:allocate({ rows * runs, channels }, dtype, not schedule.general) } end
+    if runs ~= 1 then round = { view = schedule:allocate({ rows * runs, channels }, dtype, schedule.packs) } end
     team.launch(schedule, {
       kernel = "reduce",
       invocations = rows * runs * views.slices(round.view),

@@ -1,11 +1,13 @@
 -- The steps of a plan while kernels add to them, and the slots that those steps use.
 local accessors = require "glnn.kernels.accessors"
 local check = require "glnn.base.check"
+local description = require "glnn.device.description"
 local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local profiles = require "glnn.kernels.profiles"
 local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.base.sizes"
 local storage = require "glnn.device.storage"
 local template = require "glnn.kernels.template"
 local views = require "glnn.kernels.views"
@@ -14,15 +16,15 @@ local views = require "glnn.kernels.views"
 ---@class glnn.Layer
 ---@field names string[]
 ---@field operators string[]
----@field shape integer[]
----@field multiply_adds integer
+---@field shape glnn.Size[]
+---@field multiply_adds glnn.Size
 
 ---Element-wise work that a kernel does on each slice before storing it.
 ---@class glnn.Epilogue
 ---@field code string # statements that compute `result` from `value`, the operands and the scalars
 ---@field declarations string
 ---@field operands glnn.View[] # read as operand1, operand2, ...; they have the result's shape
----@field scalars { dtype: glnn.Dtype, number: number }[] # the uniforms scalar1, scalar2, ...
+---@field scalars { dtype: glnn.Dtype, number: number|glnn.Size }[] # the uniforms scalar1, scalar2, ...
 
 ---Where a kernel's values go.
 ---@class glnn.Target
@@ -34,8 +36,10 @@ local views = require "glnn.kernels.views"
 ---@field limits table
 ---@field profile glnn.Profile
 ---@field storage "buffer"|"texture"
----@field general? boolean # kernels may not specialise on sizes, so that a new shape compiles nothing
+---@field symbols glnn.Symbols
+---@field packs boolean # intermediates are stored as whole slices, for which kernels need other programs
 ---@field layer? glnn.Layer # what the next steps compute
+---@field loop? glnn.Loop # and what repeats them
 local Schedule = {}
 Schedule.__index = Schedule
 
@@ -44,18 +48,19 @@ Schedule.MOST_TURNS = 60000
 
 ---@param context glnn.Context
 ---@param options glnn.CompileOptions
+---@param symbols glnn.Symbols
 ---@return glnn.Schedule
-function Schedule.new(context, options)
-  local state = context:state()
-  state.info = state.info or context:info()
-  local profile = profiles.for_device(state.info)
+function Schedule.new(context, options, symbols)
+  local info = description.of(context)
+  local profile = profiles.for_device(info)
   if options.kernels then profile = profiles.change(profile, options.kernels) end
   return setmetatable({
     steps = {},
-    limits = state.info.limits,
+    limits = info.limits,
     profile = profile,
     storage = options.storage ~= "auto" and options.storage or profile.storage,
-    general = options.general,
+    symbols = symbols,
+    packs = symbols.kind ~= "arbitrary",
   }, Schedule)
 end
 
@@ -73,15 +78,15 @@ end
 ---@param shape integer[]
 ---@return boolean
 function Schedule:fits_texture(shape)
-  local most = 4 * storage.TEXTURE_WIDTH * (self.limits.texture_size - 1)
-  return self.storage == "texture" and shapes.count(views.padded_shape(shape)) <= most
+  local most = storage.most_elements({ kind = "texture" }, self.limits)
+  return self.storage == "texture" and sizes.at_most(shapes.count(views.padded_shape(shape)), most)
 end
 
 ---A view of a new slot.
 ---@param shape integer[]
 ---@param format glnn.Dtype
 ---@param packed? boolean
----@param role? "constant"|"port"
+---@param role? "constant"|"port"|"table"|"journal"
 ---@return glnn.View
 function Schedule:allocate(shape, format, packed, role)
   local slot = {
@@ -91,7 +96,7 @@ function Schedule:allocate(shape, format, packed, role)
     packed = packed,
     role = role or "activation",
   }
-  if slot.kind == "buffer" and storage.bytes(slot) > self.limits.storage_bytes then
+  if slot.kind == "buffer" and sizes.less(storage.most_elements(slot, self.limits), slot.elements) then
     local most = self.limits.storage_bytes
     errors.unsupported("size: a %s %s tensor is over this device's %d bytes", shapes.format(shape), format, most)
   end
@@ -111,7 +116,7 @@ end
 
 ---@class glnn.Launch
 ---@field kernel string # a template that defines `void run(int id)`
----@field invocations integer
+---@field invocations glnn.Size
 ---@field parameters? table
 ---@field uniforms? table
 ---@field reads? table<string, glnn.View> # each gives the kernel a `load_NAME(row, slice)`
@@ -136,7 +141,8 @@ local function declare_views(self, step, launch)
   end
   local function declare(name, view, access)
     access.sampled = view.slot.kind == "texture" and not access.writes and (access.sampled or self.profile.sampled)
-    access.general, access.binding = self.general, access.sampled and 0 or bindings
+    access.general = self.symbols.kind == "arbitrary"
+    access.binding = access.sampled and 0 or bindings
     bindings = bindings + (access.sampled and 0 or 1)
     parts[#parts + 1] = accessors.declare(step, name, view, access)
   end
@@ -173,8 +179,11 @@ end
 local function choose_group_size(self, launch)
   local limit, choose = math.min(self.limits.invocations, self.limits.group_size[1]), self.profile.choose_group_size
   local default = math.min(launch.light and math.max(self.profile.group_size, 128) or self.profile.group_size, limit)
-  local size =
-    check.whole("a group size", choose and choose(launch.kernel, launch.invocations, default, limit) or default, 1)
+  local size = check.whole(
+    "a group size",
+    choose and choose(launch.kernel, sizes.present(launch.invocations), default, limit) or default,
+    1
+  )
   if size > limit then errors.raise("a group size of %d is over this device's %d", size, limit) end
   return size
 end
@@ -204,7 +213,7 @@ end
 
 ---@param step glnn.Step
 function Schedule:add(step)
-  step.layer = self.layer
+  step.layer, step.loop = self.layer, self.loop
   self.steps[#self.steps + 1] = step
 end
 

@@ -1,4 +1,6 @@
 -- How many invocations share one reduction: see shaders/common/team.glsl.
+local sizes = require "glnn.base.sizes"
+
 local team = {}
 
 ---The team for reductions of `length` terms, of which there are `count`: the profile's, if single invocations would
@@ -9,7 +11,8 @@ local team = {}
 ---@return integer
 function team.size(schedule, count, length)
   local size = schedule.profile.team_size
-  return (schedule.general or count >= schedule.profile.busy_invocations or length < size) and 1 or size
+  local is_busy = sizes.estimate(count) >= schedule.profile.busy_invocations
+  return (is_busy or sizes.estimate(length) < size) and 1 or size
 end
 
 ---Launches a kernel with a team in place of each invocation.

@@ -1,6 +1,7 @@
 -- Strided views of slots. Permuting, slicing, broadcasting and most reshapes only make a new view.
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.base.sizes"
 
 local views = {}
 
@@ -8,16 +9,18 @@ local views = {}
 ---Lanes past the last channel hold anything, NaN too; a kernel that mixes lanes asks for them to be masked.
 ---@class glnn.View
 ---@field slot? glnn.Slot # nil while folding a constant on the host
----@field shape integer[]
----@field strides integer[] # in elements
----@field offset integer
+---@field shape glnn.Size[]
+---@field strides glnn.Size[] # in elements
+---@field offset glnn.Size
 ---@field padded? boolean # it owns the lanes past its last channel, and may write them
 ---@field block_rows? integer # weights only: it stacks blocks of 16 columns, each with this many rows
 
 ---@param shape integer[]
 ---@return integer[] # the shape with its last axis rounded up to whole slices
 function views.padded_shape(shape)
-  return list.with(shape, math.max(#shape, 1), shapes.pieces(shape[#shape] or 1, 4) * 4)
+  local channels = shape[#shape] or 1
+  local padded = sizes.is_multiple(channels, 4) and channels or shapes.pieces(channels, 4) * 4
+  return list.with(shape, math.max(#shape, 1), padded)
 end
 
 ---The view of all of a slot.
@@ -81,7 +84,7 @@ end
 ---@return glnn.View
 function views.part(view, axis, first, size)
   local part = derive(view, list.with(view.shape, axis, size), view.strides, first * view.strides[axis])
-  part.padded = view.padded and (axis < #view.shape or first + size == view.shape[axis])
+  part.padded = view.padded and (axis < #view.shape or sizes.equal(first + size, view.shape[axis]))
   return part
 end
 
@@ -91,12 +94,14 @@ end
 function views.broadcast(view, shape)
   if list.equal(view.shape, shape) then return view end
   local extra = #shape - #view.shape
-  local strides = list.map(
-    shape,
-    function(size, axis) return view.shape[axis - extra] == size and view.strides[axis - extra] or 0 end
-  )
+  local strides = list.map(shape, function(size, axis)
+    local own = view.shape[axis - extra]
+    local is_repeated = not own or own ~= size and sizes.equal(own, 1)
+    return is_repeated and 0 or view.strides[axis - extra]
+  end)
   local result = derive(view, shape, strides)
-  result.padded, result.block_rows = view.padded and views.channels(result) == views.channels(view), view.block_rows
+  result.padded = view.padded and sizes.equal(views.channels(result), views.channels(view))
+  result.block_rows = view.block_rows
   return result
 end
 
@@ -121,14 +126,18 @@ end
 ---@param shape integer[]
 ---@return glnn.View? # nil if an axis of `shape` would span unevenly spaced elements
 function views.reshape(view, shape)
-  local runs, strides = views.runs(view, #view.shape), list.filled(#shape, 1)
+  local runs, strides = shapes.count(shape) == 0 and {} or views.runs(view, #view.shape), list.filled(#shape, 1)
   local index, covered = 1, 1
   for axis = #shape, 1, -1 do
+    while index < #runs and covered == 1 and runs[index].size ~= shape[axis] and sizes.equal(runs[index].size, 1) do
+      index = index + 1
+    end
     local run = runs[index]
-    if run and shape[axis] > 1 then
+    if run and shape[axis] ~= 1 then
       strides[axis], covered = run.stride * covered, covered * shape[axis]
-      if run.size % covered ~= 0 then return nil end
-      if covered == run.size then
+      -- The outermost run takes all the axes that are left.
+      if index < #runs and sizes.at_most(run.size, covered) then
+        if not sizes.equal(run.size, covered) then return nil end
         index, covered = index + 1, 1
       end
     end
@@ -152,14 +161,18 @@ end
 function views.is_aligned(view)
   local rank = #view.shape
   -- A caller's buffer may end with its last element, in the middle of a vector.
-  if view.slot.role == "port" and view.slot.elements % 4 ~= 0 then return false end
-  if view.offset % 4 ~= 0 or views.channels(view) > 1 and view.strides[rank] ~= 1 then return false end
-  return list.all(views.runs(view, rank - 1), function(run) return run.stride % 4 == 0 end)
+  if view.slot.role == "port" and not sizes.is_multiple(view.slot.elements, 4) then return false end
+  if views.channels(view) ~= 1 and view.strides[rank] ~= 1 or not sizes.is_multiple(view.offset, 4) then
+    return false
+  end
+  return list.all(views.runs(view, rank - 1), function(run) return sizes.is_multiple(run.stride, 4) end)
 end
 
 ---Whether whole slices can be written without touching what is not the view's.
 ---@param view glnn.View
 ---@return boolean
-function views.takes_slices(view) return views.is_aligned(view) and (view.padded or views.channels(view) % 4 == 0) end
+function views.takes_slices(view)
+  return views.is_aligned(view) and (view.padded or sizes.is_multiple(views.channels(view), 4))
+end
 
 return views

@@ -2,6 +2,7 @@
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.base.sizes"
 local tiling = require "glnn.kernels.tiling"
 local views = require "glnn.kernels.views"
 
@@ -59,7 +60,7 @@ end
 ---@param what string
 ---@param turns integer
 local function check_turns(schedule, what, turns)
-  if turns > schedule.MOST_TURNS then
+  if sizes.less(schedule.MOST_TURNS, turns) then
     errors.unsupported("size: %s of %d terms, and the limit is %d", what, turns, schedule.MOST_TURNS)
   end
 end
@@ -73,18 +74,19 @@ end
 function windows.convolve(schedule, source, weights, window, groups, target)
   local launch = window_launch("convolution", source, window, target)
   local uniforms = assert(launch.uniforms)
-  local rows, depth = views.rows(target.view), math.floor(views.channels(source) / groups)
-  local slices, turns = math.floor(uniforms.slices / groups), shapes.pieces(depth, 4) + 2
+  local rows, depth = views.rows(target.view), sizes.quotient(views.channels(source), groups)
+  local slices, turns = sizes.quotient(uniforms.slices, groups), shapes.pieces(depth, 4) + 2
   check_turns(schedule, "a convolution with taps", turns)
 
   local tile = tiling.choose(schedule, rows, slices)
   uniforms.rows, uniforms.depth, uniforms.groups, uniforms.slices = rows, depth, groups, slices
   uniforms.row_tiles, uniforms.slice_tiles = shapes.pieces(rows, tile.rows), shapes.pieces(slices, tile.slices)
   launch.invocations = groups * uniforms.row_tiles * uniforms.slice_tiles
-  uniforms.part_length = tiling.part_length(schedule, launch.invocations, uniforms.taps, turns, turns - 2)
-  uniforms.weights_step = weights.shape[1] > 1 and weights.strides[1] / 4 or 0
+  local part_length, parts = tiling.split(schedule, launch.invocations, uniforms.taps, turns, turns - 2)
+  uniforms.part_length = part_length
+  uniforms.weights_step = weights.shape[1] ~= 1 and sizes.quotient(weights.strides[1], 4) or 0
   launch.reads.weights = weights
-  tiling.launch(schedule, launch, tile, shapes.pieces(uniforms.taps, uniforms.part_length))
+  tiling.launch(schedule, launch, tile, parts)
 end
 
 ---@param schedule glnn.Schedule
@@ -97,13 +99,13 @@ function windows.depthwise(schedule, source, weights, window, target)
   local uniforms, parameters = assert(launch.uniforms), assert(launch.parameters)
   check_turns(schedule, "a depthwise window", uniforms.taps)
   local height, stride, lines = uniforms.window_size[2], uniforms.stride[2], uniforms.result_size[2]
-  local shares = not schedule.general and uniforms.dilation[2] == 1 and stride <= height and height <= TALLEST_SHARED
-  parameters.tile = (lines > 1 or schedule.general) and schedule.profile.window_tile or 1
+  local shares = uniforms.dilation[2] == 1 and stride <= height and height <= TALLEST_SHARED
+  parameters.tile = lines ~= 1 and schedule.profile.window_tile or 1
   parameters.height, parameters.spacing = shares and height or 1, shares and stride or 1
   parameters.pixels = (parameters.tile - 1) * parameters.spacing + parameters.height
   uniforms.pixel_step, uniforms.column_tiles = shares and 1 or stride, shapes.pieces(lines, parameters.tile)
   launch.reads.weights = weights
-  launch.invocations = math.floor(views.rows(target.view) / lines) * uniforms.column_tiles * uniforms.slices
+  launch.invocations = sizes.quotient(views.rows(target.view), lines) * uniforms.column_tiles * uniforms.slices
   schedule:launch(launch)
 end
 

@@ -2,6 +2,7 @@
 local list = require "glnn.base.list"
 local matmul = require "glnn.kernels.matmul"
 local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.base.sizes"
 local views = require "glnn.kernels.views"
 
 local winograd = {}
@@ -39,8 +40,9 @@ function winograd.suits(schedule, source, weights, window, result)
   -- The transforms magnify rounding errors too much for halves, and need the weights ahead of time.
   if not plain or weights.slot.format ~= "float32" or weights.slot.role ~= "constant" then return false end
   local _, tiles = tile_grid(result)
-  local channels = math.min(views.channels(source), views.channels(result))
-  return tiles >= FEWEST_TILES and channels >= schedule.profile.winograd_channels
+  local channels = sizes.min(views.channels(source), views.channels(result))
+  local is_wide = not sizes.is_open(channels) and channels >= schedule.profile.winograd_channels
+  return is_wide and sizes.estimate(tiles) >= FEWEST_TILES
 end
 
 ---Works through the tiles in bands, so that the transformed ones, which are 2.25 times the image, stay small.
@@ -53,9 +55,12 @@ function winograd.convolve(schedule, source, weights, window, target)
   local grid, tiles = tile_grid(target.view)
   local depth, width = views.channels(source), views.channels(target.view)
   local most_tiles = math.max(schedule.profile.winograd_bytes / (36 * 4 * math.max(depth, width)), FEWEST_TILES)
-  local band = shapes.pieces(tiles / shapes.pieces(tiles, most_tiles), 8) * 8
-  for first = 0, tiles - 1, band do
-    local count = math.min(band, tiles - first)
+  local bands = shapes.pieces(sizes.estimate(tiles), most_tiles)
+  local band = shapes.pieces(tiles, 8 * bands) * 8
+  for index = 0, bands - 1 do
+    local first = index * band
+    local count = sizes.max(sizes.min(band, tiles - first), 0)
+    if count == 0 then break end
     local function transform(kernel, image, from, to)
       local uniforms = { slices = views.slices(image), first_tile = first, tile_grid = grid }
       uniforms.image_size, uniforms.padding = { image.shape[3], image.shape[2] }, { window.before[2], window.before[1] }

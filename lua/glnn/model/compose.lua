@@ -55,7 +55,8 @@ local function function_layer(body, definition, names)
     for _, result in ipairs { body(list.unpack(list.pick(environment, layer.reads))) } do
       list.append(results, type(result) == "table" and result or { result })
     end
-    if #results == 0 and not assert(tracing.scope()).effects then
+    local scope = assert(tracing.scope())
+    if #results == 0 and not scope.effects and not (scope.states and scope.states.written[1]) then
       errors.raise("compile: the function must return tensors")
     end
     if #layer.writes == 0 then declare_outputs(#results) end
@@ -67,7 +68,7 @@ local function function_layer(body, definition, names)
   return layer
 end
 
----Turns a function of tensors into a model. It is called with placeholders, once for each set of input shapes.
+---Turns a function of tensors into a model. It is called with placeholders, once for each plan.
 ---@param body function|table # or anything callable, such as a layer
 ---@param inputs (integer[]|glnn.Port|glnn.Tensor)[] # each a shape, in which -1 is open, or a { name, shape, dtype }
 ---@param options? glnn.ModelOptions
@@ -77,7 +78,7 @@ function compose.compile(body, inputs, options)
   if type(body) ~= "function" and not (getmetatable(body) or {}).__call then
     errors.raise("compile: expected a function, got %s", check.describe(body))
   end
-  local definition = { outputs = {}, states = {}, constants = {} }
+  local definition = { kind = "function", outputs = {}, constants = {} }
   definition.inputs = list.map(check.type("compile: the inputs", inputs, "table"), input_port)
   for index, port in ipairs(definition.inputs) do
     if ports.find(definition.inputs, port.name) ~= index then

@@ -2,13 +2,14 @@
 local check = require "glnn.base.check"
 local errors = require "glnn.base.errors"
 local files = require "glnn.base.files"
+local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
 local model = require "glnn.model.model"
 local saving = require "glnn.saved"
 
 local load = {}
 
-local OPTIONS = list.join(model.OPTIONS, { "binaries" })
+local OPTIONS = list.join(model.OPTIONS, { "binaries", "outputs", "signature" })
 
 ---@param bytes string
 ---@param options glnn.ModelOptions
@@ -21,8 +22,9 @@ local function define(bytes, options, path)
     errors.raise("not a .glnn model, and the other formats need the module glnn.formats: %s", formats:match "[^\n]*")
   end
   local kind = formats.identify(bytes)
-  if kind == "onnx" then return require("glnn.import.onnx").define(formats.onnx(bytes), path) end
-  if kind == "tflite" then return require("glnn.import.tflite").define(formats.tflite(bytes)) end
+  if kind == "onnx" or kind == "tflite" then
+    return require("glnn.import").define(formats[kind](bytes), options, path)
+  end
   if kind == "empty" then errors.raise("the file is empty") end
   error(errors.raise("not an ONNX, TFLite or .glnn model%s", kind == "unknown" and "" or (": it looks like " .. kind)))
 end
@@ -47,6 +49,19 @@ function load.bytes(bytes, options)
   local succeeded, definition = pcall(define, check.bytes("loadbytes: the bytes", bytes), options)
   if not succeeded then errors.reraise(definition, "loading a model") end
   return model.new(definition, options)
+end
+
+---Starts to load a file, as a job whose result is the model. For bytes or a function, give glnn.loadbytes or
+---glnn.compile to glnn.job.
+---@param path string
+---@param options? glnn.ModelOptions
+---@return glnn.Job
+function load.async(path, options)
+  return jobs.new(
+    load.file,
+    check.type("load_async: the path", path, "string"),
+    model.options("load_async", options, OPTIONS)
+  )
 end
 
 return load

@@ -7,6 +7,7 @@ local class = require "glnn.tensor.class"
 local contexts = require "glnn.device.contexts"
 local core = require "glnn.core"
 local create = require "glnn.tensor.create"
+local definitions = require "glnn.definition"
 local errors = require "glnn.base.errors"
 local files = require "glnn.base.files"
 local inspection = require "glnn.inspect.inspection"
@@ -27,6 +28,7 @@ local tracing = require "glnn.tensor.tracing"
 ---@field outputs glnn.Port[]
 ---@field metadata table<string, string>
 ---@field files table<string, string>
+---@field signatures string[] # of a TFLite file; the option signature loads one
 ---@field context glnn.Context
 ---@overload fun(...: glnn.Tensor): glnn.Tensor, ...
 local Model = {}
@@ -34,7 +36,10 @@ local Model = {}
 ---@class glnn.ModelOptions: glnn.CompileOptions
 ---@field context? glnn.Context
 ---@field shapes? table<string|integer, integer[]> # of inputs, so that a model with open dimensions compiles at load
----@field outputs? string[] # their names, for glnn.compile
+---@field outputs? string[] # for load, the outputs or inner tensors to compute; for compile, their names
+---@field signature? string # of a TFLite file, whose own names the inputs and outputs then have
+---@field seed? integer # of its random numbers, for the model and each runner alike
+---@field loop_limit? number # the most turns of a loop; a million by default
 ---@field binaries? boolean # hands the driver the programs in a .glnn file, which must come from someone you trust
 
 ---@class glnn.ModelState
@@ -44,10 +49,28 @@ local Model = {}
 local model = { methods = Model }
 local metatable = { __name = "glnn.Model" }
 
-model.OPTIONS = { "context", "precision", "keep_fp32", "shapes", "fuse", "storage", "progress", "kernels", "tune" }
+model.OPTIONS = {
+  "context",
+  "precision",
+  "keep_fp32",
+  "shapes",
+  "fuse",
+  "storage",
+  "progress",
+  "kernels",
+  "tune",
+  "seed",
+  "loop_limit",
+}
 
-local OPTION_TYPES =
-  { fuse = "boolean", binaries = "boolean", shapes = "table", keep_fp32 = "table", progress = "function" }
+local OPTION_TYPES = {
+  fuse = "boolean",
+  binaries = "boolean",
+  shapes = "table",
+  keep_fp32 = "table",
+  progress = "function",
+  loop_limit = "number",
+}
 
 ---@param object any
 ---@return glnn.ModelState
@@ -75,6 +98,7 @@ function model.options(what, given, known)
   for name, kind in pairs(OPTION_TYPES) do
     if options[name] ~= nil then check.type(what .. ": " .. name, options[name], kind) end
   end
+  if options.seed ~= nil then check.whole(what .. ": seed", options.seed, 0) end
   if options.kernels ~= nil then profiles.change(profiles.named.other, options.kernels) end
   if options.tune and options.tune ~= true then
     check.type(what .. ": tune, if it is not a boolean,", options.tune, "number")
@@ -97,7 +121,7 @@ local function kept_layers(definition, names)
   end
   return list.map(names, function(name)
     check.type("keep_fp32: a name", name, "string")
-    if not definition.source and not definition.graph then return name end
+    if definition.kind == "function" then return name end
     return layer_of[name] or errors.raise("keep_fp32: no layer is named '%s'; model:layers() lists them", name)
   end)
 end
@@ -106,9 +130,9 @@ end
 ---@param execution glnn.Execution
 ---@return glnn.Port[]
 local function described_outputs(execution)
-  local outputs, stage = ports.published(execution.engine.definition.outputs), execution.stages[1]
+  local outputs, stage = ports.published(execution.engine.definition.outputs), execution.stages.active[1]
   for index, port in ipairs(stage and not stage.segment.next and outputs or {}) do
-    local result = stage.segment.results[index]
+    local result = stage.results[index]
     port.shape, port.dtype = port.shape or class.printable_shape(result.shape), port.dtype or result.dtype
   end
   return outputs
@@ -129,6 +153,7 @@ function model.new(definition, options)
   local source = definition.source or definition
   local fields = { inputs = ports.published(definition.inputs), outputs = described_outputs(execution) }
   fields.metadata, fields.files, fields.context = source.metadata or {}, source.files or {}, context
+  fields.signatures = definition.signatures or {}
   return core.wrap(metatable, { execution = execution, fields = fields })
 end
 
@@ -137,8 +162,7 @@ end
 ---@param inputs glnn.Tensor[]
 ---@return glnn.Tensor[]
 local function inline(definition, inputs)
-  if #definition.states > 0 then errors.unsupported("use of a model with recurrent state inside glnn.compile") end
-  local environment, scope = setmetatable({}, { __index = definition.constants }), assert(tracing.scope())
+  local environment, scope = definitions.environment(definition), assert(tracing.scope())
   local outer_name = scope.name
   for index, port in ipairs(definition.inputs) do
     environment[port.name] = inputs[index]
@@ -152,9 +176,20 @@ end
 
 ---@param engine glnn.Engine
 ---@param tensors glnn.Tensor[]
----@return glnn.Value[]
+---@return glnn.DeviceArray[]
 local function on_device(engine, tensors)
   return list.map(tensors, function(tensor) return tracing.on_device(tensor, "a model", engine.context) end)
+end
+
+---A call that comes during another, from a callback, a finalizer or a second coroutine, gets activations of its own.
+---@param execution glnn.Execution
+---@param inputs glnn.DeviceArray[]
+---@return glnn.DeviceArray[]
+local function call_beside(execution, inputs)
+  return Execution.borrow(execution.engine, function(borrowed)
+    borrowed.states.are_taken = true
+    return borrowed:call(inputs)
+  end)
 end
 
 ---@param object glnn.Model
@@ -164,9 +199,11 @@ local function call(object, given)
   local execution, scope = model.execution(object), tracing.scope()
   local inputs = ports.accept_all(execution.engine.definition.inputs, given)
   if scope and scope.records then return inline(execution.engine.definition, inputs) end
-  execution.inputs = on_device(execution.engine, inputs)
-  execution:run()
-  return list.map(execution:take_outputs(), class.wrap)
+  local arrays = on_device(execution.engine, inputs)
+  if execution:is_running() then return list.map(call_beside(execution, arrays), class.wrap) end
+  local outputs = execution:call(arrays)
+  if not state_of(object).execution then execution:close() end
+  return list.map(outputs, class.wrap)
 end
 
 ---Runs the model on inputs given by name, and gives its outputs by name.
@@ -187,7 +224,7 @@ function Model:runner() return runner.new(model.execution(self).engine) end
 ---The inputs for a look inside the model: by position, in one table by name, or zeros if none are given.
 ---@param engine glnn.Engine
 ---@param ... any
----@return glnn.Value[]
+---@return glnn.DeviceArray[]
 local function sample_inputs(engine, ...)
   local given = { ... }
   if #given == 1 and type(given[1]) == "table" and type(next(given[1])) == "string" then given = given[1] end
@@ -205,7 +242,8 @@ end
 ---@return glnn.ProfileRow[]
 function Model:profile(...)
   local engine = model.execution(self).engine
-  return Execution.borrow(engine, sample_inputs(engine, ...), profile.measure)
+  local inputs = sample_inputs(engine, ...)
+  return Execution.borrow(engine, function(execution) return profile.measure(execution, inputs) end)
 end
 
 ---Lists the layers in the order that they run in.
@@ -253,13 +291,19 @@ end
 ---@return glnn.ModelStats
 function Model:stats() return statistics.of_model(model.execution(self)) end
 
----Clears the recurrent state that calls of the model have built up.
+---Returns the state that calls of the model have built up to its first contents.
 function Model:reset() model.execution(self):reset() end
+
+---Gives the tensor in which calls of the model keep a state. Writing it changes the state.
+---@param which glnn.State
+---@return glnn.Tensor
+function Model:state(which) return model.execution(self):state_tensor(which) end
 
 ---Releases the model's device memory now, but for the weights that its runners still use.
 function Model:close()
   local state = state_of(self)
-  if state.execution then state.execution:close() end
+  -- A call that is in progress closes it at its end.
+  if state.execution and state.execution:cancel() then state.execution:close() end
   state.execution = nil
 end
 
@@ -288,9 +332,13 @@ function metatable.__tostring(self)
       lines[#lines + 1] = ("  %-6s  %s: %s %s"):format(side, port.name, shape, port.dtype or "?")
     end
   end
+  local signatures = state.fields.signatures
+  if #signatures > 1 then
+    lines[#lines + 1] = ("  signatures: %s (choose with the option signature)"):format(table.concat(signatures, ", "))
+  end
   local summary = "  %d operators in %d dispatches, %s M multiply-adds, %s MB of weights, %s MB of activations"
   local function millions(count) return ascii.decimal("%.1f", count / 1e6) end
-  lines[#lines + 1] = #state.execution.stages == 0 and "  compiles at its first run"
+  lines[#lines + 1] = #state.execution.stages.active == 0 and "  compiles at its first run"
     or summary:format(
       stats.operators,
       stats.dispatches,

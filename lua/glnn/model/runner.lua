@@ -1,11 +1,11 @@
 -- The Runner type: a model with its own activations, bound to the caller's memory.
 local Execution = require "glnn.runtime.execution"
-local Stepper = require "glnn.runtime.stepper"
 local check = require "glnn.base.check"
 local class = require "glnn.tensor.class"
 local core = require "glnn.core"
 local create = require "glnn.tensor.create"
 local errors = require "glnn.base.errors"
+local jobs = require "glnn.base.jobs"
 local links = require "glnn.pictures.links"
 local list = require "glnn.base.list"
 local ports = require "glnn.definition.ports"
@@ -17,7 +17,7 @@ local Runner = {}
 
 ---@class glnn.RunnerState
 ---@field execution glnn.Execution
----@field stepper glnn.Stepper
+---@field job? glnn.Job # does the stepped runs, one after another
 ---@field sources table<integer, glnn.SourceLink> # by input
 ---@field sinks table<integer, glnn.SinkLink> # by output
 ---@field shown table<integer, glnn.Tensor> # by output, so that asking again allocates nothing
@@ -33,10 +33,7 @@ local metatable = { __name = "glnn.Runner", __index = Runner }
 function runner.new(engine)
   local execution = Execution.new(engine)
   if engine.known_inputs then execution:prepare(engine.known_inputs) end
-  return core.wrap(
-    metatable,
-    { execution = execution, stepper = Stepper.new(execution), sources = {}, sinks = {}, shown = {} }
-  )
+  return core.wrap(metatable, { execution = execution, sources = {}, sinks = {}, shown = {} })
 end
 
 ---@param object any
@@ -63,20 +60,20 @@ local function relink(linked, index, link)
   linked[index] = link
 end
 
----The last stage of the latest plan, if it has been traced.
+---The shapes and dtypes of the outputs in the latest plan, if it has been traced.
 ---@param execution glnn.Execution
----@return glnn.Segment?
-local function last_segment(execution)
-  local stage = execution.stages[#execution.stages]
-  return stage and not stage.segment.next and stage.segment or nil
+---@return { shape: integer[], dtype: glnn.Dtype }[]?
+local function planned_results(execution)
+  local stage = execution.stages.active[#execution.stages.active]
+  return stage and not stage.segment.next and stage.results or nil
 end
 
 ---@param port glnn.Port
 ---@param given any
 ---@param options? table
----@param planned? glnn.Value # its shape and dtype in the latest plan
+---@param planned? { shape: integer[], dtype: glnn.Dtype } # its shape and dtype in the latest plan
 ---@param context glnn.Context
----@return glnn.Value
+---@return glnn.DeviceArray
 local function bound_value(port, given, options, planned, context)
   if core.type(given) == "buffer" then
     local shape = check.options("bind", options, { "shape" }).shape or (planned or port).shape
@@ -115,8 +112,8 @@ end
 ---@param options? table
 local function bind_output(state, index, given, options)
   local execution, link, target = state.execution, nil, nil
-  local port, segment = execution.engine.definition.outputs[index], last_segment(execution)
-  local planned = execution.engine.known_inputs and segment and segment.results[index]
+  local port, results = execution.engine.definition.outputs[index], planned_results(execution)
+  local planned = execution.engine.known_inputs and results and results[index]
   if links.accepts(given) then
     link = links.sink(given, options, execution.engine.context)
     if planned then link:aim(execution:provide(execution.outputs, index, planned)) end
@@ -169,25 +166,39 @@ local function after_run(state)
   end
 end
 
+---One job does all of a runner's stepped runs, so that they make no garbage.
+---@param execution glnn.Execution
+local function run_again_and_again(execution)
+  while true do
+    execution:run()
+    jobs.pause()
+  end
+end
+
+---@param state glnn.RunnerState
+---@return boolean
+local function is_in_stepped_run(state)
+  return state.job ~= nil and state.execution:is_running() and state.execution.caller.job == state.job
+end
+
 ---@param state glnn.RunnerState
 ---@param seconds number
 ---@return boolean done
 local function advance(state, seconds)
-  local succeeded, done = pcall(state.stepper.advance, state.stepper, seconds)
-  if not succeeded then
-    state.stepper.running = false
-    error(done, 0)
-  end
-  if done then after_run(state) end
-  return done
+  if not state.job or state.job.status ~= "running" then state.job = jobs.new(run_again_and_again, state.execution) end
+  state.job:step(seconds)
+  if state.execution:is_running() then return false end
+  after_run(state)
+  return true
 end
 
----Queues a whole run, or the rest of a stepped one, and returns without waiting.
+---Queues a whole run, or the rest of a stepped one, and returns without waiting. In a job, it keeps to the budget.
 function Runner:execute()
   local state = open_state(self)
-  if state.stepper.running then
+  if is_in_stepped_run(state) then
     advance(state, math.huge)
   else
+    state.execution:check_idle "execute"
     before_run(state)
     state.execution:run()
     after_run(state)
@@ -202,9 +213,9 @@ function Runner:step(seconds)
   if type(seconds) ~= "number" or seconds < 0 or seconds ~= seconds then
     errors.raise("step: expected seconds, at least 0, got %s", check.describe(seconds))
   end
-  if not state.stepper.running then
+  if not is_in_stepped_run(state) then
+    state.execution:check_idle "step"
     before_run(state)
-    state.stepper:start()
   end
   return advance(state, seconds)
 end
@@ -213,7 +224,7 @@ end
 ---@return boolean
 function Runner:ready()
   local state = open_state(self)
-  if state.stepper.running then return false end
+  if state.execution:is_running() then return false end
   if state.busy then
     state.fence = state.fence or state.execution.engine.context:fence()
     state.busy = not state.fence:ready()
@@ -224,20 +235,21 @@ end
 ---Waits until the latest run is complete, doing the rest of a stepped one.
 function Runner:wait()
   local state = open_state(self)
-  if state.stepper.running then advance(state, math.huge) end
+  if is_in_stepped_run(state) then advance(state, math.huge) end
   if state.busy then state.execution.engine.context:finish() end
   state.busy = false
 end
 
----Abandons a stepped run, and leaves the outputs and the recurrent state as they were before it.
-function Runner:cancel() open_state(self).stepper.running = false end
+---Abandons a stepped run, and leaves the outputs and the state as they were before it.
+function Runner:cancel() open_state(self).execution:cancel() end
 
----Clears the recurrent state, and keeps the inputs and outputs.
-function Runner:reset()
-  local state = open_state(self)
-  if state.stepper.running then errors.raise("reset: a run is in progress; finish or cancel it first") end
-  state.execution:reset()
-end
+---Returns the state to its first contents, and keeps the inputs and outputs.
+function Runner:reset() open_state(self).execution:reset() end
+
+---Gives the tensor in which this runner keeps a state. Writing it changes the state.
+---@param which glnn.State
+---@return glnn.Tensor
+function Runner:state(which) return open_state(self).execution:state_tensor(which) end
 
 ---Gives an output, which each later run of the same shapes overwrites. Before the first run it holds zeros.
 ---@param key? string|integer # a name or a position; by default the first
@@ -245,11 +257,11 @@ end
 function Runner:output(key)
   local state = open_state(self)
   local execution = state.execution
-  local outputs, segment = execution.engine.definition.outputs, last_segment(execution)
+  local outputs, results = execution.engine.definition.outputs, planned_results(execution)
   local index = ports.find(outputs, key or 1)
     or errors.raise("output: the model has no output %s (it has %s)", check.describe(key or 1), ports.names(outputs))
   local value = execution.targets[index] or execution.outputs[index]
-  if not value and segment then value = execution:provide(execution.outputs, index, segment.results[index]) end
+  if not value and results then value = execution:provide(execution.outputs, index, results[index]) end
   if not value then errors.raise("output: the shape of '%s' is not known before a run", outputs[index].name) end
   value.shown = true
   if class.unwrap(state.shown[index]) ~= value then state.shown[index] = class.wrap(value) end
@@ -272,6 +284,8 @@ end
 function Runner:close()
   local state = state_of(self)
   if state.closed then return end
+  local is_usable = not state.execution.engine.context:closed()
+  if is_usable and not state.execution:cancel() then state.execution:check_idle "close" end
   state.closed = true
   for _, linked in ipairs { state.sources, state.sinks } do
     for index in pairs(linked) do
@@ -280,7 +294,7 @@ function Runner:close()
   end
   forget_fence(state)
   state.execution:close()
-  state.execution, state.stepper = nil, nil
+  state.execution, state.job = nil, nil
 end
 
 metatable.__close = Runner.close
@@ -293,7 +307,7 @@ function metatable.__tostring(self)
   return text:format(
     ports.names(definition.inputs),
     ports.names(definition.outputs),
-    state.stepper.running and ", in mid-run" or ""
+    state.execution:is_running() and ", in mid-run" or ""
   )
 end
 

@@ -4,6 +4,7 @@ local create = require "glnn.tensor.create"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local module = require "glnn.nn.module"
+local random = require "glnn.tensor.random"
 local tracing = require "glnn.tensor.tracing"
 
 local builtin = {}
@@ -75,8 +76,8 @@ local function initializer(settings)
   local options = { dtype = settings.dtype, context = settings.context or scope and scope.context }
   return {
     full = function(shape, value) return create.full(shape, value, options) end,
-    normal = function(shape) return create.randn(shape, options) end,
-    uniform = function(shape, inputs) return create.uniform(shape, 1 / math.sqrt(inputs), options) end,
+    normal = function(shape) return random.randn(shape, options) end,
+    uniform = function(shape, inputs) return random.uniform(shape, 1 / math.sqrt(inputs), options) end,
   }
 end
 

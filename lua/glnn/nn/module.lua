@@ -4,6 +4,7 @@ local class = require "glnn.tensor.class"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local loading = require "glnn.nn.loading"
+local random = require "glnn.tensor.random"
 local safetensors = require "glnn.files.safetensors"
 local tracing = require "glnn.tensor.tracing"
 local tree = require "glnn.nn.tree"
@@ -139,7 +140,7 @@ function module.define(name)
   local function construct(_, ...)
     local layer = setmetatable({}, metatable)
     tree.fields[layer] = {}
-    if layer.init then layer:init(...) end
+    if layer.init then random.constantly(layer.init, layer, ...) end
     return layer
   end
   return setmetatable(kind, { __index = Module, __call = construct, __name = name })

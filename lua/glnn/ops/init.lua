@@ -7,5 +7,8 @@ require "glnn.ops.indexing"
 require "glnn.ops.pictures"
 require "glnn.ops.products"
 require "glnn.ops.reductions"
+require "glnn.ops.tables"
+require "glnn.ops.loops"
+require "glnn.ops.updates"
 
 return require "glnn.ops.registry"

@@ -27,6 +27,7 @@ end
 
 registry.define("reshape", {
   infer = given_shape,
+  sized = { "shape" },
   restride = function(view, value) return views.reshape(view, value.shape) end,
   fold = function(value, x) return array.reshape(x, value.shape) end,
 })
@@ -39,6 +40,7 @@ registry.define("permute", {
 
 registry.define("expand", {
   infer = given_shape,
+  sized = { "shape" },
   restride = function(view, value) return views.broadcast(view, value.shape) end,
   fold = fold_view,
 })
@@ -46,9 +48,10 @@ registry.define("expand", {
 -- `first` counts from 0.
 registry.define("slice", {
   infer = given_shape,
+  sized = { "first", "shape" },
   restride = function(view, value)
     local cut = value.attributes
-    return views.slice(view, cut.first, cut.step, cut.shape)
+    return views.slice(view, cut.first, cut.step, value.shape)
   end,
   fold = fold_view,
   permuted = unpermute_lists,
@@ -83,6 +86,7 @@ registry.define("pad", {
     local before, after = attributes.before, attributes.after
     return list.map(x.shape, function(size, axis) return before[axis] + size + after[axis] end), x.dtype
   end,
+  sized = { "before", "after" },
   permuted = unpermute_lists,
   leading = 1,
   fold = function(value, x, filler)
@@ -90,8 +94,10 @@ registry.define("pad", {
   end,
   expand = function(value, x, filler)
     for axis = #x.shape, 1, -1 do
-      local function border(size) return record("expand", { filler }, { shape = list.with(x.shape, axis, size) }) end
-      local parts = { border(value.attributes.before[axis]), x, border(value.attributes.after[axis]) }
+      local function border(size)
+        return { size ~= 0 and record("expand", { filler }, { shape = list.with(x.shape, axis, size) }) or nil }
+      end
+      local parts = list.join(border(value.attributes.before[axis]), { x }, border(value.attributes.after[axis]))
       x = record("concat", parts, { axis = axis })
     end
     return x

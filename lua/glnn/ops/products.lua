@@ -5,6 +5,7 @@ local list = require "glnn.base.list"
 local matmul = require "glnn.kernels.matmul"
 local registry = require "glnn.ops.registry"
 local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.base.sizes"
 local window = require "glnn.ops.window"
 local windows = require "glnn.kernels.windows"
 local winograd = require "glnn.kernels.winograd"
@@ -71,7 +72,7 @@ end
 ---Splits the last axis into groups and gives each of them `size` entries, through `resize`.
 local function resize_groups(x, groups, size, resize)
   local rank = #x.shape
-  local split = reshape(x, list.join(list.with(x.shape, rank, groups), { math.floor(channels(x) / groups) }))
+  local split = reshape(x, list.join(list.with(x.shape, rank, groups), { sizes.quotient(channels(x), groups) }))
   return reshape(resize(split, list.with(split.shape, rank + 1, size)), list.with(x.shape, rank, groups * size))
 end
 
@@ -84,9 +85,9 @@ local function repeat_last(x, shape) return record("expand", { x }, { shape = sh
 ---Pads each group to whole slices on both sides.
 local function with_aligned_groups(value, x, weights)
   local groups = value.attributes.groups
-  local depth, width = math.floor(channels(x) / groups), math.floor(channels(value) / groups)
+  local depth, width = sizes.quotient(channels(x), groups), sizes.quotient(channels(value), groups)
   local padded_depth, padded_width = shapes.pieces(depth, 4) * 4, shapes.pieces(width, 4) * 4
-  local taps = math.floor(weights.shape[1] / depth)
+  local taps = shapes.count(value.attributes.window.size)
   weights = grow(reshape(weights, { taps, depth, groups, width }), { taps, padded_depth, groups, padded_width })
   weights = reshape(weights, { taps * padded_depth, groups * padded_width })
   local padded = record("convolution", { resize_groups(x, groups, padded_depth, grow), weights }, value.attributes)
@@ -99,11 +100,13 @@ local function expand_convolution(value, x, weights)
   if groups == 1 then
     local pointwise = shapes.count(geometry.size) == 1 and not window.is_padded(geometry)
     return pointwise and as_product(value, x, weights) or nil
-  elseif groups == channels(x) then
-    if groups == channels(value) then return nil end
-    local repeated = resize_groups(x, groups, math.floor(channels(value) / groups), repeat_last)
-    return record("convolution", { repeated, weights }, { window = geometry, groups = channels(value) })
-  elseif channels(x) % (4 * groups) ~= 0 or channels(value) % (4 * groups) ~= 0 then
+  end
+  local inputs, outputs = sizes.fix(channels(x)), sizes.fix(channels(value))
+  if groups == inputs then
+    if groups == outputs then return nil end
+    local repeated = resize_groups(x, groups, math.floor(outputs / groups), repeat_last)
+    return record("convolution", { repeated, weights }, { window = geometry, groups = outputs })
+  elseif inputs % (4 * groups) ~= 0 or outputs % (4 * groups) ~= 0 then
     return with_aligned_groups(value, x, weights)
   end
 end
@@ -131,8 +134,10 @@ registry.define("convolution", {
   expand = expand_convolution,
   lower = function(schedule, value, target, x, weights)
     local groups, geometry = value.attributes.groups, value.attributes.window
-    if groups > 1 and groups == channels(x) then return windows.depthwise(schedule, x, weights, geometry, target) end
-    if groups == 1 and not schedule.general and winograd.suits(schedule, x, weights, geometry, target.view) then
+    if groups > 1 and sizes.equal(groups, channels(x)) then
+      return windows.depthwise(schedule, x, weights, geometry, target)
+    end
+    if groups == 1 and winograd.suits(schedule, x, weights, geometry, target.view) then
       local transformed = schedule:constant(winograd_weights(value.inputs[2]), "float32", true)
       return winograd.convolve(schedule, x, transformed, geometry, target)
     end

@@ -5,6 +5,8 @@ local normalise = require "glnn.kernels.normalise"
 local reduce = require "glnn.kernels.reduce"
 local registry = require "glnn.ops.registry"
 local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.base.sizes"
+local tables = require "glnn.ops.tables"
 local window = require "glnn.ops.window"
 local windows = require "glnn.kernels.windows"
 
@@ -40,12 +42,13 @@ registry.define("normalise", {
 ---A window that is the whole image is a reduction, which is parallel and has no limit on its size.
 local function as_reduction(value, x)
   local kind, geometry = value.attributes.kind, value.attributes.window
-  local whole = list.equal(geometry.size, list.slice(x.shape, 2, #x.shape - 1)) and not window.is_padded(geometry)
-  if not whole or kind == "argmax" then return nil end
+  local image = list.slice(x.shape, 2, #x.shape - 1)
+  local whole = list.equal(sizes.resolve(geometry.size), sizes.resolve(image)) and not window.is_padded(geometry)
+  if not whole or kind == "argmax" or not shapes.equal(geometry.size, image) then return nil end
   local axes = list.range(2, #x.shape - 1)
   if kind == "max" then return record("reduce", { x }, { kind = "max", axes = axes }) end
   local sum = record("reduce", { x }, { kind = "sum", axes = axes })
-  return record("div", { sum, registry.scalar(shapes.count(geometry.size), "float32") }, { dtype = x.dtype })
+  return record("div", { sum, tables.scalar(shapes.count(geometry.size), "float32") }, { dtype = x.dtype })
 end
 
 -- Of floats, channels last. `kind` is max, argmax or average; `counted` is the padding that an average counts.

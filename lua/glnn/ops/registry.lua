@@ -1,31 +1,28 @@
 -- The operator set, and the values that operators make of one another.
 local array = require "glnn.array"
 local core = require "glnn.core"
+local expressions = require "glnn.base.expressions"
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.base.sizes"
 
 local registry = {}
 
----A tensor's meaning: the result of an operator, an input of a graph, a host array, or a buffer on a device.
+---A node of a graph: the result of an operator, an input, or a host array.
 ---@class glnn.Value
----@field shape integer[]
+---@field shape glnn.Size[]
 ---@field dtype glnn.Dtype
----@field operator glnn.Operator # nil for an input, an array or a buffer
+---@field operator glnn.Operator # nil for an input or an array
 ---@field inputs glnn.Value[]
 ---@field attributes table # plain data
 ---@field name? string # of the layer that it belongs to
----@field constant? boolean # it depends on no input; if it has no array, its operator runs when one is needed
+---@field constant? boolean # it depends on no input and no open size; without an array, it is computed when needed
 ---@field array? glnn.Array
 ---@field origin? table # the operator, inputs and attributes to save it as, which hold for every size
 ---@field key? string
 ---@field scope? glnn.Scope # the trace that a placeholder belongs to
----@field buffer? glnn.Buffer
----@field context? glnn.Context
----@field borrowed? boolean # the buffer is someone else's to close
----@field closed? boolean
----@field shown? boolean # a runner has handed it out, so the collector releases it
 
----An operator has `glsl`, `restride` or `lower`, or else `expand` always replaces it.
+---An operator has `glsl`, `restride`, `lower` or `tabulated`, or else `expand` always replaces it.
 ---@class glnn.Operator
 ---@field name? string
 ---@field infer fun(attributes: table, ...: glnn.Value): integer[], glnn.Dtype
@@ -36,8 +33,12 @@ local registry = {}
 ---@field glsl? fun(value: glnn.Value): glnn.Expression # element-wise: fits any kernel's epilogue
 ---@field restride? fun(view: glnn.View, value: glnn.Value): glnn.View? # a view, which needs no kernel
 ---@field lower? fun(schedule: glnn.Schedule, value: glnn.Value, target: glnn.Target, ...: glnn.View)
+---@field tabulated? boolean # it has no inputs, and `fold` makes it on the host for each run's sizes
+---@field region? boolean # it has a body, and several results
+---@field sized? string[] # the attributes that are lists of sizes, which an eager plan leaves open
 ---@field packed? boolean # its kernel reads and writes whole slices only
 ---@field dense? boolean # its kernel writes a buffer of 32-bit elements in order
+---@field in_place? boolean # its kernel changes part of a dense buffer, which may be its first input
 ---@field final? boolean # its kernel has no epilogue
 ---@field live? boolean # it reaches a user's texture, so it is never constant and cannot be saved
 ---@field effect? boolean # it has no result, and runs after everything else
@@ -104,15 +105,12 @@ end
 ---@return glnn.Array?
 local function fold_at_once(value)
   local count = shapes.count(value.shape)
-  if count == 0 then return { dtype = value.dtype, shape = value.shape, bytes = "" } end
-  local arrays = list.map(value.inputs, function(input) return input.array end)
-  if
-    value.operator.fold
-    and count <= registry.SMALL
-    and list.all(value.inputs, function(input) return input.array end)
-  then
-    return value.operator.fold(value, list.unpack(arrays))
+  if count == 0 and not sizes.any_open(value.shape) then
+    return { dtype = value.dtype, shape = value.shape, bytes = "" }
   end
+  if not (value.constant and value.operator.fold and count <= registry.SMALL) then return nil end
+  if not list.all(value.inputs, function(input) return input.array end) then return nil end
+  return value.operator.fold(value, list.unpack(list.map(value.inputs, function(input) return input.array end)))
 end
 
 ---The result of an operator. Nothing runs, except on small constants.
@@ -124,10 +122,14 @@ function registry.record(name, inputs, attributes)
   local operator = assert(registry.operators[name], name)
   attributes = attributes or NONE
   local shape, dtype = operator.infer(attributes, list.unpack(inputs))
+  shape = sizes.replace(shape, sizes.for_shape)
   shapes.check_limits(name, shape)
   local value = { shape = shape, dtype = dtype, operator = operator, inputs = inputs, attributes = attributes }
+  if not (operator.live or operator.region) and list.all(inputs, function(input) return input.constant end) then
+    value.attributes = sizes.replace(attributes, sizes.simplest)
+    value.constant = not sizes.any_open(value.attributes)
+  end
   local folded = fold_at_once(value)
-  value.constant = not operator.live and list.all(inputs, function(input) return input.constant end)
   if not folded then return value end
   local constant = registry.constant(folded)
   constant.origin = value.constant and value or nil
@@ -138,8 +140,10 @@ end
 ---@param data any
 ---@return string
 function registry.describe(data)
-  if type(data) == "number" then return ("%.17g"):format(data) end
-  if type(data) ~= "table" then return type(data) == "string" and ("%q"):format(data) or tostring(data) end
+  if type(data) == "number" or sizes.is_open(data) then return expressions.key(data) end
+  if type(data) ~= "table" or data.is_region then
+    return type(data) == "string" and ("%q"):format(data) or tostring(data)
+  end
   if #data > 0 then return "{" .. table.concat(list.map(data, registry.describe), ",") .. "}" end
   local fields = list.map(list.keys(data), function(key) return key .. "=" .. registry.describe(data[key]) end)
   return "{" .. table.concat(fields, ",") .. "}"

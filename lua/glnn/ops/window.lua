@@ -2,9 +2,11 @@
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.base.sizes"
 
 local window = {}
 
+---Whether it may have padding.
 ---@param geometry glnn.Window
 ---@return boolean
 function window.is_padded(geometry)
@@ -26,11 +28,11 @@ function window.result_shape(what, shape, geometry, channels)
   local result = list.with(shape, #shape, channels)
   for axis = 1, #geometry.size do
     local room = geometry.before[axis] + shape[axis + 1] + geometry.after[axis] - window.reach(geometry, axis)
-    if room < 0 then
+    if sizes.less(room, 0) then
       local image = shapes.format(list.slice(shape, 2, #shape - 1))
       errors.raise("%s: a %s window does not fit in an image of %s", what, shapes.format(geometry.size), image)
     end
-    result[axis + 1] = math.floor(room / geometry.stride[axis]) + 1
+    result[axis + 1] = sizes.quotient(room, geometry.stride[axis]) + 1
   end
   return result
 end

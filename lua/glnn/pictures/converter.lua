@@ -1,13 +1,8 @@
 -- A conversion compiled once, which then runs without allocating or reading back.
-local Instance = require "glnn.compile.instance"
 local class = require "glnn.tensor.class"
-local compile = require "glnn.compile"
 local graphs = require "glnn.pictures.graphs"
-local list = require "glnn.base.list"
-local ops = require "glnn.ops"
-local storage = require "glnn.device.storage"
+local standalone = require "glnn.tensor.standalone"
 local tracing = require "glnn.tensor.tracing"
-local weights = require "glnn.compile.weights"
 
 local converter = {}
 
@@ -19,7 +14,7 @@ local Converter = {}
 Converter.__index = Converter
 
 ---Queues the conversion of what the source holds now.
-function Converter:run() self.instance.list:run() end
+function Converter:run() self.instance:run() end
 
 function Converter:close() self.instance:close() end
 
@@ -28,26 +23,15 @@ function Converter:close() self.instance:close() end
 ---@param body fun(source: any): glnn.Tensor?, glnn.Transform? # traces the conversion
 ---@return glnn.Converter
 function converter.new(what, source, body)
-  local scope, placeholders, buffers = { records = true }, {}, {}
-  if not class.unwrap(source) then
-    scope.context = source.texture:context()
-  else
-    local value = tracing.on_device(source --[[@as glnn.Tensor]], what)
-    scope.context, buffers[1] = value.context, value.buffer
-    source = tracing.placeholder(scope, value.shape, value.dtype)
-    placeholders[1] = class.value(source)
-  end
-  local result, transform = tracing.within(scope, body, source)
-  local outputs = list.join({ result and class.value(result) }, scope.effects or {})
-  local plan = compile.plan(scope.context, placeholders, outputs, {}, weights.new())
-
-  local self = setmetatable({ transform = transform }, Converter)
-  if result then
-    local value = ops.leaf(outputs[1].shape, outputs[1].dtype)
-    value.context, value.buffer = scope.context, scope.context:buffer(storage.dense_bytes(value.shape, value.dtype))
-    self.tensor, buffers[#buffers + 1] = class.wrap(value), value.buffer
-  end
-  self.instance = Instance.new(plan, buffers)
+  local array = class.unwrap(source) and tracing.on_device(source --[[@as glnn.Tensor]], what) or nil
+  local scope = { records = true, context = array and array.context or source.texture:context() }
+  local self = setmetatable({}, Converter)
+  local instance, results = standalone.compile(scope, { array }, function(placeholders)
+    local result, transform = body(placeholders[1] or source)
+    self.transform = transform
+    return { result }
+  end)
+  self.instance, self.tensor = instance, results[1]
   return self
 end
 

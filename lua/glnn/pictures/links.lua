@@ -54,7 +54,7 @@ end
 ---@field package surface glnn.Surface
 ---@field package options glnn.ToTextureOptions
 ---@field package converter? glnn.Converter
----@field package value? glnn.Value # what the converter reads
+---@field package value? glnn.DeviceArray # what the converter reads
 local Sink = {}
 Sink.__index = Sink
 
@@ -69,7 +69,7 @@ function links.sink(picture, options, context)
 end
 
 ---Compiles the conversion, unless it is already for this tensor.
----@param value glnn.Value
+---@param value glnn.DeviceArray
 function Sink:aim(value)
   if self.value == value then return end
   local made = converter.to_texture(class.wrap(value), self.surface, self.options)
@@ -79,7 +79,7 @@ function Sink:aim(value)
 end
 
 ---Queues the drawing of a tensor.
----@param value glnn.Value
+---@param value glnn.DeviceArray
 function Sink:run(value)
   self:aim(value)
   self.surface.before()

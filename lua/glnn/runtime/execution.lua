@@ -1,149 +1,147 @@
--- One user of an engine: its activations, its recurrent state, and the tensors bound to its inputs and outputs.
--- A run is `start`, `advance` until it gives nothing, and `finish`. None of them allocates while shapes stay the same.
+-- One user of an engine: its activations, its state, and the tensors bound to its inputs and outputs. A run allocates
+-- nothing while shapes stay the same. Inside a job it keeps to the job's budget.
 local Instance = require "glnn.compile.instance"
+local Stages = require "glnn.runtime.stages"
+local States = require "glnn.runtime.states"
+local Stepper = require "glnn.runtime.stepper"
+local arrays = require "glnn.device.arrays"
+local check = require "glnn.base.check"
+local class = require "glnn.tensor.class"
 local errors = require "glnn.base.errors"
+local host_step = require "glnn.runtime.host_step"
+local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
-local ops = require "glnn.ops"
-local segments = require "glnn.runtime.segments"
 local shapes = require "glnn.base.shapes"
-local storage = require "glnn.device.storage"
+local state = require "glnn.tensor.state"
 
----A segment with its memory.
----@class glnn.Stage
----@field segment glnn.Segment
----@field instance? glnn.Instance
----@field ports glnn.Buffer[]
----@field scratch table<integer, glnn.Value> # for the results that are not written where they end up
-
----@class glnn.Execution
+---@class glnn.Execution: glnn.Frontier
 ---@field engine glnn.Engine
----@field inputs table<integer, glnn.Value>
----@field targets table<integer, glnn.Value> # the caller's, for outputs
----@field outputs table<integer, glnn.Value> # our own, for the other outputs
----@field states glnn.Value[]
----@field snapshots table<integer, glnn.Value> # of the inputs
----@field stages glnn.Stage[] # of the latest run
----@field values glnn.Values
+---@field inputs table<integer, glnn.DeviceArray>
+---@field targets table<integer, glnn.DeviceArray> # the caller's, for outputs
+---@field outputs table<integer, glnn.DeviceArray> # our own, for the other outputs
+---@field snapshots table<integer|glnn.DeviceArray, glnn.DeviceArray> # of the inputs and the uniforms
+---@field states glnn.States
+---@field stages glnn.Stages
+---@field stepper glnn.Stepper
 ---@field isolated boolean # the run touches its inputs only at its start, and its outputs only at its finish
----@field position? integer # of the run's next layer
 ---@field reached integer # how many stages the run has begun
+---@field started boolean # a run has begun, and has neither finished nor been abandoned
+---@field caller { thread: thread|boolean?, job: glnn.Job? } # of that run, held weakly
 local Execution = {}
 Execution.__index = Execution
 
----@param value glnn.Value
-local function release(value)
-  if not value.shown then value.buffer:close() end
+---@param owned glnn.DeviceArray
+local function release(owned)
+  if not owned.shown then owned.buffer:close() end
 end
 
----@param value glnn.Value
----@return boolean
-local function is_closed(value) return value.closed or value.buffer:closed() end
+local function are_alike(a, b) return a.dtype == b.dtype and list.equal(a.shape, b.shape) end
 
----The tensor at `owned[key]`, made anew unless it has the shape and dtype wanted.
----@param owned table<integer, glnn.Value>
----@param key integer
----@param like glnn.Value|glnn.Port
----@return glnn.Value
+---The array at `owned[key]`, made anew unless it has the shape and dtype wanted.
+---@param owned table<any, glnn.DeviceArray>
+---@param key any
+---@param like { shape: integer[], dtype: glnn.Dtype }
+---@return glnn.DeviceArray
 function Execution:provide(owned, key, like)
-  local value = owned[key]
-  if value and segments.are_alike(value, like) and not is_closed(value) then return value end
-  if value then release(value) end
-  value = ops.leaf(like.shape, like.dtype)
-  value.context, value.buffer =
-    self.engine.context, self.engine.context:buffer(storage.dense_bytes(like.shape, like.dtype))
-  owned[key] = value
-  return value
+  local old = owned[key]
+  if old and are_alike(old, like) and not arrays.is_closed(old) then return old end
+  if old then release(old) end
+  owned[key] = arrays.new(self.engine.context, like.shape, like.dtype)
+  return owned[key]
 end
 
 ---@param engine glnn.Engine
 ---@return glnn.Execution
 function Execution.new(engine)
-  local self = setmetatable({ engine = engine, isolated = false, reached = 0 }, Execution)
-  self.inputs, self.targets, self.outputs, self.states, self.snapshots = {}, {}, {}, {}, {}
-  self.stages, self.values = {}, {}
-  for index, port in ipairs(engine.definition.states) do
-    self:provide(self.states, index, port)
-  end
+  local self = setmetatable({ engine = engine, isolated = false, started = false, reached = 0 }, Execution)
+  self.inputs, self.targets, self.outputs, self.snapshots, self.values, self.declared = {}, {}, {}, {}, {}, {}
+  self.states = States.new(engine.context)
+  self.stages = Stages.new(engine)
+  self.stepper = Stepper.new(engine.context)
+  self.caller = setmetatable({}, { __mode = "v" })
   engine:retain()
   return self
 end
 
-local RANGE = {}
-
----@param target glnn.Value
----@param source glnn.Value
-local function copy(target, source)
-  RANGE.size = storage.dense_bytes(source.shape, source.dtype)
-  target.buffer:copy(source.buffer, RANGE)
-end
-
----@param stage glnn.Stage
-local function close_stage(stage)
-  if stage.instance then stage.instance:close() end
-  for _, value in pairs(stage.scratch) do
-    release(value)
+---Inputs of the shapes that the model was told to expect get a plan for just those.
+---@param inputs table<integer, glnn.DeviceArray|glnn.Value>
+function Execution:rewind(inputs)
+  local ports, known = self.engine.definition.inputs, self.engine.known_inputs
+  local are_known = known ~= nil
+  for index, expected in ipairs(known or ports) do
+    are_known = are_known and list.equal(expected.shape, inputs[index].shape)
   end
-end
-
----The stage for the next layers, made anew if the one that stood at this place in the last run no longer fits.
----@return glnn.Stage? # nil if it depends on the contents of a value that has none
-function Execution:next_stage()
-  self.reached = self.reached + 1
-  local stage = self.stages[self.reached]
-  if stage and segments.fits(stage.segment, self.position, self.values) then return stage end
-  local segment = self.engine:segment(self.position, self.values)
-  if not segment then return nil end
-  if stage then close_stage(stage) end
-  self.stages[self.reached] = { segment = segment, ports = {}, scratch = {} }
-  return self.stages[self.reached]
-end
-
-function Execution:rewind()
-  for index, port in ipairs(self.engine.definition.states) do
-    self.values[port.name] = self.states[index]
+  for index, port in ipairs(ports) do
+    self.values[port.name] = inputs[index]
+    self.declared[port.name] = are_known and inputs[index].shape or port.shape
   end
   self.position, self.reached = 1, 0
 end
 
-local function ignore() end
+---@return glnn.Stage?
+function Execution:next_stage()
+  self.reached = self.reached + 1
+  return self.stages:enter(self.reached, self)
+end
+
+local function report(done, total) jobs.report(done / total) end
 
 ---Compiles and warms the first segment ahead of any run, unless it depends on what the inputs will hold.
 ---@param inputs glnn.Value[] # shapes and dtypes
 ---@param progress? fun(done: integer, total: integer)
 function Execution:prepare(inputs, progress)
-  for index, port in ipairs(self.engine.definition.inputs) do
-    self.values[port.name] = inputs[index]
-  end
-  self:rewind()
-  local stage = self:next_stage()
+  self:rewind(inputs)
+  local stage = jobs.part(0, 0.5, self.next_stage, self)
   if not stage or not stage.segment.plan or stage.instance then return end
   local plan, stand_in = assert(stage.segment.plan), self.engine.context:buffer(16)
-  stage.instance = Instance.new(plan, list.filled(#plan.ports, stand_in), progress or ignore)
+  stage.instance =
+    jobs.part(0.5, 1, Instance.new, plan, list.filled(#plan.ports, stand_in), stage.values, progress or report)
   stand_in:close()
+end
+
+---Leaves the outputs and the states as they were before the run.
+function Execution:abandon()
+  self.started = false
+  self.states:discard()
+  self.stepper:undo()
+end
+
+---Whether a run is in progress. One whose coroutine can no longer go on is abandoned.
+---@return boolean
+function Execution:is_running()
+  local thread, job = self.caller.thread, self.caller.job
+  local has_ended = not thread or thread ~= true and coroutine.status(thread --[[@as thread]]) == "dead"
+  if self.started and (has_ended or job and job.status == "cancelled") then self:abandon() end
+  return self.started
+end
+
+---Abandons a run that a job has left paused, and that job with it.
+---@return boolean is_idle # false if a run goes on outside any job
+function Execution:cancel()
+  if self:is_running() and self.caller.job then self.caller.job:cancel() end
+  return not self:is_running()
 end
 
 ---@param isolated boolean
 function Execution:start(isolated)
   for index, port in ipairs(self.engine.definition.inputs) do
     local input = self.inputs[index] or errors.raise("the model's input '%s' is not bound", port.name)
-    if is_closed(input) then errors.raise("what is bound to the input '%s' is closed", port.name) end
-    self.values[port.name] = isolated and self:provide(self.snapshots, index, input) or input
-    if isolated then copy(self.snapshots[index], input) end
+    if arrays.is_closed(input) then errors.raise("what is bound to the input '%s' is closed", port.name) end
+    if isolated then arrays.copy(self:provide(self.snapshots, index, input), input) end
   end
   self.isolated = isolated
-  self:rewind()
+  self:rewind(isolated and self.snapshots or self.inputs)
 end
 
----Where an output or a state ends up.
----@param segment glnn.Segment # the last
+---Where an output ends up.
+---@param stage glnn.Stage # the last
 ---@param index integer
----@return glnn.Value
-function Execution:destination(segment, index)
-  local result, name = segment.results[index], segment.outputs[index]
-  local target = self.targets[index] or self.states[index - #self.engine.definition.outputs]
+---@return glnn.DeviceArray
+function Execution:destination(stage, index)
+  local result, name, target = stage.results[index], stage.segment.outputs[index], self.targets[index]
   if not target then return self:provide(self.outputs, index, result) end
-  if is_closed(target) then errors.raise("what is bound to the output '%s' is closed", name) end
-  if not segments.are_alike(target, result) then
+  if arrays.is_closed(target) then errors.raise("what is bound to the output '%s' is closed", name) end
+  if not are_alike(target, result) then
     local message = "output '%s' is %s %s, but a %s %s tensor is bound to it"
     errors.raise(message, name, shapes.format(result.shape), result.dtype, shapes.format(target.shape), target.dtype)
   end
@@ -163,96 +161,143 @@ local function is_among(buffer, ports, count)
   return false
 end
 
+---@param key glnn.PortKey
+---@return glnn.DeviceArray
+function Execution:source(key)
+  if type(key) == "string" then return self.values[key] end
+  if state.is(key) then
+    return self.states:current(key --[[@as glnn.State]])
+  end
+  ---@cast key glnn.DeviceArray
+  if arrays.is_closed(key) then errors.raise "a uniform that the model reads is closed" end
+  return self.isolated and arrays.copy(self:provide(self.snapshots, key, key), key) or key
+end
+
 ---Where a stage writes a result. A destination that the stage also reads is written by a copy afterwards.
 ---@param stage glnn.Stage
 ---@param index integer
----@return glnn.Value
+---@return glnn.DeviceArray
 function Execution:place(stage, index)
-  local segment = stage.segment
-  local direct = not segment.next and not self.isolated and self:destination(segment, index)
+  local segment, key = stage.segment, stage.segment.outputs[index]
+  if segment.plan.in_place[index] then return self:source(key) end
+  local is_final = not segment.next and type(key) == "string"
+  local direct = is_final and not self.isolated and self:destination(stage, index)
   if direct and not is_among(direct.buffer, stage.ports, #segment.inputs + index - 1) then return direct end
-  return self:provide(stage.scratch, index, segment.results[index])
+  return self:provide(stage.scratch, index, stage.results[index])
 end
 
 ---Binds a stage to the values so far, and adds its results to them.
 ---@param stage glnn.Stage
 function Execution:connect(stage)
-  local segment, ports, values = stage.segment, stage.ports, self.values
-  for index, name in ipairs(segment.inputs) do
-    ports[index] = values[name].buffer
+  local segment, ports = stage.segment, stage.ports
+  for index, key in ipairs(segment.inputs) do
+    ports[index] = self:source(key).buffer
   end
-  for index, name in ipairs(segment.outputs) do
+  for index, key in ipairs(segment.outputs) do
     local place = self:place(stage, index)
     ports[#segment.inputs + index] = place.buffer
-    if segment.next then values[name] = place end
+    if type(key) ~= "string" then
+      self.states.pending[key] = place
+    elseif segment.next then
+      self.values[key], self.declared[key] = place, segment.results[index].shape
+    end
   end
   for name, constant in pairs(segment.constants) do
-    values[name] = constant
+    self.values[name] = constant
   end
-  stage.instance = stage.instance or Instance.new(segment.plan, ports, self.engine.options.progress)
+  local progress = self.engine.options.progress or self.isolated and jobs.checkpoint or nil
+  stage.instance = stage.instance or Instance.new(segment.plan, ports, stage.values, progress)
   for port, buffer in ipairs(ports) do
     stage.instance:bind(port, buffer)
   end
 end
 
----Goes on to the next stage. A host step is done at once; the caller queues the dispatches of any other.
----@return glnn.Stage? # nil after the last
-function Execution:advance()
-  if not self.position then return nil end
-  local stage = assert(self:next_stage())
-  if stage.segment.plan then
-    self:connect(stage)
-  else
-    segments.run_on_host(self.engine, stage.segment, self.values)
-  end
-  self.position = stage.segment.next
-  return stage
-end
-
 function Execution:finish()
-  while #self.stages > self.reached do
-    close_stage(table.remove(self.stages))
-  end
-  local stage = self.stages[self.reached]
-  for index = 1, #stage.segment.outputs do
+  self.stages:truncate(self.reached)
+  local stage = self.stages.active[self.reached]
+  for index = 1, #self.engine.definition.outputs do
     local scratch = stage.scratch[index]
     if scratch and rawequal(scratch.buffer, stage.ports[#stage.segment.inputs + index]) then
-      copy(self:destination(stage.segment, index), scratch)
+      arrays.copy(self:destination(stage, index), scratch)
     end
   end
+  self.states:commit()
+  self.stepper:finish()
 end
 
----Queues a whole run.
-function Execution:run()
-  self:start(false)
-  for stage in self.advance, self do
-    if stage.instance then stage.instance.list:run() end
+---@param observer? fun(stage: glnn.Stage) # sees each stage, and queues its dispatches itself
+function Execution:play(observer)
+  self:start(jobs.time_left() < math.huge)
+  while self.position do
+    local stage = assert(self:next_stage())
+    if stage.segment.plan then
+      self:connect(stage)
+    else
+      host_step.run(self.engine, self, self.states)
+    end
+    if observer then
+      observer(stage)
+    elseif not stage.instance then
+      jobs.checkpoint()
+    elseif self.isolated then
+      self.stepper:play(stage.instance)
+    else
+      stage.instance:run()
+    end
+    self.position = stage.segment.next
   end
   self:finish()
 end
 
----Hands over the latest run's outputs; the next run makes new ones.
----@return glnn.Value[]
-function Execution:take_outputs()
+---Queues a whole run.
+---@param observer? fun(stage: glnn.Stage)
+function Execution:run(observer)
+  self:check_idle "run"
+  self.started, self.caller.thread, self.caller.job = true, coroutine.running() or true, jobs.current()
+  local succeeded, problem = pcall(self.play, self, observer)
+  if not succeeded then
+    pcall(self.abandon, self) -- the first error is the one to tell
+    error(problem, 0)
+  end
+  self.started = false
+end
+
+---Runs on these inputs, and hands over the outputs; the next run makes new ones.
+---@param inputs glnn.DeviceArray[]
+---@return glnn.DeviceArray[]
+function Execution:call(inputs)
+  self.inputs = inputs
+  self:run()
   local outputs = self.outputs
   self.outputs, self.inputs, self.values = {}, {}, {}
   return outputs
 end
 
----Returns the recurrent state to zeros.
+---@param what string
+function Execution:check_idle(what)
+  if self:is_running() then errors.raise("%s: a run is in progress; finish or cancel it first", what) end
+end
+
 function Execution:reset()
-  for _, state in ipairs(self.states) do
-    state.buffer:fill("\0")
-  end
+  self:check_idle "reset"
+  self.states:reset()
+end
+
+---@param which glnn.State
+---@return glnn.Tensor
+function Execution:state_tensor(which)
+  if not state.is(which) then errors.raise("state: expected what glnn.state gave, got %s", check.describe(which)) end
+  self:check_idle "state"
+  local copy = self.states:copy_of(which)
+  copy.shown = true
+  return class.wrap(copy)
 end
 
 function Execution:close()
-  for _, stage in ipairs(self.stages) do
-    close_stage(stage)
-  end
-  for _, owned in ipairs { self.outputs, self.states, self.snapshots } do
-    for _, value in pairs(owned) do
-      release(value)
+  self.stages:close()
+  for _, owned in ipairs { self.outputs, self.states.copies, self.snapshots } do
+    for _, array in pairs(owned) do
+      release(array)
     end
   end
   self.engine:release()
@@ -261,12 +306,10 @@ end
 ---Calls `body` with an execution of its own, which is closed afterwards.
 ---@generic T
 ---@param engine glnn.Engine
----@param inputs glnn.Value[]
 ---@param body fun(execution: glnn.Execution): T
 ---@return T
-function Execution.borrow(engine, inputs, body)
+function Execution.borrow(engine, body)
   local execution = Execution.new(engine)
-  execution.inputs = inputs
   local succeeded, result = pcall(body, execution)
   execution:close()
   if not succeeded then error(result, 0) end

@@ -1,162 +1,251 @@
 -- Traces a model's layers into a segment: as many of them as can be one plan. A layer that needs the contents of a
 -- computed tensor ends the segment before it; if it still needs them as the first of the next, it is a host step.
+local Symbols = require "glnn.base.symbols"
+local array = require "glnn.array"
+local arrays = require "glnn.device.arrays"
 local class = require "glnn.tensor.class"
 local compile = require "glnn.compile"
+local definitions = require "glnn.definition"
 local errors = require "glnn.base.errors"
 local graph = require "glnn.compile.graph"
+local jobs = require "glnn.base.jobs"
 local layers = require "glnn.definition.layers"
 local list = require "glnn.base.list"
 local ops = require "glnn.ops"
-local reveal = require "glnn.runtime.reveal"
-local storage = require "glnn.device.storage"
+local sizes = require "glnn.base.sizes"
+local state = require "glnn.tensor.state"
 local tracing = require "glnn.tensor.tracing"
 
 local segments = {}
 
----Tensors by name between segments. Each is constant or has a buffer, except while a model compiles ahead of a run.
----@alias glnn.Values table<string, glnn.Value>
+---Tensors by name between segments: constants, and arrays on the device. Ahead of a run they have no buffers.
+---@alias glnn.Values table<string, glnn.Contents>
+
+---Where a run has got to.
+---@class glnn.Frontier
+---@field position? integer # of the next layer; nil at the end
+---@field values glnn.Values
+---@field declared table<string, glnn.Size[]> # -1 or an open size where a value's may change; by default all may
+
+---What a plan's port is bound to: a value by its name, a state, or a uniform.
+---@alias glnn.PortKey string|glnn.State|glnn.DeviceArray
 
 ---@class glnn.Segment
 ---@field position integer # of its first layer
 ---@field next? integer # that of the segment after it
----@field expects glnn.Values # the constants, or else the shapes and dtypes, that it was traced for
----@field guards table<string, string> # the bytes that these tensors must hold for the plan to be right
----@field plan? glnn.Plan # nil for a host step
----@field placeholders? glnn.Value[]
----@field graph? glnn.Value[] # the outputs, then the effects; only a function's is kept, to be saved as it runs
----@field inputs string[] # the plan's ports
----@field outputs string[]
----@field results glnn.Value[] # the shape and dtype of each output
+---@field expects { name: string, value: glnn.Value }[] # the constants and placeholders that it was traced with
+---@field reads { name: string, shape: integer[] }[] # the inputs whose contents it was traced for
+---@field traced? glnn.Graph # nil for a host step; only a function's keeps its outputs once it is compiled
+---@field plan? glnn.Plan
+---@field inputs glnn.PortKey[]
+---@field outputs glnn.PortKey[]
+---@field results { shape: glnn.Size[], dtype: glnn.Dtype }[] # of each output
 ---@field constants glnn.Values # what later layers need that is known already
 ---@field operators integer
 
 local INTERRUPTED, PREMATURE = {}, {}
 
----@param a glnn.Value|glnn.Port
----@param b glnn.Value|glnn.Port
----@return boolean
-function segments.are_alike(a, b) return a.dtype == b.dtype and list.equal(a.shape, b.shape) end
-
----@param value glnn.Value
----@return string
-local function raw_bytes(value) return value.buffer:read(0, storage.dense_bytes(value.shape, value.dtype)) end
-
----Whether a segment is right for the layers from `position` on, given these values.
+---Lists the numbers that a segment's symbols stand for: its inputs' sizes, then the contents that it reads.
 ---@param segment glnn.Segment
----@param position integer
 ---@param values glnn.Values
----@return boolean
-function segments.fits(segment, position, values)
-  if segment.position ~= position then return false end
-  for name, expected in pairs(segment.expects) do
-    local value = values[name]
-    if not segments.are_alike(value, expected) or not value.constant ~= not expected.constant then return false end
-    if value.constant and ops.key(value) ~= ops.key(expected) then return false end
+---@param numbers any[] # overwritten, so that a repeated run makes no garbage
+---@return boolean # false if the segment cannot suit these values, whatever its guards
+function segments.measure(segment, values, numbers)
+  local count = 0
+  for _, expected in ipairs(segment.expects) do
+    local value, wanted = values[expected.name], expected.value
+    if wanted.constant then
+      if not value.constant or ops.key(value) ~= ops.key(wanted) then return false end
+    elseif value.constant or value.dtype ~= wanted.dtype or #value.shape ~= #wanted.shape then
+      return false
+    else
+      for _, size in ipairs(value.shape) do
+        count = count + 1
+        numbers[count] = size
+      end
+    end
   end
-  for name, bytes in pairs(segment.guards) do
-    if not values[name].buffer or raw_bytes(values[name]) ~= bytes then return false end
+  for _, read in ipairs(segment.reads) do
+    local value = values[read.name]
+    if not value.buffer or not list.equal(value.shape, read.shape) then return false end
+    for _, element in ipairs(array.to_list(arrays.download(value))) do
+      count = count + 1
+      numbers[count] = element
+    end
   end
   return true
 end
 
----@param engine glnn.Engine
+---The values of a segment's symbols, if it is right for a run that has got this far.
 ---@param segment glnn.Segment
----@param values glnn.Values
----@return glnn.Scope
----@return glnn.Environment
----@return glnn.Value[] placeholders
-local function open_scope(engine, segment, values)
-  local scope, name_of, placeholders = { context = engine.context, records = true }, {}, {}
-  scope.captured = engine.captured
-  local environment = setmetatable({}, { __index = engine.definition.constants })
-  for _, name in ipairs(engine:live(segment.position)) do
-    local value = values[name]
-    segment.expects[name] = value.constant and value or ops.leaf(value.shape, value.dtype)
-    environment[name] = value.constant and class.wrap(value) or tracing.placeholder(scope, value.shape, value.dtype)
-    if not value.constant then
-      local placeholder = class.value(environment[name])
-      name_of[placeholder], placeholders[#placeholders + 1], segment.inputs[#segment.inputs + 1] =
-        name, placeholder, name
-    end
-  end
-  local function read_and_guard(placeholder)
-    local value = values[name_of[placeholder]]
-    if not value.buffer then error(PREMATURE) end
-    segment.guards[name_of[placeholder]] = raw_bytes(value)
-    return storage.download(value.buffer, value.shape, value.dtype)
-  end
-  if engine.definition.source then
-    scope.reveal = function(value) return reveal(value, read_and_guard) end
-    scope.interrupt = function() error(INTERRUPTED) end
-  end
-  return scope, environment, placeholders
+---@param frontier glnn.Frontier
+---@return glnn.SizeValues?
+function segments.match(segment, frontier)
+  if segment.position ~= frontier.position then return nil end
+  if not segment.traced then return {} end
+  local numbers = {}
+  return segments.measure(segment, frontier.values, numbers) and segment.traced.symbols:match(numbers) or nil
 end
 
----Traces layers until one is interrupted, whose guards are then dropped.
----@param definition glnn.Definition
----@param segment glnn.Segment
----@param environment glnn.Environment
-local function trace_layers(definition, segment, environment)
-  for position = segment.position, #definition.layers do
-    local guarded = list.keys(segment.guards)
-    local succeeded, problem = pcall(layers.run, definition.layers[position], environment)
+---One attempt at tracing a segment.
+---@class glnn.Tracer
+---@field engine glnn.Engine
+---@field frontier glnn.Frontier
+---@field segment glnn.Segment
+---@field traced glnn.Graph
+---@field scope glnn.Scope
+---@field environment glnn.Environment
+---@field placeholders table<glnn.PortKey, glnn.Tensor>
+---@field contents table<glnn.Value, table> # of the inputs that were read, as the attributes of `numbers`
+local Tracer = {}
+Tracer.__index = Tracer
+
+---@param key glnn.PortKey
+---@param shape glnn.Size[]
+---@param dtype glnn.Dtype
+---@return glnn.Tensor
+function Tracer:input(key, shape, dtype)
+  if not self.placeholders[key] then
+    self.placeholders[key] = tracing.placeholder(self.scope, shape, dtype)
+    table.insert(self.segment.inputs, key)
+    table.insert(self.traced.inputs, class.value(self.placeholders[key]))
+  end
+  return self.placeholders[key]
+end
+
+---@param placeholder glnn.Value
+---@param open boolean
+---@return glnn.Value?
+function Tracer:read_input(placeholder, open)
+  local name = self.segment.inputs[list.find(self.traced.inputs, placeholder)]
+  if type(name) ~= "string" then return nil end
+  local value = self.frontier.values[name]
+  if not value.buffer then error(PREMATURE) end
+  if not self.contents[placeholder] then
+    table.insert(self.segment.reads, { name = name, shape = value.shape })
+    local elements = array.to_list(arrays.download(value))
+    elements = list.map(elements, function(element) return self.traced.symbols:add(element, open) end)
+    self.contents[placeholder] = { shape = value.shape, dtype = value.dtype, values = elements }
+  end
+  local contents = self.contents[placeholder]
+  return ops.record("numbers", {}, open and contents or sizes.replace(contents, sizes.fix))
+end
+
+---@param name string
+function Tracer:admit(name)
+  local value, declared = self.frontier.values[name], self.frontier.declared[name]
+  local function open(size, axis)
+    local may_change = not declared or declared[axis] == -1 or sizes.is_open(declared[axis])
+    return self.traced.symbols:add(size, may_change)
+  end
+  local tensor = value.constant and class.wrap(value) or self:input(name, list.map(value.shape, open), value.dtype)
+  self.environment[name] = tensor
+  table.insert(self.segment.expects, { name = name, value = class.value(tensor) })
+end
+
+---@param engine glnn.Engine
+---@param frontier glnn.Frontier
+---@param symbols glnn.Symbols
+---@return glnn.Tracer
+function Tracer.new(engine, frontier, symbols)
+  local self = setmetatable({ engine = engine, frontier = frontier, placeholders = {}, contents = {} }, Tracer)
+  self.segment = { position = frontier.position, expects = {}, reads = {}, inputs = {}, outputs = {}, constants = {} }
+  self.traced = { symbols = symbols, inputs = {}, outputs = {}, replaces = {} }
+  self.environment = definitions.environment(engine.definition)
+
+  local scope = { context = engine.context, records = true, options = engine.options, captured = engine.captured }
+  function scope.open_input(source) return self:input(source, source.shape, source.dtype) end
+  scope.states = state.values(scope.open_input)
+  if engine.definition.kind == "imported" then
+    function scope.read_input(placeholder, open) return self:read_input(placeholder, open) end
+    function scope.interrupt() error(INTERRUPTED) end
+  end
+  self.scope = scope
+  for _, name in ipairs(engine:live(self.segment.position)) do
+    self:admit(name)
+  end
+  return self
+end
+
+---Traces layers until one is interrupted, or until `limit`.
+---@param limit integer
+---@return boolean is_clean # false if the interrupted layer left guards or writes behind
+function Tracer:trace_layers(limit)
+  local all, symbols, states = self.engine.definition.layers, self.traced.symbols, self.scope.states
+  for position = self.segment.position, limit - 1 do
+    jobs.checkpoint()
+    local version, sources, current = symbols.version, #symbols.sources, list.copy(states.current)
+    local succeeded, problem = pcall(layers.run, all[position], self.environment)
     if problem == INTERRUPTED then
-      for _, name in ipairs(list.keys(segment.guards)) do
-        segment.guards[name] = list.find(guarded, name) and segment.guards[name] or nil
-      end
-      segment.next = position
-      return
+      self.segment.next = position
+      local is_unwritten = list.all(states.written, function(which) return states.current[which] == current[which] end)
+      return is_unwritten and symbols.version == version and #symbols.sources == sources
     elseif not succeeded then
       error(problem, 0)
     end
   end
+  self.segment.next = limit <= #all and limit or nil
+  return true
 end
 
----@param engine glnn.Engine
----@param segment glnn.Segment
----@param environment glnn.Environment
----@return glnn.Value[]
-local function gather_results(engine, segment, environment)
-  local results = {}
-  for _, name in ipairs(segment.next and engine:live(segment.next) or engine:result_names()) do
-    local value = tracing.graph_value(environment[name], ("the model's output '%s'"):format(name))
+---@param key glnn.PortKey
+---@param value glnn.Value
+function Tracer:output(key, value)
+  table.insert(self.segment.outputs, key)
+  table.insert(self.traced.outputs, value)
+end
+
+function Tracer:gather_results()
+  local segment, engine, states = self.segment, self.engine, self.scope.states
+  for _, name in ipairs(segment.next and engine:live(segment.next) or definitions.names(engine.definition.outputs)) do
+    local value = tracing.graph_value(self.environment[name], ("the model's output '%s'"):format(name))
     if segment.next and value.constant then
       segment.constants[name] = value
     elseif not segment.next or not list.find(segment.inputs, name) then
-      results[#results + 1], segment.outputs[#segment.outputs + 1] = value, name
+      self:output(name, value)
     end
   end
-  return results
+  for _, which in ipairs(states.written) do
+    self:output(which, tracing.graph_value(states.current[which]))
+    -- Nothing can fail after the last segment has begun, so only that writes in place.
+    local old = not segment.next and self.placeholders[which]
+    self.traced.replaces[#segment.outputs] = old and class.value(old) or nil
+  end
+  segment.results = list.map(
+    self.traced.outputs,
+    function(value) return { shape = sizes.replace(value.shape, sizes.simplest), dtype = value.dtype } end
+  )
+  list.append(self.traced.outputs, self.scope.effects or {})
 end
 
 ---Traces a segment, but does not compile it.
 ---@param engine glnn.Engine
----@param position integer
----@param values glnn.Values
+---@param frontier glnn.Frontier
+---@param symbols glnn.Symbols
+---@param limit? integer # the layer to stop before
 ---@return glnn.Segment
-function segments.record(engine, position, values)
-  local segment = { position = position, expects = {}, guards = {}, constants = {}, operators = 1 }
-  segment.inputs, segment.outputs, segment.results = {}, {}, {}
-  local scope, environment, placeholders = open_scope(engine, segment, values)
-  tracing.within(scope, trace_layers, engine.definition, segment, environment)
+function segments.record(engine, frontier, symbols, limit)
+  local tracer, definition = Tracer.new(engine, frontier, symbols), engine.definition
+  local segment, position = tracer.segment, tracer.segment.position
+  local is_clean = tracing.within(tracer.scope, tracer.trace_layers, tracer, limit or #definition.layers + 1)
   if segment.next == position then
-    segment.next = position + 1
+    segment.next, segment.operators = position + 1, 1
     return segment
   end
-  local results = tracing.within(scope, gather_results, engine, segment, environment)
-  segment.operators = engine.definition.source and (segment.next or #engine.definition.layers + 1) - position
-    or #graph.order(results)
-  segment.results = list.map(results, function(value) return { shape = value.shape, dtype = value.dtype } end)
-  segment.placeholders, segment.graph = placeholders, list.join(results, scope.effects or {})
+  if not is_clean then return segments.record(engine, frontier, Symbols.new(symbols.kind), segment.next) end
+  tracing.within(tracer.scope, tracer.gather_results, tracer)
+  segment.traced = tracer.traced
+  segment.operators = definition.kind == "imported" and (segment.next or #definition.layers + 1) - position
+    or #graph.order(list.slice(tracer.traced.outputs, 1, #segment.outputs))
   return segment
 end
 
 ---A function's layers are known only once it has been traced.
----@param segment glnn.Segment
+---@param traced glnn.Graph
 ---@param kept string[]
-local function check_kept_names(segment, kept)
+local function check_kept_names(traced, kept)
   local names = {}
-  for _, value in ipairs(#kept > 0 and graph.order(segment.graph) or {}) do
+  for _, value in ipairs(#kept > 0 and graph.order(traced.outputs) or {}) do
     names[value.name or ""] = true
   end
   for _, name in ipairs(kept) do
@@ -165,45 +254,22 @@ local function check_kept_names(segment, kept)
 end
 
 ---@param engine glnn.Engine
----@param position integer
----@param values glnn.Values
----@return glnn.Segment
-local function trace(engine, position, values)
-  local segment, definition = segments.record(engine, position, values), engine.definition
-  if not segment.graph then return segment end
-  local is_function = not definition.source and not definition.graph
-  if is_function then check_kept_names(segment, engine.options.keep_fp32 or {}) end
-  segment.plan = compile.plan(engine.context, segment.placeholders, segment.graph, engine.options, engine.weights)
-  segment.graph = is_function and segment.graph or nil
-  return segment
-end
-
----@param engine glnn.Engine
----@param position integer
----@param values glnn.Values
+---@param frontier glnn.Frontier
 ---@return glnn.Segment? # nil if it depends on the contents of a value that has none
-function segments.trace(engine, position, values)
-  local succeeded, result = pcall(trace, engine, position, values)
+function segments.compile(engine, frontier)
+  local succeeded, result = pcall(Symbols.trace, "typical", function(symbols)
+    local segment = segments.record(engine, frontier, symbols)
+    local traced, is_function = segment.traced, engine.definition.kind == "function"
+    if not traced then return segment end
+    -- The first plan may be the only one, so it is the fastest. The rest are more general, or there would be many.
+    traced.symbols.speculates = list.all(engine.cache, function(other) return other.position ~= segment.position end)
+    if is_function then check_kept_names(traced, engine.options.keep_fp32 or {}) end
+    segment.plan = compile.plan(engine.context, traced, engine.options, engine.weights)
+    traced.outputs = is_function and traced.outputs or {}
+    return segment
+  end)
   if not succeeded and result ~= PREMATURE then error(result, 0) end
   return succeeded and result or nil
-end
-
----Runs a host step, one operator at a time.
----@param engine glnn.Engine
----@param segment glnn.Segment
----@param values glnn.Values # receives the results
-function segments.run_on_host(engine, segment, values)
-  local layer = engine.definition.layers[segment.position]
-  local environment = setmetatable({}, { __index = engine.definition.constants })
-  for name in pairs(segment.expects) do
-    environment[name] = class.wrap(values[name])
-  end
-  tracing.within({ context = engine.context, records = false }, function()
-    layers.run(layer, environment)
-    for _, name in ipairs(layer.writes) do
-      if name ~= "" then values[name] = tracing.on_device(environment[name], layer.operator, engine.context) end
-    end
-  end)
 end
 
 return segments

@@ -1,21 +1,24 @@
--- Spreads a run over many calls, each of about a given time. It learns what a work group of each dispatch costs by
--- timing it, and cuts a dispatch wherever the time runs out.
+-- Plays an instance within the steps of a job. It learns what a work group of each dispatch, and a turn of each loop,
+-- costs by timing it, and cuts them wherever the time runs out.
+local Instance = require "glnn.compile.instance"
 local clock = require("glnn.core").clock
+local description = require "glnn.device.description"
+local jobs = require "glnn.base.jobs"
 local launch = require "glnn.device.launch"
+local sizes = require "glnn.base.sizes"
 
 ---@class glnn.Pace
----@field seconds number # for each work group
----@field groups integer # the most that were timed together
+---@field seconds number # for each unit: a work group, or a turn
+---@field units integer # the most that were timed together
 
 ---@class glnn.Stepper
----@field execution glnn.Execution
+---@field context glnn.Context
 ---@field software boolean
----@field paces table<glnn.Step, glnn.Pace>
+---@field paces table<glnn.Step|glnn.Loop, glnn.Pace>
 ---@field runs integer
----@field running boolean
----@field instance? glnn.Instance # the one being played
----@field index integer # of its next step
----@field first integer # that step's next group, from 0
+---@field journals glnn.Journal[] # of the writes in place that the run has begun
+---@field instance glnn.Instance # the one being played
+---@field values glnn.SizeValues # outside the loop being played
 local Stepper = {}
 Stepper.__index = Stepper
 
@@ -25,101 +28,143 @@ local PROBE_GROUPS, GROWTH = 4, 4
 ---Timing makes the CPU wait for the GPU, so on hardware most runs go by what an earlier one measured.
 local RUNS_PER_TIMING = 32
 
----@param execution glnn.Execution
+---No piece takes more of a step than this, so that the next can make up for a wrong estimate.
+local LARGEST_SHARE = 0.6
+
+---@param context glnn.Context
 ---@return glnn.Stepper
-function Stepper.new(execution)
-  local fields = { execution = execution, paces = setmetatable({}, { __mode = "k" }), runs = 0, running = false }
-  fields.software, fields.index, fields.first = execution.engine.context:info().software, 1, 0
-  return setmetatable(fields, Stepper)
+function Stepper.new(context)
+  local self = { context = context, software = description.of(context).software, runs = 1, journals = {} }
+  self.paces = setmetatable({}, { __mode = "k" })
+  return setmetatable(self, Stepper)
 end
 
-function Stepper:start()
-  self.execution:start(true)
-  self.running, self.instance, self.runs = true, nil, self.runs + 1
-end
-
----How many of the groups that are left fit in the time.
+---How many of the units that are left fit in the job's step. A step always does some.
 ---@param pace? glnn.Pace
 ---@param left integer
----@param seconds number
+---@param job glnn.Job
 ---@return integer
-local function affordable(pace, left, seconds)
-  if seconds == math.huge then return left end
+local function affordable(pace, left, job)
+  if job.budget == math.huge then return left end
+  local seconds, least = job.deadline - clock(), job.is_fresh and 1 or 0
+  if seconds <= job.budget / 16 then return least end
   if not pace then return math.min(left, PROBE_GROUPS) end
-  return math.floor(math.min(left, pace.groups * GROWTH, seconds / pace.seconds))
+  seconds = math.min(seconds, LARGEST_SHARE * job.budget)
+  return math.max(math.floor(math.min(left, pace.units * GROWTH, seconds / pace.seconds)), least)
 end
 
----Queues the next groups of the current step.
+---A small piece is mostly overhead, so it counts for little.
+---@param key glnn.Step|glnn.Loop
 ---@param count integer
-function Stepper:queue(count)
-  local instance = assert(self.instance)
-  local step, dispatch = instance.plan.steps[self.index], instance.dispatches[self.index]
-  local total = step.groups and 1 or launch.group_count(step)
-  if count < total then launch.aim(dispatch, step, self.first, count) end
-  dispatch:run()
-  if count < total then launch.aim(dispatch, step, 0, total) end
-  self.first = self.first + count
-  if self.first == total then
-    self.index, self.first = self.index + 1, 0
-  end
+---@param elapsed number
+function Stepper:learn(key, count, elapsed)
+  local pace = self.paces[key] or { seconds = 0, units = 0 }
+  local seconds, weight = math.max(elapsed, 1e-9) / count, count / (count + pace.units)
+  pace.seconds = count > pace.units and seconds or pace.seconds + weight * (seconds - pace.seconds)
+  pace.units = math.max(pace.units, count)
+  self.paces[key] = pace
 end
 
----The same, but waits for them, and learns their cost. A small piece is mostly overhead, so it counts for little.
----@param step glnn.Step
----@param count integer
-function Stepper:measure(step, count)
-  local context = self.execution.engine.context
-  context:finish()
-  local started = clock()
-  self:queue(count)
-  context:finish()
-  local pace = self.paces[step] or { seconds = 0, groups = 0 }
-  local seconds, weight = math.max(clock() - started, 1e-9) / count, count / (count + pace.groups)
-  pace.seconds = count > pace.groups and seconds or pace.seconds + weight * (seconds - pace.seconds)
-  pace.groups, self.paces[step] = math.max(pace.groups, count), pace
-end
-
----Plays a piece of the current step.
----@param step glnn.Step
----@param seconds number # that are left
----@param least integer # groups
----@return number? queued # the time that the device has yet to spend on it; nil if none of it fits
-function Stepper:play(step, seconds, least)
-  local pace, total = self.paces[step], step.groups and 1 or launch.group_count(step)
-  local count = math.max(affordable(pace, total - self.first, seconds), least)
-  if count == 0 then return nil end
-  local unsure = not pace or count > pace.groups or self.software or self.runs % RUNS_PER_TIMING == 0
-  if unsure and seconds < math.huge then
-    self:measure(step, count)
-    return 0
-  end
-  self:queue(count)
-  return pace and pace.seconds * count or 0
-end
-
----Does about this many seconds of the run, and always some of it.
----@param seconds number
----@return boolean done
-function Stepper:advance(seconds)
-  local deadline, least = clock() + seconds, 1
-  while true do
-    local step = self.instance and self.instance.plan.steps[self.index]
-    if not step and not self.execution.position then
-      self.running = false
-      self.execution:finish()
-      return true
-    end
-    local left = deadline - clock()
-    if least == 0 and left <= seconds / 16 and seconds < math.huge then return false end
-    if step then
-      -- No piece takes the whole budget, so that the next can make up for a wrong estimate.
-      local queued = self:play(step, math.min(left, 0.6 * seconds), least)
-      if not queued then return false end
-      deadline, least = deadline - queued, 0
+---Queues units of work in pieces that fit the job's steps.
+---@generic T
+---@param key glnn.Step|glnn.Loop
+---@param first integer # from 0
+---@param limit integer
+---@param queue fun(work: T, first: integer, count: integer, stepper: glnn.Stepper)
+---@param work T
+function Stepper:spread(key, first, limit, queue, work)
+  local job, context = assert(jobs.current()), self.context
+  while first < limit do
+    local pace = self.paces[key]
+    local count = affordable(pace, limit - first, job)
+    local is_unsure = not pace or count > pace.units or self.software or self.runs % RUNS_PER_TIMING == 0
+    if count == 0 then
+      jobs.pause()
+    elseif is_unsure and job.budget < math.huge then
+      context:finish()
+      local started = clock()
+      queue(work, first, count, self)
+      context:finish()
+      self:learn(key, count, clock() - started)
     else
-      self.instance, self.index, self.first = assert(self.execution:advance()).instance, 1, 0
-      least = self.instance and least or 0
+      queue(work, first, count, self)
+      job.deadline = job.deadline - (pace and pace.seconds * count or 0) -- the device has yet to spend that
     end
+    first, job.is_fresh = first + count, job.is_fresh and count == 0
+  end
+end
+
+---@param span glnn.Span
+function Stepper:play_steps(span)
+  for index = span.first, span.last do
+    local launched, journal = self.instance.launches[index], self.instance.journals[index]
+    if journal then
+      journal.save.dispatch:run()
+      self.journals[#self.journals + 1] = journal
+    end
+    self:spread(launched.step, 0, launch.group_count(launched), launch.run_part, launched)
+  end
+end
+
+---@param span glnn.Span
+---@return number # at most; each dispatch was timed alone
+function Stepper:turn_seconds(span)
+  local seconds = 0
+  for index = span.first, span.last do
+    local launched = self.instance.launches[index]
+    local pace = self.paces[launched.step]
+    seconds = seconds + (pace and pace.seconds * launch.group_count(launched) or math.huge)
+  end
+  return seconds
+end
+
+local function queue_turns(span, first, count, self) self.instance:run_turns(span, first, count, self.values) end
+
+---Turns are cut inside until they are known to be short enough to go whole.
+---@param span glnn.Span
+---@param values glnn.SizeValues
+function Stepper:play_loop(span, values)
+  local loop = assert(span.loop)
+  local count = sizes.evaluate(loop.count, values)
+  for turn = 0, count - 1 do
+    local seconds = Instance.is_innermost(span) and self:turn_seconds(span) or math.huge
+    if seconds < LARGEST_SHARE * assert(jobs.current()).budget then
+      self.paces[loop], self.values = self.paces[loop] or { seconds = seconds, units = 1 }, values
+      return self:spread(loop, turn, count, queue_turns, span)
+    end
+    self:play_spans(span.spans, self.instance:seek(span, turn, values))
+  end
+end
+
+---@param spans glnn.Span[]
+---@param values glnn.SizeValues
+function Stepper:play_spans(spans, values)
+  for _, span in ipairs(spans) do
+    if span.loop then
+      self:play_loop(span, values)
+    else
+      self:play_steps(span)
+    end
+  end
+end
+
+---@param instance glnn.Instance
+function Stepper:play(instance)
+  self.instance = instance
+  self:play_spans(instance.spans, instance.values)
+end
+
+---Puts back what an unfinished run has written in place.
+function Stepper:undo()
+  while #self.journals > 0 do
+    table.remove(self.journals).restore.dispatch:run()
+  end
+end
+
+function Stepper:finish()
+  self.runs = self.runs + 1
+  for index = #self.journals, 1, -1 do
+    self.journals[index] = nil
   end
 end
 

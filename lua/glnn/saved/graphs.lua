@@ -1,6 +1,5 @@
 -- Models from the graphs that composed models are saved as. Each node becomes a layer.
 local array = require "glnn.array"
-local class = require "glnn.tensor.class"
 local create = require "glnn.tensor.create"
 local errors = require "glnn.base.errors"
 local formulas = require "glnn.saved.formulas"
@@ -52,11 +51,15 @@ local function node_layer(node, names, number, trusted)
   local layer = { name = node.name or names[number], operator = node.operator }
   layer.reads, layer.writes = list.pick(names, read), { names[number] }
   function layer.build(environment)
-    local function size(value, axis) return names[value] and class.value(environment[names[value]]).shape[axis] end
+    local function size(value, axis) return names[value] and environment[names[value]].shape[axis] end
     local inputs = list.pick(environment, list.pick(names, node.inputs))
     local attributes = trusted and node.attributes or formulas.resolve(node.attributes, size)
     if not trusted then
-      operators.check(node.operator, attributes, list.map(inputs, function(x) return class.value(x) end))
+      operators.check(
+        node.operator,
+        attributes,
+        list.map(inputs, function(x) return { shape = x.shape, dtype = x.dtype } end)
+      )
     end
     local build = BUILDERS[node.operator]
     return { build and build(attributes, inputs) or tracing.apply(node.operator, inputs, attributes) }
@@ -86,7 +89,7 @@ end
 ---@return glnn.Definition
 function graphs.define(graph, trusted)
   local names, refusals = value_names(graph), layers.refusals()
-  local definition = { graph = graph, inputs = graph.inputs, outputs = graph.outputs, states = {} }
+  local definition = { kind = "saved", graph = graph, inputs = graph.inputs, outputs = graph.outputs }
   definition.constants, definition.layers = {}, {}
   for index, node in ipairs(graph.nodes) do
     local number = #graph.inputs + index

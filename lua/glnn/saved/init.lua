@@ -1,4 +1,5 @@
 -- Models to and from .glnn files. docs/file-format.md describes the tree that they hold.
+local Tuner = require "glnn.compile.tuner"
 local check_contents = require "glnn.saved.contents"
 local contexts = require "glnn.device.contexts"
 local dtypes = require "glnn.base.dtypes"
@@ -66,7 +67,7 @@ local function device_section(engine)
   return {
     driver = program_cache.driver(context),
     programs = saved,
-    tuning = engine.options.tune and context:state().tuning or nil,
+    tuning = engine.options.tune and Tuner.results(context) or nil,
   }
 end
 
@@ -79,10 +80,9 @@ local function adopt_device_section(device, options)
     programs.get(context, saved.source, saved.binary)
   end
   if not device.tuning then return end
-  local state = context:state()
-  state.tuning = state.tuning or {}
+  local results = Tuner.results(context)
   for key, result in pairs(device.tuning) do
-    state.tuning[key] = state.tuning[key] or result
+    results[key] = results[key] or result
   end
   -- With no time to search, the tuner applies only what is known.
   if options.tune == nil then options.tune = 0 end
@@ -96,7 +96,7 @@ function saving.encode(engine, fields, options)
   local definition = engine.definition
   local tree = { kind = "model", metadata = fields.metadata, files = fields.files }
   local inputs = ports.with_shapes(definition.inputs, options.shapes or {})
-  if definition.source then
+  if definition.kind == "imported" then
     tree.source = trimmed(definition.source)
     tree.source.graph.inputs, tree.source.metadata, tree.source.files = inputs, nil, nil
   else
@@ -127,9 +127,9 @@ function saving.decode(bytes, options)
   local definition
   if tree.source then
     tree.source.metadata, tree.source.files = tree.metadata, tree.files
-    definition =
-      require(tree.source.format == "onnx" and "glnn.import.onnx" or "glnn.import.tflite").define(tree.source)
+    definition = require("glnn.import").define(tree.source, options)
   else
+    if options.outputs or options.signature then errors.raise "a saved function takes neither outputs nor signature" end
     definition = graphs.define(tree.graph)
     definition.metadata, definition.files = tree.metadata, tree.files
   end

@@ -1,8 +1,10 @@
 -- What a composed model's function does for one set of input shapes, as a flat list of nodes.
+local Symbols = require "glnn.base.symbols"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local ops = require "glnn.ops"
 local segments = require "glnn.runtime.segments"
+local sizes = require "glnn.base.sizes"
 
 local recording = {}
 
@@ -61,8 +63,9 @@ function recording.of(engine, shapes)
   for index, port in ipairs(engine.definition.inputs) do
     values[port.name] = ops.leaf(shapes[index], port.dtype)
   end
-  local segment = engine:cached_segment(1, values) or segments.record(engine, 1, values)
-  return flatten(segment.placeholders, segment.graph)
+  local frontier = { position = 1, values = values, declared = {} }
+  local traced = assert(segments.record(engine, frontier, Symbols.new "fixed").traced)
+  return flatten(traced.inputs, traced.outputs)
 end
 
 ---The shapes of the inputs in the latest plan, if there is one.
@@ -70,7 +73,7 @@ end
 ---@return integer[][]?
 function recording.latest_shapes(engine)
   local segment = engine.cache[1]
-  return segment and list.map(engine.definition.inputs, function(port) return segment.expects[port.name].shape end)
+  return segment and list.map(segment.expects, function(expected) return sizes.resolve(expected.value.shape) end)
 end
 
 ---Makes plain data of recordings that all have these nodes.
@@ -97,8 +100,8 @@ function recording.to_graph(definition, inputs, nodes, recordings)
     local result = first.values[first.results[index]]
     local shape = list.slice(result.shape)
     for _, other in ipairs(recordings) do
-      local sizes = other.values[first.results[index]].shape
-      shape = list.map(shape, function(size, axis) return size == sizes[axis] and size or -1 end)
+      local others = other.values[first.results[index]].shape
+      shape = list.map(shape, function(size, axis) return size == others[axis] and size or -1 end)
     end
     return { name = port.name, dtype = result.dtype, shape = shape }
   end)

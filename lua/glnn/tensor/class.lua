@@ -1,11 +1,12 @@
--- The Tensor type: a userdata around a value. The other files of this folder give it its methods.
+-- The Tensor type: a userdata around a graph's value or a device's array. The files of methods/ give it its methods.
 local check = require "glnn.base.check"
 local core = require "glnn.core"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
+local sizes = require "glnn.base.sizes"
 
 ---@class glnn.Tensor
----@field shape integer[] # a copy, which prints and compares by value
+---@field shape integer[] # a copy, which prints and compares by value; reading it fixes open sizes
 ---@field dtype glnn.Dtype
 ---@field context glnn.Context
 ---@operator add(glnn.Operand): glnn.Tensor
@@ -18,31 +19,34 @@ local list = require "glnn.base.list"
 ---@operator len: integer
 local Tensor = {}
 
----@alias glnn.Operand glnn.Tensor|number|boolean
+---@alias glnn.Operand glnn.Tensor|number|boolean|glnn.OpenSize
+
+---What a tensor holds: a real one has a buffer, and a placeholder or a constant is a value of a graph.
+---@class glnn.Contents: glnn.Value, glnn.DeviceArray
 
 local class = { methods = Tensor, metatable = { __name = "glnn.Tensor" } }
 
 local SHAPE = {
   __eq = list.equal,
-  __tostring = function(shape) return "{" .. table.concat(shape, ", ") .. "}" end,
+  __tostring = function(shape) return "{" .. table.concat(list.map(shape, tostring), ", ") .. "}" end,
 }
 
 ---@param shape integer[]
 ---@return integer[] # a copy that prints and compares by value
 function class.printable_shape(shape) return setmetatable(list.slice(shape), SHAPE) end
 
----@param value glnn.Value
+---@param value glnn.Value|glnn.DeviceArray
 ---@return glnn.Tensor
 function class.wrap(value) return core.wrap(class.metatable, value) end
 
 ---@param object any
----@return glnn.Value? # nil if it is not a tensor
+---@return glnn.Contents? # nil if it is not a tensor
 function class.unwrap(object) return core.unwrap(class.metatable, object) end
 
 ---The value of an open tensor.
 ---@param object any
 ---@param what? string
----@return glnn.Value
+---@return glnn.Contents
 function class.value(object, what)
   local value = class.unwrap(object)
   if not value then errors.raise("%sexpected a tensor, got %s", what and what .. ": " or "", check.describe(object)) end
@@ -61,27 +65,29 @@ function class.metatable.__index(tensor, key)
   local method = Tensor[key]
   if method then return method end
   local value = assert(class.unwrap(tensor))
-  if key == "shape" then return class.printable_shape(value.shape) end
+  if key == "shape" then return class.printable_shape(sizes.replace(value.shape, sizes.fix)) end
   if key == "dtype" then return value.dtype end
   if key == "context" then return value.context or value.scope and value.scope.context end
   if type(key) == "table" or type(key) == "userdata" then
     errors.raise("a tensor takes one whole number as an index; use slice, index_select or masked_select")
   end
   if type(key) ~= "number" then return nil end
-  if #value.shape > 0 and math.abs(key) > value.shape[1] then return nil end
+  if #value.shape > 0 and sizes.less(value.shape[1], math.abs(key)) then return nil end
   local item = tensor:select(1, key)
   if #value.shape == 1 and not value.scope then return item:item() end
   return item
 end
 
-function class.metatable.__newindex() errors.raise("a tensor cannot be assigned into; use write, scatter or where") end
+function class.metatable.__newindex()
+  errors.raise("a tensor cannot be assigned into; use write(part, axis, position), put, scatter or where")
+end
 
 function class.metatable.__lt() errors.raise("< and > cannot compare tensors; use lt, le, gt or ge") end
 class.metatable.__le = class.metatable.__lt
 
 ---@param tensor glnn.Tensor
 function class.metatable.__len(tensor)
-  return class.value(tensor).shape[1] or errors.raise("a tensor of rank 0 has no length; use item")
+  return sizes.fix(class.value(tensor).shape[1]) or errors.raise("a tensor of rank 0 has no length; use item")
 end
 
 ---Releases the tensor's device memory now, rather than when it is collected.

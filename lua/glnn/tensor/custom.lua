@@ -168,7 +168,10 @@ function custom.kernel(options)
 
   return function(...)
     local tensors, changes = arguments("kernel", inputs, ...)
-    local sizes = list.map(inputs, function(_, index) return class.value(tensors[index], "kernel").shape end)
+    local sizes = list.map(
+      inputs,
+      function(_, index) return class.value(tensors[index], "kernel") and tensors[index].shape end
+    )
     local shape = shapes.check("kernel", resolve("shape", sizes, sizes[1]))
     local reflection = programs.get(context_of(tensors), source).reflection
     table.insert(sizes, shape)

@@ -4,6 +4,7 @@ local class = require "glnn.tensor.class"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.base.sizes"
 local window = require "glnn.ops.window"
 
 local geometry = {}
@@ -14,14 +15,14 @@ local geometry = {}
 ---@alias glnn.Padding glnn.Sizes|"valid"|"same"|"same_lower"|{ before: integer[], after: integer[] }
 
 ---@param what string
----@param sizes glnn.Sizes
+---@param given glnn.Sizes
 ---@param axes integer
 ---@param least? integer
 ---@return integer[]
-function geometry.per_axis(what, sizes, axes, least)
-  if type(sizes) ~= "table" then return list.filled(axes, check.whole(what, sizes, least)) end
-  if #sizes ~= axes then errors.raise("%s needs one number or a list of %d, got %d", what, axes, #sizes) end
-  return list.map(sizes, function(size) return check.whole(what, size, least) end)
+function geometry.per_axis(what, given, axes, least)
+  if type(given) ~= "table" or sizes.is_open(given) then return list.filled(axes, check.size(what, given, least)) end
+  if #given ~= axes then errors.raise("%s needs one number or a list of %d, got %d", what, axes, #given) end
+  return list.map(given, function(size) return check.size(what, size, least) end)
 end
 
 ---@param what string
@@ -49,20 +50,20 @@ function geometry.window(what, x, size, options)
     stride = geometry.per_axis(what .. ": stride", options.stride or 1, #size, 1),
     dilation = geometry.per_axis(what .. ": dilation", options.dilation or 1, #size, 1),
   }
+  result = sizes.replace(result, sizes.fix)
   local named = type(padding) == "string"
     and check.choice(what .. ": padding", padding, { "valid", "same", "same_lower" })
   result.before, result.after = geometry.padding(what, not named and padding or 0, #size, 0)
   for axis = 1, named and named ~= "valid" and #size or 0 do
-    local extent, stride = x:size(axis + 2), result.stride[axis]
-    local total = math.max((shapes.pieces(extent, stride) - 1) * stride + window.reach(result, axis) - extent, 0)
-    result.before[axis] = (named == "same" and math.floor or math.ceil)(total / 2)
+    local extent, stride = x:open_size(axis + 2), result.stride[axis]
+    local total = sizes.max((shapes.pieces(extent, stride) - 1) * stride + window.reach(result, axis) - extent, 0)
+    result.before[axis] = named == "same" and sizes.quotient(total, 2) or shapes.pieces(total, 2)
     result.after[axis] = total - result.before[axis]
   end
   for axis = 1, #size do
-    shapes.check_limits(
-      what,
-      { result.before[axis] + result.after[axis] + 1.0 * size[axis] * result.dilation[axis] + result.stride[axis] }
-    )
+    shapes.check_limits(what, {
+      result.before[axis] + result.after[axis] + 1.0 * result.size[axis] * result.dilation[axis] + result.stride[axis],
+    })
   end
   return result
 end

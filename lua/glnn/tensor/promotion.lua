@@ -1,16 +1,13 @@
 -- Element-wise operators on any mix of tensors and numbers, and the dtype that they give.
 local check = require "glnn.base.check"
 local class = require "glnn.tensor.class"
+local create = require "glnn.tensor.create"
 local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
-local ops = require "glnn.ops"
+local sizes = require "glnn.base.sizes"
 local tracing = require "glnn.tensor.tracing"
 
 local promotion = {}
-
----@param number number
----@return boolean
-local function is_whole(number) return number % 1 == 0 end
 
 ---The tensors' common dtype, which a number changes only if that dtype cannot hold it.
 ---@param what string
@@ -22,18 +19,18 @@ function promotion.common_dtype(what, operands, first, last)
   local dtype
   for index = first, last do
     local value, kind = class.unwrap(operands[index]), type(operands[index])
-    if not value and kind ~= "number" and kind ~= "boolean" then
+    if not value and not sizes.is_size(operands[index]) and kind ~= "boolean" then
       errors.raise("%s: expected a tensor or a number, got %s", what, check.describe(operands[index]))
     end
     dtype = value and dtypes.common(dtype or value.dtype, value.dtype) or dtype
   end
   for index = first, last do
     local number = operands[index]
-    if type(number) == "number" then
+    if sizes.is_size(number) then
       local facts = dtypes.facts[dtype or "float32"]
-      if not dtype or not facts.float and not is_whole(number) then
+      if not dtype or not facts.float and not sizes.is_whole(number) then
         dtype = "float32"
-      elseif dtype == "bool" or facts.low and (number < facts.low or number > facts.high) then
+      elseif dtype == "bool" or facts.low and (sizes.less(number, facts.low) or sizes.less(facts.high, number)) then
         dtype = "int32"
       end
     end
@@ -49,7 +46,9 @@ function promotion.as_tensor(operand, dtype)
     return operand --[[@as glnn.Tensor]]
   end
   local wide = dtypes.facts[dtype].size == 8
-  return class.wrap(ops.scalar(operand --[[@as number]], wide and dtype or dtypes.computed(dtype)))
+  return create.numbers({
+    operand --[[@as number]],
+  }, wide and dtype or dtypes.computed(dtype), {})
 end
 
 ---Each rule gives the dtype that operands are combined in.

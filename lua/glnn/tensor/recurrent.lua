@@ -1,8 +1,11 @@
--- Recurrent layers, unrolled over time. The product with the input is one matrix product for the whole sequence, so a
+-- Recurrent layers, as loops over time. The product with the input is one matrix product for the whole sequence, so a
 -- step costs one small product and its element-wise gates.
+local control = require "glnn.tensor.control"
 local create = require "glnn.tensor.create"
+local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
+local promotion = require "glnn.tensor.promotion"
 local shapes = require "glnn.base.shapes"
 local slicing = require "glnn.tensor.methods.slicing"
 local tracing = require "glnn.tensor.tracing"
@@ -10,8 +13,6 @@ local tracing = require "glnn.tensor.tracing"
 local Tensor = require("glnn.tensor.class").methods
 
 local recurrent = {}
-
-local MOST_STEPS = 2 ^ 14
 
 ---@alias glnn.Activation fun(x: glnn.Tensor): glnn.Tensor
 
@@ -87,8 +88,8 @@ local CELLS = {
 }
 
 local function first_state(what, given, shape, zeros)
-  if given and not list.equal(given.shape, shape) then
-    errors.raise("%s must be %s, got %s", what, shapes.format(shape), shapes.format(given.shape))
+  if given and not shapes.equal(given:open_shape(), shape) then
+    errors.raise("%s must be %s, got %s", what, shapes.format(shape), shapes.format(given:open_shape()))
   end
   return given or zeros(shape)
 end
@@ -108,11 +109,13 @@ function recurrent.run(kind, x, layer)
     or weight:size(1) % #order ~= 0
     or weight:size(1) ~= layer.input_weight:size(1)
   then
-    local given = list.map({ x, layer.input_weight, weight }, function(tensor) return shapes.format(tensor.shape) end)
+    local given = list.map(
+      { x, layer.input_weight, weight },
+      function(tensor) return shapes.format(tensor:open_shape()) end
+    )
     errors.raise("%s: input %s does not fit weights %s and %s", kind, list.unpack(given))
   end
-  local inputs, steps, batch = x:linear(layer.input_weight, layer.input_bias), x:size(1), x:size(2)
-  shapes.check_count("steps of a recurrent layer", steps, MOST_STEPS)
+  local inputs, steps, batch = x:linear(layer.input_weight, layer.input_bias), x:open_size(1), x:open_size(2)
   if layer.hidden_bias and kind ~= "gru" then inputs = inputs + layer.hidden_bias end
   local function zeros(shape)
     return create.zeros(shape, { dtype = inputs.dtype, context = not tracing.scope() and inputs.context or nil })
@@ -121,16 +124,23 @@ function recurrent.run(kind, x, layer)
   local cell = kind == "lstm" and first_state("lstm: the cell", layer.cell, { batch, weight:size(1) / #order }, zeros)
     or nil
 
-  local outputs, lengths = {}, layer.lengths and layer.lengths:reshape { batch, 1 }
-  for count = 1, steps do
-    local time = layer.reverse and steps + 1 - count or count
-    local new_hidden, new_cell = CELLS[kind].step(layer, order, inputs:select(1, time), hidden, cell)
+  local lengths = layer.lengths and layer.lengths:reshape { batch, 1 }
+  local function turn(carried, items, time)
+    local new_hidden, new_cell = CELLS[kind].step(layer, order, items[1], carried[1], carried[2])
     local active = lengths and lengths:ge(time)
     local function while_active(new, old) return active and new and new:where(active, old) or new end
-    outputs[time], hidden, cell =
-      while_active(new_hidden, 0), while_active(new_hidden, hidden), while_active(new_cell, cell)
+    return { while_active(new_hidden, carried[1]), while_active(new_cell, carried[2]) }, { while_active(new_hidden, 0) }
   end
-  return steps > 0 and slicing.stack(outputs, 1) or zeros { 0, batch, weight:size(2) }, hidden, cell
+  -- One step needs no loop, and fuses with what is around it.
+  if steps == 1 then
+    local last, outputs = turn({ hidden, cell }, { inputs:squeeze(1) }, 1)
+    return outputs[1]:unsqueeze(1), last[1], last[2]
+  end
+  local dtype = dtypes.common(inputs.dtype, hidden.dtype)
+  local initial = list.map({ hidden, cell }, function(first) return promotion.cast(first, dtype) end)
+  local last, outputs =
+    control.scan(turn, { initial = initial, inputs = { promotion.cast(inputs, dtype) }, reverse = layer.reverse })
+  return outputs[1], last[1], last[2]
 end
 
 return recurrent

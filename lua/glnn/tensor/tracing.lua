@@ -1,49 +1,20 @@
 -- Applies operators: at once to real tensors, or as nodes of a graph while a model is being traced.
+local array = require "glnn.array"
+local arrays = require "glnn.device.arrays"
 local class = require "glnn.tensor.class"
 local compile = require "glnn.compile"
 local contexts = require "glnn.device.contexts"
 local errors = require "glnn.base.errors"
+local known = require "glnn.tensor.known"
 local list = require "glnn.base.list"
 local ops = require "glnn.ops"
-local storage = require "glnn.device.storage"
+local scopes = require "glnn.tensor.scopes"
 
-local tracing = {}
-
----@class glnn.Scope
----@field context glnn.Context
----@field records boolean # false while a model's host step runs on real tensors
----@field name? string # of the layer being traced
----@field reveal? fun(value: glnn.Value): glnn.Value? # a constant with a placeholder's contents, where they can be had
----@field interrupt? fun() # raises, so that the layer can be tried again with real tensors
----@field captured? table<glnn.Value, glnn.Value> # real tensors that became constants
----@field effects? glnn.Value[] # what must run though nothing reads it
-
----@type glnn.Scope?
-local current
-
----@return glnn.Scope?
-function tracing.scope() return current end
-
-local function leave(outer, succeeded, ...)
-  current = outer
-  if not succeeded then error((...), 0) end
-  return ...
-end
-
----Calls `body` within a scope.
----@param scope? glnn.Scope
----@param body function
----@param ... any
----@return any ...
-function tracing.within(scope, body, ...)
-  local outer = current
-  current = scope
-  return leave(outer, pcall(body, ...))
-end
+local tracing = { scope = scopes.current, within = scopes.within }
 
 ---A tensor that stands for an input of a trace.
 ---@param scope glnn.Scope
----@param shape integer[]
+---@param shape glnn.Size[]
 ---@param dtype glnn.Dtype
 ---@return glnn.Tensor
 function tracing.placeholder(scope, shape, dtype)
@@ -52,11 +23,11 @@ function tracing.placeholder(scope, shape, dtype)
   return class.wrap(value)
 end
 
----@param value glnn.Value
+---@param value glnn.Contents
 ---@param context? glnn.Context # that of the other operands
 ---@return glnn.Context?
 local function check_origin(value, context)
-  if value.scope and value.scope ~= current then
+  if value.scope and value.scope ~= scopes.current() then
     errors.raise(
       "this tensor is a placeholder of glnn.compile, and has no value outside the function that it was given to"
     )
@@ -67,17 +38,18 @@ local function check_origin(value, context)
   return context or value.context
 end
 
----The value of a tensor as a graph sees it: a real tensor becomes a constant, with its contents of this moment.
+---The value of a tensor as a graph sees it. A real tensor becomes a constant, with its contents of this moment, unless
+---it is a uniform.
 ---@param tensor glnn.Tensor
 ---@param what? string
 ---@return glnn.Value
 function tracing.graph_value(tensor, what)
-  local value, scope = class.value(tensor, what), assert(current)
+  local value, scope = class.value(tensor, what), assert(scopes.current())
   check_origin(value, scope.context)
   if not value.buffer then return value end
+  if value.uniform and scope.open_input then return class.value(scope.open_input(value)) end
   scope.captured = scope.captured or {}
-  scope.captured[value] = scope.captured[value]
-    or ops.constant(storage.download(value.buffer, value.shape, value.dtype))
+  scope.captured[value] = scope.captured[value] or ops.constant(arrays.download(value))
   return scope.captured[value]
 end
 
@@ -86,10 +58,11 @@ end
 ---@param attributes? table
 ---@return glnn.Tensor
 function tracing.apply(name, tensors, attributes)
-  if current and current.records then
-    local value =
-      ops.record(name, list.map(tensors, function(tensor) return tracing.graph_value(tensor, name) end), attributes)
-    value.name, value.scope = current.name, not value.constant and current or nil
+  local scope = scopes.current()
+  if scope and scope.records then
+    local inputs = list.map(tensors, function(tensor) return tracing.graph_value(tensor, name) end)
+    local value = known.fold(ops.record(name, inputs, attributes))
+    value.name, value.scope = scope.name, not value.constant and scope or nil
     return class.wrap(value)
   end
   local inputs, context = {}, nil
@@ -97,10 +70,11 @@ function tracing.apply(name, tensors, attributes)
     inputs[index] = class.value(tensor, name)
     context = check_origin(inputs[index], context)
   end
-  return class.wrap(context and compile.run(context, name, inputs, attributes) or ops.record(name, inputs, attributes))
+  if not context then return class.wrap(ops.record(name, inputs, attributes)) end
+  return class.wrap(compile.run(context, name, inputs, attributes, scope and scope.uploaded))
 end
 
----Has a saved graph hold one call in place of the operators that it recorded, which fit only the present sizes.
+---Has a saved graph hold one call in place of the operators that it recorded, which no file can hold.
 ---@param result glnn.Tensor # a new one
 ---@param name string # from saved/operators.lua
 ---@param input glnn.Tensor
@@ -109,15 +83,16 @@ end
 function tracing.saved_as(result, name, input, attributes)
   local value = class.value(result)
   if value.scope then
-    value.origin = { operator = { name = name }, inputs = { class.value(input) }, attributes = attributes }
+    value.origin = { operator = { name = name }, inputs = { tracing.graph_value(input) }, attributes = attributes }
   end
   return result
 end
 
 ---Refuses a placeholder, or has its model run this layer between two segments.
 ---@param what string
-local function demand_contents(what)
-  if current and current.interrupt then current.interrupt() end
+function tracing.demand_contents(what)
+  local scope = scopes.current()
+  if scope and scope.interrupt then scope.interrupt() end
   errors.raise(
     "%s needs a tensor's value, but glnn.compile calls your function with placeholders, which have only a shape and a "
       .. "dtype; keep values as tensors, and choose between them with where",
@@ -130,37 +105,54 @@ end
 ---@return boolean
 function tracing.is_constant(tensor) return class.value(tensor).constant == true end
 
----A tensor's contents on the host.
+---@return glnn.Context
+local function present_context()
+  local scope = scopes.current()
+  return scope and scope.context or contexts.default()
+end
+
+---A tensor's contents on the host. A plan that reads them holds only while they stay the same.
 ---@param tensor glnn.Tensor
 ---@param what string
 ---@return glnn.Array
 function tracing.read(tensor, what)
   local value = class.value(tensor, what)
   check_origin(value)
-  if value.buffer then return storage.download(value.buffer, value.shape, value.dtype) end
-  if value.scope then value = assert(value.scope.reveal and value.scope.reveal(value) or demand_contents(what)) end
-  return value.array or compile.evaluate(value, current and current.context or contexts.default())
+  if value.buffer then return arrays.download(value) end
+  if value.scope then value = known.as_constant(value, value.scope) or tracing.demand_contents(what) end
+  return value.array or compile.evaluate(value, present_context())
 end
 
----The same, for a host operator, whose inputs differ at each run: no plan is made for their values.
+---A tensor's elements in a flat list, as sizes that stay open where they follow from open ones or from data.
+---@param tensor glnn.Tensor
+---@param what string
+---@return glnn.Size[]
+function tracing.read_sizes(tensor, what)
+  local value = class.value(tensor, what)
+  check_origin(value)
+  return value.scope and known.as_sizes(value, value.scope) or array.to_list(tracing.read(tensor, what))
+end
+
+---The same as `read`, for a host operator, whose inputs differ at each run: no plan is made for their values.
 ---@param tensor glnn.Tensor
 ---@param what string
 ---@return glnn.Array
 function tracing.read_data(tensor, what)
-  if class.value(tensor, what).scope == current and current then demand_contents(what) end
+  local scope = class.value(tensor, what).scope
+  if scope and scope.interrupt and scope == scopes.current() then tracing.demand_contents(what) end
   return tracing.read(tensor, what)
 end
 
----The value of a tensor, given a buffer if it has none yet.
+---A tensor's array on the device, which is uploaded if it has none yet.
 ---@param tensor glnn.Tensor
 ---@param what string
 ---@param context? glnn.Context
----@return glnn.Value
+---@return glnn.DeviceArray
 function tracing.on_device(tensor, what, context)
   local value = class.value(tensor, what)
   check_origin(value, context)
   if value.buffer then return value end
-  return compile.upload(context or current and current.context or contexts.default(), tracing.read_data(tensor, what))
+  return arrays.upload(context or present_context(), tracing.read_data(tensor, what))
 end
 
 return tracing

@@ -345,6 +345,11 @@ function Dispatch:run() end
 ---@param value glnn.UniformValue
 function Dispatch:set(name, value) end
 
+---Makes an int uniform grow by this much with each turn of a list's repeated run.
+---@param name string
+---@param stride integer
+function Dispatch:set_stride(name, stride) end
+
 ---Changes one of its resources.
 ---@param name string
 ---@param resource glnn.Buffer|glnn.Texture
@@ -364,7 +369,8 @@ local List = {}
 ---Queues its dispatches, or those from `first` to `last`, in one call.
 ---@param first? integer
 ---@param last? integer
-function List:run(first, last) end
+---@param turns? integer # how many times over; once by default
+function List:run(first, last, turns) end
 
 ---Compiles one shader at a time on another thread. It stops when its context is replaced.
 ---@class glnn.Compiler: glnn.Object

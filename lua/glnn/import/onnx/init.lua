@@ -38,7 +38,7 @@ function onnx.define(source, path)
   return {
     inputs = refused:usable(graph.inputs),
     outputs = graph.outputs,
-    states = {},
+    kind = "imported",
     constants = body.constants,
     layers = sequences.hide(ordered, is_sequence),
     source = source,

@@ -17,7 +17,7 @@ local MOST_NODES, MOST_DEPTH = 200000, 32
 ---@field entries table<string, glnn.TfliteEntry>
 ---@field refusals glnn.ImportRefusals
 ---@field known_shapes table<string, integer[]> # of the main graph's tensors, where entries tell them
----@field states glnn.Port[]
+---@field states table<string, glnn.State> # of the variable tensors
 ---@field nodes integer
 
 local function names(ports)
@@ -83,7 +83,7 @@ local function add_tensors(model, graph, body, is_main)
       model.refusals:add "block quantization of a tensor that is no constant"
     elseif tensor.variable and not list.find(body.inputs, name) then
       if not is_main then model.refusals:add "variable tensor in a subgraph" end
-      model.states[#model.states + 1] = nodes.state(name, tensor)
+      model.states[name] = nodes.state(name, tensor)
     end
   end
 end
@@ -106,7 +106,7 @@ function graphs.translate(model, graph, depth)
     local inner = (model.source.subgraphs or {})[index] or errors.raise("the model has no subgraph %s", tostring(index))
     return subgraph.new(graphs.translate(model, inner, depth + 1))
   end
-  local site = { graph = graph, refusals = model.refusals, called = called }
+  local site = { graph = graph, refusals = model.refusals, called = called, states = model.states }
   site.known_shapes = depth == 0 and model.known_shapes or {}
   for index, node in ipairs(graph.nodes) do
     local effect = ("effect %d\0"):format(index) -- no name in a file has this byte

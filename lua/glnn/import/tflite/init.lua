@@ -60,8 +60,7 @@ function tflite.define(source)
   local model =
     { source = source, entries = tflite.entries, refusals = refused, known_shapes = {}, states = {}, nodes = 0 }
   local body = graphs.translate(model, graph, 0)
-  local given = list.join(body.inputs, list.map(model.states, function(port) return port.name end))
-  local function is_given(name) return graph.constants[name] or list.find(given, name) end
+  local function is_given(name) return graph.constants[name] or model.states[name] or list.find(body.inputs, name) end
   local ordered = layers.order(body.layers, is_given, list.join(body.outputs, body.effects))
   refused:check(ordered, graph, body.effects)
   ordered[#ordered + 1] = naming_layer(graph.outputs)
@@ -73,7 +72,7 @@ function tflite.define(source)
       graph.outputs,
       function(port, index) return output_port(port, model.known_shapes[body.outputs[index]]) end
     ),
-    states = model.states,
+    kind = "imported",
     constants = body.constants,
     layers = ordered,
   }

@@ -8,6 +8,7 @@ local list = require "glnn.base.list"
 local promotion = require "glnn.tensor.promotion"
 local quantization = require "glnn.tensor.quantization"
 local slicing = require "glnn.tensor.methods.slicing"
+local state = require "glnn.tensor.state"
 
 local nodes = {}
 
@@ -44,9 +45,9 @@ local function grid_of(tensor) return tensor and tensor.dtype:find "int" and ten
 ---The state behind a variable tensor. A quantized one is held decoded, so that zeros are its starting value.
 ---@param name string
 ---@param tensor glnn.SourceTensor
----@return glnn.Port
+---@return glnn.State
 function nodes.state(name, tensor)
-  return { name = name, shape = tensor.shape, dtype = grid_of(tensor) and "float32" or tensor.dtype }
+  return state.new(tensor.shape, { name = name, dtype = grid_of(tensor) and "float32" or tensor.dtype })
 end
 
 ---@param x glnn.Tensor
@@ -136,6 +137,7 @@ end
 
 ---A node with all that is known of it at load.
 ---@class glnn.TfliteCall
+---@field states table<string, glnn.State>
 ---@field node glnn.SourceNode
 ---@field entry glnn.TfliteEntry
 ---@field graph glnn.SourceGraph
@@ -149,7 +151,8 @@ local function decoded_inputs(call, environment)
   local inputs, first = {}, call.attributes.results[1]
   local is_hybrid = (call.entry.hybrid or call.entry.product) and first and dtypes.is_float(first.dtype)
   for index, name in ipairs(call.node.inputs) do
-    local x, grid = name ~= "" and environment[name] or nil, call.grids[index]
+    local variable = call.states[name]
+    local x, grid = variable and variable:read() or name ~= "" and environment[name] or nil, call.grids[index]
     -- Before the schema had int8, such weights were stored as if they were uint8.
     if x and is_hybrid and x.dtype == "uint8" and grid and grid.zero_point == 0 then x = promotion.cast(x, "int8") end
     inputs[index] = x and decode(x, grid)
@@ -159,10 +162,9 @@ end
 
 ---Encodes what an entry gave, and assigns its states.
 ---@param call glnn.TfliteCall
----@param environment glnn.Environment
 ---@param results glnn.Tensor[]
 ---@return glnn.Tensor[]
-local function encoded_outputs(call, environment, results)
+local function encoded_outputs(call, results)
   local states, moved = call.entry.states or {}, call.grids[call.entry.moves]
   local count = #results - #states
   local outputs = list.map(list.slice(results, 1, count), function(result, index)
@@ -172,8 +174,10 @@ local function encoded_outputs(call, environment, results)
   for index, position in ipairs(states) do
     local name, grid = call.node.inputs[position], call.grids[position]
     local declared = nodes.declared(call.graph, name)
-    if declared.variable then
-      environment[name] = decode(encode(results[count + index]:reshape(declared.shape), declared.dtype, grid), grid)
+    if call.states[name] then
+      call.states[name]:write(
+        decode(encode(results[count + index]:reshape(declared.shape), declared.dtype, grid), grid)
+      )
     end
   end
   return outputs
@@ -186,16 +190,16 @@ local function layers_of(call)
   local function layer(reads, writes, build)
     return { name = node.name, operator = node.operator, reads = reads, writes = writes, build = build }
   end
-  local function finish(environment, ...)
+  local function finish(...)
     local results = { entry.build(attributes, ...) }
-    return encoded_outputs(call, environment, results)
+    return encoded_outputs(call, results)
   end
-  local function whole(environment) return finish(environment, decoded_inputs(call, environment)) end
+  local function whole(environment) return finish(decoded_inputs(call, environment)) end
   if not entry.prepare then return { layer(node.inputs, node.outputs, whole) } end
 
   local prepared = node.name .. "\0" -- no name in a file has this byte
   local function first(environment) return { entry.prepare(attributes, decoded_inputs(call, environment)) } end
-  local function second(environment) return finish(environment, environment[prepared]) end
+  local function second(environment) return finish(environment[prepared]) end
   return { layer(node.inputs, { prepared }, first), layer({ prepared }, node.outputs, second) }
 end
 
@@ -230,6 +234,7 @@ end
 
 ---The graph that a node stands in.
 ---@class glnn.TfliteSite
+---@field states table<string, glnn.State> # of the variable tensors
 ---@field graph glnn.SourceGraph
 ---@field refusals glnn.ImportRefusals
 ---@field called fun(index: integer): glnn.Subgraph
@@ -264,7 +269,14 @@ function nodes.layers(node, entry, site)
   end
   local grids, adapted = input_grids(node, entry, graph), for_complex(node, entry, graph)
   if not adapted then refusals:add("dtype complex64 in %s", node.operator) end
-  local call = { node = node, entry = adapted or entry, graph = graph, attributes = attributes, grids = grids }
+  local call = {
+    node = node,
+    entry = adapted or entry,
+    graph = graph,
+    attributes = attributes,
+    grids = grids,
+    states = site.states,
+  }
   return layers_of(call), has_effect
 end
 

@@ -1,23 +1,38 @@
 -- Reading and writing a tensor's contents.
 local array = require "glnn.array"
+local arrays = require "glnn.device.arrays"
 local class = require "glnn.tensor.class"
 local create = require "glnn.tensor.create"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
-local ops = require "glnn.ops"
 local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.base.sizes"
 local storage = require "glnn.device.storage"
 local tracing = require "glnn.tensor.tracing"
 
 ---@class glnn.Tensor
 local Tensor = class.methods
 
----Gives the size of an axis or, without one, the shape.
+---Gives the size of an axis or, without one, the shape. In a compiled function, the plan then serves only that size.
 ---@param axis? integer
 ---@return any
 function Tensor:size(axis)
   local shape = class.value(self, "size").shape
-  return axis and shape[shapes.axis("size", axis, #shape)] or self.shape
+  return axis and sizes.fix(shape[shapes.axis("size", axis, #shape)]) or self.shape
+end
+
+---Gives the size of an axis without fixing it: an expression where it is open, which methods take as they take numbers.
+---@param axis integer
+---@return glnn.Size
+function Tensor:open_size(axis)
+  local shape = class.value(self, "open_size").shape
+  return sizes.simplest(shape[shapes.axis("open_size", axis, #shape)])
+end
+
+---Gives the sizes of all the axes, likewise.
+---@return glnn.Size[]
+function Tensor:open_shape()
+  return class.printable_shape(sizes.replace(class.value(self, "open_shape").shape, sizes.simplest))
 end
 
 ---Gives the number of axes.
@@ -26,7 +41,7 @@ function Tensor:dim() return #class.value(self, "dim").shape end
 
 ---Gives the number of elements.
 ---@return integer
-function Tensor:numel() return shapes.count(class.value(self, "numel").shape) end
+function Tensor:numel() return sizes.fix(shapes.count(class.value(self, "numel").shape)) end
 
 ---Reads the elements back as nested lists.
 ---@return any
@@ -51,7 +66,7 @@ end
 
 ---@param tensor glnn.Tensor
 ---@param what string
----@return glnn.Value
+---@return glnn.DeviceArray
 local function real_value(tensor, what)
   local value = class.value(tensor, what)
   if not value.buffer then errors.raise("%s: a tensor made inside glnn.compile has no memory of its own", what) end
@@ -62,9 +77,9 @@ end
 ---@return glnn.Buffer
 function Tensor:buffer() return real_value(self, "buffer").buffer end
 
----@param value glnn.Value
+---@param value glnn.DeviceArray
 ---@param source any
----@return any # a value with a buffer, or a host array
+---@return any # an array on the device, or a host array
 local function contents_for(value, source)
   return class.unwrap(source) and tracing.on_device(source:to(value.dtype), "write", value.context)
     or (type(source) == "string" or type(source) == "userdata") and create.checked_array(
@@ -76,11 +91,14 @@ local function contents_for(value, source)
     or array.from_nested(source, value.dtype)
 end
 
----Replaces the tensor's contents.
+---Replaces the tensor's contents or, given an axis and a position, the part of them that `put` would.
 ---@param source string|table|number|boolean|glnn.Tensor # bytes, nested or flat lists, or a tensor of the same shape
+---@param axis? integer
+---@param position? integer|glnn.Tensor
 ---@return glnn.Tensor self
-function Tensor:write(source)
+function Tensor:write(source, axis, position)
   local value = real_value(self, "write")
+  if axis ~= nil then return Tensor.write(self, self:put(axis, position, source)) end
   local given = contents_for(value, source)
   local flat = not given.buffer and list.equal(given.shape, { shapes.count(value.shape) })
   if not flat and not list.equal(given.shape, value.shape) then
@@ -88,8 +106,8 @@ function Tensor:write(source)
   end
   if not given.buffer then
     value.buffer:write(storage.device_bytes(given))
-  elseif not rawequal(given.buffer, value.buffer) then
-    value.buffer:copy(given.buffer, { size = storage.dense_bytes(value.shape, value.dtype) })
+  else
+    arrays.copy(value, given)
   end
   return self
 end
@@ -103,10 +121,7 @@ local contents = {}
 function contents.copy(tensor, shape)
   local value, scope = class.value(tensor), tracing.scope()
   if not value.buffer or scope and scope.records then return tracing.apply("reshape", { tensor }, { shape = shape }) end
-  local copy, size = ops.leaf(shape, value.dtype), storage.dense_bytes(shape, value.dtype)
-  copy.context, copy.buffer = value.context, value.context:buffer(size)
-  copy.buffer:copy(value.buffer, { size = size })
-  return class.wrap(copy)
+  return class.wrap(arrays.clone(value, shape))
 end
 
 ---Makes a copy.

@@ -7,6 +7,7 @@ local create = require "glnn.tensor.create"
 local errors = require "glnn.base.errors"
 local promotion = require "glnn.tensor.promotion"
 local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.base.sizes"
 local slicing = require "glnn.tensor.methods.slicing"
 local tracing = require "glnn.tensor.tracing"
 
@@ -22,7 +23,9 @@ local function check_range(what, host, size)
   local nearest, farthest =
     array.to_list(array.reduce("min", distances, 1))[1], array.to_list(array.reduce("max", distances, 1))[1]
   if nearest == 0 then errors.raise("%s: there is no index 0: indices count from 1, and -1 is the last", what) end
-  if farthest > size then errors.raise("%s: index %d is outside an axis of size %d", what, farthest, size) end
+  if sizes.less(size, farthest) then
+    errors.raise("%s: index %d is outside an axis of size %d", what, farthest, size)
+  end
 end
 
 ---The axis, and the user's indices counted from 0. Those that are known now are checked.
@@ -37,7 +40,7 @@ local function from_one(what, x, axis, indices)
   local tensor = type(indices) == "table" and create.constant(array.from_nested(indices, "int32")) or indices
   local known = not class.value(tensor, what).scope
   tensor = promotion.cast(tensor --[[@as glnn.Tensor]], "int32")
-  if known then check_range(what, tracing.read(tensor, what), x:size(axis)) end
+  if known then check_range(what, tracing.read(tensor, what), x:open_size(axis)) end
   return axis, tensor - tensor:gt(0)
 end
 
@@ -77,9 +80,11 @@ function Tensor:scatter(axis, indices, source, options)
   axis, indices = from_one("scatter", self, axis, indices)
   local updates = promotion.as_tensor(source, self.dtype)
   for at, size in ipairs(class.value(updates, "scatter").shape) do
-    if at <= indices:dim() and size > indices:size(at) then updates = slicing.run(updates, at, 0, indices:size(at)) end
+    if at <= indices:dim() and sizes.less(indices:open_size(at), size) then
+      updates = slicing.run(updates, at, 0, indices:open_size(at))
+    end
   end
-  return addressing.put_along(self, indices, updates:expand(indices.shape), axis, reduction)
+  return addressing.put_along(self, indices, updates:expand(indices:open_shape()), axis, reduction)
 end
 
 ---Gives a copy with `source` added where gather would read.
@@ -118,9 +123,9 @@ end
 ---@return glnn.Tensor values
 ---@return glnn.Tensor indices
 function Tensor:topk(count, axis, largest)
-  axis, count = shapes.axis("topk", axis or -1, Tensor.dim(self)), check.whole("topk: the count", count, 0)
-  if count > self:size(axis) then
-    errors.raise("topk: axis %d of %s has fewer than %d", axis, shapes.format(self.shape), count)
+  axis, count = shapes.axis("topk", axis or -1, Tensor.dim(self)), check.size("topk: the count", count, 0)
+  if sizes.less(self:open_size(axis), count) then
+    errors.raise("topk: axis %d of %s has fewer than %d", axis, shapes.format(self:open_shape()), count)
   end
   local order = slicing.run(addressing.order(self, axis, check.flag("topk", "largest", largest, true)), axis, 0, count)
   return addressing.take_along(self, order, axis), order + 1
@@ -135,14 +140,14 @@ function Tensor:nonzero() return addressing.nonzero(self):t() + 1 end
 ---@return glnn.Tensor
 function Tensor:masked_select(mask)
   local chosen = self:where(mask, self)
-  return addressing.take(chosen:flatten(), addressing.nonzero(mask:expand(chosen.shape):flatten()):flatten(), 1)
+  return addressing.take(chosen:flatten(), addressing.nonzero(mask:expand(chosen:open_shape()):flatten()):flatten(), 1)
 end
 
 ---Turns each index, from 1 as argmax gives it, into a list of int32 zeros with a one at that place.
 ---@param count integer # the length of the lists
 ---@return glnn.Tensor
 function Tensor:one_hot(count)
-  local places = addressing.positions(shapes.check("one_hot", { check.whole("one_hot: the count", count, 1) }), 1)
+  local places = addressing.positions(shapes.check("one_hot", { check.size("one_hot: the count", count, 1) }), 1)
   local _, indices = from_one("one_hot", places, 1, self)
   return (indices % count):unsqueeze(-1):eq(places):int()
 end

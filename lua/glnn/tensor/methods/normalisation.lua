@@ -6,6 +6,7 @@ local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local promotion = require "glnn.tensor.promotion"
 local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.base.sizes"
 
 ---@class glnn.Tensor
 local Tensor = class.methods
@@ -61,11 +62,11 @@ local function affine(x, weight, bias)
 end
 
 ---The last axes, which must have these sizes.
-local function trailing_axes(what, x, sizes)
-  sizes = shapes.check(what, type(sizes) == "table" and sizes or { sizes or x:size(-1) })
-  local first = x:dim() - #sizes + 1
-  if first < 1 or not list.equal(list.slice(x.shape, first), sizes) then
-    errors.raise("%s: %s does not end in %s", what, shapes.format(x.shape), shapes.format(sizes))
+local function trailing_axes(what, x, shape)
+  shape = shapes.check(what, (shape == nil or sizes.is_size(shape)) and { shape or x:open_size(-1) } or shape)
+  local first = x:dim() - #shape + 1
+  if first < 1 or not shapes.equal(list.slice(x:open_shape(), first), shape) then
+    errors.raise("%s: %s does not end in %s", what, shapes.format(x:open_shape()), shapes.format(shape))
   end
   return list.range(first, x:dim())
 end
@@ -99,7 +100,7 @@ end
 local function per_channel(what, x, numbers)
   if numbers == nil then return nil end
   if x:dim() < 2 or Tensor.numel(numbers) ~= x:size(2) then
-    errors.raise("%s: %d channels do not fit axis 2 of %s", what, numbers:numel(), shapes.format(x.shape))
+    errors.raise("%s: %d channels do not fit axis 2 of %s", what, numbers:numel(), shapes.format(x:open_shape()))
   end
   return promotion.cast(numbers, "float32"):reshape(list.with(list.filled(x:dim() - 1, 1), 1, -1))
 end
@@ -128,10 +129,10 @@ end
 function Tensor:group_norm(groups, weight, bias, eps)
   return in_float32(self, function(x)
     if x:dim() < 2 or x:size(2) % check.whole("group_norm: the groups", groups, 1) ~= 0 then
-      errors.raise("group_norm: axis 2 of %s does not divide into %d groups", shapes.format(x.shape), groups)
+      errors.raise("group_norm: axis 2 of %s does not divide into %d groups", shapes.format(x:open_shape()), groups)
     end
     local grouped = groups == x:size(2) and x or x:unflatten(2, { groups, x:size(2) / groups })
-    local normalised = standardise(grouped, list.range(3, grouped:dim()), eps):reshape(x.shape)
+    local normalised = standardise(grouped, list.range(3, grouped:dim()), eps):reshape(x:open_shape())
     return affine(normalised, per_channel("group_norm", x, weight), per_channel("group_norm", x, bias))
   end)
 end

@@ -8,6 +8,7 @@ local geometry = require "glnn.tensor.geometry"
 local list = require "glnn.base.list"
 local promotion = require "glnn.tensor.promotion"
 local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.base.sizes"
 local tracing = require "glnn.tensor.tracing"
 local window = require "glnn.ops.window"
 
@@ -42,10 +43,12 @@ function pooling.window(what, x, size, options)
   )
   local asked = list.slice(frame.after)
   for axis = 1, options.ceil_mode and #size or 0 do
-    local start_limit, stride = frame.before[axis] + x:size(axis + 2), frame.stride[axis]
+    local start_limit, stride = frame.before[axis] + x:open_size(axis + 2), frame.stride[axis]
     local room = start_limit + asked[axis] - window.reach(frame, axis)
     -- The last window must start inside the image or the padding before it.
-    if shapes.pieces(room, stride) * stride < start_limit then frame.after[axis] = asked[axis] + -room % stride end
+    if sizes.less(shapes.pieces(room, stride) * stride, start_limit) then
+      frame.after[axis] = asked[axis] + -room % stride
+    end
   end
   return frame, asked
 end
@@ -91,21 +94,30 @@ function pooling.average(axes, input, size, options)
   )
 end
 
----Pools one axis into `count` uneven bins, by gathering each bin's places to the length of the longest.
-local function pool_bins(x, axis, count, is_average)
-  local size = x:size(axis)
-  local longest, places, weights = shapes.pieces(size, count) + 1, {}, {}
+---Each bin's places, repeated to the length of the longest, or else their weights in its average.
+---@return number[]
+local function bin_entries(size, count, longest, are_weights)
+  local entries = {}
   for bin = 0, count - 1 do
     local first, limit = math.floor(bin * size / count), shapes.pieces((bin + 1) * size, count)
     for place = first, first + longest - 1 do
-      places[#places + 1], weights[#weights + 1] =
-        math.min(place, limit - 1), place < limit and 1 / (limit - first) or 0
+      local weight = place < limit and 1 / (limit - first) or 0
+      entries[#entries + 1] = are_weights and weight or math.min(place, limit - 1)
     end
   end
-  local bins = addressing.take(x, create.numbers(places, "int32", { count, longest }), axis)
+  return entries
+end
+
+---Pools one axis into `count` uneven bins, by gathering each bin's places.
+local function pool_bins(x, axis, count, is_average)
+  local size = x:open_size(axis)
+  local longest = shapes.pieces(size, count) + 1
+  local bins =
+    addressing.take(x, create.tabulated({ count, longest }, "int32", bin_entries, size, count, longest, false), axis)
   if not is_average then return bins:amax(axis + 1) end
   local shape = list.join({ count, longest }, list.filled(x:dim() - axis, 1))
-  return promotion.cast((bins * create.numbers(weights, "float32", shape)):sum(axis + 1), dtypes.floating(x.dtype))
+  local weights = create.tabulated(shape, "float32", bin_entries, size, count, longest, true)
+  return promotion.cast((bins * weights):sum(axis + 1), dtypes.floating(x.dtype))
 end
 
 ---Pools a batch down to these sizes.
@@ -114,8 +126,12 @@ end
 ---@param is_average boolean
 ---@return glnn.Tensor
 function pooling.adaptive(x, counts, is_average)
-  local windows, pooled = list.map(counts, function(count, axis) return x:size(axis + 2) / count end), x
-  if list.all(windows, function(length) return length % 1 == 0 end) then
+  local image, pooled = list.slice(x:open_shape(), 3), x
+  local function divides(size, axis) return not sizes.any_open { size, counts } and size % counts[axis] == 0 end
+  if sizes.any_open(image) and shapes.count(counts) == 1 then
+    pooled = (is_average and Tensor.mean or Tensor.amax)(x, list.range(3, x:dim()), true)
+  elseif list.all(image, divides) then
+    local windows = list.map(image, function(size, axis) return size / counts[axis] end)
     pooled = (is_average and pooling.average or pooling.maximum)(#counts, x, windows)
   else
     for axis, count in ipairs(counts) do

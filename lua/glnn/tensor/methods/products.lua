@@ -4,6 +4,7 @@ local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
 local promotion = require "glnn.tensor.promotion"
 local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.base.sizes"
 local tracing = require "glnn.tensor.tracing"
 
 ---@class glnn.Tensor
@@ -14,7 +15,7 @@ local Tensor = class.methods
 ---@return glnn.Tensor
 function Tensor:matmul(other)
   local a, b = class.value(self, "matmul"), class.value(other, "matmul")
-  if #a.shape == 0 or #b.shape == 0 or a.shape[#a.shape] ~= b.shape[math.max(#b.shape - 1, 1)] then
+  if #a.shape == 0 or #b.shape == 0 or not sizes.equal(a.shape[#a.shape], b.shape[math.max(#b.shape - 1, 1)]) then
     errors.raise(
       "matmul: cannot multiply %s by %s: the inner sizes differ",
       shapes.format(a.shape),
@@ -50,7 +51,7 @@ function Tensor:bmm(other) return product_of_rank("bmm", 3, self, other) end
 ---@return glnn.Tensor
 function Tensor:linear(weight, bias)
   local x, matrix = class.value(self, "linear").shape, class.value(weight, "linear").shape
-  if #matrix ~= 2 or x[#x] ~= matrix[2] then
+  if #matrix ~= 2 or not sizes.equal(x[#x], matrix[2]) then
     errors.raise("linear: weight %s does not fit the last axis of input %s", shapes.format(matrix), shapes.format(x))
   end
   local product = self:matmul(weight:t())

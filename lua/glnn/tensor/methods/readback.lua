@@ -1,10 +1,10 @@
 -- Reading a tensor back without waiting for the device.
 local array = require "glnn.array"
+local arrays = require "glnn.device.arrays"
 local check = require "glnn.base.check"
 local class = require "glnn.tensor.class"
 local core = require "glnn.core"
 local errors = require "glnn.base.errors"
-local storage = require "glnn.device.storage"
 local tracing = require "glnn.tensor.tracing"
 
 ---@class glnn.Tensor
@@ -14,9 +14,7 @@ local Tensor = class.methods
 local Readback = {}
 
 ---@class glnn.ReadbackState
----@field shape integer[]
----@field dtype glnn.Dtype
----@field buffer? glnn.Buffer # a copy of the tensor's, until it has been read
+---@field copy? glnn.DeviceArray # of the tensor, until it has been read
 ---@field fence? glnn.Fence
 ---@field host? glnn.Array
 
@@ -26,10 +24,8 @@ local metatable = { __name = "glnn.Readback", __index = Readback }
 ---@return glnn.Readback
 function Tensor:read_async()
   local value = tracing.on_device(self, "read_async")
-  local size = storage.dense_bytes(value.shape, value.dtype)
-  local buffer = value.context:buffer(size)
-  buffer:copy(value.buffer, { size = size })
-  local state = { shape = value.shape, dtype = value.dtype, buffer = buffer, fence = value.context:fence() }
+  local state = { copy = arrays.clone(value) }
+  state.fence = value.context:fence()
   return core.wrap(metatable, state)
 end
 
@@ -44,16 +40,16 @@ end
 ---@return glnn.ReadbackState
 local function open_state(object)
   local state = state_of(object)
-  return (state.host or state.buffer) and state or error(errors.raise("the read-back is closed"))
+  return (state.host or state.copy) and state or error(errors.raise("the read-back is closed"))
 end
 
 ---@param state glnn.ReadbackState
 local function release(state)
-  if state.buffer then
-    state.buffer:close()
+  if state.copy then
+    state.copy.buffer:close()
     state.fence:close()
   end
-  state.buffer, state.fence = nil, nil
+  state.copy, state.fence = nil, nil
 end
 
 ---Tells whether `result` would return without waiting.
@@ -73,7 +69,7 @@ function Readback:result(form)
   form = check.choice("result: the form", form or "table", FORMS)
   if not state.host then
     state.fence:wait()
-    state.host = storage.download(state.buffer, state.shape, state.dtype)
+    state.host = arrays.download(state.copy)
     release(state)
   end
   return form == "table" and array.to_nested(state.host) or form == "bytes" and array.bytes(state.host)
@@ -101,5 +97,5 @@ metatable.__close = Readback.close
 
 function metatable.__tostring(self)
   local state = state_of(self)
-  return ("glnn.Readback (%s)"):format(state.host and "done" or state.buffer and "started" or "closed")
+  return ("glnn.Readback (%s)"):format(state.host and "done" or state.copy and "started" or "closed")
 end

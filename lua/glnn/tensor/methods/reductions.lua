@@ -6,6 +6,7 @@ local dtypes = require "glnn.base.dtypes"
 local list = require "glnn.base.list"
 local promotion = require "glnn.tensor.promotion"
 local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.base.sizes"
 local slicing = require "glnn.tensor.methods.slicing"
 local tracing = require "glnn.tensor.tracing"
 
@@ -125,7 +126,8 @@ function Tensor:var(axes, options)
     axes,
     options.keepdim,
     function(x, chosen, count)
-      return reduce("sum", (x - x:mean(chosen, true)):square(), chosen) / math.max(count - (options.correction or 1), 0)
+      return reduce("sum", (x - x:mean(chosen, true)):square(), chosen)
+        / sizes.max(count - (options.correction or 1), 0)
     end
   )
 end
@@ -181,7 +183,7 @@ local function running(what, tensor, axis, combine, identity)
   axis = shapes.axis(what, axis or -1, x:dim())
   local none, distance, dtype = list.filled(x:dim(), 0), 1, x.dtype
   x = x:to(dtypes.facts[dtype].size < 4 and dtypes.computed(dtype) or dtype)
-  while distance < x:size(axis) do
+  while sizes.less(distance, x:open_size(axis)) do
     x = combine(
       x,
       slicing.pad(x, list.with(none, axis, distance), list.with(none, axis, -distance), "constant", identity)
@@ -205,7 +207,8 @@ function Tensor:cumprod(axis) return running("cumprod", self, axis, Tensor.mul, 
 ---@param other glnn.Tensor
 ---@return boolean
 function Tensor:equal(other)
-  return list.equal(class.value(self, "equal").shape, class.value(other, "equal").shape) and self:eq(other):all():item()
+  return shapes.equal(class.value(self, "equal").shape, class.value(other, "equal").shape)
+    and self:eq(other):all():item()
 end
 
 ---Tells whether every element is within atol + rtol * |other| of the other's.

@@ -11,6 +11,7 @@ local geometry = require "glnn.tensor.geometry"
 local list = require "glnn.base.list"
 local promotion = require "glnn.tensor.promotion"
 local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.base.sizes"
 local tracing = require "glnn.tensor.tracing"
 
 ---@class glnn.Tensor
@@ -22,8 +23,8 @@ local MOST_TAPS, MOST_WEIGHTS = 60000, 2 ^ 22
 
 ---@class glnn.Filter
 ---@field kind "nearest"|"linear"|"cubic"
----@field source fun(place: integer): number # the coordinate that a place of the result comes from, both from 0;
----for "nearest" it is already whole
+---@field source fun(place: integer, size: integer, count: integer): number # the coordinate that a place of the result
+---comes from, both from 0, when an axis of `size` becomes one of `count`; for "nearest" it is already whole
 ---@field spread? number # how much wider than usual the filter is, to antialias
 ---@field cubic_a? number # -0.75 by default
 ---@field exclude_outside? boolean # drops the taps past an edge, which otherwise repeat it
@@ -49,6 +50,21 @@ local function add_taps(entries, filter, centre, size, taps)
   end
 end
 
+---The table of a resize: the nearest place, or the taps, for each place of the result.
+---@return number[]
+local function table_entries(filter, size, count, taps)
+  local entries = {}
+  for place = 0, count - 1 do
+    local centre = filter.source(place, size, count)
+    if filter.kind == "nearest" then
+      entries[place + 1] = math.min(math.max(centre, 0), size - 1)
+    else
+      add_taps(entries, filter, centre, size, taps)
+    end
+  end
+  return entries
+end
+
 ---Resizes one axis to `count` places. Only "nearest" keeps an integer dtype.
 ---@param x glnn.Tensor
 ---@param axis integer
@@ -56,22 +72,17 @@ end
 ---@param filter glnn.Filter
 ---@return glnn.Tensor
 function resizing.axis(x, axis, count, filter)
-  local size, entries = x:size(axis), {}
+  local size = x:open_size(axis)
   local taps = filter.kind == "nearest" and 1
     or 2 * math.ceil((filter.kind == "linear" and 1 or 2) * (filter.spread or 1))
-  if taps > MOST_TAPS or taps * count > MOST_WEIGHTS or size == 0 and count > 0 then
+  if taps > MOST_TAPS or sizes.less(MOST_WEIGHTS, taps * count) or size == 0 and count ~= 0 then
     errors.unsupported("size: a resize of an axis from %d to %d", size, count)
   end
   if filter.kind == "nearest" then
-    for place = 0, count - 1 do
-      entries[place + 1] = math.min(math.max(filter.source(place), 0), size - 1)
-    end
-    return addressing.take(x, create.numbers(entries, "int32"), axis)
+    return addressing.take(x, create.tabulated({ count }, "int32", table_entries, filter, size, count), axis)
   end
-  for place = 0, count - 1 do
-    add_taps(entries, filter, filter.source(place), size, taps)
-  end
-  local inputs = { promotion.cast(x, dtypes.floating(x.dtype)), create.numbers(entries, "float32", { count, taps, 2 }) }
+  local entries = create.tabulated({ count, taps, 2 }, "float32", table_entries, filter, size, count, taps)
+  local inputs = { promotion.cast(x, dtypes.floating(x.dtype)), entries }
   return tracing.apply("resample", inputs, { axis = axis })
 end
 
@@ -84,27 +95,37 @@ local KINDS = {
   bicubic = "cubic",
 }
 
----PyTorch's filter, for a step of `from / to` source places.
-local function torch_filter(options, axes, size, count, from, to)
+---How many source places PyTorch steps for one of the result, as a fraction.
+---@return number from
+---@return number to
+local function torch_step(options, axes, factor, size, count)
+  local mode = options.mode or "nearest"
+  -- Where the size stays, or a picture's doubles, PyTorch ignores the factor that led to it.
+  local ignores_factor = count == size and (KINDS[mode] == "linear" or options.antialias)
+    or mode == "nearest" and axes == 2 and (count == size or count == 2 * size)
+  if ignores_factor or not factor then return size, count end
+  return 1, factor
+end
+
+---@return glnn.Filter
+local function torch_filter(options, axes, factor, old_size, new_size)
   local mode = check.choice("interpolate: mode", options.mode or "nearest", list.keys(KINDS))
   if options.antialias and options.align_corners then
     errors.unsupported("antialias with align_corners in interpolate")
   end
-  -- Where the size stays, or a picture's doubles, PyTorch ignores the factor that led to it.
-  local ignores_factor = count == size and (KINDS[mode] == "linear" or options.antialias)
-    or mode == "nearest" and axes == 2 and (count == size or count == 2 * size)
-  if ignores_factor then
-    from, to = size, count
-  end
-  -- PyTorch multiplies in float32, where 33 steps of 1 / 1.1 reach 30. That decides which pixel is the nearest.
-  local step = array.to_float32(from / to)
-  local function source(place)
-    if mode == "nearest" then return math.floor(array.to_float32(place * step)) end
-    if mode == "nearest-exact" then return math.floor(array.to_float32((place + 0.5) * step)) end
+  local function source(place, size, count)
+    local from, to = torch_step(options, axes, factor, size, count)
+    if KINDS[mode] == "nearest" then
+      -- PyTorch multiplies in float32, where 33 steps of 1 / 1.1 reach 30. That decides which pixel is the nearest.
+      local centre = mode == "nearest" and place or place + 0.5
+      return math.floor(array.to_float32(centre * array.to_float32(from / to)))
+    end
     if options.align_corners then return place * (size - 1) / math.max(count - 1, 1) end
     return (place + 0.5) * from / to - 0.5
   end
   if not options.antialias then return { kind = KINDS[mode], source = source } end
+  -- The number of taps follows the ratio of the sizes.
+  local from, to = torch_step(options, axes, factor, sizes.fix(old_size), sizes.fix(new_size))
   local spread = math.max(from / to, 1)
   return { kind = KINDS[mode], source = source, spread = spread, cubic_a = -0.5, exclude_outside = true }
 end
@@ -133,8 +154,8 @@ function Tensor:interpolate(options)
       and check.type("interpolate: scale_factor", type(factors) == "table" and factors[axis - 2] or factors, "number")
     local size = shape[axis]
     local count = counts and counts[axis - 2]
-      or check.whole("interpolate: the scaled size", math.floor(size * factor), 1)
-    local filter = torch_filter(options, #shape - 2, size, count, factor and 1 or size, factor or count)
+      or check.size("interpolate: the scaled size", sizes.floor(size * factor), 1)
+    local filter = torch_filter(list.copy(options), #shape - 2, factor, size, count)
     x = resizing.axis(x, axis, count, filter)
   end
   local call = list.copy(options)
@@ -147,7 +168,7 @@ end
 ---@param options? glnn.InterpolateOptions
 ---@return glnn.Tensor
 function Tensor:resize(size, options)
-  if type(size) == "table" and #size == 0 then return Tensor.interpolate(self, size) end
+  if type(size) == "table" and #size == 0 and not sizes.is_open(size) then return Tensor.interpolate(self, size) end
   local given = check.options("resize", options, { "mode", "align_corners", "antialias" })
   return Tensor.interpolate(
     self,

@@ -7,6 +7,7 @@ local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local promotion = require "glnn.tensor.promotion"
 local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.base.sizes"
 
 ---@class glnn.Tensor
 local Tensor = class.methods
@@ -46,7 +47,7 @@ function sampling.read(images, image, taps, combine)
   local pixels = images:movedim(2, -1):flatten(1, -2)
   local function read_from(axis, row, weight)
     if axis > #taps then return addressing.take(pixels, row, 1) * weight:unsqueeze(-1) end
-    local size, result = images:size(axis + 2), nil
+    local size, result = images:open_size(axis + 2), nil
     for _, tap in ipairs(taps[axis]) do
       local inside = tap.place:clamp(0, size - 1)
       local part = read_from(
@@ -65,7 +66,7 @@ end
 local function bounded(coordinates, size, options)
   if options.padding_mode == "reflection" then
     local margin = options.align_corners and 0 or 0.5
-    local span = math.max(size - 1 + 2 * margin, 1)
+    local span = sizes.max(size - 1 + 2 * margin, 1)
     coordinates = span - ((coordinates + margin) % (2 * span) - span):abs() - margin
   end
   return (options.padding_mode or "zeros") == "zeros" and coordinates or coordinates:clamp(0, size - 1)
@@ -94,7 +95,12 @@ function Tensor:grid_sample(grid, options)
   local mode = check.choice("grid_sample: mode", options.mode or "bilinear", { "bilinear", "nearest", "bicubic" })
   check.choice("grid_sample: padding_mode", options.padding_mode or "zeros", { "zeros", "border", "reflection" })
   local shape, points = class.value(self, "grid_sample").shape, class.value(grid, "grid_sample").shape
-  if #shape < 3 or #points ~= #shape or points[1] ~= shape[1] or points[#points] ~= #shape - 2 then
+  if
+    #shape < 3
+    or #points ~= #shape
+    or not sizes.equal(points[1], shape[1])
+    or sizes.fix(points[#points]) ~= #shape - 2
+  then
     errors.raise("grid_sample: grid %s does not fit input %s", shapes.format(points), shapes.format(shape))
   end
   if #shape > 5 then errors.unsupported("grid_sample over %d spatial axes: it takes 1 to 3", #shape - 2) end

@@ -5,13 +5,16 @@ local contents = require "glnn.tensor.methods.contents"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.base.sizes"
 local tracing = require "glnn.tensor.tracing"
 
 ---@class glnn.Tensor
 local Tensor = class.methods
 
 ---Sizes and axes come as one list or, as in PyTorch, one by one.
-local function as_list(first, ...) return type(first) == "table" and first or { first, ... } end
+local function as_list(first, ...)
+  return type(first) == "table" and not sizes.is_open(first) and first or { first, ... }
+end
 
 ---Gives the same elements another shape, in which one size may be -1.
 ---@param ... integer[]|integer
@@ -21,9 +24,9 @@ function Tensor:reshape(...)
   local shape, open = wanted, list.find(wanted, -1)
   if open then
     local known = shapes.count(list.with(wanted, open, 1))
-    shape = list.with(wanted, open, known > 0 and math.floor(shapes.count(old) / known) or -1)
+    shape = list.with(wanted, open, known ~= 0 and sizes.for_shape(sizes.quotient(shapes.count(old), known)) or -1)
   end
-  if list.find(shape, -1) or shapes.count(shape) ~= shapes.count(old) then
+  if list.find(shape, -1) or not sizes.equal(shapes.count(shape), shapes.count(old)) then
     errors.raise("reshape: the elements of %s do not fill %s", shapes.format(old), shapes.format(wanted))
   end
   return contents.copy(self, shape)
@@ -58,13 +61,13 @@ end
 
 ---Splits one axis into several.
 ---@param axis integer
----@param sizes integer[]
+---@param parts integer[] # their sizes
 ---@return glnn.Tensor
-function Tensor:unflatten(axis, sizes)
+function Tensor:unflatten(axis, parts)
   local shape = class.value(self, "unflatten").shape
   axis = shapes.axis("unflatten", axis, #shape)
-  sizes = shapes.check("unflatten", sizes, -1)
-  return self:reshape(list.join(list.slice(shape, 1, axis - 1), sizes, list.slice(shape, axis + 1)))
+  parts = shapes.check("unflatten", parts, -1)
+  return self:reshape(list.join(list.slice(shape, 1, axis - 1), parts, list.slice(shape, axis + 1)))
 end
 
 ---Removes the given axes, or all, where their size is one.
@@ -133,7 +136,7 @@ end
 function Tensor:expand(...)
   local old, wanted = class.value(self, "expand").shape, shapes.check("expand", as_list(...), -1)
   local shape = list.map(wanted, function(size, axis) return size == -1 and old[axis - #wanted + #old] or size end)
-  if list.find(shape, -1) or not list.equal(shapes.broadcast(old, shape) or { -1 }, shape) then
+  if list.find(shape, -1) or not shapes.equal(shapes.broadcast(old, shape) or { -1 }, shape) then
     errors.raise("expand: %s does not broadcast to %s", shapes.format(old), shapes.format(wanted))
   end
   return tracing.apply("expand", { self }, { shape = shape })
@@ -151,7 +154,7 @@ function Tensor:expand_as(other) return Tensor.expand(self, class.value(other, "
 ---@return glnn.Tensor
 local function repeat_axis(tensor, axis, count, place)
   local split = tensor:unsqueeze(axis + place)
-  return split:expand(list.with(split.shape, axis + place, count)):flatten(axis, axis + 1)
+  return split:expand(list.with(split:open_shape(), axis + place, count)):flatten(axis, axis + 1)
 end
 
 ---Repeats the whole tensor along each axis.
@@ -159,7 +162,7 @@ end
 ---@return glnn.Tensor
 function Tensor:tile(...)
   local counts = shapes.lift(shapes.check("tile", as_list(...)), Tensor.dim(self))
-  local result = self:reshape(shapes.lift(self.shape, #counts))
+  local result = self:reshape(shapes.lift(self:open_shape(), #counts))
   for axis = #counts, 1, -1 do
     if counts[axis] ~= 1 then result = repeat_axis(result, axis, counts[axis], 0) end
   end
@@ -172,7 +175,7 @@ end
 ---@return glnn.Tensor
 function Tensor:repeat_interleave(count, axis)
   local x = axis and self or Tensor.flatten(self)
-  count = check.whole("repeat_interleave: the count", count, 0)
+  count = check.size("repeat_interleave: the count", count, 0)
   return repeat_axis(x, shapes.axis("repeat_interleave", axis or 1, Tensor.dim(x)), count, 1)
 end
 
@@ -182,7 +185,7 @@ end
 function Tensor:pixel_shuffle(factor)
   local shape, size = class.value(self, "pixel_shuffle").shape, check.whole("pixel_shuffle: the factor", factor, 1)
   local height, width = shape[#shape - 1], shape[#shape]
-  if #shape < 3 or shape[#shape - 2] % (size * size) ~= 0 then
+  if #shape < 3 or not sizes.equal(shape[#shape - 2] % (size * size), 0) then
     errors.raise("pixel_shuffle: the channels of %s are not a multiple of %d", shapes.format(shape), size * size)
   end
   local planes = list.with(list.slice(shape, 1, #shape - 2), #shape - 2, shape[#shape - 2] / (size * size))
@@ -195,7 +198,7 @@ end
 ---@return glnn.Tensor
 function Tensor:pixel_unshuffle(factor)
   local shape, size = class.value(self, "pixel_unshuffle").shape, check.whole("pixel_unshuffle: the factor", factor, 1)
-  if #shape < 3 or shape[#shape - 1] % size ~= 0 or shape[#shape] % size ~= 0 then
+  if #shape < 3 or not sizes.equal(shape[#shape - 1] % size, 0) or not sizes.equal(shape[#shape] % size, 0) then
     errors.raise("pixel_unshuffle: the height and width of %s are not multiples of %d", shapes.format(shape), size)
   end
   local height, width = shape[#shape - 1] / size, shape[#shape] / size

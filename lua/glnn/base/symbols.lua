@@ -1,0 +1,121 @@
+-- The symbols of one trace: the numbers that they stand for, and the guards on them.
+local expressions = require "glnn.base.expressions"
+local guards = require "glnn.base.guards"
+
+---@class glnn.Symbols
+---@field kind glnn.SymbolsKind
+---@field speculates? boolean # sizes that happen to be aligned are taken to stay so
+---@field sources glnn.Size[] # what the trace made of each number that it was given, in order
+---@field by_number table<number, glnn.OpenSize>
+---@field guards glnn.OpenSize[]
+---@field version integer # counts the guards and their changes
+---@field interned table<string, glnn.Size>
+---@field atom_count integer
+local Symbols = {}
+Symbols.__index = Symbols
+
+---"typical" sizes are near their present values, and kernels are chosen for those. "arbitrary" ones say nothing of
+---the next, so that one program serves them all. "fixed" ones are plain numbers.
+---@alias glnn.SymbolsKind "typical"|"arbitrary"|"fixed"
+
+---No tensor has a longer axis, so a larger number is a marker, such as a slice's "to the end".
+local LARGEST = 2 ^ 29
+
+---Kernels that were chosen for a size serve those within this factor of it.
+local SIMILAR = 8
+
+---@param kind glnn.SymbolsKind
+---@return glnn.Symbols
+function Symbols.new(kind)
+  local fields = { kind = kind, sources = {}, by_number = {}, guards = {}, version = 0, interned = {}, atom_count = 0 }
+  return setmetatable(fields, Symbols)
+end
+
+---Smaller sizes are plain numbers: empty tensors and broadcasting change what a graph does.
+---@return integer
+function Symbols:least() return self.kind == "arbitrary" and 1 or 2 end
+
+---Takes the next number that the trace depends on. Equal ones share a symbol, so the plan needs them equal.
+---@param number any
+---@param open boolean # false keeps it a number, which the plan then needs to be the same
+---@return glnn.Size
+function Symbols:add(number, open)
+  local is_size = type(number) == "number" and number % 1 == 0 and number >= self:least() and number <= LARGEST
+  local source = number
+  if open and is_size and self.kind ~= "fixed" then
+    source = self.by_number[number]
+      or expressions.new_atom(self, { present = math.floor(number), low = self:least(), high = LARGEST })
+    self.by_number[number] = source
+  end
+  self.sources[#self.sources + 1] = source
+  return source
+end
+
+---The same for any number that only reaches a uniform, and that nothing is asked about.
+---@param number number
+---@return glnn.OpenSize
+function Symbols:add_scalar(number)
+  local source = expressions.new_atom(self, { present = number, low = -math.huge, high = math.huge })
+  self.sources[#self.sources + 1] = source
+  return source
+end
+
+---A loop's count of its turns, from 0. It takes no guards, and uniforms must be linear in it.
+---@return glnn.OpenSize
+function Symbols:add_index()
+  local atom = { present = 0, low = 0, high = LARGEST, index = true }
+  return expressions.new_atom(self, atom)
+end
+
+---Makes the plan hold only for sizes like the present ones. So plans' bounds grow geometrically.
+function Symbols:require_similar()
+  for number, symbol in pairs(self.by_number) do
+    guards.require(symbol, math.floor(number / SIMILAR), number * SIMILAR)
+  end
+end
+
+---@param source any
+---@param number any
+---@param values glnn.SizeValues
+---@return boolean
+local function bind(source, number, values)
+  if not expressions.is_open(source) then return source == number or source ~= source and number ~= number end
+  local atom = source.atom
+  if values[atom] then return values[atom] == number end
+  values[atom] = number
+  local is_scalar = atom.low == -math.huge
+  return is_scalar or number % 1 == 0 and number >= atom.low and number <= atom.high
+end
+
+---The symbols' values for other numbers, if the plan holds for them.
+---@param numbers any[] # one for each source
+---@return glnn.SizeValues?
+function Symbols:match(numbers)
+  local values = {}
+  for index, source in ipairs(self.sources) do
+    if not bind(source, numbers[index], values) then return nil end
+  end
+  for _, guarded in ipairs(self.guards) do
+    local number = expressions.evaluate(guarded, values)
+    local holds = number >= guarded.low and number <= guarded.high
+    if not holds then return nil end
+  end
+  return values
+end
+
+---Calls `trace` with symbols. If that fails it is called again with plain numbers, so that an error names sizes as
+---the user knows them, and code that needs numbers gets a plan for these.
+---@generic T
+---@param kind glnn.SymbolsKind
+---@param trace fun(symbols: glnn.Symbols): T
+---@return T
+function Symbols.trace(kind, trace)
+  local symbols = Symbols.new(kind)
+  local succeeded, result = pcall(trace, symbols)
+  if succeeded then return result end
+  if type(result) ~= "string" or not next(symbols.by_number) then error(result, 0) end
+  if os.getenv "GLNN_WHY" then io.stderr:write("WHY ", result, "\n") end
+  return trace(Symbols.new "fixed")
+end
+
+return Symbols

@@ -1,0 +1,73 @@
+-- Runs the passes over a graph, in order, and puts its weights on the device.
+local absorb = require "glnn.compile.absorb"
+local budget = require "glnn.compile.budget"
+local description = require "glnn.device.description"
+local graph = require "glnn.compile.graph"
+local jobs = require "glnn.base.jobs"
+local list = require "glnn.base.list"
+local lower = require "glnn.compile.lower"
+local memory = require "glnn.compile.memory"
+local normalisers = require "glnn.compile.normalisers"
+local poison = require "glnn.compile.poison"
+local simplify = require "glnn.compile.simplify"
+local weights = require "glnn.compile.weights"
+
+---@class glnn.CompileOptions
+---@field fuse? boolean
+---@field precision? "fp32"|"fp16"
+---@field keep_fp32? string[] # names of layers
+---@field storage? "auto"|"buffer"|"texture"
+---@field kernels? glnn.KernelOptions # replace the device's defaults
+---@field tune? boolean|number # measures each layer's variants, for about this many seconds in all; true is 30
+---@field progress? fun(done: integer, total: integer) # called while layers are tuned, and again while programs compile
+
+---What a trace gives.
+---@class glnn.Graph
+---@field symbols glnn.Symbols
+---@field inputs glnn.Value[] # placeholders
+---@field outputs glnn.Value[] # then any effects
+---@field replaces? table<integer, glnn.Value> # by output: the input whose memory it may be written over
+
+---@class glnn.Plan
+---@field context glnn.Context
+---@field steps glnn.Step[]
+---@field ports glnn.Slot[] # the inputs, then the outputs
+---@field in_place table<integer, boolean> # the outputs that were written over their inputs, and need no memory
+---@field pools glnn.Slot[]
+---@field pool_of table<glnn.Slot, glnn.Slot>
+---@field constants table<glnn.Slot, glnn.Buffer|glnn.Texture>
+
+local merge = list.join(absorb, normalisers)
+
+---@type glnn.Rule[]
+local expand = list.join(simplify, {
+  function(value) return value.operator.expand and value.operator.expand(value, list.unpack(value.inputs)) end,
+})
+
+---@param context glnn.Context
+---@param traced glnn.Graph
+---@param options glnn.CompileOptions
+---@param shared glnn.Weights
+---@param evaluate_constant fun(value: glnn.Value, context: glnn.Context): glnn.Array
+---@return glnn.Plan
+return function(context, traced, options, shared, evaluate_constant)
+  local function evaluate(value) return evaluate_constant(value, context) end
+  local function optimise(outputs, inputs)
+    graph.simplify_sizes(outputs, inputs, traced.symbols)
+    outputs = graph.rewrite(outputs, simplify)
+    if options.fuse ~= false then outputs = graph.rewrite(outputs, merge) end
+    return graph.rewrite(outputs, expand)
+  end
+  local plan = lower(context, traced, options, { evaluate = evaluate, optimise = optimise })
+  if description.of(context).debug then plan.steps = poison(context, plan.steps, traced.symbols) end
+
+  plan.pools, plan.pool_of = memory.plan(plan.steps)
+  budget.check_plan(plan, #traced.inputs)
+  for _, step in ipairs(plan.steps) do
+    for _, slot in ipairs(memory.slots(step, "constant")) do
+      jobs.checkpoint()
+      plan.constants[slot] = weights.get(shared, context, slot, evaluate)
+    end
+  end
+  return plan
+end

@@ -1,0 +1,67 @@
+-- Dense arrays on a device: what a real tensor is, and what a plan's ports are bound to.
+local array = require "glnn.array"
+local dtypes = require "glnn.base.dtypes"
+local storage = require "glnn.device.storage"
+
+local arrays = {}
+
+---@class glnn.DeviceArray
+---@field shape integer[]
+---@field dtype glnn.Dtype
+---@field buffer glnn.Buffer
+---@field context glnn.Context
+---@field borrowed? boolean # the buffer is someone else's to close
+---@field closed? boolean
+---@field shown? boolean # a runner has handed it out, so the collector releases it
+---@field uniform? boolean # compiled functions read it at each run, rather than once
+
+---An array of zeros.
+---@param context glnn.Context
+---@param shape integer[]
+---@param dtype glnn.Dtype
+---@return glnn.DeviceArray
+function arrays.new(context, shape, dtype)
+  return { shape = shape, dtype = dtype, context = context, buffer = context:buffer(storage.dense_bytes(shape, dtype)) }
+end
+
+---@param context glnn.Context
+---@param host glnn.Array
+---@return glnn.DeviceArray
+function arrays.upload(context, host)
+  local buffer = context:buffer(storage.device_bytes(host))
+  return { shape = host.shape, dtype = host.dtype, context = context, buffer = buffer }
+end
+
+---@param source glnn.DeviceArray
+---@return glnn.Array
+function arrays.download(source)
+  local device = dtypes.facts[source.dtype].device
+  local bytes = source.buffer:read(0, storage.dense_bytes(source.shape, source.dtype))
+  local host = { dtype = device, shape = source.shape, bytes = bytes }
+  return device == source.dtype and host or array.convert(host, source.dtype)
+end
+
+---Shared, so that a copy makes no garbage.
+local RANGE = {}
+
+---@param target glnn.DeviceArray # with as many elements
+---@param source glnn.DeviceArray
+---@return glnn.DeviceArray target
+function arrays.copy(target, source)
+  RANGE.size = storage.dense_bytes(source.shape, source.dtype)
+  if not rawequal(target.buffer, source.buffer) then target.buffer:copy(source.buffer, RANGE) end
+  return target
+end
+
+---@param source glnn.DeviceArray
+---@param shape? integer[] # another with as many elements
+---@return glnn.DeviceArray
+function arrays.clone(source, shape)
+  return arrays.copy(arrays.new(source.context, shape or source.shape, source.dtype), source)
+end
+
+---@param device_array glnn.DeviceArray
+---@return boolean
+function arrays.is_closed(device_array) return device_array.closed or device_array.buffer:closed() end
+
+return arrays

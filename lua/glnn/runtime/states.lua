@@ -1,0 +1,68 @@
+-- An execution's copies of the states that its model uses. A run's writes take effect together, at its end.
+local arrays = require "glnn.device.arrays"
+local errors = require "glnn.base.errors"
+local state = require "glnn.tensor.state"
+
+---@class glnn.States
+---@field context glnn.Context
+---@field copies table<glnn.State, glnn.DeviceArray>
+---@field versions table<glnn.State, integer>
+---@field pending table<glnn.State, glnn.DeviceArray> # what the present run has written
+---@field are_taken? boolean # another call of the model has them
+local States = {}
+States.__index = States
+
+---@param context glnn.Context
+---@return glnn.States
+function States.new(context)
+  return setmetatable({ context = context, copies = {}, versions = {}, pending = {} }, States)
+end
+
+---@param which glnn.State
+---@return glnn.DeviceArray
+function States:copy_of(which)
+  if self.are_taken then
+    errors.raise "the model is running, and its state serves one call at a time; use a runner for each"
+  end
+  local copy = self.copies[which]
+  if not copy or arrays.is_closed(copy) then
+    self.copies[which] = state.new_copy(which, self.context)
+  elseif self.versions[which] ~= which.version then
+    state.initialise(which, copy)
+  end
+  self.versions[which] = which.version
+  return self.copies[which]
+end
+
+---@param which glnn.State
+---@return glnn.DeviceArray # as the present run has left it
+function States:current(which) return self.pending[which] or self:copy_of(which) end
+
+function States:discard()
+  for which in pairs(self.pending) do
+    self.pending[which] = nil
+  end
+end
+
+function States:commit()
+  for which, written in pairs(self.pending) do
+    arrays.copy(self:copy_of(which), written)
+  end
+  self:discard()
+end
+
+function States:reset()
+  for which, copy in pairs(self.copies) do
+    if not arrays.is_closed(copy) then state.initialise(which, copy) end
+  end
+end
+
+---Takes the contents of another execution's states.
+---@param other glnn.States
+function States:imitate(other)
+  for which in pairs(other.copies) do
+    self.copies[which], self.versions[which] = arrays.clone(other:copy_of(which)), which.version
+  end
+end
+
+return States

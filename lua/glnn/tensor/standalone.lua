@@ -1,0 +1,35 @@
+-- Traces a function of real tensors, and compiles it for them alone.
+local Instance = require "glnn.compile.instance"
+local Symbols = require "glnn.base.symbols"
+local arrays = require "glnn.device.arrays"
+local class = require "glnn.tensor.class"
+local compile = require "glnn.compile"
+local list = require "glnn.base.list"
+local tracing = require "glnn.tensor.tracing"
+local weights = require "glnn.compile.weights"
+
+local standalone = {}
+
+---@param scope glnn.Scope # a new one, which records
+---@param sources glnn.DeviceArray[] # each run reads them afresh
+---@param body fun(placeholders: glnn.Tensor[]): glnn.Tensor[]
+---@return glnn.Instance
+---@return glnn.Tensor[] # what each run fills
+function standalone.compile(scope, sources, body)
+  local placeholders = list.map(
+    sources,
+    function(source) return tracing.placeholder(scope, source.shape, source.dtype) end
+  )
+  local outputs = tracing.within(scope, function()
+    return list.map(body(placeholders), function(tensor) return tracing.graph_value(tensor) end)
+  end)
+  local traced = { symbols = Symbols.new "fixed", outputs = list.join(outputs, scope.effects or {}) }
+  traced.inputs = list.map(placeholders, class.unwrap)
+  local plan = compile.plan(scope.context, traced, {}, weights.new())
+
+  local results = list.map(outputs, function(output) return arrays.new(scope.context, output.shape, output.dtype) end)
+  local buffers = list.map(list.join(sources, results), function(port) return port.buffer end)
+  return Instance.new(plan, buffers), list.map(results, class.wrap)
+end
+
+return standalone

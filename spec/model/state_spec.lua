@@ -1,0 +1,219 @@
+local expect = require "spec.support.expect"
+local glnn = require "glnn"
+local support = require "spec.model.support"
+
+local function finish(runner)
+  repeat
+  until runner:step(0)
+end
+
+describe("a state", function()
+  local function accumulator()
+    local total = glnn.state({ 3 }, { initial = { 1, 2, 3 } })
+    local model = glnn.compile(function(x)
+      total:write(total:read() + x)
+      return total:read() * 2
+    end, { { 3 } })
+    return model, total
+  end
+
+  it("is kept from run to run, by the model and by each runner, until reset", function()
+    local model, total = accumulator()
+    local first, second = model:runner(), model:runner()
+    first:bind(1, { 1, 1, 1 })
+    second:bind(1, { 10, 10, 10 })
+    for _ = 1, 3 do
+      first:execute()
+    end
+    second:execute()
+    assert.same({ 8, 10, 12 }, first:output():totable())
+    assert.same({ 11, 12, 13 }, second:state(total):totable())
+    assert.same({ 2, 4, 6 }, model({ 0, 0, 0 }):totable())
+    assert.same({ 1, 2, 3 }, total:read():totable())
+    first:reset()
+    assert.same({ 1, 2, 3 }, first:state(total):totable())
+    first:state(total):write { 0, 0, 5 }
+    first:execute()
+    assert.same({ 2, 2, 12 }, first:output():totable())
+  end)
+
+  it("belongs to the outer model when one is called inside another", function()
+    local inner = accumulator()
+    local outer = glnn.compile(function(x) return inner(inner(x)) end, { { 3 } })
+    assert.same({ 12, 18, 24 }, outer({ 1, 1, 1 }):totable())
+    assert.same({ 2, 4, 6 }, inner({ 0, 0, 0 }):totable())
+  end)
+
+  it("works outside a compiled function too", function()
+    local kept = glnn.state({ 2, 2 }, "int32")
+    kept:write(glnn.tensor({ 7, 8 }, "int32"), 1, 2)
+    assert.same({ { 0, 0 }, { 7, 8 } }, kept:read():totable())
+    kept:reset()
+    assert.same({ { 0, 0 }, { 0, 0 } }, kept:read():totable())
+    expect.error(function() kept:write(glnn.ones { 3 }) end, "the state is 2x2, got 3")
+  end)
+
+  for _, dtype in ipairs { "float32", "float16", "int32" } do
+    for axis = 1, 3 do
+      it(("is written in place along axis %d, in %s, and cancelling puts it back"):format(axis, dtype), function()
+        local shape, part = { 3, 4, 5 }, { 3, 4, 5 }
+        shape[axis], part[axis] = 9, -1
+        local cache = glnn.state(shape, dtype)
+        local model = glnn.compile(function(x, position)
+          cache:write(x, axis, position)
+          return cache:read():float():sum(axis):exp():log()
+        end, { part, { shape = {}, dtype = "int32" } })
+        local runner, expected = model:runner(), glnn.zeros(shape)
+        local function bind(length, position)
+          part[axis] = length
+          local x = glnn.randint(0, 4, part, { seed = position }):float()
+          runner:bind(1, x)
+          runner:bind(2, position)
+          return x
+        end
+        for _, write in ipairs { { 3, 1 }, { 1, 4 }, { 2, 5 }, { 3, 8 } } do
+          local length, position = write[1], write[2]
+          local fits = math.min(length, 10 - position)
+          local x = bind(length, position):narrow(axis, 1, fits)
+          expected =
+            glnn.concat({ expected:narrow(axis, 1, position - 1), x, expected:slice(axis, position + fits) }, axis)
+          finish(runner)
+          assert.same(expected:totable(), runner:state(cache):float():totable())
+          expect.near(expected:sum(axis), runner:output(), 1e-4)
+        end
+
+        bind(3, 2)
+        local before = runner:stats().internal.bytes
+        local dispatched = model.context:stats().dispatches
+        repeat
+          assert.is_false(runner:step(0))
+        until model.context:stats().dispatches >= dispatched + 2
+        runner:cancel()
+        assert.same(expected:totable(), runner:state(cache):float():totable())
+        assert.equal(before, runner:stats().internal.bytes)
+      end)
+    end
+  end
+
+  it("costs a write of a part one dispatch, and no copy", function()
+    local cache = glnn.state { 4096, 64 }
+    local model = glnn.compile(function(x, position)
+      cache:write(x, 1, position)
+      return cache:read():select(1, 7)
+    end, { { 64 }, { shape = {}, dtype = "int32" } })
+    assert.same(glnn.ones({ 64 }):totable(), model(glnn.ones { 64 }, 7):totable())
+    assert.equal(2, model:stats().dispatches)
+    assert.is_true(model:stats().activation_bytes < 1024)
+  end)
+
+  it("stays as it was when a whole write is cancelled", function()
+    local model, total = accumulator()
+    local runner = model:runner()
+    runner:bind(1, { 1, 1, 1 })
+    assert.is_false(runner:step(0))
+    runner:cancel()
+    assert.same({ 1, 2, 3 }, runner:state(total):totable())
+  end)
+
+  it("makes no garbage", function()
+    local runner = accumulator():runner()
+    runner:bind(1, { 1, 1, 1 })
+    assert.equal(0, support.garbage(function() runner:execute() end))
+  end)
+end)
+
+describe("writing part of a tensor", function()
+  it("takes a run of places, one place, or a number", function()
+    local x = glnn.zeros { 3, 2 }
+    assert.same({ { 0, 0 }, { 1, 2 }, { 3, 4 } }, x:put(1, 2, { { 1, 2 }, { 3, 4 } }):totable())
+    assert.same({ { 0, 5 }, { 0, 5 }, { 0, 5 } }, x:put(2, -1, 5):totable())
+    assert.same({ { 6, 7 }, { 0, 0 }, { 0, 0 } }, x:write({ 6, 7 }, 1, 1):totable())
+    assert.same({ true, false, true }, glnn.tensor({ true, true, true }):put(1, glnn.tensor(2), false):totable())
+  end)
+
+  it("says what does not fit", function()
+    local x = glnn.zeros { 3, 2 }
+    expect.error(function() x:put(1, 3, glnn.ones { 2, 2 }) end, "places 3 to 4 are outside axis 1 of 3x2")
+    expect.error(function() x:put(1, 1, glnn.ones { 2, 3 }) end, "does not fit along axis 1")
+    expect.error(function() x[1] = 2 end, "write(part, axis, position)")
+  end)
+end)
+
+describe("a uniform", function()
+  it("changes between runs, with no new plan", function()
+    local time = glnn.uniform(1)
+    local model = glnn.compile(function(x) return x * time end, { { 2 } })
+    assert.same({ 1, 2 }, model({ 1, 2 }):totable())
+    time:write(2.5)
+    assert.same({ 2.5, 5 }, model({ 1, 2 }):totable())
+    assert.equal(1, model:stats().plans)
+  end)
+end)
+
+describe("random numbers in a compiled function", function()
+  local function noisy(options)
+    return glnn.compile(
+      function(x) return x + glnn.rand_like(x), glnn.randn(x:open_shape()) end,
+      { { -1, 5 } },
+      options
+    )
+  end
+  local zeros = glnn.zeros { 4000, 5 }
+
+  it("are new at each run, and have their distributions", function()
+    local model = noisy()
+    local uniform, normal = model(zeros)
+    expect.near({ 0.5, 1 / 12 }, { uniform:mean():item(), uniform:var():item() }, 0.02)
+    assert.is_true(uniform:min():item() >= 0 and uniform:max():item() < 1)
+    expect.near({ 0, 1, 3 }, { normal:mean():item(), normal:var():item(), (normal ^ 4):mean():item() }, 0.05)
+    assert.is_true(math.abs(((model(zeros) - 0.5) * (uniform - 0.5)):mean():item()) < 0.003)
+    assert.is_true(math.abs((normal * (uniform - 0.5)):mean():item()) < 0.01)
+  end)
+
+  it("repeat from a seed", function()
+    local function runs(model) return model(zeros):tobytes() .. model(zeros):tobytes() end
+    local seeded, plain = noisy { seed = 5 }, noisy()
+    local first = runs(seeded)
+    assert.is_true(first == runs(noisy { seed = 5 }))
+    assert.is_false(first == runs(noisy { seed = 6 }))
+    seeded:reset()
+    assert.is_true(first == runs(seeded))
+
+    glnn.manual_seed(3)
+    first = runs(plain)
+    glnn.manual_seed(3)
+    assert.is_true(first == runs(plain))
+    assert.is_false(first == runs(noisy()))
+  end)
+
+  it("are Philox's published ones for a key and a counter of zero", function()
+    local drawn = glnn.compile(function() return glnn.rand { 4 } end, {}, { seed = 0 })() * 2 ^ 24
+    assert.same({ 0x6627e8, 0xe169c5, 0xbc57ac, 0x9b00db }, drawn:totable())
+  end)
+
+  it("stay constant in a tensor from outside, in one with a seed, and in a layer's first weights", function()
+    local Noise, outside = glnn.nn.Module "Noise", glnn.rand { 2 }
+    function Noise:init() self.weight = glnn.randn { 2 } end
+    local model = glnn.compile(
+      function(x) return glnn.nn.Linear(2, 2)(x) + outside + Noise().weight + glnn.rand({ 2 }, { seed = 1 }) end,
+      { { 2 } }
+    )
+    assert.same(model({ 1, 1 }):totable(), model({ 1, 1 }):totable())
+  end)
+
+  it("draw places by their weights", function()
+    local weights = glnn.tensor({ 1, 0, 3, 6 }):expand { 5000, 4 }
+    local function draw(x)
+      return x:multinomial(1), x:multinomial(2, { replacement = true }), x:multinomial(3), (x / 10):bernoulli()
+    end
+    for _, way in ipairs { draw, glnn.compile(draw, { weights }) } do
+      local one, two, three, coins = way(weights)
+      for _, places in ipairs { one, two, three:narrow(2, 1, 1) } do
+        expect.near({ 0.1, 0, 0.3, 0.6 }, places:flatten():one_hot(4):mean(1), 0.04)
+      end
+      assert.same({ 5000, 0, 5000, 5000 }, three:flatten():one_hot(4):sum(1):totable())
+      expect.near({ 0.1, 0, 0.3, 0.6 }, coins:mean(1), 0.04)
+    end
+    expect.error(function() weights:multinomial(5) end, "cannot draw 5 different places")
+  end)
+end)
