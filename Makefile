@@ -10,8 +10,9 @@ LUA_CFLAGS ?= $(shell pkg-config --cflags $(notdir $(LUA)))
 LUA_LIBS ?= $(shell pkg-config --libs $(notdir $(LUA)))
 
 VERSION := $(shell sed -n 's/^.define GLNN_VERSION "\(.*\)"/\1/p' src/glnn.h)
+MACHINE := $(shell $(CC) -dumpmachine 2>/dev/null)
 # The folder of src/platform to build with: posix or windows.
-SYSTEM ?= $(if $(filter Windows_NT,$(OS)),windows,posix)
+SYSTEM ?= $(if $(findstring -windows,$(MACHINE))$(findstring -mingw,$(MACHINE)),windows,posix)
 
 # Kept apart from CFLAGS, which a caller may replace.
 REQUIRED_CFLAGS = -std=c11 -D_XOPEN_SOURCE=700 -D_FILE_OFFSET_BITS=64 -Wall -Wextra -fPIC -fvisibility=hidden -Isrc \
@@ -19,7 +20,7 @@ REQUIRED_CFLAGS = -std=c11 -D_XOPEN_SOURCE=700 -D_FILE_OFFSET_BITS=64 -Wall -Wex
 # Unloading a driver with a live display leaks its threads, so the modules stay once loaded.
 ifeq ($(SYSTEM),windows)
 SO = dll
-MODULE_LDFLAGS = -shared -static
+MODULE_LDFLAGS = -shared -static-libgcc
 MODULE_LIBS = $(LUA_LIBS)
 SYSTEM_LIBS = -lgdi32
 else

@@ -12,7 +12,7 @@ ZIG = $(CURDIR)/$(CROSS)/zig-$(ZIG_VERSION)/ziglang/zig
 export ZIG_GLOBAL_CACHE_DIR = $(CURDIR)/$(CROSS)/zig-cache
 export ZIG_LOCAL_CACHE_DIR = $(ZIG_GLOBAL_CACHE_DIR)
 
-windows-x86_64_TOOLS = SYSTEM=windows CC=$(MINGW)gcc AR=$(MINGW)ar
+windows-x86_64_TOOLS = CC=$(MINGW)gcc AR=$(MINGW)ar
 linux-x86_64_TOOLS = CC="$(ZIG) cc -target x86_64-linux-gnu.2.17" AR="$(ZIG) ar"
 linux-aarch64_TOOLS = CC="$(ZIG) cc -target aarch64-linux-gnu.2.17" AR="$(ZIG) ar"
 

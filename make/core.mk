@@ -23,9 +23,10 @@ $(DOUBLES)/process.$(SO): $(DOUBLES)/process.o $(THREADS)
 $(DOUBLES)/vulkan.so: $(DOUBLES)/vulkan.o
 	$(LINK_MODULE) -lvulkan
 
-.PHONY: doubles test-glx test-sanitized bench-dispatch
-doubles: $(DOUBLES)/driver.$(SO) $(DOUBLES)/host.$(SO) $(DOUBLES)/process.$(SO)
-	@if [ $(SYSTEM) = posix ] && pkg-config --exists vulkan; then $(MAKE) -s $(DOUBLES)/vulkan.so; fi
+.PHONY: doubles portable-doubles test-glx test-sanitized bench-dispatch
+portable-doubles: $(DOUBLES)/driver.$(SO) $(DOUBLES)/host.$(SO) $(DOUBLES)/process.$(SO)
+doubles: portable-doubles
+	@if pkg-config --exists vulkan; then $(MAKE) -s $(DOUBLES)/vulkan.so; fi
 
 # Without an X server, the specs about hosts on GLX are pending.
 test-glx: build doubles

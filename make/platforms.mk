@@ -4,9 +4,30 @@ WINDOWS_SPECS ?= spec/core spec/store_spec.lua spec/formats spec/tensor spec/pla
 .PHONY: test-windows test-bundles
 test-windows:
 	@$(MAKE) bundle PLATFORMS=windows-x86_64
-	@$(foreach interpreter,$(INTERPRETERS),$(call cross_make,windows-x86_64,$(interpreter)) -s -j$(JOBS) doubles \
+	@$(foreach interpreter,$(INTERPRETERS),$(call cross_make,windows-x86_64,$(interpreter)) -s -j$(JOBS) portable-doubles \
 	  $(CROSS)/wine-$(interpreter)/lfs.dll &&) true
 	@$(TEST_ENVIRONMENT) INTERPRETERS="$(INTERPRETERS)" xvfb-run -a spec/platforms/windows/check.sh $(WINDOWS_SPECS)
 
 $(CROSS)/wine-%/lfs.dll: $(SOURCES_READY)
 	$(MINGW)gcc -O1 -s -w -shared -I$(SOURCES)/$*/src $(SOURCES)/lua-filesystem/src/lfs.c $($*_DLL) -o $@
+
+OLD_GLIBC = $(CROSS)/glibc-2.17/x86_64-conda-linux-gnu/sysroot
+OLD_LUA = $(CROSS)/glibc-2.17/lua5.4
+ARM_ROOT = $(CROSS)/debian-arm64
+
+test-bundles: bundle examples/love/upscaler.glnn
+	@$(MAKE) -s -j$(JOBS) $(OLD_LUA) $(ARM_ROOT)
+	@$(TEST_ENVIRONMENT) VERSION=$(VERSION) spec/platforms/bundles/check.sh $(OLD_GLIBC) $(OLD_LUA) $(ARM_ROOT)
+
+$(OLD_GLIBC):
+	micromamba create -qy -p "$(CURDIR)/$(CROSS)/glibc-2.17" -c conda-forge sysroot_linux-64=2.17
+
+$(OLD_LUA): | $(OLD_GLIBC) $(SOURCES_READY) $(ZIG)
+	$(ZIG) cc -target x86_64-linux-gnu.2.17 -O1 -s -rdynamic -DLUA_USE_LINUX \
+	  $$(ls $(SOURCES)/lua5.4/src/*.c | grep -v /luac.c) -o $@
+
+# Debian's interpreters and Mesa for Arm, with all that they need, unpacked for qemu.
+$(ARM_ROOT):
+	tools/debian.sh arm64 install --download-only --no-install-recommends lua5.4 luajit libegl1 libgl1-mesa-dri
+	for package in build/apt/arm64/archives/*.deb; do dpkg -x $$package $@.part || exit; done
+	mv $@.part $@

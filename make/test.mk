@@ -1,7 +1,7 @@
 # The specs, and the same on other drivers. docs/testing.md describes each target.
 SPECS ?= spec
 JOBS ?= 2
-DRIVERS ?= llvmpipe minimum angle softpipe zink
+DRIVERS ?= llvmpipe minimum desktop angle softpipe zink
 # Both glnn and Mesa keep their caches under XDG_CACHE_HOME, and lavapipe complains without XDG_RUNTIME_DIR.
 TEST_ENVIRONMENT = XDG_CACHE_HOME="$(CURDIR)/build" XDG_RUNTIME_DIR="$${XDG_RUNTIME_DIR:-$(CURDIR)/build}" \
   LUA="$(LUA)" JOBS=$(JOBS) BUILD="$(BUILD)" CASES="$(wildcard $(CASES))"

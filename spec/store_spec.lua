@@ -160,15 +160,16 @@ describe("a file", function()
     assert(store.make_folder(folder))
     folder = store.real_path(folder)
   end)
-  after_each(
-    function()
-      os.execute(
-        (files.windows and 'rmdir /s /q "%s"' or "rm -r '%s'"):format(
-          files.windows and folder:gsub("/", "\\") or folder
-        )
-      )
+  -- Never with cmd's recursive removal: given a long path, Wine's empties the working folder instead.
+  after_each(function()
+    if not files.windows then return shell(("rm -r '%s'"):format(folder)) end
+    for _, place in ipairs { folder .. "/net", folder } do
+      for _, file in ipairs(store.list_files(place)) do
+        store.remove_file(place .. "/" .. file.name)
+      end
+      store.remove_file(place)
     end
-  )
+  end)
 
   it("is read whole or in part", function()
     local path = folder .. "/" .. ("n"):rep(255)
@@ -195,6 +196,10 @@ describe("a file", function()
     assert.same({ deep .. "/", "сеть 🙂.glnn" }, { files.split(path) })
     assert.is_true(files.is_folder(deep) and store.touch(path) and store.remove_file(path))
     assert.same({ nil, nil, false }, { files.size(path), files.size(deep), files.is_folder(path) })
+    while deep ~= folder do
+      assert.is_true(store.remove_file(deep))
+      deep = deep:match "^(.*)/"
+    end
   end)
 
   it("may be named with backslashes on Windows, where they cannot lead out of a model's folder either", function()

@@ -31,6 +31,6 @@ for file in $found; do
 done
 wait
 
-awk '/^counts / { passed += $2; failed += $3; skipped += $4; next }
+awk '{ sub(/\r$/, "") } /^counts / { passed += $2; failed += $3; skipped += $4; next }
   NF { print }
   END { printf "%d passed, %d failed, %d skipped\n", passed, failed, skipped; exit failed || !(passed + skipped) }' "$logs"/*

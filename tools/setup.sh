@@ -11,7 +11,7 @@ specs="lua-busted libonnx-testdata locales libgl-dev libglx-dev libx11-dev libvu
   espeak-ng"
 luajit="luajit libluajit-5.1-dev"
 display="xvfb xauth"
-linters="lua-check clang-format clang-tidy shellcheck libsdl2-dev"
+linters="lua-check clang-format clang-tidy shellcheck libsdl2-dev mingw-w64-x86-64-dev"
 # ANGLE, which tools/angle.sh unpacks, links against libxext6.
 drivers="glslang-tools libxext6"
 bundles="gcc-mingw-w64-x86-64-win32 dpkg-dev patch bzip2 xz-utils python3-pip zip"

@@ -32,6 +32,14 @@ for driver in $DRIVERS; do
   case $driver in
     llvmpipe) run_on llvmpipe llvmpipe "${specs[*]}" "${llvmpipe[@]}" ;;
     minimum) run_on minimum llvmpipe "${specs[*]}" "${llvmpipe[@]}" GLNN_LIMITS=minimum GLNN_DEBUG=1 ;;
+    desktop)
+      # OpenGL 4.3 and nothing more, so that glnn must use its second dialect.
+      hidden="-GL_ARB_ES3_1_compatibility -GL_ARB_ES3_2_compatibility"
+      limited=("${llvmpipe[@]}" MESA_GLES_VERSION_OVERRIDE=3.0 MESA_GL_VERSION_OVERRIDE=4.3 MESA_GLSL_VERSION_OVERRIDE=430)
+      run_on desktop llvmpipe "${specs[*]}" "${limited[@]}" "MESA_EXTENSION_OVERRIDE=$hidden"
+      run_on bare-mix llvmpipe spec/core/dialect_spec.lua "${limited[@]}" \
+        "MESA_EXTENSION_OVERRIDE=$hidden -GL_EXT_shader_integer_mix"
+      ;;
     softpipe) run_on softpipe softpipe spec/core LIBGL_ALWAYS_SOFTWARE=1 GALLIUM_DRIVER=softpipe ;;
     zink)
       lavapipe=/usr/share/vulkan/icd.d/lvp_icd.$(uname -m).json

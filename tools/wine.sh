@@ -10,4 +10,4 @@ export WINEPREFIX=$cross/wine WINEDEBUG=-all WINEDLLOVERRIDES="mscoree,mshtml,wi
 export WINEPATH=Z:$cross/wine-$INTERPRETER GLNN_BUNDLE=Z:$build/bundle LUA_INIT=@spec/platforms/windows/prepare.lua
 export LUA_PATH="./?.lua;/usr/share/lua/5.1/?.lua;/usr/share/lua/5.1/?/init.lua"
 export LUA_CPATH="$build/?.dll;$cross/wine-$INTERPRETER/?.dll"
-exec wine "$cross/wine-$INTERPRETER/$INTERPRETER.exe" "$@"
+exec timeout 900 wine "$cross/wine-$INTERPRETER/$INTERPRETER.exe" "$@"

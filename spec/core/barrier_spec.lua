@@ -160,7 +160,7 @@ describe("barriers", function()
 
   for _, how in ipairs { "adopt", "share" } do
     it("stand on both sides of a host's turn, with " .. how, function()
-      assert.is_true(host.open("egl", "es"))
+      assert.is_true(host.open())
       local guest = driver.context { [how] = true }
       local add = support.add(guest, guest:buffer(4), guest:buffer(4), 1)
       driver.calls()

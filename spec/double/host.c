@@ -22,9 +22,9 @@ MORE_FUNCTIONS(DEFINE)
 
 static bool desktop;
 
-static bool open_context(const char *system, const char *api) {
-  desktop = strcmp(api, "gl") == 0;
-  if (!host_context_open(system, desktop) || !glnn_gl_load(host_look_up)) {
+static bool open_context(const char *system, host_api api) {
+  desktop = api != HOST_ES;
+  if (!host_context_open(system, api) || !glnn_gl_load(host_look_up)) {
     host_context_close();
     return false;
   }
@@ -33,11 +33,12 @@ static bool open_context(const char *system, const char *api) {
   return true;
 }
 
-/* host.open("egl" | "glx" | "wgl", "es" | "gl"): whether such a context is now current. With neither, any will do. */
+/* host.open("egl" | "glx" | "wgl", "es" | "gl" | "old gl"): whether such a context is now current. An old one asks EGL
+ * for only OpenGL 4.1. What is left out may be any that works. */
 static int host_open(lua_State *L) {
-  const char *system = luaL_optstring(L, 1, NULL), *api = luaL_optstring(L, 2, NULL);
-  lua_pushboolean(L,
-                  api != NULL ? open_context(system, api) : open_context(system, "es") || open_context(system, "gl"));
+  const char *system = luaL_optstring(L, 1, NULL);
+  host_api api = (host_api)luaL_checkoption(L, 2, "es", (const char *const[]){"es", "gl", "old gl", NULL});
+  lua_pushboolean(L, open_context(system, api) || (lua_isnoneornil(L, 2) && open_context(system, HOST_GL)));
   return 1;
 }
 

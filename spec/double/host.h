@@ -6,8 +6,10 @@
 
 enum { HOST_SIDE = 4, HOST_CURRENT_COUNT = 8 };
 
+typedef enum { HOST_ES, HOST_GL, HOST_OLD_GL } host_api;
+
 /* Makes a context on "egl", "glx" or "wgl", or with NULL on the platform's usual one. False if there is none such. */
-bool host_context_open(const char *system, bool desktop);
+bool host_context_open(const char *system, host_api api);
 
 /* Takes up or lets go of the context, and says whether it is now current. */
 bool host_context_use(bool current);

@@ -18,6 +18,14 @@ typedef struct {
   char result[256];
 } job;
 
+/* Under Wine, glnn comes from a bundle. */
+static lua_State *new_state(void) {
+  lua_State *L = luaL_newstate();
+  luaL_openlibs(L);
+  (void)luaL_dostring(L, "local bundle = os.getenv 'GLNN_BUNDLE' if bundle then dofile(bundle .. '/glnn.lua') end");
+  return L;
+}
+
 static void run_job(void *argument) {
   job *work = argument;
   lua_State *L = work->state;
@@ -33,7 +41,7 @@ static int threads(lua_State *L) {
   luaL_argcheck(L, count >= 1 && count <= MAX_THREADS, 1, "out of range");
   job jobs[MAX_THREADS] = {0};
   glnn_thread handles[MAX_THREADS];
-  for (int i = 0; i < count; i++) luaL_openlibs(jobs[i].state = luaL_newstate());
+  for (int i = 0; i < count; i++) jobs[i].state = new_state();
   for (int source = 2; source <= sources; source++) {
     for (int i = 0; i < count; i++) jobs[i].source = luaL_checkstring(L, source);
     for (int i = 0; i < count; i++) handles[i] = (glnn_thread){.run = run_job, .data = &jobs[i]};

@@ -44,7 +44,7 @@ end)
 
 describe("from C, a host hands over", function()
   it("a texture and a buffer", function()
-    assert(host.open("egl", "es"))
+    assert(host.open())
     local context, picture = glnn.context { adopt = true }, support.noise(64)
     finally(function()
       context:close()

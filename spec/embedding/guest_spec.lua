@@ -6,7 +6,7 @@ local tour = require "spec.embedding.tour"
 describe("the whole API", function()
   for how, options in pairs { adopted = { adopt = true }, shared = { share = true }, separate = {} } do
     it("works in a context that is " .. how .. ", and leaves the host's unusual state as found", function()
-      assert(host.open("egl", "es"))
+      assert(host.open())
       finally(host.close)
       assert.equal(0, host.scramble())
       local found = host.snapshot()

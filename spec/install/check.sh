@@ -20,17 +20,20 @@ classify() {
   echo "ok  $1"
 }
 
+version=$(sed -n 's/^#define GLNN_VERSION "\(.*\)"/\1/p' "$checkout/src/glnn.h")
+rockspec=glnn-$version-1.rockspec
 rocks() { quietly luarocks --lua-version=5.4 "$@"; }
 
 (cd "$checkout" && rocks make --tree "$work/made")
 classify "luarocks make" lua5.4 5.4 made
+quietly made/bin/glnn inspect colour.onnx
 
 rocks pack --tree made glnn
-rocks install --tree packed glnn-scm-1.*.rock
+rocks install --tree packed "glnn-$version-1".*.rock
 classify "a packed rock" lua5.4 5.4 packed
 
-sed "s|git+file://[^\"]*|git+file://$checkout|" "$checkout/glnn-scm-1.rockspec" >glnn-scm-1.rockspec
-rocks build --tree "$work/cloned" glnn-scm-1.rockspec
+sed "s|git+file://[^\"]*|git+file://$checkout|" "$checkout/$rockspec" >"$rockspec"
+rocks build --tree "$work/cloned" "$rockspec"
 classify "a rock built from git" lua5.4 5.4 cloned
 
 (cd "$checkout" &&
@@ -39,6 +42,8 @@ classify "a rock for LuaJIT" luajit 5.1 jit
 
 quietly make -C "$checkout" install DESTDIR="$work/staged files" PREFIX=/opt/glnn
 classify "make install" lua5.4 5.4 "staged files/opt/glnn"
+quietly make -C "$checkout" install-modules install-command PREFIX="$work/own"
+quietly own/bin/glnn inspect colour.onnx
 grep -qx libdir=/opt/glnn/lib "staged files/opt/glnn/lib/pkgconfig/glnn.pc"
 quietly make -C "$checkout" uninstall DESTDIR="$work/staged files" PREFIX=/opt/glnn
 if find "staged files" -type f | grep .; then exit 1; fi

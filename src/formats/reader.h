@@ -7,6 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "error.h"
 #include "formats/bounds.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "arrays are handed over as the files store them");
@@ -30,10 +31,10 @@ glnn_reader glnn_reader_start(const char *subject, glnn_bytes file, void *host);
 void glnn_reader_release(glnn_reader *reader);
 
 /* Fails because the file breaks its format's rules. */
-_Noreturn void glnn_damaged(glnn_reader *reader, const char *format, ...) __attribute__((format(printf, 2, 3)));
+_Noreturn void glnn_damaged(glnn_reader *reader, const char *format, ...) GLNN_PRINTF(2, 3);
 
 /* Fails because the file may be valid, but is past a limit or needs what we lack. */
-_Noreturn void glnn_unsupported(glnn_reader *reader, const char *format, ...) __attribute__((format(printf, 2, 3)));
+_Noreturn void glnn_unsupported(glnn_reader *reader, const char *format, ...) GLNN_PRINTF(2, 3);
 
 _Noreturn void glnn_out_of_memory(glnn_reader *reader);
 
@@ -47,7 +48,7 @@ void *glnn_scratch(glnn_reader *reader, uint64_t size);
 void *glnn_scratch_guarded(glnn_reader *reader, uint64_t size, void (*release)(void *memory));
 
 /* Formatted text in scratch memory. */
-const char *glnn_format(glnn_reader *reader, const char *format, ...) __attribute__((format(printf, 2, 3)));
+const char *glnn_format(glnn_reader *reader, const char *format, ...) GLNN_PRINTF(2, 3);
 
 /* Text in scratch memory, ending at the first zero byte if there is one. */
 const char *glnn_to_text(glnn_reader *reader, glnn_bytes bytes);

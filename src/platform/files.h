@@ -36,6 +36,7 @@ bool glnn_path_resolve(const char *path, char resolved[GLNN_PATH_SIZE]);
 /* Replaces whatever is at `to`, in one step. */
 bool glnn_path_rename(const char *from, const char *to);
 
+/* A file, or a folder that is empty. */
 bool glnn_path_remove(const char *path);
 
 /* Marks a file as modified now. */

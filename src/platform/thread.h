@@ -32,4 +32,7 @@ typedef struct {
 bool glnn_thread_start(glnn_thread *thread);
 void glnn_thread_join(glnn_thread *thread);
 
+/* Has one function called as the process exits, but only while its other threads still run. */
+void glnn_before_exit(void (*function)(void));
+
 #endif

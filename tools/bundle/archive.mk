@@ -13,10 +13,12 @@ $(BUNDLED_FILES): $(STAGE)/glnn/glnn-%-$(TARGET).$(SO): $$(call objects,$$*)
 	@mkdir -p $(@D)
 	$(LINK_MODULE) $($*_LIBS)
 
-$(ARCHIVE): $(BUNDLED_FILES) tools/bundle/glnn.lua tools/bundle/README.txt $(SOURCES_READY)
+$(ARCHIVE): $(BUNDLED_FILES) tools/bundle/glnn.lua tools/bundle/README.txt bin/glnn $(SOURCES_READY)
 	@mkdir -p $(@D)
 	sed 's/@VERSION@/$(VERSION)/; s/@MODULES@/$(filter-out core,$(BUNDLED_MODULES))/' tools/bundle/glnn.lua >$(STAGE)/glnn.lua
 	cp tools/bundle/README.txt $(SOURCES)/LICENSES.txt $(STAGE)/glnn
+	$(call command,$(lastword $(subst -, ,$(TARGET))),dofile(arg[0]:gsub("[^/\\]*$$", "") .. "../glnn.lua")) >$(STAGE)/glnn/glnn
+	chmod 755 $(STAGE)/glnn/glnn
 	rm -f $@
-	cd $(STAGE) && zip -qX $(abspath $@) glnn.lua glnn/*.$(SO) glnn/*.txt
+	cd $(STAGE) && zip -qX $(abspath $@) glnn.lua glnn/glnn glnn/*.$(SO) glnn/*.txt
 	@echo $@

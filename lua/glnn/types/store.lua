@@ -46,6 +46,7 @@ function store.touch(path) end
 ---@return { name: string, size: number, modified: number }[]
 function store.list_files(path) end
 
+---Removes a file, or a folder that is empty.
 ---@param path string
 ---@return boolean done
 function store.remove_file(path) end

@@ -14,6 +14,7 @@ static struct {
   EGLContext egl;
   EGLSurface surface;
   bool desktop;
+  EGLint minor_version;
 } host;
 
 bool host_context_use(bool current) {
@@ -29,7 +30,7 @@ static void open_egl(void) {
   const EGLint wanted[] = {EGL_RENDERABLE_TYPE, host.desktop ? EGL_OPENGL_BIT : EGL_OPENGL_ES3_BIT, EGL_SURFACE_TYPE,
                            EGL_PBUFFER_BIT, EGL_NONE};
   const EGLint version[] = {EGL_CONTEXT_MAJOR_VERSION, host.desktop ? 4 : 3, EGL_CONTEXT_MINOR_VERSION,
-                            host.desktop ? 3 : 1, EGL_NONE};
+                            host.minor_version, EGL_NONE};
   EGLConfig config = NULL;
   EGLint count = 0;
   if (!eglInitialize(host.display, NULL, NULL) || !eglChooseConfig(host.display, wanted, &config, 1, &count) ||
@@ -57,8 +58,9 @@ static void open_glx(void) {
   XFree((void *)configs);
 }
 
-bool host_context_open(const char *system, bool desktop) {
-  host.desktop = desktop;
+bool host_context_open(const char *system, host_api api) {
+  host.desktop = api != HOST_ES;
+  host.minor_version = api == HOST_GL ? 3 : 1;
   if (system == NULL || strcmp(system, "egl") == 0) {
     open_egl();
   } else if (strcmp(system, "glx") == 0) {

@@ -21,7 +21,7 @@ bool host_context_use(bool current) {
 }
 
 /* A desktop context is of the old kind, as many games' are. */
-bool host_context_open(const char *system, bool desktop) {
+bool host_context_open(const char *system, host_api api) {
   if (system != NULL && strcmp(system, "wgl") != 0) return false;
   window = CreateWindowA("static", "host", WS_POPUP, 0, 0, HOST_SIDE, HOST_SIDE, NULL, NULL, NULL, NULL);
   surface = GetDC(window);
@@ -29,7 +29,7 @@ bool host_context_open(const char *system, bool desktop) {
       .nSize = sizeof format, .nVersion = 1, .dwFlags = PFD_DRAW_TO_WINDOW | PFD_SUPPORT_OPENGL};
   SetPixelFormat(surface, ChoosePixelFormat(surface, &format), &format);
   context = wglCreateContext(surface);
-  if (desktop || !host_context_use(true)) return host_context_use(true);
+  if (api != HOST_ES || !host_context_use(true)) return host_context_use(true);
 
   const int es[] = {WGL_CONTEXT_MAJOR_VERSION_ARB, 3, WGL_CONTEXT_PROFILE_MASK_ARB, WGL_CONTEXT_ES_PROFILE_BIT_EXT, 0};
   HGLRC old = context;

@@ -14,5 +14,6 @@ for INTERPRETER in $INTERPRETERS; do
   export INTERPRETER
   echo "== $INTERPRETER under Wine"
   LUA=tools/wine.sh tools/run_specs.sh "$@" || status=1
+  tools/wine.sh examples/upscale.lua "build/cross/upscaled-$INTERPRETER.png" || status=1
 done
 exit $status

@@ -46,7 +46,7 @@ bool glnn_path_resolve(const char *path, char resolved[GLNN_PATH_SIZE]) { return
 
 bool glnn_path_rename(const char *from, const char *to) { return rename(from, to) == 0; }
 
-bool glnn_path_remove(const char *path) { return unlink(path) == 0; }
+bool glnn_path_remove(const char *path) { return remove(path) == 0; }
 
 bool glnn_path_touch(const char *path) { return utimensat(AT_FDCWD, path, NULL, 0) == 0; }
 

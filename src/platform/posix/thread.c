@@ -1,6 +1,7 @@
 #include "platform/thread.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <time.h>
 
 void glnn_lock(glnn_mutex *mutex) { pthread_mutex_lock(mutex); }
@@ -27,3 +28,5 @@ static void *run(void *argument) {
 bool glnn_thread_start(glnn_thread *thread) { return pthread_create(&thread->handle, NULL, run, thread) == 0; }
 
 void glnn_thread_join(glnn_thread *thread) { pthread_join(thread->handle, NULL); }
+
+void glnn_before_exit(void (*function)(void)) { atexit(function); }

@@ -144,7 +144,7 @@ bool glnn_path_rename(const char *from, const char *to) {
 
 bool glnn_path_remove(const char *path) {
   wide_path wide;
-  return widen(path, wide) && (DeleteFileW(wide) || fail());
+  return widen(path, wide) && (DeleteFileW(wide) || RemoveDirectoryW(wide) || fail());
 }
 
 bool glnn_path_touch(const char *path) {

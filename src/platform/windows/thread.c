@@ -3,6 +3,8 @@
 #include <math.h>
 #include <windows.h>
 
+#include "platform/system.h"
+
 _Static_assert(sizeof(glnn_mutex) == sizeof(SRWLOCK) && sizeof(glnn_condition) == sizeof(CONDITION_VARIABLE),
                "each is one pointer");
 
@@ -31,4 +33,22 @@ bool glnn_thread_start(glnn_thread *thread) {
 void glnn_thread_join(glnn_thread *thread) {
   WaitForSingleObject(thread->handle, INFINITE);
   CloseHandle(thread->handle);
+}
+
+static void (*exit_function)(void);
+
+static void call_unless_too_late(void) {
+  glnn_function is_ending = glnn_library_function(glnn_library_find("ntdll.dll"), "RtlDllShutdownInProgress");
+  if (is_ending != NULL && !((BOOLEAN(WINAPI *)(void))is_ending)()) exit_function();
+}
+
+/* A DLL's own atexit runs after the threads have been killed, so this joins the list of each C library that the
+ * program may exit through. */
+void glnn_before_exit(void (*function)(void)) {
+  static const char *const registrars[][2] = {{"msvcrt.dll", "atexit"}, {"ucrtbase.dll", "_crt_atexit"}};
+  exit_function = function;
+  for (size_t i = 0; i < sizeof registrars / sizeof *registrars; i++) {
+    glnn_function enlist = glnn_library_function(glnn_library_find(registrars[i][0]), registrars[i][1]);
+    if (enlist != NULL) ((int (*)(void (*)(void)))enlist)(call_unless_too_late);
+  }
 }

@@ -1,31 +1,37 @@
 rockspec_format = "3.0"
 package = "glnn"
-version = "scm-1"
+version = "0.2.0-1"
 
 -- `luarocks make` builds the checkout and ignores this. For `luarocks build`, put your clone's URL here.
 source = { url = "git+file:///path/to/glnn" }
 
 description = {
-  summary = "Neural-network inference on OpenGL ES 3.1 compute shaders",
+  summary = "Neural-network inference on OpenGL ES 3.1 and OpenGL 4.3 compute shaders",
   detailed = "Runs ONNX and TFLite models, tensors and your own shaders on the GPU, headless or inside a game.",
   license = "MIT",
 }
 
-supported_platforms = { "linux" }
+supported_platforms = { "linux", "windows" }
 
 -- 5.1 stands for LuaJIT 2.1.
 dependencies = { "lua >= 5.1, ~= 5.2, ~= 5.3, < 5.5" }
 
 external_dependencies = {
-  EGL = { header = "EGL/egl.h", library = "EGL" },
-  GLES = { header = "GLES3/gl31.h", library = "GLESv2" },
+  GLES = { header = "GLES3/gl31.h" },
   JANSSON = { header = "jansson.h", library = "jansson" },
   JPEG = { header = "jpeglib.h", library = "jpeg" },
+  PCRE2 = { header = "pcre2.h", library = "pcre2-8" },
   PNG = { header = "png.h", library = "png" },
   PROTOBUF_C = { header = "protobuf-c/protobuf-c.h", library = "protobuf-c", program = "protoc-c" },
+  SNDFILE = { header = "sndfile.h", library = "sndfile" },
+  UTF8PROC = { header = "utf8proc.h", library = "utf8proc" },
   XXHASH = { header = "xxhash.h" },
   ZLIB = { header = "zlib.h", library = "z" },
+  platforms = { unix = { EGL = { header = "EGL/egl.h" } } },
 }
+
+local includes = "-I$(GLES_INCDIR) -I$(JANSSON_INCDIR) -I$(JPEG_INCDIR) -I$(PCRE2_INCDIR) -I$(PNG_INCDIR)"
+  .. " -I$(PROTOBUF_C_INCDIR) -I$(SNDFILE_INCDIR) -I$(UTF8PROC_INCDIR) -I$(XXHASH_INCDIR) -I$(ZLIB_INCDIR)"
 
 build = {
   type = "make",
@@ -37,12 +43,16 @@ build = {
     LUA = "$(LUA)",
     CFLAGS = "$(CFLAGS)",
     LUA_CFLAGS = "-I$(LUA_INCDIR)",
-    CPPFLAGS = "-I$(EGL_INCDIR) -I$(GLES_INCDIR) -I$(JANSSON_INCDIR) -I$(JPEG_INCDIR) -I$(PNG_INCDIR)"
-      .. " -I$(PROTOBUF_C_INCDIR) -I$(XXHASH_INCDIR) -I$(ZLIB_INCDIR)",
-    LDFLAGS = "-L$(EGL_LIBDIR) -L$(GLES_LIBDIR) -L$(JANSSON_LIBDIR) -L$(JPEG_LIBDIR) -L$(PNG_LIBDIR)"
-      .. " -L$(PROTOBUF_C_LIBDIR) -L$(ZLIB_LIBDIR)",
+    CPPFLAGS = includes,
+    LDFLAGS = "-L$(JANSSON_LIBDIR) -L$(JPEG_LIBDIR) -L$(PCRE2_LIBDIR) -L$(PNG_LIBDIR) -L$(PROTOBUF_C_LIBDIR)"
+      .. " -L$(SNDFILE_LIBDIR) -L$(UTF8PROC_LIBDIR) -L$(ZLIB_LIBDIR)",
     LUADIR = "$(LUADIR)",
     CMODDIR = "$(LIBDIR)",
   },
+  platforms = {
+    unix = { variables = { CPPFLAGS = includes .. " -I$(EGL_INCDIR)" } },
+    windows = { variables = { LUA_LIBS = "$(LUA_LIBDIR)/$(LUALIB)" } },
+  },
+  install = { bin = { glnn = "bin/glnn" } },
   copy_directories = {},
 }
