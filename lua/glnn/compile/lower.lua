@@ -149,7 +149,7 @@ function Lowering:compute(group)
     map.run(self.schedule, view, assert(followers))
     return view
   end
-  local half = not self:keeps_fp32(group)
+  local half = not (self.places.exact[group] or self:keeps_fp32(group))
   local inputs = list.map(root.inputs, function(input, index)
     if root.operator.packed then return self:packed_view(input, half) end
     local is_table = input.constant and index == 1 and ops.is(root, "gather")

@@ -4,6 +4,7 @@ local dtypes = require "glnn.base.dtypes"
 local graph = require "glnn.compile.graph"
 local list = require "glnn.base.list"
 local ops = require "glnn.ops"
+local precision = require "glnn.compile.precision"
 local shapes = require "glnn.base.shapes"
 local sizes = require "glnn.base.sizes"
 local views = require "glnn.kernels.views"
@@ -13,33 +14,6 @@ local placement = {}
 ---@param value glnn.Value
 ---@return integer
 local function channels(value) return value.shape[#value.shape] or 1 end
-
----Products and pools give halves, and so does whatever only rearranges halves or works on them one by one. Sums stay
----whole, as do their terms and all that follows from them before the next product: that covers the statistics of
----norms and softmax, however they are spelled.
----@param groups glnn.Group[]
----@param keeps fun(group: glnn.Group): boolean
----@return table<glnn.Value, boolean>
-local function find_halves(groups, keeps)
-  local function is_float_input(_, value) return not value.operator and dtypes.is_float(value.dtype) end
-  local summed, halves = {}, setmetatable({}, { __index = is_float_input })
-  for _, group in ipairs(groups) do
-    if group.root and ops.is(group.root, "reduce") then summed[group.root.inputs[1]] = true end
-  end
-  for _, group in ipairs(groups) do
-    local root, result = group.root, group.result
-    local inside = list.join({ root }, group.members)
-    local function is_half(input)
-      local stored = graph.is_computed(input) or result.operator.restride
-      return stored and halves[input] or input.constant or list.find(inside, input)
-    end
-    local follows = list.all(inside, function(value) return list.all(value.inputs, is_half) end)
-    local narrow = root and root.operator.packed
-      or follows and not summed[result] and not (root and ops.is(root, "reduce"))
-    halves[result] = narrow and dtypes.is_float(result.dtype) and not keeps(group)
-  end
-  return halves
-end
 
 ---What the readers of each value would like: true for whole slices, false for elements in order.
 ---@param groups glnn.Group[]
@@ -102,6 +76,7 @@ end
 ---@field home table<glnn.Value, glnn.View> # where a kernel writes each result that is not a view
 ---@field wanted table<glnn.Value, glnn.View> # where a result must end up, by a copy if it is not already there
 ---@field halves table<glnn.Value, boolean>
+---@field exact table<glnn.Group, boolean> # their weights and inputs must stay in fp32 too
 
 ---@param schedule glnn.Schedule
 ---@param groups glnn.Group[]
@@ -110,7 +85,11 @@ end
 ---@param keeps? fun(group: glnn.Group): boolean # which groups stay in fp32; nil for all
 ---@return glnn.Placement
 function placement.decide(schedule, groups, uses, wanted, keeps)
-  local halves, wishes, home = keeps and find_halves(groups, keeps) or {}, find_wishes(groups), {}
+  local halves, exact = {}, {}
+  if keeps then
+    halves, exact = precision.decide(groups, keeps)
+  end
+  local wishes, home = find_wishes(groups), {}
 
   local function offer(value, view)
     if view and uses[value] == 1 and graph.is_computed(value) then wanted[value] = view end
@@ -139,7 +118,7 @@ function placement.decide(schedule, groups, uses, wanted, keeps)
       offer(value.inputs[1], views.reshape(view, value.inputs[1].shape))
     end
   end
-  return { home = home, wanted = wanted, halves = halves }
+  return { home = home, wanted = wanted, halves = halves, exact = exact }
 end
 
 return placement

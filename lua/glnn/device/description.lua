@@ -74,8 +74,6 @@ end
 
 ---The description of a context's device, which also has every field of `context:info()`.
 ---@type fun(context: glnn.Context): glnn.DeviceDescription
-description.of = caches.define(
-  function(context) return description.from_info(context:info(), os.getenv "GLNN_QUIRKS") end
-)
+description.of = caches.define(function(context) return description.from_info(context:info()) end)
 
 return description
