@@ -22,6 +22,13 @@ describe("glnn.elementwise", function()
     assert.same({ 0, 3 }, swish(glnn.ones { 0, 3 }).shape)
   end)
 
+  it("takes whole numbers as floats, unless they are meant as integers", function()
+    local x = glnn.tensor { 3, 4 }
+    both_ways({ 6.25, 8.25 }, glnn.elementwise "x * 2 + 25e-2 * vec2(1, 1).x", { x })
+    both_ways({ 1, 2 }, glnn.elementwise "int(x) / 2", { x })
+    expect.error(function() glnn.elementwise "y * 2"(x) end, "'y * 2' does not compile: ", "with the floats x")
+  end)
+
   it("broadcasts tensors and numbers, whatever their names", function()
     local pick = glnn.elementwise("b > 0.0 ? a : -value", { inputs = { "b", "a", "value" } })
     local inputs = { glnn.tensor { { 1 }, { -1 } }, glnn.tensor { 1, 2, 3 } }
@@ -136,6 +143,49 @@ describe("glnn.kernel", function()
     local values = (glnn.arange(20) % 3):to("uint8")
     both_ways({ 14, 14, 12 }, function(x) return histogram(x) * 2 end, { values })
     expect.near({ 0, 0, 0 }, histogram(glnn.zeros({ 0 }, "int32")))
+  end)
+
+  it("gives several results, each with its own shape and dtype", function()
+    local split = glnn.kernel {
+      source = [=[
+        #version 310 es
+        layout(local_size_x = 4) in;
+        layout(std430, binding = 0) readonly buffer Source { float source[]; };
+        layout(std430, binding = 1) writeonly buffer Halves { float halves[]; };
+        layout(std430, binding = 2) buffer Signs { int signs[]; };
+        uniform int count;
+        void main() {
+          int i = int(gl_GlobalInvocationID.x);
+          if (i >= count) return;
+          halves[i] = source[i] / 2.0;
+          atomicAdd(signs[int(sign(source[i])) + 1], 16777217);
+        }]=],
+      inputs = { "Source" },
+      outputs = { "Halves", "Signs" },
+      dtype = { "float32", "int32" },
+      shape = function(source) return source, { 3 } end,
+      uniforms = function(source) return { count = source[1] * source[2] } end,
+    }
+    local x = glnn.tensor { { -1, 3, 5 }, { 7, -9, 11 }, { 1, 1, 1 } }
+    local model = glnn.compile(split, { x })
+    for _, run in ipairs { split, model, model } do
+      local halves, signs = run(x)
+      assert.same({ { -0.5, 1.5, 2.5 }, { 3.5, -4.5, 5.5 }, { 0.5, 0.5, 0.5 } }, halves:totable())
+      assert.same({ 2 * 16777217, 0, 7 * 16777217 }, signs:totable())
+    end
+  end)
+
+  it("refuses a tensor that its block would reinterpret", function()
+    local floats, bytes = glnn.ones { 2 }, glnn.ones({ 2 }, "uint8")
+    expect.error(function() outer()(floats, bytes) end, "block 'B' holds float, but its tensor is uint8")
+    expect.error(function() outer { dtype = "int32" }(floats, floats) end, "block 'Result' holds float", "int32")
+    local as_integers = OUTER:gsub("float a%[%];", "highp int a[]; // not float\n"):gsub("a%[i / size.y%]", "float(%0)")
+    expect.error(
+      function() outer { source = as_integers }(floats, floats) end,
+      "'A' holds int, but its tensor is float32"
+    )
+    local as_bits = OUTER:gsub("float a%[", "uint a["):gsub("a%[i / size.y%]", "uintBitsToFloat(%0)")
+    expect.near({ { 1, 1 }, { 1, 1 } }, outer { source = as_bits }(floats, floats))
   end)
 
   it("names what does not match the shader", function()

@@ -8,6 +8,7 @@ local map = require "glnn.kernels.map"
 local pointwise = require "glnn.ops.pointwise"
 local registry = require "glnn.ops.registry"
 local shapes = require "glnn.base.shapes"
+local views = require "glnn.kernels.views"
 
 local custom = {}
 
@@ -98,13 +99,7 @@ local function check_uniform(value, depth)
 end
 
 ---@param attributes table
----@param input_count integer
-function custom.check_kernel(attributes, input_count)
-  check.type("kernel: the source", attributes.source, "string")
-  check.choice("kernel: the dtype", attributes.dtype, { "float32", "int32" })
-  if #custom.check_names("kernel", attributes.names) ~= input_count + 1 or input_count == 0 then
-    errors.raise("kernel: expected %d inputs, got %d", #attributes.names - 1, input_count)
-  end
+function custom.check_launch(attributes)
   if #check.type("kernel: groups", attributes.groups, "table") < 1 or #attributes.groups > 3 then
     errors.raise("kernel: groups must be a list of one to three counts")
   end
@@ -117,24 +112,62 @@ function custom.check_kernel(attributes, input_count)
   end
 end
 
--- Attributes: source, shape, dtype, groups, uniforms, and the names of the inputs' blocks and then the output's.
+---@param attributes table
+---@param shape integer[]
+---@return integer
+local function count_outputs(attributes, shape)
+  if attributes.counts == nil then return 1 end
+  local total = 0
+  for _, count in ipairs(check.type("kernel: counts", attributes.counts, "table")) do
+    total = total + check.whole("kernel: a count", count, 0)
+  end
+  if not list.equal(shape, { total }) then errors.raise("kernel: the outputs' counts do not add up to the result") end
+  return #attributes.counts
+end
+
+-- Attributes: source, shape, dtype, groups, uniforms, and the names of the inputs' blocks and then the outputs'. With
+-- `counts` there is an output of each count, and the result is all of them, end to end.
 registry.define("custom_kernel", {
   infer = function(attributes, ...)
-    custom.check_kernel(attributes, select("#", ...))
-    return shapes.check("kernel", attributes.shape), attributes.dtype
+    check.type("kernel: the source", attributes.source, "string")
+    custom.check_launch(attributes)
+    local shape, input_count = shapes.check("kernel", attributes.shape), select("#", ...)
+    local expected = #custom.check_names("kernel", attributes.names) - count_outputs(attributes, shape)
+    if input_count ~= expected or input_count == 0 then
+      errors.raise("kernel: expected %d inputs, got %d", expected, input_count)
+    end
+    return shape, check.choice("kernel: the dtype", attributes.dtype, { "float32", "int32" })
   end,
   dense = true,
   final = true,
   lower = function(schedule, value, target, ...)
     local attributes, bind = value.attributes, {}
-    for index, view in ipairs(list.join({ ... }, { target.view })) do
+    local function allocate(count) return schedule:allocate({ math.max(count, 1) }, value.dtype) end
+    local outputs = attributes.counts and list.map(attributes.counts, allocate) or { target.view }
+    for index, view in ipairs(list.join({ ... }, outputs)) do
       bind[attributes.names[index]] = map.dense(schedule, view).slot
     end
-    map.clear(schedule, target.view)
-    if list.find(attributes.groups, 0) then return end
-    local source, groups, uniforms = attributes.source, attributes.groups, attributes.uniforms
-    schedule:add { kernel = "custom", source = source, groups = groups, uniforms = uniforms, bind = bind }
+    for _, output in ipairs(outputs) do
+      map.clear(schedule, output)
+    end
+    if not list.find(attributes.groups, 0) then
+      local source, groups, uniforms = attributes.source, attributes.groups, attributes.uniforms
+      schedule:add { kernel = "custom", source = source, groups = groups, uniforms = uniforms, bind = bind }
+    end
+    local first = 0
+    for index, count in ipairs(attributes.counts or {}) do
+      if count > 0 then map.copy(schedule, outputs[index], views.slice(target.view, { first }, { 1 }, { count })) end
+      first = first + count
+    end
   end,
+})
+
+registry.define("float_from_bits", {
+  infer = function(_, words)
+    check.choice("float_from_bits: the dtype", words.dtype, { "int32" })
+    return words.shape, "float32"
+  end,
+  glsl = function() return { text = "intBitsToFloat(a)", dtype = "int32" } end,
 })
 
 return custom
