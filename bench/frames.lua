@@ -13,11 +13,11 @@ local function is_language_model(path) return path:find "%.gguf$" or require("gl
 -- Inside a job this pauses by itself.
 local function first_result(path)
   if is_language_model(path) then return glnn.text.load(path):generate("Hello", { max_tokens = 1, temperature = 0 }) end
-  local model = glnn.load(path)
+  local model = glnn.load_async(path):await()
   local runner = model:runner()
   for index, port in ipairs(model.inputs) do
-    runner:bind(index, glnn.zeros(port.shape, port.dtype))
-    glnn.checkpoint()
+    runner:bind(index, glnn.zeros(require("glnn.base.list").map(port.shape, math.abs), port.dtype))
+    glnn.pause()
   end
   runner:execute()
   return runner:output():tobytes()

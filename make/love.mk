@@ -28,3 +28,14 @@ endif
 
 $(LOVE_MODEL): examples/upscaler/upscaler.onnx build
 	$(LUA) -e 'require("glnn").load("$<"):save("$@")'
+
+# Jobs and the compiler's thread under ThreadSanitizer, in the interpreter that `test-threads` builds.
+.PHONY: test-jobs-threads bench-frames
+test-jobs-threads:
+	$(MAKE) BUILD=$(THREADED) CFLAGS="-O1 -g -fsanitize=thread" $(THREADED)/spec/embedding/interpreter
+	$(TEST_ENVIRONMENT) TSAN_OPTIONS=suppressions=spec/embedding/races.txt \
+	  $(THREADED)/spec/embedding/interpreter spec/core/run_churn.lua
+
+# `make bench-frames MODELS="a.tflite b.gguf"`
+bench-frames: build
+	$(LUA) bench/frames.lua $(or $(MODELS),$(error give MODELS))

@@ -274,8 +274,15 @@ describe("a link", function()
     local writer = links.sink(target, { layout = "nchw" })
     local value = class.value(reader.tensor)
     writer:aim(value)
+    writer:prepare()
+    reader:prepare()
     local bytes = picture_of(5, 7, 4):tobytes()
     source:write(bytes)
+    local jit = rawget(_G, "jit")
+    if jit then
+      jit.off() -- its traces count as garbage
+      finally(jit.on)
+    end
     collectgarbage()
     context:collect()
     collectgarbage("stop")

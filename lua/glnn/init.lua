@@ -25,7 +25,7 @@ end
 ---@class glnn: glnn.Tensor
 local glnn = setmetatable({}, { __index = task_or_method })
 
-glnn.available = core.available
+glnn.available = contexts.available
 glnn.devices = core.devices
 glnn.clock = core.clock
 glnn.context = contexts.create
@@ -34,7 +34,9 @@ glnn.set_default_context = contexts.set_default
 
 glnn.load = load.file
 glnn.loadbytes = load.bytes
+glnn.loadbytes_async = load.bytes_async
 glnn.compile = compose.compile
+glnn.compile_async = compose.compile_async
 glnn.describe = require "glnn.inspect.description"
 glnn.load_async = load.async
 glnn.job = jobs.new

@@ -40,7 +40,7 @@ local function kept(tensor) return glnn.frombytes(tensor:tobytes(), tensor.shape
 local expected = kept(model(input))
 picture = kept(picture)
 local upscaler_input = glnn.rand { 1, 3, 8, 8 }
-local fixed = { shapes = { upscaler_input.shape }, progress = require("glnn.base.jobs").checkpoint }
+local fixed = { shapes = { upscaler_input.shape } }
 local upscaled = kept(glnn.love.load("upscaler.glnn", fixed)(upscaler_input))
 
 local function check_everything(label)

@@ -233,7 +233,7 @@ describe("an operator on a new shape", function()
   for name, kind in pairs(KINDS) do
     it("compiles nothing: " .. name, function()
       local context = glnn.default_context()
-      local function programs() return context:state().program_count end
+      local function programs() return context:stats().programs end
       kind(glnn.ones { 2, 3, 5, 7 })
       local known = programs()
       for _, shape in ipairs { { 1, 4, 8, 8 }, { 3, 1, 2, 33 }, { 1, 17, 40, 2 }, { 2, 64, 16, 12 } } do

@@ -18,7 +18,7 @@ static int context_program(lua_State *L) {
   }
   size_t size = 0;
   const char *bytes = glnn_check_bytes(L, binary ? lua_gettop(L) : 2, binary ? "binary" : "a shader's source", &size);
-  glnn_charge_collector(L, 256);
+  if (!binary) glnn_charge_collector(L, 256); /* loading one is to be quick, and a step may be long */
   void **box = glnn_new_handle(L, &glnn_program_type, 1);
   glnn_context *context = glnn_check_context(L, 1);
   glnn_error error;

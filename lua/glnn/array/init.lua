@@ -4,24 +4,25 @@ local check = require "glnn.base.check"
 local errors = require "glnn.base.errors"
 local native = require("glnn.core").array --[[@as glnn.core.array]]
 local nested = require "glnn.array.nested"
+local paced = require "glnn.array.paced"
 
 local array = {
   arange = native.arange,
-  clamp_to_half = native.clamp_to_half,
+  clamp_to_half = paced.clamp_to_half,
   concat = native.concat,
-  convert = native.convert,
+  convert = paced.convert,
   from_list = native.from_list,
   item_size = native.item_size,
-  map = native.map,
+  map = paced.map,
   maps = native.maps,
-  narrow = native.narrow,
+  narrow = paced.narrow,
   nonzero = native.nonzero,
-  pad = native.pad,
+  pad = paced.pad,
   random = native.random,
   reduce = native.reduce,
   take = native.take,
   to_list = native.to_list,
-  view = native.view,
+  view = paced.view,
 }
 
 ---Makes an array from a number, or from lists of numbers nested to any depth.

@@ -14,6 +14,7 @@ local host = {}
 
 ---@class glnn.Host
 ---@field context? fun(): glnn.Context?
+---@field before_run? fun(context: glnn.Context)
 ---@field is_picture? fun(object: any): boolean
 ---@field surface? fun(object: any, access: "read"|"write", context?: glnn.Context): glnn.Surface
 ---@field sound? fun(object: any): glnn.Array?, integer?
@@ -27,6 +28,12 @@ function host.install(given) installed = given end
 ---The context that the host draws with, if it has one now.
 ---@return glnn.Context?
 function host.context() return installed.context and installed.context() end
+
+---Lets the host finish drawing what a model in this context may read.
+---@param context glnn.Context
+function host.before_run(context)
+  if installed.before_run then installed.before_run(context) end
+end
 
 ---@param object any
 ---@return boolean

@@ -25,6 +25,9 @@ local metatable = { __name = "glnn.Job", __index = Job }
 ---A runner, a job, or anything else with these methods.
 ---@alias glnn.Steppable { step: fun(self: any, seconds: number): boolean, cancel: fun(self: any) }
 
+---With this share of a step left, a new step would hardly have more room.
+local MOST_ROOM = 0.85
+
 ---@type glnn.Job?
 local stepping
 
@@ -132,6 +135,13 @@ end
 ---Ends the step if its time is spent.
 function jobs.checkpoint()
   if jobs.time_left() == 0 then coroutine.yield() end
+end
+
+---Ends the step unless about this much of it is left, ahead of work that cannot be cut. A step always does some work.
+---@param seconds number
+function jobs.make_room(seconds)
+  local job = current()
+  if job and jobs.time_left() <= math.min(seconds, MOST_ROOM * job.budget) then coroutine.yield() end
 end
 
 ---Ends the step now, for work that waits on something else.

@@ -28,6 +28,9 @@ local weights = require "glnn.compile.weights"
 local Instance = {}
 Instance.__index = Instance
 
+---About what llvmpipe takes to find a program's machine code in its cache.
+local WARMING_SECONDS = 0.002
+
 ---@param holder glnn.Slot # a pool or a port
 ---@param memory glnn.Buffer|glnn.Texture
 function Instance:attach(holder, memory)
@@ -82,7 +85,10 @@ function Instance:launch(step, warms)
     local holder = plan.pool_of[step.bind[name]] or step.bind[name]
     self.readers[holder] = list.append(self.readers[holder] or {}, { { dispatch = launched.dispatch, name = name } })
   end
-  if warms and not launched.shared.warm and not step.groups then launch.run_part(launched, 0, 0) end
+  if warms and not launched.shared.warm and not step.groups then
+    jobs.make_room(WARMING_SECONDS)
+    launch.run_part(launched, 0, 0)
+  end
   launched.shared.warm = true
   self.launches[#self.launches + 1] = launched
   return launched

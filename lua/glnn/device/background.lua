@@ -1,4 +1,5 @@
 -- Compiles a job's shaders on another thread, one at a time, while the job pauses.
+local caches = require "glnn.device.caches"
 local jobs = require "glnn.base.jobs"
 
 local background = {}
@@ -6,19 +7,31 @@ local background = {}
 ---@class glnn.Background
 ---@field compiler glnn.Compiler|false # false where the driver allows none
 ---@field replacements integer # of the context when the compiler was made; it does not outlive one
----@field source? string # of the latest shader that it was given
+---@field request? { source: string, done: boolean?, binary: string? } # the one that it has in hand
 
----Each compiler holds its context, so it lives in the context's own state.
+---@type fun(context: glnn.Context): { current: glnn.Background? }
+local holder_of = caches.define(function() return {} end)
+
 ---@param context glnn.Context
 ---@return glnn.Background
 local function state_of(context)
-  local state = context:state()
+  local holder = holder_of(context)
   local _, replacements = context:losses()
-  if not state.background or state.background.replacements ~= replacements then
+  if not holder.current or holder.current.replacements ~= replacements then
     local made, compiler = pcall(context.compiler, context)
-    state.background = { compiler = made and compiler, replacements = replacements }
+    holder.current = { compiler = made and compiler, replacements = replacements }
   end
-  return state.background
+  return holder.current
+end
+
+---Any job may find the compiler ready, since the one that started it may have been cancelled.
+---@param state glnn.Background
+local function deliver(state)
+  local request = state.request
+  if not request then return end
+  request.binary = (state.compiler --[[@as glnn.Compiler]]):result()
+  request.done = true
+  state.request = nil
 end
 
 ---The binary for a shader, or nil if the caller should compile it: outside a job, or if the other thread could not.
@@ -27,28 +40,29 @@ end
 ---@param resources? fun(): table<string, glnn.Buffer|glnn.Texture> # what it will be dispatched with
 ---@return string?
 function background.compile(context, source, resources)
-  while jobs.time_left() < math.huge do
+  if jobs.time_left() == math.huge then return nil end
+  local request = { source = source }
+  while not request.done do
     local state = state_of(context)
-    local compiler = state.compiler
-    if not compiler then return nil end
-    -- Another job, perhaps a cancelled one, may have the compiler, and may take it between two steps of this one.
-    if compiler:ready() then
-      if state.source == source then return compiler:result() end
+    local compiler, is_hurried = state.compiler, jobs.time_left() == math.huge
+    if state.request and state.request.source == source then request = state.request end
+    if not compiler or is_hurried and state.request ~= request then return nil end
+    if is_hurried or compiler:ready() then deliver(state) end
+    if not request.done and not state.request then
       compiler:start(source, resources and resources())
-      state.source = source
+      state.request = request
     end
-    coroutine.yield()
+    if not request.done then jobs.pause() end
   end
-  local state = context:state().background
-  return state and state.source == source and state.compiler:result() or nil
+  return request.binary
 end
 
 ---Ends the other thread, once it has finished its shader.
 ---@param context glnn.Context
 function background.stop(context)
-  local state = context:state()
-  if state.background and state.background.compiler then state.background.compiler:close() end
-  state.background = nil
+  local holder = holder_of(context)
+  if holder.current and holder.current.compiler then holder.current.compiler:close() end
+  holder.current = nil
   context:collect()
 end
 

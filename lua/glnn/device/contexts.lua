@@ -25,9 +25,11 @@ function contexts.default()
 end
 
 ---Tells whether there is a default context, or one can be made, and if not, why.
+---@param options? glnn.ContextOptions # asks about a context made with these instead
 ---@return boolean available
 ---@return string? reason
-function contexts.available()
+function contexts.available(options)
+  if options ~= nil then return core.available(options) end
   local has_asked, context = pcall(host.context)
   if has_asked and context then return true end
   return core.available()

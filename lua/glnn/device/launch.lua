@@ -103,7 +103,14 @@ end
 ---@param values glnn.SizeValues
 ---@return glnn.Launched
 function launch.create(context, step, memory_of, values)
-  local shared = programs.get(context, step.source)
+  local function resources()
+    local named = {}
+    for name, slot in pairs(step.bind) do
+      named[name] = memory_of(slot)
+    end
+    return named
+  end
+  local shared = programs.get(context, step.source, nil, resources)
   -- A driver drops whatever a variant of a kernel does not use.
   local uniforms, open, bind = {}, {}, {}
   for name in pairs(shared.reflection.uniforms) do

@@ -1,5 +1,6 @@
 -- The Effect type.
 local errors = require "glnn.base.errors"
+local jobs = require "glnn.base.jobs"
 
 ---A model that reads one of LÖVE's pictures at each run, and may draw into another. It allocates nothing once it has
 ---run, and outlives love.window.setMode.
@@ -24,6 +25,11 @@ function effect.new(model, source, target, options)
     -- A function with open sizes tells its outputs only at its first run.
     if #model.outputs == 0 then runner:execute() end
     runner:bind(#model.inputs + 1, target, options.output)
+  end
+  -- One run in the job leaves nothing to compile for the first frame, whatever the source's size.
+  if jobs.inside() and source and #model.inputs == 1 then
+    runner:execute()
+    runner:reset()
   end
   return setmetatable({ runner = runner, transform = transform }, Effect)
 end

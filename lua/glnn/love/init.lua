@@ -24,7 +24,13 @@ local glue = {}
 ---@return glnn.Context?
 local function window_context() return window.is_open() and window.context() or nil end
 
-host.install { context = window_context, is_picture = surfaces.is_picture, surface = surfaces.open, sound = sound.read }
+host.install {
+  context = window_context,
+  before_run = window.before_run,
+  is_picture = surfaces.is_picture,
+  surface = surfaces.open,
+  sound = sound.read,
+}
 
 ---Gives the context for LÖVE's window, which is the default one.
 ---@return glnn.Context
@@ -53,7 +59,7 @@ end
 ---@param path string
 ---@param options? glnn.ModelOptions
 ---@return glnn.Job # whose result is the model
-function glue.load_async(path, options) return jobs.new(glue.load, path, options) end
+function glue.load_async(path, options) return load.job(glue.load, path, options) end
 
 glue.path = paths.path
 

@@ -112,6 +112,11 @@ function window.context()
   return current
 end
 
+---@param context glnn.Context
+function window.before_run(context)
+  if rawequal(context, current) and not refusal and window.is_open() then window.context() end
+end
+
 ---@return boolean shared
 ---@return string? reason
 function window.shares_textures()

@@ -4,6 +4,7 @@ local class = require "glnn.tensor.class"
 local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
+local load = require "glnn.model.load"
 local model = require "glnn.model.model"
 local ports = require "glnn.definition.ports"
 local shapes = require "glnn.base.shapes"
@@ -90,5 +91,12 @@ function compose.compile(body, inputs, options)
   definition.layers = { function_layer(body, definition, names) }
   return model.new(definition, options)
 end
+
+---Starts to compile a function, as a job whose result is the model.
+---@param body function|table
+---@param inputs (integer[]|glnn.Port|glnn.Tensor)[]
+---@param options? glnn.ModelOptions
+---@return glnn.Job
+function compose.compile_async(body, inputs, options) return load.job(compose.compile, body, inputs, options) end
 
 return compose

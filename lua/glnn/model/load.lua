@@ -11,11 +11,17 @@ local load = {}
 
 local OPTIONS = list.join(model.OPTIONS, { "binaries", "outputs", "signature" })
 
+local PARSED_BYTES_A_SECOND = 1e9
+
+---About what it takes to load an importer's modules.
+local REQUIRING_SECONDS = 0.005
+
 ---@param bytes string
 ---@param options glnn.ModelOptions
 ---@param path? string
 ---@return glnn.Definition
 local function define(bytes, options, path)
+  jobs.make_room(#bytes / PARSED_BYTES_A_SECOND)
   if saving.is_saved(bytes) then return saving.decode(bytes, options) end
   local found, formats = pcall(require, "glnn.formats")
   if not found then
@@ -23,7 +29,12 @@ local function define(bytes, options, path)
   end
   local kind = formats.identify(bytes)
   if kind == "onnx" or kind == "tflite" then
-    return require("glnn.import").define(formats[kind](bytes), options, path)
+    jobs.make_room(REQUIRING_SECONDS)
+    require("glnn.import." .. kind)
+    jobs.make_room(#bytes / PARSED_BYTES_A_SECOND)
+    local source = formats[kind](bytes)
+    jobs.checkpoint()
+    return require("glnn.import").define(source, options, path)
   end
   if kind == "empty" then errors.raise("the file is empty") end
   error(errors.raise("not an ONNX, TFLite or .glnn model%s", kind == "unknown" and "" or (": it looks like " .. kind)))
@@ -51,17 +62,34 @@ function load.bytes(bytes, options)
   return model.new(definition, options)
 end
 
----Starts to load a file, as a job whose result is the model. For bytes or a function, give glnn.loadbytes or
----glnn.compile to glnn.job.
+---Makes a job that ends once a model can run without a hitch.
+---@param make fun(...: any): glnn.Model
+---@param ... any
+---@return glnn.Job
+function load.job(make, ...)
+  return jobs.new(function(...)
+    local made = make(...)
+    model.anticipate(made)
+    return made
+  end, ...)
+end
+
+---Starts to load a file, as a job whose result is the model. It raises what glnn.load would, at a step.
 ---@param path string
 ---@param options? glnn.ModelOptions
 ---@return glnn.Job
 function load.async(path, options)
-  return jobs.new(
-    load.file,
-    check.type("load_async: the path", path, "string"),
-    model.options("load_async", options, OPTIONS)
-  )
+  check.type("load_async: the path", path, "string")
+  return load.job(load.file, path, model.options("load_async", options, OPTIONS))
+end
+
+---Starts to load a file's contents, as a job whose result is the model.
+---@param bytes string
+---@param options? glnn.ModelOptions
+---@return glnn.Job
+function load.bytes_async(bytes, options)
+  bytes = check.bytes("loadbytes_async: the bytes", bytes)
+  return load.job(load.bytes, bytes, model.options("loadbytes_async", options, OPTIONS))
 end
 
 return load

@@ -11,6 +11,7 @@ local definitions = require "glnn.definition"
 local errors = require "glnn.base.errors"
 local files = require "glnn.base.files"
 local inspection = require "glnn.inspect.inspection"
+local jobs = require "glnn.base.jobs"
 local layers = require "glnn.definition.layers"
 local list = require "glnn.base.list"
 local ops = require "glnn.ops"
@@ -62,6 +63,9 @@ model.OPTIONS = {
   "seed",
   "loop_limit",
 }
+
+---How much of a load comes before the model's first plan.
+local READING_SHARE = 0.06
 
 local OPTION_TYPES = {
   fuse = "boolean",
@@ -145,16 +149,39 @@ function model.new(definition, options)
   local inputs, context = ports.with_shapes(definition.inputs, options.shapes or {}), contexts.resolve(options.context)
   options.keep_fp32 = kept_layers(definition, options.keep_fp32 or {})
   local engine = Engine.new(definition, context, options)
+  engine.is_paced = jobs.inside()
+  options.report = engine.is_paced and jobs.report or nil
   local execution = Execution.new(engine)
   if ports.are_fixed(inputs) then
     engine.known_inputs = list.map(inputs, function(port) return ops.leaf(port.shape, port.dtype) end)
-    execution:prepare(engine.known_inputs, options.progress)
+    jobs.part(READING_SHARE, 1, execution.prepare, execution, engine.known_inputs, options.progress)
   end
   local source = definition.source or definition
   local fields = { inputs = ports.published(definition.inputs), outputs = described_outputs(execution) }
   fields.metadata, fields.files, fields.context = source.metadata or {}, source.files or {}, context
   fields.signatures = definition.signatures or {}
   return core.wrap(metatable, { execution = execution, fields = fields })
+end
+
+---Stands for an open dimension other than a batch's.
+local TYPICAL_SIZE = 64
+
+---Compiles a model with open dimensions for a guess at them, since most of a plan holds for other sizes too. A guess
+---that the model refuses costs only time.
+---@param object glnn.Model
+function model.anticipate(object)
+  local execution = model.execution(object)
+  local engine = execution.engine
+  local inputs = ports.with_shapes(engine.definition.inputs, engine.options.shapes or {})
+  if engine.known_inputs or not list.all(inputs, function(port) return port.shape and port.dtype end) then return end
+  local function guess(port)
+    local function size_of(size, axis)
+      local is_batch = axis == 1 and #port.shape > 1
+      return size >= 0 and size or is_batch and 1 or TYPICAL_SIZE
+    end
+    return ops.leaf(list.map(port.shape, size_of), port.dtype)
+  end
+  jobs.part(READING_SHARE, 1, pcall, execution.prepare, execution, list.map(inputs, guess), engine.options.progress)
 end
 
 ---Inside glnn.compile, a model's layers become part of the graph being traced.
@@ -219,7 +246,7 @@ end
 
 ---Makes a runner, which shares the model's weights, has its own activations and state, and may outlive the model.
 ---@return glnn.Runner
-function Model:runner() return runner.new(model.execution(self).engine) end
+function Model:runner() return runner.new(model.execution(self)) end
 
 ---The inputs for a look inside the model: by position, in one table by name, or zeros if none are given.
 ---@param engine glnn.Engine

@@ -21,6 +21,7 @@ local Runner = {}
 ---@field sources table<integer, glnn.SourceLink> # by input
 ---@field sinks table<integer, glnn.SinkLink> # by output
 ---@field shown table<integer, glnn.Tensor> # by output, so that asking again allocates nothing
+---@field is_linking? boolean # a run is among those, where it may pause to compile
 ---@field busy? boolean # the device may still be working on the latest run
 ---@field fence? glnn.Fence # behind it, once someone has asked
 ---@field closed? boolean
@@ -28,12 +29,39 @@ local Runner = {}
 local runner = {}
 local metatable = { __name = "glnn.Runner", __index = Runner }
 
----@param engine glnn.Engine
+---@param state glnn.RunnerState
+local function read_sources(state)
+  state.is_linking = true
+  for _, link in pairs(state.sources) do
+    link:prepare()
+  end
+  state.is_linking = false
+  for _, link in pairs(state.sources) do
+    link:run()
+  end
+end
+
+---@param state glnn.RunnerState
+local function draw_sinks(state)
+  state.is_linking = true
+  for index, link in pairs(state.sinks) do
+    link:run(state.execution.outputs[index])
+  end
+  state.is_linking = false
+end
+
+---@param own glnn.Execution # the model's
 ---@return glnn.Runner
-function runner.new(engine)
+function runner.new(own)
+  local engine = own.engine
   local execution = Execution.new(engine)
-  if engine.known_inputs then execution:prepare(engine.known_inputs) end
-  return core.wrap(metatable, { execution = execution, sources = {}, sinks = {}, shown = {} })
+  if engine.is_paced then execution:prepare_lazily(own) end
+  local is_deferred = engine.is_paced and not jobs.inside()
+  if engine.known_inputs and not is_deferred then execution:prepare(engine.known_inputs) end
+  local state = { execution = execution, sources = {}, sinks = {}, shown = {} }
+  function execution.on_start() read_sources(state) end
+  function execution.on_finish() draw_sinks(state) end
+  return core.wrap(metatable, state)
 end
 
 ---@param object any
@@ -58,6 +86,13 @@ end
 local function relink(linked, index, link)
   if linked[index] then linked[index]:close() end
   linked[index] = link
+end
+
+---A model that was loaded in a job leaves the compiling to the first run, which may be stepped.
+---@param state glnn.RunnerState
+---@param link glnn.SourceLink|glnn.SinkLink
+local function prepare_link(state, link)
+  if jobs.inside() or not state.execution.engine.is_paced then link:prepare() end
 end
 
 ---The shapes and dtypes of the outputs in the latest plan, if it has been traced.
@@ -99,6 +134,7 @@ local function bind_input(state, index, given, options)
     local like = ports.published({ port })[1]
     like.shape = known and known.shape or like.shape
     link = links.source(given, options, like, engine.context)
+    prepare_link(state, link)
     given, options = link.tensor, nil
   end
   state.execution.inputs[index] = bound_value(port, given, options, known, engine.context)
@@ -117,6 +153,7 @@ local function bind_output(state, index, given, options)
   if links.accepts(given) then
     link = links.sink(given, options, execution.engine.context)
     if planned then link:aim(execution:provide(execution.outputs, index, planned)) end
+    prepare_link(state, link)
   elseif given ~= nil then
     if type(given) ~= "userdata" then
       errors.raise("bind: an output takes a tensor, a buffer or a texture, got %s", check.describe(given))
@@ -134,6 +171,8 @@ end
 ---@return table? transform # for a texture that is an input, what glnn.image.to_tensor gives
 function Runner:bind(key, given, options)
   local state = open_state(self)
+  if state.is_linking then state.execution:cancel() end
+  state.is_linking = false
   local inputs, outputs = state.execution.engine.definition.inputs, state.execution.engine.definition.outputs
   local index = ports.find(inputs, key)
   if index then return bind_input(state, index, given, options) end
@@ -150,20 +189,16 @@ local function forget_fence(state)
 end
 
 ---@param state glnn.RunnerState
-local function before_run(state)
+---@param what string
+local function before_run(state, what)
+  state.execution:check_idle(what)
   if tracing.scope() then errors.raise("a runner cannot run inside glnn.compile; call the model itself") end
-  for _, link in pairs(state.sources) do
-    link:run()
-  end
 end
 
 ---@param state glnn.RunnerState
 local function after_run(state)
   forget_fence(state)
   state.busy = true
-  for index, link in pairs(state.sinks) do
-    link:run(state.execution.outputs[index])
-  end
 end
 
 ---One job does all of a runner's stepped runs, so that they make no garbage.
@@ -198,8 +233,7 @@ function Runner:execute()
   if is_in_stepped_run(state) then
     advance(state, math.huge)
   else
-    state.execution:check_idle "execute"
-    before_run(state)
+    before_run(state, "execute")
     state.execution:run()
     after_run(state)
   end
@@ -213,10 +247,7 @@ function Runner:step(seconds)
   if type(seconds) ~= "number" or seconds < 0 or seconds ~= seconds then
     errors.raise("step: expected seconds, at least 0, got %s", check.describe(seconds))
   end
-  if not is_in_stepped_run(state) then
-    state.execution:check_idle "step"
-    before_run(state)
-  end
+  if not is_in_stepped_run(state) then before_run(state, "step") end
   return advance(state, seconds)
 end
 

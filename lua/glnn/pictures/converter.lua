@@ -7,16 +7,25 @@ local tracing = require "glnn.tensor.tracing"
 local converter = {}
 
 ---@class glnn.Converter
----@field instance glnn.Instance
+---@field instantiate fun(): glnn.Instance
+---@field instance? glnn.Instance
 ---@field tensor? glnn.Tensor # what each run fills, if it makes a tensor; it outlives the converter
 ---@field transform? glnn.Transform
 local Converter = {}
 Converter.__index = Converter
 
----Queues the conversion of what the source holds now.
-function Converter:run() self.instance:run() end
+---Compiles its programs, unless that is done. Inside a job this may pause.
+function Converter:prepare() self.instance = self.instance or self.instantiate() end
 
-function Converter:close() self.instance:close() end
+---Queues the conversion of what the source holds now.
+function Converter:run()
+  self:prepare()
+  self.instance:run()
+end
+
+function Converter:close()
+  if self.instance then self.instance:close() end
+end
 
 ---@param what string
 ---@param source glnn.Tensor|glnn.Surface
@@ -26,12 +35,13 @@ function converter.new(what, source, body)
   local array = class.unwrap(source) and tracing.on_device(source --[[@as glnn.Tensor]], what) or nil
   local scope = { records = true, context = array and array.context or source.texture:context() }
   local self = setmetatable({}, Converter)
-  local instance, results = standalone.compile(scope, { array }, function(placeholders)
+  local instantiate, results = standalone.plan(scope, { array }, function(placeholders)
     local result, transform = body(placeholders[1] or source)
     self.transform = transform
     return { result }
   end)
-  self.instance, self.tensor = instance, results[1]
+  self.instantiate = instantiate
+  self.tensor = results[1]
   return self
 end
 

@@ -37,8 +37,12 @@ function links.source(picture, options, like, context)
   return setmetatable(fields, Source)
 end
 
+---Compiles ahead of the first run.
+function Source:prepare() self.converter:prepare() end
+
 ---Queues the conversion of what the picture holds now.
 function Source:run()
+  self:prepare()
   self.surface.before()
   self.converter:run()
 end
@@ -68,7 +72,7 @@ function links.sink(picture, options, context)
   return setmetatable({ surface = surface, texture = surface.texture, options = options }, Sink)
 end
 
----Compiles the conversion, unless it is already for this tensor.
+---Plans the conversion, unless it is already for this tensor.
 ---@param value glnn.DeviceArray
 function Sink:aim(value)
   if self.value == value then return end
@@ -78,10 +82,16 @@ function Sink:aim(value)
   self.value = value
 end
 
+---Compiles ahead of the first run, if it has been aimed.
+function Sink:prepare()
+  if self.converter then self.converter:prepare() end
+end
+
 ---Queues the drawing of a tensor.
 ---@param value glnn.DeviceArray
 function Sink:run(value)
   self:aim(value)
+  self:prepare()
   self.surface.before()
   self.converter:run()
   self.surface.after()

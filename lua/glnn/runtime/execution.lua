@@ -8,6 +8,7 @@ local arrays = require "glnn.device.arrays"
 local check = require "glnn.base.check"
 local class = require "glnn.tensor.class"
 local errors = require "glnn.base.errors"
+local host = require "glnn.base.host"
 local host_step = require "glnn.runtime.host_step"
 local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
@@ -25,7 +26,11 @@ local state = require "glnn.tensor.state"
 ---@field stepper glnn.Stepper
 ---@field isolated boolean # the run touches its inputs only at its start, and its outputs only at its finish
 ---@field reached integer # how many stages the run has begun
+---@field has_run? boolean
 ---@field started boolean # a run has begun, and has neither finished nor been abandoned
+---@field losses integer # of the context, when it last looked
+---@field on_start? fun() # part of each run, before it takes its inputs
+---@field on_finish? fun() # likewise, once its outputs are written
 ---@field caller { thread: thread|boolean?, job: glnn.Job? } # of that run, held weakly
 local Execution = {}
 Execution.__index = Execution
@@ -59,6 +64,7 @@ function Execution.new(engine)
   self.stages = Stages.new(engine)
   self.stepper = Stepper.new(engine.context)
   self.caller = setmetatable({}, { __mode = "v" })
+  self.losses = engine.context:losses()
   engine:retain()
   return self
 end
@@ -84,6 +90,9 @@ function Execution:next_stage()
   return self.stages:enter(self.reached, self)
 end
 
+---Planning takes most of the time with warm caches, and compiling with cold ones.
+local PLANNING_SHARE = 0.6
+
 local function report(done, total) jobs.report(done / total) end
 
 ---Compiles and warms the first segment ahead of any run, unless it depends on what the inputs will hold.
@@ -91,17 +100,53 @@ local function report(done, total) jobs.report(done / total) end
 ---@param progress? fun(done: integer, total: integer)
 function Execution:prepare(inputs, progress)
   self:rewind(inputs)
-  local stage = jobs.part(0, 0.5, self.next_stage, self)
+  jobs.report(0)
+  local stage = jobs.part(0, PLANNING_SHARE, self.next_stage, self)
   if not stage or not stage.segment.plan or stage.instance then return end
   local plan, stand_in = assert(stage.segment.plan), self.engine.context:buffer(16)
-  stage.instance =
-    jobs.part(0.5, 1, Instance.new, plan, list.filled(#plan.ports, stand_in), stage.values, progress or report)
+  stage.instance = jobs.part(
+    PLANNING_SHARE,
+    1,
+    Instance.new,
+    plan,
+    list.filled(#plan.ports, stand_in),
+    stage.values,
+    progress or report
+  )
   stand_in:close()
+end
+
+---Finds the first segment's plan, but takes the dispatches from an execution that has prepared them and never run. It
+---is left to make its own at its first run, as this one is otherwise.
+---@param other glnn.Execution
+function Execution:prepare_lazily(other)
+  local known = self.engine.known_inputs
+  if known then
+    self:rewind(known)
+    self:next_stage()
+  end
+  local stage = other.stages.active[1]
+  if not other.has_run and stage and stage.instance then
+    self.stages, other.stages = other.stages, self.stages
+  end
+end
+
+---A context that has recovered from a loss no longer has the states' contents, so they start again.
+---@return boolean # whether that happened since it last looked
+function Execution:notice_loss()
+  local losses = self.engine.context:losses()
+  if losses == self.losses then return false end
+  self.losses = losses
+  self.states:discard()
+  self.stepper:finish()
+  self.states:reset()
+  return true
 end
 
 ---Leaves the outputs and the states as they were before the run.
 function Execution:abandon()
   self.started = false
+  if #self.stepper.journals > 0 then self:notice_loss() end
   self.states:discard()
   self.stepper:undo()
 end
@@ -227,6 +272,8 @@ end
 
 ---@param observer? fun(stage: glnn.Stage) # sees each stage, and queues its dispatches itself
 function Execution:play(observer)
+  host.before_run(self.engine.context)
+  if self.on_start then self.on_start() end
   self:start(jobs.time_left() < math.huge)
   while self.position do
     local stage = assert(self:next_stage())
@@ -247,6 +294,19 @@ function Execution:play(observer)
     self.position = stage.segment.next
   end
   self:finish()
+  if self.on_finish then self.on_finish() end
+end
+
+---A run that was paused when the context was lost starts again.
+---@param observer? fun(stage: glnn.Stage)
+function Execution:play_to_end(observer)
+  self.has_run = true
+  self:notice_loss()
+  local succeeded, problem
+  repeat
+    succeeded, problem = pcall(self.play, self, observer)
+  until not (jobs.inside() and self:notice_loss())
+  if not succeeded then error(problem, 0) end
 end
 
 ---Queues a whole run.
@@ -254,7 +314,7 @@ end
 function Execution:run(observer)
   self:check_idle "run"
   self.started, self.caller.thread, self.caller.job = true, coroutine.running() or true, jobs.current()
-  local succeeded, problem = pcall(self.play, self, observer)
+  local succeeded, problem = pcall(self.play_to_end, self, observer)
   if not succeeded then
     pcall(self.abandon, self) -- the first error is the one to tell
     error(problem, 0)
@@ -288,6 +348,7 @@ end
 function Execution:state_tensor(which)
   if not state.is(which) then errors.raise("state: expected what glnn.state gave, got %s", check.describe(which)) end
   self:check_idle "state"
+  self:notice_loss()
   local copy = self.states:copy_of(which)
   copy.shown = true
   return class.wrap(copy)

@@ -13,9 +13,9 @@ local standalone = {}
 ---@param scope glnn.Scope # a new one, which records
 ---@param sources glnn.DeviceArray[] # each run reads them afresh
 ---@param body fun(placeholders: glnn.Tensor[]): glnn.Tensor[]
----@return glnn.Instance
+---@return fun(): glnn.Instance # compiles the programs
 ---@return glnn.Tensor[] # what each run fills
-function standalone.compile(scope, sources, body)
+function standalone.plan(scope, sources, body)
   local placeholders = list.map(
     sources,
     function(source) return tracing.placeholder(scope, source.shape, source.dtype) end
@@ -29,7 +29,17 @@ function standalone.compile(scope, sources, body)
 
   local results = list.map(outputs, function(output) return arrays.new(scope.context, output.shape, output.dtype) end)
   local buffers = list.map(list.join(sources, results), function(port) return port.buffer end)
-  return Instance.new(plan, buffers), list.map(results, class.wrap)
+  return function() return Instance.new(plan, buffers) end, list.map(results, class.wrap)
+end
+
+---@param scope glnn.Scope
+---@param sources glnn.DeviceArray[]
+---@param body fun(placeholders: glnn.Tensor[]): glnn.Tensor[]
+---@return glnn.Instance
+---@return glnn.Tensor[]
+function standalone.compile(scope, sources, body)
+  local instantiate, results = standalone.plan(scope, sources, body)
+  return instantiate(), results
 end
 
 return standalone
