@@ -42,7 +42,7 @@ describe("glnn.help", function()
         local value = holder[name]
         if type(value) == "table" and not getmetatable(value) then
           visit(value, prefix .. name .. ".")
-        elseif not select(2, pcall(glnn.help, value)):find "^[^\n]*%)[^\n]*\n%u" then
+        elseif type(value) ~= "string" and not select(2, pcall(glnn.help, value)):find "^[^\n]*%)[^\n]*\n%u" then
           silent[#silent + 1] = prefix .. name
         end
       end

@@ -1,4 +1,7 @@
 -- glnn: neural-network inference on OpenGL ES 3.1 compute shaders. These are its public names.
+local home = (... or "glnn"):gsub("[./]init$", "")
+if home ~= "glnn" then return require(home .. ".base.relocate")(home) end
+
 local Tensor = require("glnn.tensor").methods
 local compose = require "glnn.model.compose"
 local contexts = require "glnn.device.contexts"
@@ -7,6 +10,7 @@ local create = require "glnn.tensor.create"
 local custom = require "glnn.tensor.custom"
 local jobs = require "glnn.base.jobs"
 local load = require "glnn.model.load"
+local program_cache = require "glnn.device.program_cache"
 local quantization = require "glnn.tensor.quantization"
 local random = require "glnn.tensor.random"
 local slicing = require "glnn.tensor.methods.slicing"
@@ -25,12 +29,16 @@ end
 ---@class glnn: glnn.Tensor
 local glnn = setmetatable({}, { __index = task_or_method })
 
+---The version of glnn, such as "0.2.0".
+glnn.version = core.version
 glnn.available = contexts.available
 glnn.devices = core.devices
 glnn.clock = core.clock
 glnn.context = contexts.create
 glnn.default_context = contexts.default
 glnn.set_default_context = contexts.set_default
+glnn.cache_folder = program_cache.folder
+glnn.set_cache_folder = program_cache.set_folder
 
 glnn.load = load.file
 glnn.loadbytes = load.bytes
