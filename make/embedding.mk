@@ -14,7 +14,7 @@ library: $(LIBRARY)
 # For platforms that lack the readers' libraries.
 core-library: $(CORE_LIBRARY)
 
-$(BUILD)/modules.c: tools/embed_modules.lua tools/compact.lua $(RUNTIME_MODULES)
+$(BUILD)/modules.c: tools/embed_modules.lua tools/compact.lua tools/compress.lua $(RUNTIME_MODULES)
 	@$(LUA) $< $@ $(RUNTIME_MODULES)
 
 $(BUILD)/modules.o: $(BUILD)/modules.c
@@ -45,7 +45,7 @@ $(EMBEDDERS)/exchange.so: $(EMBEDDERS)/exchange.o $(LIBRARY)
 
 spec-helpers: $(EMBEDDERS)/interpreter $(EMBEDDERS)/interpreter_core $(EMBEDDERS)/exchange.so
 
-# What a game that runs a model ships: the Lua layer is counted as the library holds it, and without the tasks.
+# What a game that runs a model ships: the Lua layer is counted as the library holds it, compressed, and without the tasks.
 TASKS = text speech vision audio command
 check-size: build
 	@$(LUA) tools/embed_modules.lua $(BUILD)/engine.c \

@@ -4,7 +4,7 @@
 # interpreter, and `all` stands for everything. Without apt, it lists what is needed instead.
 set -eu
 
-build="gcc libc6-dev pkg-config lua5.4 liblua5.4-dev libegl-dev libgles-dev libegl-mesa0 libgl1-mesa-dri libxxhash-dev
+build="gcc libc6-dev pkg-config lua5.4 liblua5.4-dev libegl-dev libgles-dev libegl1 libegl-mesa0 libgl1-mesa-dri libxxhash-dev
   libprotobuf-c-dev protobuf-c-compiler libjansson-dev libpng-dev libjpeg-dev zlib1g-dev libpcre2-dev libutf8proc-dev
   libsndfile1-dev"
 specs="lua-busted libonnx-testdata locales libgl-dev libglx-dev libx11-dev libvulkan-dev mesa-vulkan-drivers

@@ -58,6 +58,6 @@ describe("a compiler", function()
   it_compiles("lets the process exit in mid-shader", function()
     local script = "local context = require('glnn.core').context(); local compiler = context:compiler(); "
       .. "compiler:start(require('spec.core.support').INVERT); io.write('left'); os.exit(0)"
-    assert.equal("left 0\n", support.run(('-e "%s" 2>&1; echo " $?"'):format(script)))
+    assert.matches("^left *cleanly", support.run(('-e "%s" 2>&1 && echo cleanly'):format(script)))
   end)
 end)

@@ -52,11 +52,11 @@ describe("an adopted context that recovers", function()
   local context, scene
   local function replace()
     host.close()
-    assert(host.open("egl", "es"))
+    assert(host.open())
   end
 
   before_each(function()
-    assert(host.open("egl", "es"))
+    assert(host.open())
     context = core.context { adopt = true, recover = true }
     scene = furnish(context)
   end)
@@ -101,7 +101,7 @@ describe("an adopted context that recovers", function()
   it("waits while the host has no context", function()
     host.close()
     refuses("not current", scene.source.read, scene.source)
-    assert(host.open("egl", "es"))
+    assert(host.open())
     check_written(scene)
   end)
 

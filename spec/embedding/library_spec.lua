@@ -38,6 +38,15 @@ describe("a host with the static library", function()
     assert.equal("toured\ntoured\n", output)
   end)
 
+  it("gives back a large module exactly, though it is held compressed", function()
+    local source = [[
+      local embedded = require "glnn.shaders"
+      local original = dofile(os.getenv "BUILD" .. "/glnn/shaders.lua")
+      for name, text in pairs(original) do assert(embedded[name] == text, name) end
+      io.write "same"]]
+    assert.equal("same", run("interpreter", source))
+  end)
+
   it("gets errors at its own script's line, from Lua and from C", function()
     local prefix = script .. ":2: glnn: "
     assert.equal(prefix, run("interpreter", "local glnn = require 'glnn'\nglnn.ones{ 2 }:reshape{ 3 }"):sub(1, #prefix))

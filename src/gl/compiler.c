@@ -47,6 +47,7 @@ static void wait_for_workers(void) {
 
 static void set_phase(glnn_compiler *compiler, phase next) {
   glnn_lock(&compiler->lock);
+  atomic_fetch_add(&busy_workers, (next == BUSY) - (compiler->phase == BUSY));
   compiler->phase = next;
   glnn_condition_wake_all(&compiler->changed);
   glnn_unlock(&compiler->lock);
@@ -103,11 +104,10 @@ static void work(void *argument) {
   glnn_context *context = is_current ? glnn_context_create(&options, &ignored) : NULL;
   set_phase(compiler, context != NULL ? IDLE : FAILED);
   while (wait_while(compiler, IDLE) == BUSY) {
-    atomic_fetch_add(&busy_workers, 1);
     compile(compiler, context);
-    atomic_fetch_sub(&busy_workers, 1);
     set_phase(compiler, IDLE);
   }
+  set_phase(compiler, FAILED);
   if (context != NULL) {
     glnn_context_close(context);
     glnn_context_release(context);
@@ -147,7 +147,7 @@ static bool launch(glnn_compiler *compiler, glnn_error *error) {
   static atomic_flag exit_waits = ATOMIC_FLAG_INIT;
   glnn_native own = glnn_native_current();
   if (!own.system->share(&own, &compiler->native, error)) return false;
-  if (!atomic_flag_test_and_set(&exit_waits)) atexit(wait_for_workers);
+  if (!atomic_flag_test_and_set(&exit_waits)) glnn_before_exit(wait_for_workers);
   compiler->thread = (glnn_thread){.run = work, .data = compiler};
   compiler->has_thread = glnn_thread_start(&compiler->thread);
   return (compiler->has_thread && wait_while(compiler, STARTING) == IDLE) ||

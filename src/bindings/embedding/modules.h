@@ -7,7 +7,8 @@
 typedef struct {
   const char *name; /* NULL ends the table */
   const char *chunk_name;
-  const char *source;
+  size_t size;            /* of its source */
+  const char *compressed; /* as tools/compress.lua describes */
 } glnn_lua_module;
 
 extern const glnn_lua_module glnn_lua_modules[];

@@ -11,10 +11,27 @@ void glnn_set_loader(lua_State *L, const char *name) {
   lua_pop(L, 1);
 }
 
+static void expand(const unsigned char *from, char *to, size_t size) {
+  for (const char *end = to + size; to < end;) {
+    size_t code = *from++;
+    if (code < 128) {
+      memcpy(to, from, code + 1);
+      to += code + 1;
+      from += code + 1;
+    } else {
+      const char *earlier = to - (from[0] | from[1] << 8);
+      for (size_t left = code - 124; left > 0; left--) *to++ = *earlier++; /* the two may overlap */
+      from += 2;
+    }
+  }
+}
+
 /* A module is compiled only once it is required. */
 static int load_module(lua_State *L) {
   const glnn_lua_module *module = lua_touserdata(L, lua_upvalueindex(1));
-  if (luaL_loadbuffer(L, module->source, strlen(module->source), module->chunk_name) != LUA_OK) return lua_error(L);
+  char *source = lua_newuserdata(L, module->size);
+  expand((const unsigned char *)module->compressed, source, module->size);
+  if (luaL_loadbuffer(L, source, module->size, module->chunk_name) != LUA_OK) return lua_error(L);
   lua_pushstring(L, module->name);
   lua_call(L, 1, 1);
   return 1;
