@@ -1,10 +1,5 @@
 -- Faults on the whole path: make a context, load a model, run it, read it back and save it.
--- The double holds a copy of both native modules, which this file's glnn uses.
-local driver = require "spec.double.driver"
-for _, name in ipairs { "core", "formats" } do
-  local library = rawget(package, "searchpath")("spec.double.driver", package.cpath)
-  package.loaded["glnn." .. name] = assert(package.loadlib(library, "luaopen_glnn_" .. name))()
-end
+local driver = require "spec.support.doubled"
 
 local array = require "glnn.array"
 local collect = require("spec.core.support").collect

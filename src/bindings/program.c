@@ -51,7 +51,7 @@ static int program_binary(lua_State *L) {
 }
 
 static void set_slot(lua_State *L, const glnn_slot *slot) {
-  static const char *const kinds[GLNN_USE_COUNT] = {"storage", "uniform_block", "sampler", "image"};
+  static const char *const kinds[GLNN_USE_COUNT] = {"storage", "uniform_block", "sampler", "image", "buffer_image"};
   lua_newtable(L);
   glnn_set_string(L, "kind", kinds[slot->use]);
   glnn_set_integer(L, "binding", slot->unit);

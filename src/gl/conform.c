@@ -24,12 +24,13 @@ static bool check_slot(const glnn_program *program, const glnn_slot *slot, glnn_
   if (slot->use == GLNN_USE_SAMPLER) return true;
   if (slot->use == GLNN_USE_UNIFORM_BLOCK)
     return at_most((GLint64)slot->size, limits->uniform_block_bytes, "bytes in a uniform block", error);
-  GLint64 bindings = slot->use == GLNN_USE_IMAGE ? limits->image_bindings : limits->storage_bindings;
+  GLint64 bindings = glnn_use_is_image(slot->use) ? limits->image_bindings : limits->storage_bindings;
   if (slot->unit >= bindings)
     return glnn_fail(error, "%s '%s' has binding %u, but the limit is %d", glnn_slot_kind(slot), slot->name, slot->unit,
                      (int)bindings - 1);
   for (const glnn_slot *other = program->slots; other < slot; other++) {
-    if (other->use == slot->use && other->unit == slot->unit)
+    bool same_kind = other->use == slot->use || (glnn_use_is_image(other->use) && glnn_use_is_image(slot->use));
+    if (same_kind && other->unit == slot->unit)
       return glnn_fail(error, "%ss '%s' and '%s' share binding %u; give each its own layout(binding = n)",
                        glnn_slot_kind(slot), other->name, slot->name, slot->unit);
   }
@@ -39,6 +40,7 @@ static bool check_slot(const glnn_program *program, const glnn_slot *slot, glnn_
 static bool check_counts(const glnn_program *program, const glnn_limits *limits, glnn_error *error) {
   GLint64 counts[GLNN_USE_COUNT] = {0};
   for (size_t i = 0; i < program->slot_count; i++) counts[program->slots[i].use]++;
+  counts[GLNN_USE_IMAGE] += counts[GLNN_USE_TEXELS];
   return at_most(counts[GLNN_USE_STORAGE], limits->storage_blocks, "storage blocks", error) &&
          at_most(counts[GLNN_USE_IMAGE], limits->images, "images", error) &&
          at_most(counts[GLNN_USE_STORAGE] + counts[GLNN_USE_IMAGE], limits->outputs, "storage blocks and images",

@@ -7,6 +7,7 @@
 #include "gl/buffer.h"
 #include "gl/image.h"
 #include "gl/recovery.h"
+#include "gl/texels.h"
 #include "gl/warm.h"
 
 static void drop_dispatch(glnn_object *object) {
@@ -77,7 +78,7 @@ static bool takes_texture(const glnn_slot *slot) {
 
 static bool check_buffer(const glnn_slot *slot, const glnn_buffer *buffer, glnn_error *error) {
   const glnn_limits *limits = &buffer->object.context->features.limits;
-  bool storage = slot->use == GLNN_USE_STORAGE;
+  bool storage = slot->use != GLNN_USE_UNIFORM_BLOCK;
   size_t alignment = (size_t)(storage ? limits->storage_alignment : limits->uniform_alignment);
   if (buffer->offset % alignment != 0)
     return glnn_fail(error, "needs a view whose offset is a multiple of %zu, got %zu", alignment, buffer->offset);
@@ -146,6 +147,7 @@ bool glnn_dispatch_set_stride(glnn_dispatch *dispatch, const char *name, GLint s
 /* Dispatches share programs, so each brings the uniforms to its own values. */
 static void load_uniforms(const glnn_dispatch *dispatch, size_t turn) {
   glnn_program *program = dispatch->program;
+  bool pack_changed = false;
   for (size_t i = 0; i < program->uniform_count; i++) {
     const glnn_uniform *uniform = &program->uniforms[i];
     const glnn_word *wanted = (dispatch->has_value[i] ? dispatch->values : program->defaults) + uniform->first;
@@ -154,24 +156,43 @@ static void load_uniforms(const glnn_dispatch *dispatch, size_t turn) {
     size_t size = uniform->words * sizeof *wanted;
     if (memcmp((const void *)(program->loaded + uniform->first), (const void *)wanted, size) == 0) continue;
     memcpy(program->loaded + uniform->first, wanted, size);
-    glnn_uniform_upload(uniform, wanted);
+    pack_changed = pack_changed || uniform->packed;
+    if (!uniform->packed) glnn_uniform_upload(uniform, wanted);
   }
+  if (pack_changed) glnn_uniform_upload(&program->pack, program->loaded + program->pack.first);
 }
 
-static void bind_resource(glnn_context *context, const glnn_slot *slot, const glnn_object *resource) {
+/* What a run of dispatches has bound so far, so that it binds nothing twice. */
+typedef struct {
+  const glnn_program *program;
+  const glnn_object *storage[GLNN_MAX_UNITS];
+} bindings;
+
+static bool replaces(const glnn_object **bound, const glnn_object *resource) {
+  bool differs = *bound != resource;
+  *bound = resource;
+  return differs;
+}
+
+/* Gives a texture to delete after the dispatch, or 0. */
+static GLuint bind_resource(glnn_context *context, bindings *bound, const glnn_slot *slot,
+                            const glnn_object *resource) {
   const glnn_buffer *buffer = (const glnn_buffer *)resource;
   const glnn_texture *texture = (const glnn_texture *)resource;
-  if (slot->use == GLNN_USE_STORAGE) {
+  if (slot->use == GLNN_USE_TEXELS)
+    return glnn_texels_bind(context, slot, buffer->store->name, buffer->offset, buffer->reach);
+  if (slot->use == GLNN_USE_STORAGE && replaces(&bound->storage[slot->unit], resource)) {
     glnn_bind_range(&context->state, GL_SHADER_STORAGE_BUFFER, slot->unit, buffer->store->name, buffer->offset,
                     buffer->reach);
   } else if (slot->use == GLNN_USE_UNIFORM_BLOCK) {
     glnn_bind_range(&context->state, GL_UNIFORM_BUFFER, slot->unit, buffer->store->name, buffer->offset, slot->size);
   } else if (slot->use == GLNN_USE_SAMPLER) {
     glnn_texture_bind(texture, slot->unit);
-  } else {
+  } else if (slot->use == GLNN_USE_IMAGE) {
     glnn_bind_image(&context->state, slot->unit, glnn_image_name(texture), texture->target == GL_TEXTURE_3D,
                     slot->access, texture->shape.format->internal);
   }
+  return 0;
 }
 
 static GLuint name_of(const glnn_slot *slot, const glnn_object *resource) {
@@ -189,17 +210,21 @@ static bool check_exists(const glnn_slot *slot, glnn_object *resource, glnn_erro
   return true;
 }
 
-static void launch(glnn_context *context, const glnn_dispatch *dispatch, size_t turn) {
+static void launch(glnn_context *context, bindings *bound, const glnn_dispatch *dispatch, size_t turn) {
   const glnn_program *program = dispatch->program;
+  GLuint texels[GLNN_MAX_UNITS];
+  GLsizei texel_count = 0;
   load_uniforms(dispatch, turn);
   for (size_t i = 0; i < program->slot_count; i++) {
     const glnn_slot *slot = &program->slots[i];
-    bind_resource(context, slot, dispatch->resources[i]);
+    GLuint made = bind_resource(context, bound, slot, dispatch->resources[i]);
+    if (made != 0) texels[texel_count++] = made;
     glnn_hazards_expect(&context->hazards, name_of(slot, dispatch->resources[i]), slot->use,
                         slot->access != GL_READ_ONLY);
   }
   glnn_hazards_resolve(&context->hazards);
   glDispatchCompute(dispatch->groups[0], dispatch->groups[1], dispatch->groups[2]);
+  if (texel_count > 0) glDeleteTextures(texel_count, texels);
   for (size_t i = 0; i < program->slot_count; i++) {
     const glnn_slot *slot = &program->slots[i];
     glnn_hazards_record(&context->hazards, name_of(slot, dispatch->resources[i]), slot->use,
@@ -208,12 +233,13 @@ static void launch(glnn_context *context, const glnn_dispatch *dispatch, size_t 
   context->stats.dispatches++;
 }
 
-static bool run(glnn_context *context, const glnn_dispatch *dispatch, size_t turn, glnn_error *error) {
+static bool run(glnn_context *context, bindings *bound, const glnn_dispatch *dispatch, size_t turn, glnn_error *error) {
   const glnn_program *program = dispatch->program;
   glnn_image images[GLNN_MAX_UNITS];
   size_t count = 0;
   if (!glnn_object_restore(&dispatch->program->object, error)) return false;
-  if (!glnn_use_program(&context->state, program->name, error)) return false;
+  if (program != bound->program && !glnn_use_program(&context->state, program->name, error)) return false;
+  bound->program = program;
   for (size_t i = 0; i < program->slot_count; i++) {
     const glnn_slot *slot = &program->slots[i];
     if (!check_exists(slot, dispatch->resources[i], error)) return false;
@@ -221,7 +247,7 @@ static bool run(glnn_context *context, const glnn_dispatch *dispatch, size_t tur
       images[count++] = (glnn_image){.texture = (glnn_texture *)dispatch->resources[i], .access = slot->access};
   }
   for (size_t i = 0; i < count; i++) glnn_image_begin(&images[i]);
-  launch(context, dispatch, turn);
+  launch(context, bound, dispatch, turn);
   for (; count > 0; count--) glnn_image_end(&images[count - 1]);
   return true;
 }
@@ -230,8 +256,9 @@ bool glnn_dispatch_run(glnn_context *context, glnn_dispatch *const *dispatches, 
                        glnn_error *error) {
   if (!glnn_context_enter(context, error)) return false;
   bool ok = true;
+  bindings bound = {0};
   for (size_t turn = 0; ok && turn < turns; turn++) {
-    for (size_t i = 0; ok && i < count; i++) ok = run(context, dispatches[i], turn, error);
+    for (size_t i = 0; ok && i < count; i++) ok = run(context, &bound, dispatches[i], turn, error);
   }
   return glnn_context_leave(context, ok, error);
 }

@@ -13,10 +13,13 @@ typedef enum {
   GLNN_USE_UNIFORM_BLOCK,
   GLNN_USE_SAMPLER,
   GLNN_USE_IMAGE,
+  GLNN_USE_TEXELS, /* a buffer, as an image */
   GLNN_USE_BUFFER_UPDATE,
   GLNN_USE_TEXTURE_UPDATE,
   GLNN_USE_COUNT
 } glnn_use;
+
+static inline bool glnn_use_is_image(glnn_use use) { return use == GLNN_USE_IMAGE || use == GLNN_USE_TEXELS; }
 
 /* When a shader last wrote a buffer or texture, and when one last used it at all. */
 typedef struct {

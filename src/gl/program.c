@@ -5,6 +5,7 @@
 
 #include "gl/compile.h"
 #include "gl/conform.h"
+#include "gl/packing.h"
 #include "gl/reflect.h"
 #include "gl/source.h"
 
@@ -63,6 +64,7 @@ static bool restore(glnn_object *object, glnn_error *error) {
   if (!link_program(program, object->backup != NULL ? &program->binary : NULL, error)) return false;
   for (size_t i = 0; i < program->uniform_count; i++)
     program->uniforms[i].location = glGetUniformLocation(program->name, program->uniforms[i].name);
+  program->pack.location = glGetUniformLocation(program->name, GLNN_PACKED);
   for (size_t i = 0; i < program->slot_count; i++) {
     const glnn_slot *slot = &program->slots[i];
     if (slot->use == GLNN_USE_SAMPLER)
@@ -142,6 +144,7 @@ bool glnn_program_find_slot(const glnn_program *program, const char *name, const
 }
 
 const char *glnn_slot_kind(const glnn_slot *slot) {
-  static const char *const kinds[GLNN_USE_COUNT] = {"storage block", "uniform block", "sampler", "image"};
+  static const char *const kinds[GLNN_USE_COUNT] = {"storage block", "uniform block", "sampler", "image",
+                                                    "buffer image"};
   return kinds[slot->use];
 }

@@ -33,6 +33,7 @@ typedef struct {
   size_t slot_count, uniform_count, words;
   glnn_slot *slots;
   glnn_uniform *uniforms;
+  glnn_uniform pack; /* see packing.h */
   /* Each has `words` entries: the values for dispatches without their own, those that GL holds, and room to build one.
    */
   glnn_word *defaults, *loaded, *draft;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "gl/packing.h"
 #include "gl/source.h"
 
 enum { NAME_SIZE = 1100 }; /* GLSL allows 1024 characters in an identifier */
@@ -26,6 +27,9 @@ static const struct {
     {GL_INT_IMAGE_3D, GLNN_USE_IMAGE, GL_TEXTURE_3D, GLNN_GLSL_INT},
     {GL_UNSIGNED_INT_IMAGE_2D, GLNN_USE_IMAGE, GL_TEXTURE_2D, GLNN_GLSL_UINT},
     {GL_UNSIGNED_INT_IMAGE_3D, GLNN_USE_IMAGE, GL_TEXTURE_3D, GLNN_GLSL_UINT},
+    {GL_IMAGE_BUFFER_EXT, GLNN_USE_TEXELS, 0, GLNN_GLSL_FLOAT},
+    {GL_INT_IMAGE_BUFFER_EXT, GLNN_USE_TEXELS, 0, GLNN_GLSL_INT},
+    {GL_UNSIGNED_INT_IMAGE_BUFFER_EXT, GLNN_USE_TEXELS, 0, GLNN_GLSL_UINT},
 };
 
 static GLuint count_active(const glnn_program *program, GLenum interface) {
@@ -50,7 +54,9 @@ static bool add_slot(glnn_program *program, const char *name, glnn_slot slot, gl
   glnn_declaration declared = glnn_source_find(program->source, name);
   bool readonly = declared.readonly || slot.use == GLNN_USE_SAMPLER || slot.use == GLNN_USE_UNIFORM_BLOCK;
   slot.access = readonly ? GL_READ_ONLY : declared.writeonly ? GL_WRITE_ONLY : GL_READ_WRITE;
-  slot.format = slot.use == GLNN_USE_IMAGE ? declared.format : NULL;
+  slot.format = glnn_use_is_image(slot.use) ? declared.format : NULL;
+  if (slot.use == GLNN_USE_TEXELS && slot.format == NULL)
+    return glnn_fail(error, "the buffer image '%.80s' must name its format in its own declaration", name);
   glnn_slot *slots = realloc(program->slots, (program->slot_count + 1) * sizeof slot);
   if (slots == NULL) return glnn_fail(error, "out of memory");
   program->slots = slots;
@@ -140,6 +146,7 @@ bool glnn_reflect(glnn_program *program, glnn_error *error) {
   for (GLuint i = 0; i < count; i++) {
     if (!add_uniform(program, i, error)) return false;
   }
+  if (!glnn_packing_reflect(program, error)) return false;
   program->defaults = calloc(3 * program->words + 1, sizeof(glnn_word));
   if (program->defaults == NULL) return glnn_fail(error, "out of memory");
   program->loaded = program->defaults + program->words;

@@ -25,6 +25,7 @@ typedef struct {
   GLint location;
   size_t count;
   bool trimmed;        /* an array that the driver may have shortened to the part in use */
+  bool packed;         /* a part of the program's `pack`, with no location of its own */
   size_t first, words; /* its place among the program's values */
 } glnn_uniform;
 

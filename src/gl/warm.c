@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "gl/buffer.h"
+#include "gl/texels.h"
 
 /* Of a size, llvmpipe's code depends only on whether it is a power of two. */
 static GLsizei stand_in_size(GLint size) { return (size & (size - 1)) == 0 ? 2 : 3; }
@@ -40,7 +41,7 @@ static GLuint bind_stand_in(glnn_context *context, const glnn_slot *slot, glnn_t
 }
 
 static size_t largest_block(const glnn_program *program) {
-  size_t size = 16;
+  size_t size = 48; /* as with textures, most buffers read as images are no power of two */
   for (size_t i = 0; i < program->slot_count; i++) {
     if (program->slots[i].size > size) size = program->slots[i].size;
   }
@@ -70,6 +71,8 @@ bool glnn_program_warm(glnn_program *program, const glnn_texture_hint *hints, si
     const glnn_slot *slot = &program->slots[i];
     if (slot->target != 0) {
       textures[texture_count++] = bind_stand_in(context, slot, shape_for(slot, hints, hint_count));
+    } else if (slot->use == GLNN_USE_TEXELS) {
+      textures[texture_count++] = glnn_texels_bind(context, slot, zeros, 0, size);
     } else {
       GLenum target = slot->use == GLNN_USE_STORAGE ? GL_SHADER_STORAGE_BUFFER : GL_UNIFORM_BUFFER;
       glnn_bind_range(&context->state, target, slot->unit, zeros, 0, size);
