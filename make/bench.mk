@@ -1,7 +1,10 @@
 # `make bench` prints the table of docs/performance.md; `make bench BENCH="--tune net.onnx"` chooses what it runs.
-.PHONY: bench bench-matmul
+.PHONY: bench bench-calls bench-matmul
 bench: build
 	$(LUA) bench/models.lua $(BENCH)
 
 bench-matmul: build
 	$(LUA) bench/matmul.lua
+
+bench-calls: build doubles
+	$(LUA) bench/calls.lua $(BENCH)

@@ -2,52 +2,57 @@
 // part of the taps. A picture's few channels need no inner loop and no products for the lanes that they lack.
 // `slices` and `depth` are those of one group.
 #include common/tile
+#include common/weights
 #include common/window
 uniform int groups;
 
-// Where the current tap's rows and weights are.
+// Where the current tap's rows are.
 bool inside[${tile_rows}];
 int starts[${tile_rows}];
-int first_slice, weights_start;
 
-void add_slice(int k) {
+void add_slice(int cursor, int first_slice, int k) {
   unroll(i, ${tile_rows}) { inputs[i] = mix(${vector}(0), fetch_source(starts[i], first_slice + k), bvec4(inside[i])); }
-  accumulate(weights_start, k);
+  accumulate(cursor, k);
 }
 
 void run(int id) {
-  peel_tile(id);
+  ivec2 corner = peel_tile(id);
   int group = peel(id, groups);
   int part = id;
-  unroll(j, ${tile_slices}) { tile_slice[j] += group * slices; }
+  begin_tile(corner.y, corner.x, slice_tiles, group * slices);
+  find_weights();
 
-  int images[${tile_rows}];
+  int origin_starts[${tile_rows}];
   ${point} origins[${tile_rows}];
   unroll(i, ${tile_rows}) {
-    images[i] = tile_row[i];
-    origins[i] = peel_point(images[i], result_size) * stride - padding;
+    int image = tile_row[i];
+    origins[i] = peel_point(image, result_size) * stride - padding;
+    origin_starts[i] = locate_pixel(image, origins[i]);
   }
 
   int depth_slices = (depth + 3) >> 2;
-  first_slice = group * depth_slices;
-  int first = part * part_length;
-  int limit = min(first + part_length, taps);
-  ${point} tap = ${point}(0);
 #if split
+  int first = part * part_length;
   int digits = first;
-  tap = peel_point(digits, window_size);
-#endif
-  for (int index = first; index < limit; index++) {
-    unroll(i, ${tile_rows}) {
-      ${point} point = origins[i] + tap * dilation;
-      inside[i] = is_inside(point, source_size);
-      starts[i] = locate_source(inside[i] ? source_row(images[i], point) : 0);
-    }
-    weights_start = locate_weights(index * depth);
-#if one_slice
-    add_slice(0);
+  ${point} tap = peel_point(digits, window_size);
 #else
-    for (int k = 0; k < depth_slices; k++) add_slice(k);
+  int first = 0;
+  ${point} tap = ${point}(0);
+#endif
+  for (int index = first; index < min(first + part_length, taps); index++) {
+    ${point} reach = tap * dilation;
+    unroll(i, ${tile_rows}) {
+      inside[i] = is_inside(origins[i] + reach, source_size);
+      starts[i] = inside[i] ? origin_starts[i] + distance_to(reach) : source_offset;
+    }
+    int cursor = locate_weights(index * depth + 4 * MEMBER);
+#if one_slice
+    add_slice(cursor, group, 0);
+#else
+    for (int k = MEMBER; k < depth_slices; k += TEAM) {
+      add_slice(cursor, group * depth_slices, k);
+      cursor += turn_step;
+    }
 #endif
     advance(tap);
   }

@@ -1,10 +1,33 @@
 // A depthwise convolution. Each invocation makes one slice of ${tile} pixels, one below the other. It takes ${height}
 // taps of a column at a time, so that a pixel is loaded once for all the results whose windows cover it. Neighbouring
-// invocations go along a line, which keeps loads and stores in order.
+// invocations go along a line, which keeps loads and stores in order. Padding can reach only ${edge} of a column's
+// pixels at each end: those in the interior are read without a test.
 #include common/window
 uniform int slices;
 uniform int column_tiles;
-uniform int pixel_step; // between the pixels that are loaded together
+uniform int line_step;    // between the pixels that are loaded together
+uniform int weights_step; // from one tap to the next
+
+${vector} sums[${tile}];
+bool inside[${pixels}];
+int distances[${pixels}]; // from the image's first line
+
+void place_lines(int first_line) {
+  unroll(i, ${pixels}) {
+    int line = first_line + i * line_step;
+    inside[i] = i >= ${edge} && i < ${pixels} - ${edge} || uint(line) < uint(source_size.y);
+    distances[i] = inside[i] ? line * pixel_steps.y : 0;
+  }
+}
+
+void add_column(int start, int cursor, int slice) {
+  ${vector} pixels[${pixels}];
+  unroll(i, ${pixels}) { pixels[i] = mix(${vector}(0), fetch_source(start + distances[i], slice), bvec4(inside[i])); }
+  unroll(t, ${height}) {
+    ${vector} weight = fetch_weights(cursor + t * (window_size.x * weights_step), slice);
+    unroll(i, ${tile}) { sums[i] += weight * pixels[i * ${spacing} + t]; }
+  }
+}
 
 void run(int id) {
   int slice = peel(id, slices);
@@ -19,35 +42,37 @@ void run(int id) {
 #endif
   origin = origin * stride - padding;
 
-  ${vector} sums[${tile}];
   unroll(i, ${tile}) { sums[i] = ${vector}(0); }
+#if whole_columns
+  place_lines(origin.y);
+  int start = locate_pixel(id, ivec2(origin.x, 0));
+  int cursor = weights_offset;
+  for (int x = origin.x; x < origin.x + window_size.x * dilation.x; x += dilation.x) {
+    if (uint(x) < uint(source_size.x)) add_column(start, cursor, slice);
+    start += dilation.x * pixel_steps.x;
+    cursor += weights_step;
+  }
+#else
   ${point} tap = ${point}(0);
   for (int done = 0; done < taps; done += ${height}) {
     ${point} point = origin + tap * dilation;
-    int line = point.y;
+    place_lines(point.y);
     point.y = 0;
-    int lines = is_inside(point, source_size) ? source_size.y : 0;
-    int start = source_row(id, point);
-
-    ${vector} pixels[${pixels}];
-    unroll(i, ${pixels}) {
-      int y = line + i * pixel_step;
-      bool inside = uint(y) < uint(lines);
-      pixels[i] = mix(${vector}(0), load_source(inside ? start + y * source_size.x : 0, slice), bvec4(inside));
-    }
-    int first_weight = tap.y * window_size.x + tap.x;
+    int first_tap = tap.y * window_size.x + tap.x;
 #if volume
-    first_weight += tap.z * window_size.y * window_size.x;
+    first_tap += tap.z * window_size.y * window_size.x;
 #endif
-    unroll(t, ${height}) {
-      ${vector} weight = load_weights(first_weight + t * window_size.x, slice);
-      unroll(i, ${tile}) { sums[i] += weight * pixels[i * ${spacing} + t]; }
-    }
+    if (is_inside(point, source_size)) add_column(locate_pixel(id, point), locate_weights(first_tap), slice);
     if (tap.x + 1 == window_size.x) tap.y += ${height} - 1;
     advance(tap);
   }
+#endif
   unroll(i, ${tile}) {
+#if short
     if (i > 0 && i >= result_size.y) sums[i] = sums[max(i - 1, 0)];
     finish(top + min(i, result_size.y - 1) * result_size.x, slice, sums[i]);
+#else
+    finish(top + i * result_size.x, slice, sums[i]);
+#endif
   }
 }

@@ -1,19 +1,24 @@
 // Batches of rows x depth times depth x columns. Each invocation makes one tile from one part of the depth.
 #include common/tile
+#include common/weights
 uniform int batches;
 
 void run(int id) {
-  peel_tile(id);
+  ivec2 corner = peel_tile(id);
+  begin_tile(corner.y, corner.x, slice_tiles, 0);
+  find_weights();
   int batch = peel(id, batches);
   int part = id;
 
   int starts[${tile_rows}];
   unroll(i, ${tile_rows}) { starts[i] = locate_source(batch * rows + tile_row[i]); }
-  int weights_start = locate_weights(batch * depth);
+  int first = part * part_length + MEMBER;
   int limit = min((part + 1) * part_length, (depth + 3) >> 2);
-  for (int k = part * part_length; k < limit; k++) {
+  int cursor = locate_weights(batch * depth) + 4 * first * weights_step;
+  for (int k = first; k < limit; k += TEAM) {
     unroll(i, ${tile_rows}) { inputs[i] = fetch_source(starts[i], k); }
-    accumulate(weights_start, k);
+    accumulate(cursor, k);
+    cursor += turn_step;
   }
   finish_tile(batch * rows, part);
 }

@@ -1,4 +1,4 @@
-// Transforms each 6 x 6 patch of the source.
+// Transforms each 6 x 6 patch of the source. Where registers are scarce, two invocations each keep half of the columns.
 #include common/winograd
 uniform ivec2 padding;
 
@@ -16,10 +16,12 @@ void transform(inout vec4 d[6]) {
 
 void run(int id) {
   int slice = peel(id, slices);
+  int first_column = id % (6 / ${columns}) * ${columns};
+  id /= 6 / ${columns};
   int image = first_tile + id;
   ivec2 corner = peel_corner(image) - padding;
 
-  vec4 columns[36];
+  vec4 columns[6 * ${columns}];
   unroll(y, 6) {
     vec4 line[6];
     unroll(x, 6) {
@@ -29,12 +31,12 @@ void run(int id) {
       line[x] = mix(vec4(0.0), load_source(row, slice), bvec4(inside));
     }
     transform(line);
-    unroll(x, 6) { columns[6 * x + y] = line[x]; }
+    unroll(x, ${columns}) { columns[6 * x + y] = first_column == 0 ? line[x] : line[6 - ${columns} + x]; }
   }
-  unroll(x, 6) {
+  unroll(x, ${columns}) {
     vec4 line[6];
     unroll(y, 6) { line[y] = columns[6 * x + y]; }
     transform(line);
-    unroll(y, 6) { finish(36 * id + 6 * y + x, slice, line[y]); }
+    unroll(y, 6) { finish(36 * id + 6 * y + first_column + x, slice, line[y]); }
   }
 }

@@ -2,9 +2,12 @@
 uniform int first_invocation;
 uniform int invocation_limit;
 
+void unpack_uniforms();
+
 void main() {
+  unpack_uniforms();
   uint group = gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x;
-  int id = first_invocation + int(group * gl_WorkGroupSize.x + gl_LocalInvocationID.x);
-  hold_uniforms();
+  first_in_group = first_invocation + int(group * gl_WorkGroupSize.x);
+  int id = first_in_group + int(gl_LocalInvocationID.x);
   if (id < invocation_limit) run(id);
 }

@@ -6,6 +6,8 @@ uniform ${point} stride;
 uniform ${point} dilation;
 uniform ${point} padding;
 uniform int taps;
+uniform ${point} pixel_steps; // in the source's addresses
+uniform int image_step;
 
 // Removes a point's digits from a row, which leaves the number of its image.
 ${point} peel_point(inout int row, ${point} size) {
@@ -25,7 +27,18 @@ int source_row(int image, ${point} point) {
   return (image * source_size.y + point.y) * source_size.x + point.x;
 }
 
-bool is_inside(${point} point, ${point} size) { return all(greaterThanEqual(point, ${point}(0))) && all(lessThan(point, size)); }
+int distance_to(${point} reach) {
+  ${point} steps = reach * pixel_steps;
+#if volume
+  steps.x += steps.z;
+#endif
+  return steps.x + steps.y;
+}
+
+// Where `fetch_source` finds a pixel. Loops move on from there by adding distances.
+int locate_pixel(int image, ${point} point) { return source_offset + image * image_step + distance_to(point); }
+
+bool is_inside(${point} point, ${point} size) { return all(lessThan(${unsigned}(point), ${unsigned}(size))); }
 
 // Steps to the window's next tap without dividing.
 void advance(inout ${point} tap) {

@@ -22,6 +22,11 @@ local function convolution_case(image, weights, groups, stride)
   return { x, compute, reference.convolve(x, w, plain) }
 end
 
+local function deep_product_case()
+  local a, b = reference.random({ 2, 5, 533 }, random), reference.random({ 2, 533, 11 }, random)
+  return { a, function(x) return x:matmul(reference.tensor(glnn, b)) end, reference.matmul(a, b) }
+end
+
 local function mean(x)
   return reference.map(function(sum) return sum / x.shape[2] end, reference.reduce(x, 2, add))
 end
@@ -39,6 +44,8 @@ local CASES = {
   convolution = convolution_case({ 2, 5, 19, 21 }, { 6, 5, 3, 3 }, 1, 1),
   depthwise = convolution_case({ 2, 6, 21, 4 }, { 6, 1, 3, 3 }, 6, 2),
   short_depthwise = convolution_case({ 1, 5, 4, 3 }, { 5, 1, 3, 3 }, 5, 1),
+  deep_product = deep_product_case(),
+  deep_convolution = convolution_case({ 1, 80, 4, 3 }, { 24, 40, 3, 3 }, 2, 1),
   sum = { rows, function(x) return x:sum(2, true) end, reference.reduce(rows, 2, add) },
   softmax = {
     rows,
@@ -82,10 +89,27 @@ describe("kernel variants", function()
     end
   end)
 
-  it(
-    "are right by Winograd's method",
-    function() assert.matches("winograd_output", check("convolution", { kernels = { winograd_channels = 1 } })) end
-  )
+  it("finish a sum that teams share in the same dispatch", function()
+    for _, tile in ipairs { { 4, 2 }, { 2, 3 }, { 1, 1 } } do
+      for _, name in ipairs { "deep_product", "deep_convolution" } do
+        assert.not_matches("reduce", check(name, { kernels = { profile = "amd", tile = tile } }))
+      end
+    end
+  end)
+
+  it("add up the parts of a sum that is too long for one team", function()
+    local x, weights = glnn.randint(-3, 4, { 3, 40002 }):float(), glnn.randint(-3, 4, { 40002, 5 }):float()
+    local model = glnn.compile(function(t) return t:matmul(weights) end, { x }, { kernels = { profile = "amd" } })
+    expect.near((x:unsqueeze(3) * weights):sum(2), model(x), 0)
+    assert.matches("reduce", tostring(model:profile(x)))
+  end)
+
+  it("are right by Winograd's method", function()
+    for _, profile in ipairs { "llvmpipe", "intel" } do
+      local options = { kernels = { profile = profile, winograd_channels = 1 } }
+      assert.matches("winograd_output", check("convolution", options))
+    end
+  end)
 
   it("are right by Winograd's method on an image that takes several bands", function()
     local x, weights = glnn.randn { 1, 40, 70, 61 }, glnn.randn { 33, 40, 3, 3 } / 20
@@ -121,7 +145,7 @@ describe("kernel variants", function()
     end)
   end
 
-  for _, profile in ipairs { "nvidia", "amd", "intel", "mali", "adreno", "powervr", "videocore", "other" } do
+  for _, profile in ipairs { "nvidia", "amd", "intel", "apple", "mali", "adreno", "powervr", "videocore", "other" } do
     it("are right with the defaults for " .. profile, function()
       for _, name in ipairs { "product", "convolution", "depthwise", "softmax" } do
         check(name, { kernels = { profile = profile } })

@@ -99,7 +99,7 @@ function Lowering:packed_view(value, half)
   if self.captured[value] then return self.outer:packed_view(self.captured[value], half) end
   if value.constant then return self:constant_view(value, true, half) end
   local schedule, view = self.schedule, self.view_of[value]
-  local slower = view.slot.kind == "buffer" and dtypes.is_float(value.dtype) and schedule:fits_texture(value.shape)
+  local slower = schedule:is_slow_to_read(view)
   if views.is_aligned(view) and not slower and (view.padded or schedule.packs) then return view end
   if not self.packed_copy[value] then
     local format = half and self.places.halves[value] and "float16" or dtypes.computed(value.dtype)

@@ -2,6 +2,7 @@
 -- concatenation.
 local dtypes = require "glnn.base.dtypes"
 local graph = require "glnn.compile.graph"
+local grids = require "glnn.compile.grids"
 local list = require "glnn.base.list"
 local ops = require "glnn.ops"
 local precision = require "glnn.compile.precision"
@@ -109,8 +110,9 @@ function placement.decide(schedule, groups, uses, wanted, keeps)
     if not (value.operator.restride or value.operator.tabulated or value.operator.region) then
       if not view or not can_write(group, view) then
         local packed = should_pack(schedule, group, wishes[value])
-        view =
-          schedule:allocate(value.shape, packed and halves[value] and "float16" or dtypes.computed(value.dtype), packed)
+        local format = packed and halves[value] and "float16" or dtypes.computed(value.dtype)
+        local grid = packed and schedule.profile.byte_activations and grids.of(value)
+        view = grid and schedule:allocate_grid(value.shape, grid) or schedule:allocate(value.shape, format, packed)
       end
       home[value] = view
       if ops.is(value, "concat") then offer_parts(value, view) end

@@ -69,8 +69,9 @@ end
 ---@param view glnn.View
 ---@return glnn.Array
 function Trial:read(view)
-  local all =
-    { dtype = view.slot.format, shape = { storage.capacity(view.slot) }, bytes = self.memory[view.slot]:read() }
+  local slot, count = view.slot, storage.capacity(view.slot)
+  local all = { dtype = slot.format, shape = { count }, bytes = self.memory[slot]:read() }
+  if slot.grid then all = array.convert({ dtype = "uint8", shape = { 4 * count }, bytes = all.bytes }, "float32") end
   return array.view(all, sizes.resolve(view.shape), sizes.resolve(view.strides), sizes.present(view.offset))
 end
 

@@ -41,6 +41,7 @@ local PARAMETERS = {
   { "tile", { { 8, 4 }, { 4, 2 }, { 4, 4 }, { 8, 2 }, { 2, 2 }, { 4, 1 }, { 1, 2 }, { 16, 2 } } },
   { "window_tile", { 4, 8, 2, 1 } },
   { "busy_invocations", { 1, 4096, 65536 } },
+  { "team_size", { 1, 4, 16 } },
   { "group_size", { 64, 128, 32, 256 } },
   { "sampled", { true, false } },
 }

@@ -17,6 +17,16 @@ local STORAGE_TEMPLATES = {
   bool = "storage/bytes",
 }
 
+---The format and type of the image through which a buffer can be read: by the slice, and by the element.
+local TEXELS = {
+  float32 = { slices = "rgba32f", elements = "r32f", image = "imageBuffer" },
+  float16 = { slices = "rgba16f", image = "imageBuffer" },
+  int32 = { slices = "rgba32i", elements = "r32i", image = "iimageBuffer" },
+  uint8 = { slices = "rgba8ui", elements = "rgba8ui", image = "uimageBuffer" },
+  int8 = { slices = "rgba8i", elements = "rgba8i", image = "iimageBuffer" },
+  grid = { slices = "r32i", elements = "r32i", image = "iimageBuffer" },
+}
+
 ---@param dtype glnn.Dtype
 ---@return string vector
 ---@return string scalar
@@ -29,6 +39,7 @@ end
 ---@field writes? boolean
 ---@field masked? boolean # lanes past the last channel read as zero
 ---@field sampled? boolean # a texture is read through a sampler, which takes none of the scarce bindings
+---@field texels? boolean # a buffer is read as an image, if its format allows
 ---@field general? boolean # one program must serve every shape
 ---@field binding integer
 
@@ -40,6 +51,7 @@ local function choose_variant(view, access)
   local vectors = not general and (access.writes and views.takes_slices or views.is_aligned)(view)
   local vector, scalar = accessors.types(view.slot.format)
   local channels = views.channels(view)
+  local texels = access.texels and TEXELS[view.slot.grid and "grid" or view.slot.format] or {}
   return {
     vector = vector,
     scalar = scalar,
@@ -51,9 +63,22 @@ local function choose_variant(view, access)
     sampled = access.sampled or false,
     binding = access.binding,
     signed = view.slot.format == "int8",
+    byte = STORAGE_TEMPLATES[view.slot.format] == "storage/bytes",
     half = view.slot.format == "float16",
+    grid = view.slot.grid ~= nil,
+    texel_format = texels[vectors and "slices" or "elements"] or false,
+    texel_image = texels.image or false,
     texture_format = storage.TEXTURE_FORMATS[view.slot.format],
   }
+end
+
+---@param slot glnn.Slot
+---@param variant table
+---@return string
+local function storage_template(slot, variant)
+  if slot.kind == "texture" then return "storage/texture" end
+  if slot.grid then return "storage/grid" end
+  return variant.texel_format and "storage/texels" or STORAGE_TEMPLATES[slot.format]
 end
 
 ---Declares `load_NAME(row, slice)` or `store_NAME(row, slice, value)`, and fills in the step's side of them.
@@ -82,10 +107,12 @@ function accessors.declare(step, name, view, access)
   uniforms[name .. "_channel_stride"] = view.strides[#view.shape] or 0
   uniforms[name .. "_channels"] = views.channels(view)
   uniforms[name .. "_axes"], uniforms[name .. "_axis_count"] = axes, #runs
+  if view.slot.grid then
+    uniforms[name .. "_scale"] = view.slot.grid.scale
+    uniforms[name .. "_lowest"] = view.slot.grid.lowest
+  end
   step.bind[name .. "_memory"] = view.slot
-
-  local memory = view.slot.kind == "texture" and "storage/texture" or STORAGE_TEMPLATES[view.slot.format]
-  return template.render(memory, variant) .. template.render("common/accessors", variant)
+  return template.render(storage_template(view.slot, variant), variant) .. template.render("common/accessors", variant)
 end
 
 return accessors

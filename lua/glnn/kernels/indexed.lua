@@ -54,7 +54,9 @@ end
 ---@param target glnn.Target
 function indexed.resample(schedule, source, taps, axis, target)
   local launch = along_axis("resample", source, axis, target)
-  launch.reads.taps, launch.uniforms.tap_count = taps, taps.shape[2]
+  launch.reads.taps = taps
+  launch.uniforms.tap_count = taps.shape[2]
+  launch.work = 4 * taps.shape[2]
   schedule:launch(launch)
 end
 

@@ -1,6 +1,7 @@
 -- Element-wise work and copies, over any strided views.
 local dtypes = require "glnn.base.dtypes"
 local list = require "glnn.base.list"
+local transpose = require "glnn.kernels.transpose"
 local views = require "glnn.kernels.views"
 
 local map = {}
@@ -78,7 +79,11 @@ function map.run(schedule, result, epilogue)
     },
     light = true,
   }
-  if not can_bind(schedule, epilogue.operands) then stack_operands(schedule, launch) end
+  if not can_bind(schedule, epilogue.operands) then
+    stack_operands(schedule, launch)
+  elseif #epilogue.operands + 2 <= schedule:most_bindings() then
+    transpose.apply(launch)
+  end
   schedule:launch(launch)
 end
 
@@ -107,7 +112,8 @@ end
 ---@return glnn.View
 function map.dense(schedule, view)
   local format = dtypes.computed(view.slot.format)
-  if view.slot.kind == "buffer" and view.slot.format == format and views.is_dense(view) then return view end
+  local is_words = view.slot.kind == "buffer" and view.slot.format == format and not view.slot.grid
+  if is_words and views.is_dense(view) then return view end
   return map.copy(schedule, view, schedule:allocate(view.shape, format))
 end
 

@@ -10,20 +10,33 @@ local matmul = {}
 ---A staged product's work group is a square of tiles.
 local BLOCK_SIDE = 8
 
----An upper bound on the turns of its loops, for each slice of the depth.
-local STAGED_TURNS = 10
-
 ---Staging pays when at least half a block has work along each side.
 ---@param schedule glnn.Schedule
----@param tile glnn.Tile
----@param rows integer
----@param slices integer
----@return boolean
-local function is_staged(schedule, tile, rows, slices)
-  local fills = 2 * sizes.estimate(rows) >= BLOCK_SIDE * tile.rows
-    and 2 * sizes.estimate(slices) >= BLOCK_SIDE * tile.slices
-  local shared_bytes = 16 * BLOCK_SIDE * (4 * tile.rows + 16 * tile.slices)
-  return schedule.profile.staged and fills and shared_bytes <= schedule.limits.shared_bytes
+---@param rows glnn.Size
+---@param slices glnn.Size
+---@return glnn.Tile?
+local function staged_tile(schedule, rows, slices)
+  local tile = { rows = schedule.profile.staged_tile[1], slices = schedule.profile.staged_tile[2] }
+  local fills_rows = 2 * sizes.estimate(rows) >= BLOCK_SIDE * tile.rows
+  local fills = fills_rows and 2 * sizes.estimate(slices) >= BLOCK_SIDE * tile.slices
+  local shared_bytes = 16 * BLOCK_SIDE * (4 * math.max(tile.rows, 2) + 16 * tile.slices)
+  return schedule.profile.staged and fills and shared_bytes <= schedule.limits.shared_bytes and tile or nil
+end
+
+---A product too small to keep the device busy is better split among teams than staged.
+---@param schedule glnn.Schedule
+---@param batches glnn.Size
+---@param rows glnn.Size
+---@param slices glnn.Size
+---@param depth_slices glnn.Size
+---@return glnn.Tile
+---@return boolean staged
+local function choose_tile(schedule, batches, rows, slices, depth_slices)
+  local tile = tiling.choose(schedule.profile.tiles, rows, slices)
+  local tiles = batches * shapes.pieces(rows, tile.rows) * shapes.pieces(slices, tile.slices)
+  tile.team = tiling.team(schedule, tile, tiles, depth_slices, 1)
+  local staged = tile.team <= 2 and staged_tile(schedule, rows, slices)
+  return staged or tile, staged and true or false
 end
 
 ---@param view glnn.View
@@ -74,12 +87,11 @@ function matmul.run(schedule, source, weights, target)
   local rows = is_shared and views.rows(target.view) or shape[#shape - 1]
   weights = in_blocks(schedule, weights, rows)
 
-  local tile = tiling.choose(schedule, rows, slices)
-  local staged = is_staged(schedule, tile, rows, slices)
+  local tile, staged = choose_tile(schedule, batches, rows, slices, views.slices(source))
   local side = staged and BLOCK_SIDE or 1
   local row_tiles, slice_tiles = shapes.pieces(rows, side * tile.rows), shapes.pieces(slices, side * tile.slices)
   local invocations = batches * row_tiles * slice_tiles * side * side
-  local part_length, parts = tiling.split(schedule, invocations, views.slices(source), staged and STAGED_TURNS or 1)
+  local part_length, parts = tiling.split(schedule, tile, invocations, views.slices(source), 1)
   tiling.launch(schedule, {
     kernel = staged and "matmul_staged" or "matmul",
     group_size = staged and side * side or nil,
@@ -93,11 +105,12 @@ function matmul.run(schedule, source, weights, target)
       row_tiles = row_tiles,
       slice_tiles = slice_tiles,
       part_length = part_length,
-      weights_step = depth ~= 1 and sizes.quotient(weights.strides[#weights.shape - 1], 4) or 0,
+      weights_step = views.step(weights, #weights.shape - 1),
     },
     reads = { source = with_batch(source, batch), weights = is_shared and weights or with_batch(weights, batch) },
     target = target,
     dtype = source.slot.format,
+    work = sizes.min(part_length, views.slices(source)),
   }, tile, parts)
 end
 

@@ -17,11 +17,15 @@ local profiles = {}
 ---@field team_size? integer # invocations that share a reduction through shared memory: a power of two up to 128
 ---@field winograd_channels? number # the fewest channels for which 3x3 convolutions use Winograd's method
 ---@field sampled? boolean # textures are read through samplers rather than as images
+---@field texel_buffers? boolean # buffers are read as images where the driver can, and then hold the activations
+---@field byte_activations? boolean # a quantized model's activations are stored in 8 bits
 ---@field busy_invocations? integer # long sums are split until there are about this many
 
 ---@class glnn.Profile
 ---@field storage "buffer"|"texture" # of activations and weights
 ---@field tiles integer[][] # the preferred first
+---@field convolution_tiles integer[][] # a convolution also keeps each row's window in registers
+---@field staged_tile integer[]
 ---@field finished_rows integer # of a tile, for each copy of its epilogue
 ---@field group_size integer
 ---@field choose_group_size? glnn.GroupSizeChooser
@@ -31,15 +35,22 @@ local profiles = {}
 ---@field winograd_channels number
 ---@field blocked_weights number # constant weights of this many elements are stored in blocks of columns
 ---@field winograd_bytes number # of transformed tiles at a time
+---@field winograd_columns 3|6 # of a patch, for one invocation; all six take 144 registers
 ---@field sampled boolean
+---@field texel_buffers boolean
+---@field byte_activations boolean
 ---@field busy_invocations integer
 
+local SMALL_TILES = { { 2, 2 }, { 2, 1 }, { 1, 1 } }
 local MEDIUM_TILES = { { 4, 2 }, { 4, 1 }, { 1, 2 } }
+local LARGE_TILES = { { 8, 4 }, { 8, 2 }, { 1, 4 } }
 
 ---Registers are scarce on phones, and shared memory is no faster than the cache on most of them.
 local PHONE = {
   storage = "buffer",
-  tiles = { { 2, 2 }, { 4, 1 }, { 1, 1 } },
+  tiles = { { 4, 1 }, { 1, 1 } },
+  convolution_tiles = SMALL_TILES,
+  staged_tile = { 8, 2 },
   finished_rows = 16,
   group_size = 64,
   window_tile = 2,
@@ -48,7 +59,10 @@ local PHONE = {
   winograd_channels = math.huge,
   blocked_weights = math.huge,
   winograd_bytes = 16 * 2 ^ 20,
+  winograd_columns = 3,
   sampled = true,
+  texel_buffers = false,
+  byte_activations = true,
   busy_invocations = 4096,
 }
 
@@ -57,15 +71,17 @@ local PHONE = {
 ---@return glnn.Profile
 local function derive(base, changes) return setmetatable(changes, { __index = base }) end
 
-local DESKTOP =
-  derive(PHONE, { tiles = MEDIUM_TILES, window_tile = 4, staged = true, team_size = 64, winograd_channels = 64 })
+local ROOMY = derive(PHONE, { tiles = MEDIUM_TILES, convolution_tiles = MEDIUM_TILES })
+local DESKTOP = derive(ROOMY, { window_tile = 4, staged = true, team_size = 64, winograd_channels = 64 })
 
----Only llvmpipe's are measured. docs/performance.md says what each of the others rests on.
+---Only llvmpipe's are timed. docs/performance.md says what each of the others rests on.
 ---@type table<string, glnn.Profile>
 profiles.named = {
   llvmpipe = {
     storage = "texture",
-    tiles = { { 8, 4 }, { 8, 2 }, { 1, 4 } },
+    tiles = LARGE_TILES,
+    convolution_tiles = LARGE_TILES,
+    staged_tile = { 8, 4 },
     finished_rows = 2,
     group_size = 32,
     window_tile = 7,
@@ -74,14 +90,21 @@ profiles.named = {
     winograd_channels = 32,
     blocked_weights = 65536,
     winograd_bytes = 2 ^ 20,
+    winograd_columns = 6,
     sampled = false,
+    texel_buffers = true,
+    byte_activations = true,
     busy_invocations = 64,
   },
   nvidia = derive(DESKTOP, { group_size = 128, team_size = 32, busy_invocations = 65536 }),
   amd = derive(DESKTOP, { busy_invocations = 32768 }),
-  intel = derive(DESKTOP, { team_size = 16, busy_invocations = 8192 }),
+  intel = derive(
+    DESKTOP,
+    { tiles = { { 4, 4 }, { 4, 2 }, { 1, 2 } }, staged_tile = { 4, 4 }, team_size = 16, busy_invocations = 8192 }
+  ),
+  apple = derive(DESKTOP, { team_size = 32, busy_invocations = 8192 }),
   mali = derive(PHONE, {}),
-  adreno = derive(PHONE, { storage = "texture", group_size = 128 }),
+  adreno = derive(ROOMY, { storage = "texture", group_size = 128 }),
   powervr = derive(PHONE, { storage = "texture", group_size = 32, team_size = 32, busy_invocations = 2048 }),
   videocore = derive(PHONE, { group_size = 16, team_size = 1, busy_invocations = 512 }),
   other = derive(PHONE, { team_size = 1, busy_invocations = 1024 }),
@@ -110,6 +133,8 @@ local CHECKS = {
   team_size = one_of { 1, 2, 4, 8, 16, 32, 64, 128 },
   winograd_channels = of_type "number",
   sampled = of_type "boolean",
+  texel_buffers = of_type "boolean",
+  byte_activations = of_type "boolean",
   busy_invocations = positive,
   tile = function(what, value)
     if type(value) ~= "table" or #value ~= 2 then errors.raise("%s must be { rows, slices }", what) end
@@ -130,6 +155,8 @@ function profiles.change(base, options)
     changes[name] = CHECKS[name]("kernels: " .. name, value)
   end
   changes.tiles = changes.tile and { changes.tile }
+  changes.convolution_tiles = changes.tiles
+  changes.staged_tile = changes.tile
   if type(changes.group_size) == "function" then
     changes.choose_group_size, changes.group_size = changes.group_size, nil
   end

@@ -11,11 +11,11 @@ local reduce = {}
 local LONGEST_RUN = 128
 
 ---Each kind's combination of `total` and `next`, and what it gives for no elements.
-local KINDS = {
+reduce.KINDS = {
   sum = { combine = "total + next", float32 = 0, int32 = 0 },
   prod = { combine = "total * next", float32 = 1, int32 = 1 },
-  max = { combine = "max(total, next)", float32 = -math.huge, int32 = -2147483648 },
-  min = { combine = "min(total, next)", float32 = math.huge, int32 = 2147483647 },
+  max = { combine = "max_or_nan(total, next)", float32 = -math.huge, int32 = -2147483648 },
+  min = { combine = "min_or_nan(total, next)", float32 = math.huge, int32 = 2147483647 },
 }
 
 ---Reduces each `length` consecutive rows of `source` to one row of the target.
@@ -27,6 +27,7 @@ local KINDS = {
 function reduce.rows(schedule, kind, source, length, target)
   local dtype = dtypes.computed(source.slot.format)
   local rows, channels = views.rows(target.view), views.channels(target.view)
+  local how = reduce.KINDS[kind]
   repeat
     local size = team.size(schedule, rows * views.slices(target.view), length)
     local runs = sizes.at_most(length, size * LONGEST_RUN) and 1 or shapes.pieces(length, size * LONGEST_RUN)
@@ -35,11 +36,12 @@ function reduce.rows(schedule, kind, source, length, target)
     team.launch(schedule, {
       kernel = "reduce",
       invocations = rows * runs * views.slices(round.view),
-      parameters = { combine = KINDS[kind].combine, run = size * LONGEST_RUN },
-      uniforms = { slices = views.slices(round.view), runs = runs, span = length, identity = KINDS[kind][dtype] },
+      parameters = { combine = how.combine, run = size * LONGEST_RUN },
+      uniforms = { slices = views.slices(round.view), runs = runs, span = length, identity = how[dtype] },
       reads = { source = source },
       target = round,
       dtype = dtype,
+      work = 4 * sizes.min(length, size * LONGEST_RUN),
     }, size)
     source, length = round.view, runs
   until runs == 1

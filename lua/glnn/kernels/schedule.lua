@@ -10,6 +10,7 @@ local shapes = require "glnn.base.shapes"
 local sizes = require "glnn.base.sizes"
 local storage = require "glnn.device.storage"
 local template = require "glnn.kernels.template"
+local uniforms = require "glnn.kernels.uniforms"
 local views = require "glnn.kernels.views"
 
 ---The operators that one kernel computes, for profiles and statistics.
@@ -34,8 +35,11 @@ local views = require "glnn.kernels.views"
 ---@class glnn.Schedule
 ---@field steps glnn.Step[]
 ---@field limits table
+---@field quirks table<string, boolean>
 ---@field profile glnn.Profile
 ---@field storage "buffer"|"texture"
+---@field texel_buffers boolean # buffers are read as images
+---@field buffered boolean # activations are buffers, though weights are textures
 ---@field symbols glnn.Symbols
 ---@field packs boolean # intermediates are stored as whole slices, for which kernels need other programs
 ---@field layer? glnn.Layer # what the next steps compute
@@ -54,9 +58,15 @@ function Schedule.new(context, options, symbols)
   local info = description.of(context)
   local profile = profiles.for_device(info)
   if options.kernels then profile = profiles.change(profile, options.kernels) end
+  -- llvmpipe compiles again for each mix of buffer sizes that are powers of two, which eager plans would all meet.
+  local has_texels = info.extensions.GL_EXT_texture_buffer or info.extensions.GL_ARB_texture_buffer_range
+  local texel_buffers = profile.texel_buffers and has_texels and symbols.kind ~= "arbitrary" or false
   return setmetatable({
     steps = {},
+    texel_buffers = texel_buffers,
+    buffered = texel_buffers and options.storage ~= "texture",
     limits = info.limits,
+    quirks = description.of(context).quirks,
     profile = profile,
     storage = options.storage ~= "auto" and options.storage or profile.storage,
     symbols = symbols,
@@ -82,6 +92,15 @@ function Schedule:fits_texture(shape)
   return self.storage == "texture" and sizes.at_most(shapes.count(views.padded_shape(shape)), most)
 end
 
+---Whether a kernel that reads a view many times is better off with a copy of it in a texture.
+---@param view glnn.View
+---@return boolean
+function Schedule:is_slow_to_read(view)
+  local slot = view.slot
+  if slot.kind == "texture" or slot.grid or self.buffered then return false end
+  return dtypes.is_float(slot.format) and self:fits_texture(view.shape)
+end
+
 ---A view of a new slot.
 ---@param shape integer[]
 ---@param format glnn.Dtype
@@ -89,8 +108,9 @@ end
 ---@param role? "constant"|"port"|"table"|"journal"
 ---@return glnn.View
 function Schedule:allocate(shape, format, packed, role)
+  local may_be_texture = packed and dtypes.is_float(format) and (role == "constant" or not self.buffered)
   local slot = {
-    kind = packed and dtypes.is_float(format) and self:fits_texture(shape) and "texture" or "buffer",
+    kind = may_be_texture and self:fits_texture(shape) and "texture" or "buffer",
     format = format,
     elements = shapes.count(packed and views.padded_shape(shape) or shape),
     packed = packed,
@@ -100,6 +120,18 @@ function Schedule:allocate(shape, format, packed, role)
     local most = self.limits.storage_bytes
     errors.unsupported("size: a %s %s tensor is over this device's %d bytes", shapes.format(shape), format, most)
   end
+  return views.whole(slot, shape)
+end
+
+---A view of a new slot for floats on a grid, which takes a word for each slice.
+---@param shape glnn.Size[]
+---@param grid glnn.Grid
+---@return glnn.View
+function Schedule:allocate_grid(shape, grid)
+  local words = shapes.count(list.with(shape, math.max(#shape, 1), shapes.pieces(shape[#shape] or 1, 4)))
+  local slot = self:allocate({ words }, "float32").slot
+  slot.packed = true
+  slot.grid = grid
   return views.whole(slot, shape)
 end
 
@@ -127,6 +159,8 @@ end
 ---@field bind? table<string, glnn.Slot> # samplers that the kernel declares itself
 ---@field group_size? integer # for a kernel that works with only one
 ---@field light? boolean # an invocation does so little that a larger group is better
+---@field work? glnn.Size # roughly, one invocation's multiply-adds or loads; 1 by default
+---@field peels_rows? boolean # it gives `peel` no number past its invocations and its views' rows
 
 local PLAIN_EPILOGUE = { code = "#define result value\n", declarations = "", operands = {}, scalars = {} }
 
@@ -141,6 +175,7 @@ local function declare_views(self, step, launch)
   end
   local function declare(name, view, access)
     access.sampled = view.slot.kind == "texture" and not access.writes and (access.sampled or self.profile.sampled)
+    access.texels = self.texel_buffers and view.slot.kind == "buffer" and not access.writes
     access.general = self.symbols.kind == "arbitrary"
     access.binding = access.sampled and 0 or bindings
     bindings = bindings + (access.sampled and 0 or 1)
@@ -150,8 +185,11 @@ local function declare_views(self, step, launch)
     declare(name, launch.reads[name], { masked = launch.masked and launch.masked[name] })
   end
   if launch.target then
-    for index, view in ipairs((launch.target.epilogue or PLAIN_EPILOGUE).operands) do
-      declare(("operand%d"):format(index), view, { sampled = view.slot.role == "constant" })
+    local operands = (launch.target.epilogue or PLAIN_EPILOGUE).operands
+    -- Fusion counts on constants taking no binding.
+    local are_scarce = bindings + #operands >= self:most_bindings()
+    for index, view in ipairs(operands) do
+      declare(("operand%d"):format(index), view, { sampled = are_scarce and view.slot.role == "constant" })
     end
     declare("result", launch.target.view, { writes = true })
   end
@@ -163,7 +201,7 @@ end
 ---@return string glsl
 local function declare_finish(step, launch)
   local epilogue = launch.target.epilogue or PLAIN_EPILOGUE
-  local parts = { template.functions(epilogue.code), epilogue.declarations }
+  local parts = { epilogue.declarations }
   for index, scalar in ipairs(epilogue.scalars) do
     local name = ("scalar%d"):format(index)
     step.uniforms[name] = scalar.number
@@ -188,6 +226,20 @@ local function choose_group_size(self, launch)
   return size
 end
 
+---Numbers under this have a shorter `peel`: see shaders/common/prelude.glsl.
+local SMALL_NUMBER = 2 ^ 20
+
+---@param launch glnn.Launch
+---@return boolean
+local function peels_small_numbers(launch)
+  if not launch.peels_rows then return false end
+  local counts = { launch.invocations, views.rows(launch.target.view) }
+  for _, view in pairs(launch.reads or {}) do
+    counts[#counts + 1] = views.rows(view)
+  end
+  return list.all(counts, function(count) return not sizes.is_open(count) and count < SMALL_NUMBER end)
+end
+
 ---Adds one dispatch of a kernel.
 ---@param launch glnn.Launch
 function Schedule:launch(launch)
@@ -198,16 +250,23 @@ function Schedule:launch(launch)
     bind = launch.bind or {},
     invocations = launch.invocations,
     group_size = launch.group_size or choose_group_size(self, launch),
+    work = launch.work or 1,
   }
   local parameters = launch.parameters or {}
   parameters.vector, parameters.scalar = accessors.types(launch.dtype or "float32")
-  local code = table.concat {
-    template.render("common/prelude", { group_size = step.group_size, texture_width = storage.TEXTURE_WIDTH }),
+  local prelude = template.render("common/prelude", {
+    group_size = step.group_size,
+    texture_width = storage.TEXTURE_WIDTH,
+    texel_buffers = self.texel_buffers,
+    small = peels_small_numbers(launch),
+  })
+  local body = table.concat {
     declare_views(self, step, launch),
     launch.target and declare_finish(step, launch) or "",
     template.render(launch.kernel, parameters),
+    template.render("common/main", {}),
   }
-  step.source = template.hold_uniforms(code) .. template.render("common/main", {})
+  step.source = uniforms.pack(prelude .. template.functions(body) .. body, self.quirks.inlined_uniforms)
   self:add(step)
 end
 

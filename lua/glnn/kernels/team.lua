@@ -1,4 +1,5 @@
 -- How many invocations share one reduction: see shaders/common/team.glsl.
+local shapes = require "glnn.base.shapes"
 local sizes = require "glnn.base.sizes"
 
 local team = {}
@@ -15,14 +16,20 @@ function team.size(schedule, count, length)
   return (is_busy or sizes.estimate(length) < size) and 1 or size
 end
 
+---@param size integer # a power of two
+---@return integer # how many times it can be halved
+function team.levels(size) return math.floor(math.log(size) / math.log(2) + 0.5) end
+
 ---Launches a kernel with a team in place of each invocation.
 ---@param schedule glnn.Schedule
----@param launch glnn.Launch
+---@param launch glnn.Launch # its `work` is a whole team's
 ---@param size integer # a power of two
 function team.launch(schedule, launch, size)
   launch.parameters.team, launch.parameters.teamed = size, size > 1
-  launch.parameters.team_levels = math.floor(math.log(size) / math.log(2) + 0.5)
-  launch.invocations, launch.group_size = launch.invocations * size, size > 1 and size or nil
+  launch.parameters.team_levels = team.levels(size)
+  launch.invocations = launch.invocations * size
+  launch.work = shapes.pieces(launch.work or 1, size)
+  launch.group_size = size > 1 and size or nil
   schedule:launch(launch)
 end
 

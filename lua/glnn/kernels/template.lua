@@ -1,6 +1,6 @@
 -- Renders the GLSL templates of shaders/. Beyond GLSL, a template has:
 --   ${name}                          a parameter: text, or a whole number
---   #if name, #elif, #else, #endif   lines kept or dropped by a parameter's truth
+--   #if name, #elif, #else, #endif   lines kept or dropped by a parameter's truth, or with !name its falsehood
 --   #include name                    another template, with the same parameters
 --   unroll(i, count) { ... }         the block once for each constant i, whatever the driver would do with a loop
 local list = require "glnn.base.list"
@@ -15,10 +15,11 @@ local template = {}
 local function select_lines(name, parameters, lines)
   local scope = { active = true }
   for line in assert(shaders[name], name):gmatch("([^\n]*)\n") do
-    local directive, word = line:match("^#(%l+) ?(%S*)")
+    local directive, negation, word = line:match("^#(%l+) ?(!?)(%S*)")
     if directive == "if" then scope = { outer = scope } end
     if directive == "if" or directive == "elif" or directive == "else" then
-      scope.active = scope.outer.active and not scope.taken and (directive == "else" or parameters[word])
+      local holds = directive == "else" or (not parameters[word]) == (negation == "!")
+      scope.active = scope.outer.active and not scope.taken and holds
       scope.taken = scope.taken or scope.active
     elseif directive == "endif" then
       scope = scope.outer
@@ -81,35 +82,6 @@ function template.functions(code)
   end
   visit(code)
   return table.concat(definitions)
-end
-
-local HOLDER =
-  "\nuniform $type $name; $type held_$name; void hold_$name() { held_$name = $name$zero; }\n#define $name held_$name\n"
-
----@type table<string, string> # by type and name
-local holders = {}
-
----@param type_name string
----@param name string
----@return string
-local function holder(type_name, name)
-  local key, zero = type_name .. " " .. name, type_name:find("^i") and " + int(gl_WorkGroupID.z)" or ""
-  holders[key] = holders[key] or HOLDER:gsub("%$(%l+)", { type = type_name, name = name, zero = zero })
-  return holders[key]
-end
-
----Copies each plain uniform into a variable, through a function `hold_uniforms` that main calls before it branches:
----inside a branch or a loop, llvmpipe reads a uniform lane by lane, at every use. Integers also gain a zero that no
----compiler can see through, or zink 22 builds a loop's bound into the program, and reuses it for other bounds.
----@param code string
----@return string
-function template.hold_uniforms(code)
-  local calls = {}
-  code = code:gsub("\nuniform (%w+) ([%w_]+);", function(type_name, name)
-    calls[#calls + 1] = ("hold_%s();"):format(name)
-    return holder(type_name, name)
-  end)
-  return ("%svoid hold_uniforms() { %s }\n"):format(code, table.concat(calls, " "))
 end
 
 return template

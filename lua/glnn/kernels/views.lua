@@ -45,6 +45,12 @@ function views.slices(view) return shapes.pieces(views.channels(view), 4) end
 ---@return integer
 function views.rows(view) return shapes.count(view.shape, 1, #view.shape - 1) end
 
+---How far apart neighbours along an axis of an aligned view are, in slices.
+---@param view glnn.View
+---@param axis integer
+---@return glnn.Size
+function views.step(view, axis) return view.shape[axis] == 1 and 0 or sizes.quotient(view.strides[axis], 4) end
+
 ---@param view glnn.View
 ---@param shape integer[]
 ---@param strides integer[]

@@ -36,10 +36,11 @@ end
 ---@return glnn.Launch
 local function window_launch(kernel, source, window, target)
   local last, volume = #source.shape - 1, #window.size == 3
+  local steps = list.map(list.range(2, last), function(axis) return views.step(source, axis) end)
   return {
     kernel = kernel,
     invocations = 0,
-    parameters = { volume = volume, point = volume and "ivec3" or "ivec2" },
+    parameters = { volume = volume, point = volume and "ivec3" or "ivec2", unsigned = volume and "uvec3" or "uvec2" },
     uniforms = {
       source_size = point(list.slice(source.shape, 2, last), 1),
       result_size = point(list.slice(target.view.shape, 2, last), 1),
@@ -47,12 +48,16 @@ local function window_launch(kernel, source, window, target)
       stride = point(window.stride, 1),
       dilation = point(window.dilation, 1),
       padding = point(window.before, 0),
+      pixel_steps = point(steps, 0),
+      image_step = views.step(source, 1),
       taps = shapes.count(window.size),
       slices = views.slices(target.view),
     },
     reads = { source = source },
     target = target,
     dtype = source.slot.format,
+    work = 4 * shapes.count(window.size),
+    peels_rows = true,
   }
 end
 
@@ -78,15 +83,27 @@ function windows.convolve(schedule, source, weights, window, groups, target)
   local slices, turns = sizes.quotient(uniforms.slices, groups), shapes.pieces(depth, 4) + 2
   check_turns(schedule, "a convolution with taps", turns)
 
-  local tile = tiling.choose(schedule, rows, slices)
+  local tile = tiling.choose(schedule.profile.convolution_tiles, rows, slices)
   uniforms.rows, uniforms.depth, uniforms.groups, uniforms.slices = rows, depth, groups, slices
   uniforms.row_tiles, uniforms.slice_tiles = shapes.pieces(rows, tile.rows), shapes.pieces(slices, tile.slices)
   launch.invocations = groups * uniforms.row_tiles * uniforms.slice_tiles
-  local part_length, parts = tiling.split(schedule, launch.invocations, uniforms.taps, turns, turns - 2)
+  tile.team = tiling.team(schedule, tile, launch.invocations, turns - 2, uniforms.taps)
+  local part_length, parts = tiling.split(schedule, tile, launch.invocations, uniforms.taps, turns, turns - 2)
   uniforms.part_length = part_length
-  uniforms.weights_step = weights.shape[1] ~= 1 and sizes.quotient(weights.strides[1], 4) or 0
+  uniforms.weights_step = views.step(weights, 1)
+  launch.work = sizes.min(part_length, uniforms.taps) * (turns - 2)
   launch.reads.weights = weights
   tiling.launch(schedule, launch, tile, parts)
+end
+
+---How many pixels at each end of a tile's column may be padding. Windows with less than the usual share a program.
+---@param window glnn.Window
+---@param height integer
+---@return integer? # nil if that depends on the sizes
+local function padded_lines(window, height)
+  local before, after = point(window.before, 0)[2], point(window.after, 0)[2]
+  if sizes.is_open(before) or sizes.is_open(after) then return nil end
+  return math.max(before, after, math.floor(height / 2))
 end
 
 ---@param schedule glnn.Schedule
@@ -103,7 +120,13 @@ function windows.depthwise(schedule, source, weights, window, target)
   parameters.tile = lines ~= 1 and schedule.profile.window_tile or 1
   parameters.height, parameters.spacing = shares and height or 1, shares and stride or 1
   parameters.pixels = (parameters.tile - 1) * parameters.spacing + parameters.height
-  uniforms.pixel_step, uniforms.column_tiles = shares and 1 or stride, shapes.pieces(lines, parameters.tile)
+  parameters.whole_columns = shares and not parameters.volume
+  parameters.short = parameters.tile > 1 and (sizes.is_open(lines) or lines < parameters.tile)
+  parameters.edge = shares and not parameters.short and padded_lines(window, height) or parameters.pixels
+  uniforms.line_step = shares and 1 or stride
+  uniforms.column_tiles = shapes.pieces(lines, parameters.tile)
+  uniforms.weights_step = views.step(weights, 1)
+  launch.work = launch.work * parameters.tile
   launch.reads.weights = weights
   launch.invocations = sizes.quotient(views.rows(target.view), lines) * uniforms.column_tiles * uniforms.slices
   schedule:launch(launch)

@@ -61,23 +61,25 @@ function winograd.convolve(schedule, source, weights, window, target)
     local first = index * band
     local count = sizes.max(sizes.min(band, tiles - first), 0)
     if count == 0 then break end
-    local function transform(kernel, image, from, to)
+    local function transform(kernel, columns, image, from, to)
       local uniforms = { slices = views.slices(image), first_tile = first, tile_grid = grid }
       uniforms.image_size, uniforms.padding = { image.shape[3], image.shape[2] }, { window.before[2], window.before[1] }
-      local invocations = count * uniforms.slices
+      local invocations = count * uniforms.slices * math.floor(6 / columns)
       schedule:launch {
         kernel = kernel,
         invocations = invocations,
+        parameters = { columns = columns },
         uniforms = uniforms,
         reads = { source = from },
         target = to,
+        work = 36 * 16,
       }
     end
     local patches = schedule:allocate({ count, 36, depth }, "float32", true)
     local products = schedule:allocate({ count, 36, width }, "float32", true)
-    transform("winograd_input", source, source, { view = patches })
+    transform("winograd_input", schedule.profile.winograd_columns, source, source, { view = patches })
     matmul.run(schedule, views.permute(patches, { 2, 1, 3 }), weights, { view = views.permute(products, { 2, 1, 3 }) })
-    transform("winograd_output", target.view, products, target)
+    transform("winograd_output", 6, target.view, products, target)
   end
 end
 

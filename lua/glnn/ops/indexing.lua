@@ -42,14 +42,3 @@ registry.define("scatter", {
     indexed.scatter(schedule, x, indices, updates, value.attributes.reduction, target.view)
   end,
 })
-
--- Along the last axis.
-registry.define("argsort", {
-  infer = function(_, x) return x.shape, "int32" end,
-  dense = true,
-  final = true,
-  lower = function(schedule, value, target, x)
-    local descending = value.attributes.descending
-    indexed.argsort(schedule, x, descending, target.view)
-  end,
-})

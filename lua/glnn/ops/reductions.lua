@@ -4,6 +4,7 @@ local list = require "glnn.base.list"
 local normalise = require "glnn.kernels.normalise"
 local reduce = require "glnn.kernels.reduce"
 local registry = require "glnn.ops.registry"
+local scan = require "glnn.kernels.scan"
 local shapes = require "glnn.base.shapes"
 local sizes = require "glnn.base.sizes"
 local tables = require "glnn.ops.tables"
@@ -32,6 +33,37 @@ registry.define("reduce", {
     reduce.axes(schedule, value.attributes.kind, x, value.attributes.axes, target)
   end,
 })
+
+---Each round combines a place with the one `distance` before it, and the distance doubles.
+---@param x glnn.Array
+---@param axis integer
+---@param kind "sum"|"prod"
+---@return glnn.Array
+local function running_on_host(x, axis, kind)
+  local none, distance = list.filled(#x.shape, 0), 1
+  while distance < x.shape[axis] do
+    local padded = array.pad(x, list.with(none, axis, distance), none, reduce.KINDS[kind].int32)
+    local earlier = array.view(padded, x.shape, shapes.strides(padded.shape), 0)
+    x = array.map(kind == "sum" and "add" or "mul", x.dtype, x, earlier)
+    distance = 2 * distance
+  end
+  return x
+end
+
+for name, kind in pairs { cumsum = "sum", cumprod = "prod" } do
+  registry.define(name, {
+    infer = function(_, x) return x.shape, x.dtype end,
+    permuted = function(attributes, order) return { axis = order[attributes.axis] } end,
+    fold = function(value, x) return running_on_host(x, value.attributes.axis, kind) end,
+    -- The kernel moves whole slices, so the axis cannot be the channels.
+    expand = function(value, x)
+      if value.attributes.axis < #x.shape then return nil end
+      local rows = record("reshape", { x }, { shape = list.join(x.shape, { 1 }) })
+      return record("reshape", { record(name, { rows }, value.attributes) }, { shape = value.shape })
+    end,
+    lower = function(schedule, value, target, x) scan.axis(schedule, kind, x, value.attributes.axis, target) end,
+  })
+end
 
 -- Made by the compiler only, of a softmax or layer norm along the last axis.
 registry.define("normalise", {

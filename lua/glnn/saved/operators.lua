@@ -141,6 +141,18 @@ entries.argsort = {
   fits = function(_, x) return #x.shape > 0 end,
 }
 
+entries.argextreme = {
+  inputs = 1,
+  attributes = function() return { kind = choice { "max", "min" }, last = schema.boolean } end,
+  fits = function(_, x) return #x.shape > 0 and last(x) ~= 0 end,
+}
+
+entries.topk = {
+  inputs = 1,
+  attributes = function() return { count = SIZE, descending = schema.boolean } end,
+  fits = function(attributes, x) return #x.shape > 0 and attributes.count <= last(x) end,
+}
+
 entries.reduce = {
   inputs = 1,
   attributes = function(rank) return { kind = REDUCTION, axes = many(whole(1, rank)) } end,

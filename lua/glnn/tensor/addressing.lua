@@ -144,30 +144,46 @@ function addressing.put_nd(x, indices, updates, reduction)
   return put_rows(x, rows, row, updates, reduction)
 end
 
+---Applies an operator that ranks the last axis to any axis.
+---@param name string
+---@param x glnn.Tensor
+---@param axis integer
+---@param attributes table
+---@return glnn.Tensor
+local function rank_along(name, x, axis, attributes)
+  if axis == x:dim() then return tracing.apply(name, { x }, attributes) end
+  return tracing.apply(name, { x:movedim(axis, -1) }, attributes):movedim(-1, axis)
+end
+
 ---The indices that sort `x` along an axis. Equal elements keep their order.
 ---@param x glnn.Tensor
 ---@param axis integer
 ---@param descending? boolean
 ---@return glnn.Tensor
 function addressing.order(x, axis, descending)
-  if axis == x:dim() then return tracing.apply("argsort", { x }, { descending = descending == true }) end
-  return addressing.order(x:transpose(axis, -1), x:dim(), descending):transpose(axis, -1)
+  return rank_along("argsort", x, axis, { descending = descending == true })
 end
 
----The index of the first or last extreme along an axis, which stays with size one.
+---The first `count` of those indices.
+---@param x glnn.Tensor
+---@param axis integer
+---@param count glnn.Size
+---@param descending boolean
+---@return glnn.Tensor
+function addressing.top(x, axis, count, descending)
+  return rank_along("topk", x, axis, { count = count, descending = descending })
+end
+
+---The index of the first or last extreme along an axis, which stays with size one. NaN is the extreme of both kinds.
 ---@param x glnn.Tensor
 ---@param kind "max"|"min"
 ---@param axis integer
 ---@param last? boolean
 ---@return glnn.Tensor
 function addressing.extreme(x, kind, axis, last)
-  local function reduce(tensor, how) return tracing.apply("reduce", { tensor }, { kind = how, axes = { axis } }) end
-  if x:open_size(axis) == 0 then
-    errors.raise("arg%s: axis %d of %s is empty", kind, axis, shapes.format(x:open_shape()))
-  end
-  local places =
-    addressing.positions(x:open_shape(), axis):where(x:eq(reduce(x, kind)), last and 0 or x:open_size(axis) - 1)
-  return reduce(places, last and "max" or "min")
+  local shape = class.value(x).shape
+  if shape[axis] == 0 then errors.raise("arg%s: axis %d of %s is empty", kind, axis, shapes.format(shape)) end
+  return rank_along("argextreme", x, axis, { kind = kind, last = last == true })
 end
 
 ---The coordinates of the elements that are not zero, as rank x count. It runs on the host.

@@ -127,7 +127,7 @@ function Tensor:topk(count, axis, largest)
   if sizes.less(self:open_size(axis), count) then
     errors.raise("topk: axis %d of %s has fewer than %d", axis, shapes.format(self:open_shape()), count)
   end
-  local order = slicing.run(addressing.order(self, axis, check.flag("topk", "largest", largest, true)), axis, 0, count)
+  local order = addressing.top(self, axis, count, check.flag("topk", "largest", largest, true))
   return addressing.take_along(self, order, axis), order + 1
 end
 

@@ -7,7 +7,6 @@ local list = require "glnn.base.list"
 local promotion = require "glnn.tensor.promotion"
 local shapes = require "glnn.base.shapes"
 local sizes = require "glnn.base.sizes"
-local slicing = require "glnn.tensor.methods.slicing"
 local tracing = require "glnn.tensor.tracing"
 
 ---@class glnn.Tensor
@@ -177,31 +176,26 @@ function Tensor:max(axis, keepdim) return extreme("max", self, axis, keepdim) en
 ---@return glnn.Tensor? indices
 function Tensor:min(axis, keepdim) return extreme("min", self, axis, keepdim) end
 
----Each round combines a place with the one `distance` before it, and the distance doubles.
-local function running(what, tensor, axis, combine, identity)
+---@param name "cumsum"|"cumprod"
+---@param tensor glnn.Tensor
+---@param axis? integer
+---@return glnn.Tensor
+local function running(name, tensor, axis)
   local x = widened(tensor)
-  axis = shapes.axis(what, axis or -1, x:dim())
-  local none, distance, dtype = list.filled(x:dim(), 0), 1, x.dtype
-  x = x:to(dtypes.facts[dtype].size < 4 and dtypes.computed(dtype) or dtype)
-  while sizes.less(distance, x:open_size(axis)) do
-    x = combine(
-      x,
-      slicing.pad(x, list.with(none, axis, distance), list.with(none, axis, -distance), "constant", identity)
-    )
-    distance = 2 * distance
-  end
-  return tracing.saved_as(promotion.cast(x, dtype), what, tensor, { axis = axis })
+  local attributes = { axis = shapes.axis(name, axis or -1, x:dim()) }
+  local computed = dtypes.facts[x.dtype].size < 4 and dtypes.computed(x.dtype) or x.dtype
+  return promotion.cast(tracing.apply(name, { promotion.cast(x, computed) }, attributes), x.dtype)
 end
 
 ---Gives the running sum along an axis.
 ---@param axis? integer # the last by default
 ---@return glnn.Tensor
-function Tensor:cumsum(axis) return running("cumsum", self, axis, Tensor.add, 0) end
+function Tensor:cumsum(axis) return running("cumsum", self, axis) end
 
 ---Gives the running product along an axis.
 ---@param axis? integer # the last by default
 ---@return glnn.Tensor
-function Tensor:cumprod(axis) return running("cumprod", self, axis, Tensor.mul, 1) end
+function Tensor:cumprod(axis) return running("cumprod", self, axis) end
 
 ---Tells whether two tensors have the same shape and elements.
 ---@param other glnn.Tensor

@@ -1,0 +1,27 @@
+// Floats that are whole multiples of a scale, as a quantized model's are, kept exactly in a byte each. Only whole
+// slices can be written.
+uniform float ${name}_scale;
+uniform float ${name}_lowest; // multiple
+#if writes
+layout(std430, binding = ${binding}) writeonly buffer ${name}_memory { int ${name}_data[]; };
+void put_${name}(int index, vec4 value) {
+  ivec4 bytes = (ivec4(value * (1.0 / ${name}_scale) + (0.5 - ${name}_lowest)) & 255) << (8 * LANES);
+  ${name}_data[index] = bytes.x | bytes.y | bytes.z | bytes.w;
+}
+#else
+#if texel_format
+#include storage/texels
+#else
+layout(std430, binding = ${binding}) readonly buffer ${name}_memory { int ${name}_data[]; };
+int word_${name}(int index) { return ${name}_data[index]; }
+#endif
+#if vectors
+vec4 get_${name}(int index) {
+  return (vec4((ivec4(word_${name}(index)) >> (8 * LANES)) & 255) + ${name}_lowest) * ${name}_scale;
+}
+#else
+float get_${name}(int index) {
+  return (float((word_${name}(index >> 2) >> (8 * (index & 3))) & 255) + ${name}_lowest) * ${name}_scale;
+}
+#endif
+#endif

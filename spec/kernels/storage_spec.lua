@@ -1,0 +1,61 @@
+-- How activations are stored changes a model's speed and memory, and never its result.
+local expect = require "spec.support.expect"
+local glnn = require "glnn"
+local reference = require "spec.support.reference"
+
+local random = reference.generator(13)
+
+local function tensor(shape) return reference.tensor(glnn, reference.random(shape, random)) end
+
+local function snapped(x, scale, zero_point, dtype)
+  local quantization = { scale = scale, zero_point = zero_point }
+  return glnn.dequantize(glnn.quantize(x, quantization, dtype), quantization)
+end
+
+describe("activations", function()
+  setup(function() glnn.set_default_context(glnn.context { debug = true }) end)
+  teardown(function() glnn.default_context():close() end)
+
+  it("of a quantized model take a byte each, and give the same results to every kind of reader", function()
+    local x, wide, depthwise = tensor { 1, 5, 40, 40 }, tensor { 30, 5, 1, 1 }, tensor { 30, 1, 3, 3 }
+    local function body(image)
+      local first = snapped(image:conv2d(wide), 0.0071, 131, "uint8")
+      local second = snapped(first:conv2d(depthwise, nil, { groups = 30, padding = 1 }), 0.0123, -7, "int8")
+      return (first + second):amax(3), second:narrow(2, 2, 3) * 2, second:argmax(2)
+    end
+    local model, plain =
+      glnn.compile(body, { x }), glnn.compile(body, { x }, { kernels = { byte_activations = false } })
+    local expected = { plain(x) }
+    for index, result in ipairs { model(x) } do
+      expect.near(expected[index], result, 0)
+    end
+    assert.is_true(model:stats().activation_bytes < 0.7 * plain:stats().activation_bytes)
+    expect.near(expected[1], (glnn.compile(body, { x }, { tune = 0.2 })(x)), 0.02)
+  end)
+
+  it("in bytes reach a user's own kernel as floats", function()
+    local source = [[
+      #version 310 es
+      layout(local_size_x = 8) in;
+      layout(std430, binding = 0) readonly buffer X { float x[]; };
+      layout(std430, binding = 1) writeonly buffer Y { float y[]; };
+      void main() { y[gl_LocalInvocationID.x] = -x[gl_LocalInvocationID.x]; }
+    ]]
+    local negate = glnn.kernel { source = source, inputs = { "X" }, output = "Y", shape = function(x) return x end }
+    local model = glnn.compile(function(x) return negate(snapped(x, 0.5, 3, "uint8")) end, { { 8 } })
+    expect.near({ 1.5, 1, 0, 0, -0.5, -1, -100, -126 }, model(glnn.tensor { -9, -1, 0, 0.2, 0.4, 1, 100, 200 }), 0)
+  end)
+
+  it("give the same results from buffers, buffers read as images, and textures", function()
+    local x, weights = tensor { 1, 6, 7, 5 }, tensor { 7, 6, 3, 3 }
+    local function body(image) return image:conv2d(weights):relu():sum(3) end
+    local expected = body(x)
+    for _, options in ipairs {
+      { storage = "texture" },
+      { storage = "buffer", kernels = { texel_buffers = false } },
+      { storage = "buffer", kernels = { texel_buffers = true } },
+    } do
+      expect.near(expected, glnn.compile(body, { x }, options)(x))
+    end
+  end)
+end)
