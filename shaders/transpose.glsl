@@ -5,13 +5,13 @@ uniform int slices;
 uniform int channels;
 uniform int inner_rows; // between the two axes
 uniform int places;     // along the other axis
-uniform int bands;      // of 32 places
+uniform int band;       // eight of its slices, or all
+uniform int bands;
 
 void run(int id) {
-  int source_slice = id & 7;
-  id >>= 3;
+  int source_slice = peel(id, band);
   int slice = peel(id, slices);
-  source_slice += 8 * peel(id, bands);
+  source_slice += band * peel(id, bands);
   int inner = peel(id, inner_rows);
   if (4 * source_slice >= places) return;
 

@@ -6,18 +6,20 @@ local views = require "glnn.kernels.views"
 
 local transpose = {}
 
----With fewer places the groups would be partly idle, and with fewer channels a map's loads already fall together.
-local BAND, FEWEST_CHANNELS = 32, 8
+---How many neighbouring invocations read neighbouring slices of the source.
+local BAND = 8
+
+---With fewer places or channels than these, a map's loads already fall close together.
+local FEWEST_PLACES, FEWEST_CHANNELS = 16, 8
 
 ---@param view glnn.View
 ---@return integer? # the axis along which its elements are in order, if that is long and is not the last
 local function ordered_axis(view)
   local rank = #view.shape
   if rank < 2 or view.strides[rank] == 0 or view.strides[rank] == 1 then return nil end
+  if sizes.estimate(view.shape[rank]) < FEWEST_CHANNELS then return nil end
   for axis = 1, rank - 1 do
-    if view.strides[axis] == 1 and sizes.at_most(BAND, view.shape[axis]) then
-      return sizes.at_most(FEWEST_CHANNELS, view.shape[rank]) and axis or nil
-    end
+    if view.strides[axis] == 1 and sizes.estimate(view.shape[axis]) >= FEWEST_PLACES then return axis end
   end
 end
 
@@ -31,13 +33,15 @@ function transpose.apply(launch)
       local uniforms = assert(launch.uniforms)
       uniforms.channels = shape[rank]
       uniforms.places = shape[axis]
-      uniforms.bands = shapes.pieces(shape[axis], BAND)
+      uniforms.band = sizes.min(shapes.pieces(shape[axis], 4), BAND)
+      uniforms.bands = shapes.pieces(shape[axis], 4 * BAND)
       uniforms.inner_rows = shapes.count(shape, axis + 1, rank - 1)
       launch.kernel = "transpose"
       launch.dtype = operand.slot.format
-      launch.invocations = shapes.count(shape, 1, axis - 1) * uniforms.inner_rows * uniforms.bands * uniforms.slices * 8
-      launch.reads =
-        { source = views.permute(operand, list.with(list.with(list.range(1, rank), axis, rank), rank, axis)) }
+      local planes = shapes.count(shape, 1, axis - 1) * uniforms.inner_rows
+      launch.invocations = planes * uniforms.bands * uniforms.band * uniforms.slices
+      local swapped = list.with(list.with(list.range(1, rank), axis, rank), rank, axis)
+      launch.reads = { source = views.permute(operand, swapped) }
       launch.work = 16
       epilogue.declarations = ("#define load_operand%d(row, slice) value\n"):format(index) .. epilogue.declarations
       return
