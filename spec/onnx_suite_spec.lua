@@ -11,8 +11,8 @@ local ROOT = "/usr/share/libonnx-testdata/data/"
 
 -- stylua: ignore
 local REFUSED = {
-  "dtype string", "dtype sequence", "dtype optional", "dtype bfloat16", "operator Loop", "operator Scan",
-  "operator Bernoulli", "operator Random", "training", "ambiguous", "does not fit in float32",
+  "dtype string", "dtype sequence", "dtype optional", "dtype bfloat16",
+  "training", "ambiguous", "does not fit in float32",
 }
 
 local function arrays(folder, kind)
@@ -47,14 +47,15 @@ local function is_listed_refusal(problem)
 end
 
 describe("ONNX's backend tests", function()
-  for suite, least in pairs { node = 861, ["pytorch-converted"] = 82, ["pytorch-operator"] = 31 } do
+  for suite, least in pairs { node = 866, ["pytorch-converted"] = 82, ["pytorch-operator"] = 31 } do
     if not lfs.attributes(ROOT .. suite) then
       pending(suite .. ": install Debian's libonnx-testdata to run them")
     else
       it(("%s: at least %d match, and the rest are refused"):format(suite, least), function()
         local passed, wrong = 0, {}
         for name in lfs.dir(ROOT .. suite) do
-          if name:find "^test_" then
+          -- Bernoulli's tests store one runtime's random draws.
+          if name:find "^test_" and not name:find "bernoulli" then
             local matches, problem = pcall(check, ROOT .. suite .. "/" .. name)
             passed = passed + (matches and 1 or 0)
             if not matches and not is_listed_refusal(problem) then wrong[name] = tostring(problem) end

@@ -6,6 +6,9 @@ local tracing = require "glnn.tensor.tracing"
 
 local subgraph = {}
 
+---@class glnn.SourceLayer
+---@field is_volatile? boolean # the same inputs may give other results
+
 ---@class glnn.GraphBody
 ---@field inputs string[]
 ---@field outputs string[]

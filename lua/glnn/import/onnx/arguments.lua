@@ -3,14 +3,16 @@ local array = require "glnn.array"
 local check = require "glnn.base.check"
 local class = require "glnn.tensor.class"
 local create = require "glnn.tensor.create"
+local dimensions = require "glnn.import.dimensions"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.base.sizes"
 local tracing = require "glnn.tensor.tracing"
 
 local arguments = {}
 
-local MOST_NUMBERS = 2 ^ 16
+local MOST_NUMBERS = dimensions.MOST_NUMBERS
 
 ---@param axis integer # from 0, or negative
 ---@param rank integer
@@ -37,7 +39,16 @@ function arguments.list(tensor)
   return array.to_list(tracing.read(tensor, "an operator's argument"))
 end
 
----The same, but an empty tensor counts as absent.
+---The same for sizes, which stay open.
+---@param tensor? glnn.Tensor
+---@return any
+function arguments.sizes(tensor) return tensor and dimensions.read(tensor, "an operator's argument") end
+
+---@param tensor glnn.Tensor
+---@return glnn.Size[]
+function arguments.shape(tensor) return dimensions.read_shape(tensor, "a shape") end
+
+---The same as `list`, but an empty tensor counts as absent.
 ---@param tensor? glnn.Tensor
 ---@return any
 function arguments.filled_list(tensor) return tensor and tensor:numel() > 0 and arguments.list(tensor) or nil end
@@ -56,13 +67,10 @@ local LARGEST_INTEGER = 2 ^ 31 - 1
 ---@return any
 function arguments.bound(bound, side)
   local is_known = class.unwrap(bound) and bound.dtype:find "int64" and tracing.is_constant(bound)
-  if not is_known or bound:numel() > MOST_NUMBERS then return bound end
-  local given = arguments.list(bound)
-  local reachable = list.map(
-    given,
-    function(number) return side > 0 and math.min(number, LARGEST_INTEGER) or math.max(number, -LARGEST_INTEGER - 1) end
-  )
-  return list.equal(given, reachable) and bound or create.numbers(reachable, bound.dtype, bound.shape)
+  if not is_known or dimensions.count(bound) ~= 1 then return bound end
+  local number = arguments.sizes(bound)[1]
+  if sizes.is_open(number) or math.abs(number * 1.0) <= LARGEST_INTEGER or number / side < 0 then return bound end
+  return create.numbers({ side > 0 and LARGEST_INTEGER or -LARGEST_INTEGER - 1 }, bound.dtype, bound.shape)
 end
 
 ---A list shaped to broadcast along one axis; a single number broadcasts along all.
@@ -71,8 +79,8 @@ end
 ---@param rank integer
 ---@return glnn.Tensor
 function arguments.along(numbers, axis, rank)
-  if numbers:numel() == 1 then return numbers:reshape {} end
-  return numbers:reshape(list.with(list.filled(rank, 1), axis, numbers:numel()))
+  local count = dimensions.count(numbers)
+  return numbers:reshape(count == 1 and {} or list.with(list.filled(rank, 1), axis, count))
 end
 
 ---A tensor as a matrix whose columns are the axes from `axis` on.
@@ -80,7 +88,8 @@ end
 ---@param axis integer # from 1
 ---@return glnn.Tensor
 function arguments.as_matrix(x, axis)
-  return x:reshape { shapes.count(x.shape, 1, axis - 1), shapes.count(x.shape, axis) }
+  local shape = x:open_shape()
+  return x:reshape { shapes.count(shape, 1, axis - 1), shapes.count(shape, axis) }
 end
 
 ---Where ONNX's own tests once read an argument differently from runtimes, a constant means what its exporter checked
@@ -101,7 +110,7 @@ local AUTOMATIC_PADDING = { SAME_UPPER = "same", SAME_LOWER = "same_lower", VALI
 ---@return table
 function arguments.window(attributes)
   local pads, half = attributes.pads, math.floor(#attributes.pads / 2)
-  local function or_one(sizes) return sizes and #sizes > 0 and sizes or 1 end
+  local function or_one(steps) return steps and #steps > 0 and steps or 1 end
   return {
     stride = or_one(attributes.strides),
     dilation = or_one(attributes.dilations),

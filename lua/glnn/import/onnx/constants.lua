@@ -4,6 +4,7 @@ local create = require "glnn.tensor.create"
 local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
 local files = require "glnn.base.files"
+local jobs = require "glnn.base.jobs"
 local packed = require "glnn.import.packed"
 local shapes = require "glnn.base.shapes"
 
@@ -17,6 +18,7 @@ local function read_external(stored, path)
     local message = "the model keeps weights in the file %s; load it by its path, or export it as one file"
     errors.raise(message, check.describe(external.location))
   end
+  jobs.checkpoint()
   local file = files.inside((files.split(assert(path))), external.location, path)
   local length = packed.NIBBLES[stored.dtype] and shapes.pieces(shapes.count(stored.shape), 2) or external.length
   stored.bytes, stored.offset, stored.external = files.read(file, external.offset, length), 0, nil

@@ -1,6 +1,7 @@
 -- Turns nodes into layers. A call to one of the model's functions is replaced by its body, so that a plan can end or
 -- a host step can stand anywhere in it; an attribute that is a graph becomes a Subgraph.
 local errors = require "glnn.base.errors"
+local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
 local packed = require "glnn.import.packed"
 local schema = require "glnn.import.onnx.schema"
@@ -68,6 +69,7 @@ local function bind(scope, layer, entry, attributes)
     local like = entry.gives_sequence and entry.gives_sequence(index, inputs, branches)
     scope.model.sequences[name] = like == true or scope.model.sequences[like]
   end
+  layer.is_volatile = entry.volatile or next(branches) ~= nil
   function layer.build(environment)
     local tensors, bound = {}, next(branches) and setmetatable({}, { __index = attributes }) or attributes
     for index, name in ipairs(inputs) do
@@ -204,6 +206,7 @@ end
 ---@param body glnn.GraphBody
 function add_node(scope, node, body)
   local model, operator = scope.model, qualified(node.domain, node.operator)
+  jobs.checkpoint()
   model.nodes = model.nodes + 1
   check_nodes(model.nodes)
   local entry = (model.entries[node.domain] or {})[node.operator]

@@ -1,5 +1,6 @@
 -- Quantization with ONNX's defaults: an absent zero point is a uint8 zero, and one number stands for the whole tensor.
 local create = require "glnn.tensor.create"
+local dimensions = require "glnn.import.dimensions"
 local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
 local promotion = require "glnn.tensor.promotion"
@@ -9,7 +10,7 @@ local scales = {}
 
 local function operand(numbers)
   if not numbers then return create.numbers({ 0 }, "int32", {}) end
-  return numbers:numel() == 1 and numbers:dim() > 0 and numbers:reshape {} or numbers
+  return dimensions.count(numbers) == 1 and numbers:dim() > 0 and numbers:reshape {} or numbers
 end
 
 ---@param x glnn.Tensor

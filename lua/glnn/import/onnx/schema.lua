@@ -19,6 +19,7 @@ local schema = {}
 ---@field before? glnn.OnnxEntry # its meaning in the opsets below that entry's `opset`
 ---@field opset? integer
 ---@field nibbles? boolean # it takes 4-bit constants
+---@field volatile? boolean # the same inputs may give other results
 ---@field gives_sequence? fun(output: integer, inputs: string[], graphs: table): true|string? # or is as this name is
 
 ---@alias glnn.AttributeKind "number"|"string"|"list"|"tensor"|"graph"|"dtype"

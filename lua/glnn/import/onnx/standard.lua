@@ -12,6 +12,7 @@ local FAMILIES = {
   "normalisation",
   "products",
   "quantized",
+  "random",
   "recurrent",
   "reductions",
   "resizing",

@@ -1,6 +1,7 @@
 -- What the families of entries share: fused activations, and reading the inputs that decide shapes.
 local array = require "glnn.array"
 local check = require "glnn.base.check"
+local dimensions = require "glnn.import.dimensions"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
@@ -32,7 +33,14 @@ function common.activated(entry)
   return entry
 end
 
-local MOST_NUMBERS = 2 ^ 16
+---@param tensor glnn.Tensor
+---@param what string
+---@param count? integer
+local function check_count(tensor, what, count)
+  if tensor:numel() > dimensions.MOST_NUMBERS or count and tensor:numel() ~= count then
+    errors.raise("%s needs %s numbers, got %d", what, count or "a few", tensor:numel())
+  end
+end
 
 ---The elements of a small tensor, such as a shape or a list of axes.
 ---@param tensor glnn.Tensor
@@ -40,10 +48,19 @@ local MOST_NUMBERS = 2 ^ 16
 ---@param count? integer # how many there must be
 ---@return any[]
 function common.numbers(tensor, what, count)
-  if tensor:numel() > MOST_NUMBERS or count and tensor:numel() ~= count then
-    errors.raise("%s needs %s numbers, got %d", what, count or "a few", tensor:numel())
-  end
+  check_count(tensor, what, count)
   return array.to_list(tracing.read(tensor, what))
+end
+
+---The same for sizes, which stay open unless they are 1 or less.
+---@param tensor glnn.Tensor
+---@param what string
+---@param count? integer
+---@param least? integer
+---@return glnn.Size[]
+function common.sizes(tensor, what, count, least)
+  check_count(tensor, what, count)
+  return list.map(dimensions.read_shape(tensor, what), function(size) return check.size(what, size, least) end)
 end
 
 ---@param tensor glnn.Tensor

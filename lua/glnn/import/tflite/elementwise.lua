@@ -114,11 +114,11 @@ entries.SELECT_V2 = { inputs = 3, build = function(_, condition, a, b) return a:
 entries.SELECT = {
   inputs = 3,
   build = function(_, condition, a, b)
-    return a:where(condition:reshape(list.join(condition.shape, list.filled(a:dim() - condition:dim(), 1))), b)
+    return a:where(condition:reshape(list.join(condition:open_shape(), list.filled(a:dim() - condition:dim(), 1))), b)
   end,
 }
 
-entries.ZEROS_LIKE = { inputs = 1, raw = true, build = function(_, x) return create.zeros(x.shape, x.dtype) end }
+entries.ZEROS_LIKE = { inputs = 1, raw = true, build = function(_, x) return create.zeros(x:open_shape(), x.dtype) end }
 
 entries.BUCKETIZE = {
   inputs = 1,
@@ -159,7 +159,7 @@ entries.FAKE_QUANT = {
 entries.BROADCAST_ARGS = {
   inputs = 2,
   build = function(_, a, b)
-    a, b = common.integers(a, "a shape", nil, 0), common.integers(b, "a shape", nil, 0)
+    a, b = common.sizes(a, "a shape", nil, 0), common.sizes(b, "a shape", nil, 0)
     local shape = shapes.broadcast(a, b)
       or errors.raise("%s and %s do not broadcast", shapes.format(a), shapes.format(b))
     return create.numbers(shape, "int32")

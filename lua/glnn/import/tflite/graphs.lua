@@ -1,6 +1,7 @@
 -- Turns a graph's nodes into layers, and those of the subgraphs that they call.
 local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
+local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
 local nodes = require "glnn.import.tflite.nodes"
 local packed = require "glnn.import.packed"
@@ -18,6 +19,7 @@ local MOST_NODES, MOST_DEPTH = 200000, 32
 ---@field refusals glnn.ImportRefusals
 ---@field known_shapes table<string, integer[]> # of the main graph's tensors, where entries tell them
 ---@field states table<string, glnn.State> # of the variable tensors
+---@field variables glnn.TfliteVariables
 ---@field nodes integer
 
 local function names(ports)
@@ -106,9 +108,11 @@ function graphs.translate(model, graph, depth)
     local inner = (model.source.subgraphs or {})[index] or errors.raise("the model has no subgraph %s", tostring(index))
     return subgraph.new(graphs.translate(model, inner, depth + 1))
   end
-  local site = { graph = graph, refusals = model.refusals, called = called, states = model.states }
+  local site = { graph = graph, refusals = model.refusals, called = called }
+  site.states, site.variables = model.states, model.variables
   site.known_shapes = depth == 0 and model.known_shapes or {}
   for index, node in ipairs(graph.nodes) do
+    jobs.checkpoint()
     local effect = ("effect %d\0"):format(index) -- no name in a file has this byte
     if depth == 0 then model.refusals:blame(list.join(node.outputs, { effect })) end
     local made, has_effect = nodes.layers(node, model.entries[node.operator], site)

@@ -4,11 +4,13 @@ local ascii = require "glnn.base.ascii"
 local check = require "glnn.base.check"
 local common = require "glnn.import.tflite.common"
 local create = require "glnn.tensor.create"
+local dimensions = require "glnn.import.dimensions"
 local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local promotion = require "glnn.tensor.promotion"
 local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.base.sizes"
 local slicing = require "glnn.tensor.methods.slicing"
 
 ---@type table<string, glnn.TfliteEntry>
@@ -20,28 +22,16 @@ entries.SLICE = {
   inputs = 3,
   moves = 1,
   build = function(_, x, begin, size)
-    begin, size = integers(begin, "the start", x:dim(), 0), integers(size, "the size", x:dim(), -1)
-    for axis, extent in ipairs(x.shape) do
+    begin, size = common.sizes(begin, "the start", x:dim(), 0), common.sizes(size, "the size", x:dim(), -1)
+    for axis, extent in ipairs(x:open_shape()) do
       local count = size[axis] == -1 and extent - begin[axis] or size[axis]
-      if count < 0 or begin[axis] + count > extent then errors.raise("the slice leaves %s", shapes.format(x.shape)) end
-      if count < extent then x = slicing.run(x, axis, begin[axis], count) end
+      local fits = sizes.at_most(0, count) and sizes.at_most(begin[axis] + count, extent)
+      if not fits then errors.raise("the slice leaves %s", shapes.format(x:open_shape())) end
+      if count ~= extent then x = slicing.run(x, axis, begin[axis], count) end
     end
     return x
   end,
 }
-
----Slices one axis as Python does. A bound that is nil is the end of the axis.
----@param is_offset boolean # the stop counts from where the slice really starts
-local function slice_axis(x, axis, first, stop, step, is_offset)
-  local size = x:size(axis)
-  local low, high = step > 0 and 0 or -1, step > 0 and size or size - 1
-  local function clamped(place) return math.min(math.max(place, low), high) end
-  local function bounded(place) return clamped(place < 0 and place + size or place) end
-  if step == 0 then errors.raise("a stride is 0") end
-  first = first and bounded(first) or step > 0 and low or high
-  stop = stop and (is_offset and clamped(first + stop) or bounded(stop)) or step > 0 and high or low
-  return slicing.run(x, axis, first, math.max(shapes.pieces(stop - first, step), 0), step)
-end
 
 local function has_bit(mask, index) return index <= 32 and math.floor(mask / 2 ^ (index - 1)) % 2 == 1 end
 
@@ -57,8 +47,8 @@ entries.STRIDED_SLICE = {
     offset = false,
   },
   build = function(options, x, begin, stop, strides)
-    begin = integers(begin, "the start")
-    stop, strides = integers(stop, "the end", #begin), integers(strides, "the strides", #begin)
+    begin = common.sizes(begin, "the start")
+    stop, strides = common.sizes(stop, "the end", #begin), integers(strides, "the strides", #begin)
     local axis = 1
     for index, first in ipairs(begin) do
       local function is(kind, at) return has_bit(options[kind .. "_mask"], at or index) end
@@ -68,10 +58,14 @@ entries.STRIDED_SLICE = {
       elseif is "new_axis" then
         x, axis = x:unsqueeze(axis), axis + 1
       elseif is "shrink_axis" then
-        x = x:select(axis, is "begin" and 1 or first < 0 and first or first + 1)
+        x = x:select(axis, is "begin" and 1 or sizes.less(first, 0) and first or first + 1)
       else
-        local last = not is "end" and stop[index] or nil
-        x = slice_axis(x, axis, not is "begin" and first or nil, last, strides[index], options.offset)
+        x = dimensions.slice(x, axis, {
+          first = not is "begin" and first or nil,
+          stop = not is "end" and stop[index] or nil,
+          step = strides[index],
+          is_offset = options.offset,
+        })
         axis = axis + 1
       end
     end
@@ -85,7 +79,7 @@ entries.SPLIT = {
   attributes = { num_splits = 1 },
   build = function(options, along, x)
     local axis = common.axis_of(x, along)
-    return list.unpack(x:split(list.filled(#options.results, x:size(axis) / #options.results), axis))
+    return list.unpack(x:split(list.filled(#options.results, x:open_size(axis) / #options.results), axis))
   end,
 }
 
@@ -94,12 +88,12 @@ entries.SPLIT_V = {
   moves = 1,
   attributes = { num_splits = 1 },
   build = function(options, x, parts, along)
-    local axis, sizes = common.axis_of(x, along), integers(parts, "the sizes", #options.results, -1)
-    local open, rest = list.find(sizes, -1), x:size(axis) - 1
-    for _, size in ipairs(sizes) do
+    local axis, lengths = common.axis_of(x, along), common.sizes(parts, "the sizes", #options.results, -1)
+    local open, rest = list.find(lengths, -1), x:open_size(axis) - 1
+    for _, size in ipairs(lengths) do
       rest = rest - size
     end
-    return list.unpack(x:split(open and list.with(sizes, open, rest) or sizes, axis))
+    return list.unpack(x:split(open and list.with(lengths, open, rest) or lengths, axis))
   end,
 }
 
@@ -110,7 +104,12 @@ entries.UNPACK = {
   build = function(options, x)
     local axis = common.axis(options.axis, x:dim())
     if x:size(axis) ~= #options.results then
-      errors.raise("axis %d of %s does not have %d parts", options.axis, shapes.format(x.shape), #options.results)
+      errors.raise(
+        "axis %d of %s does not have %d parts",
+        options.axis,
+        shapes.format(x:open_shape()),
+        #options.results
+      )
     end
     return list.unpack(x:unbind(axis))
   end,
@@ -118,8 +117,15 @@ entries.UNPACK = {
 
 ---Gathers with the first `batch` axes of the indices matched to those of `x`.
 local function take_in_batches(x, indices, axis, batch)
-  if batch >= axis or not list.equal(list.slice(x.shape, 1, batch), list.slice(indices.shape, 1, batch)) then
-    errors.raise("%s and %s do not share %d batch axes", shapes.format(x.shape), shapes.format(indices.shape), batch)
+  if
+    batch >= axis or not shapes.equal(list.slice(x:open_shape(), 1, batch), list.slice(indices:open_shape(), 1, batch))
+  then
+    errors.raise(
+      "%s and %s do not share %d batch axes",
+      shapes.format(x:open_shape()),
+      shapes.format(indices:open_shape()),
+      batch
+    )
   end
   local taken, last = addressing.take_nd(x:movedim(axis, batch + 1), indices:unsqueeze(-1), batch), indices:dim()
   local between = axis - batch - 1
@@ -153,9 +159,9 @@ entries.REVERSE_SEQUENCE = {
   attributes = { seq_dim = 0, batch_dim = 0 },
   build = function(options, x, lengths)
     local time, batch = common.axis(options.seq_dim, x:dim()), common.axis(options.batch_dim, x:dim())
-    local steps = positions(x.shape, time)
-    local mirrored = lengths:reshape(list.with(list.filled(x:dim(), 1), batch, x:size(batch))) - 1 - steps
-    return addressing.take_along(x, mirrored:where(mirrored:ge(0), steps):expand(x.shape), time)
+    local steps = positions(x:open_shape(), time)
+    local mirrored = lengths:reshape(list.with(list.filled(x:dim(), 1), batch, x:open_size(batch))) - 1 - steps
+    return addressing.take_along(x, mirrored:where(mirrored:ge(0), steps):expand(x:open_shape()), time)
   end,
 }
 
@@ -165,12 +171,14 @@ entries.DYNAMIC_UPDATE_SLICE = {
   moves = 1,
   build = function(_, x, update, start)
     local inside = create.numbers({ true }, "bool", {})
-    for axis, size in ipairs(common.ranked(update, x:dim(), "the update").shape) do
-      if size > x:size(axis) then errors.raise("the update is larger than %s", shapes.format(x.shape)) end
+    for axis, size in ipairs(common.ranked(update, x:dim(), "the update"):open_shape()) do
+      if sizes.less(x:open_size(axis), size) then
+        errors.raise("the update is larger than %s", shapes.format(x:open_shape()))
+      end
       if size == 0 then return x end
-      if size < x:size(axis) then
-        local places = positions(x.shape, axis) - start:select(1, axis):clamp(0, x:size(axis) - size)
-        update = size > 1 and take(update, places:flatten(), axis) or update
+      if not sizes.equal(size, x:open_size(axis)) then
+        local places = positions(x:open_shape(), axis) - start:select(1, axis):clamp(0, x:open_size(axis) - size)
+        update = size ~= 1 and take(update, places:flatten(), axis) or update
         inside = inside:logical_and(places:ge(0)):logical_and(places:lt(size))
       end
     end
@@ -182,7 +190,7 @@ entries.SCATTER_ND = {
   inputs = 3,
   moves = 2,
   build = function(_, indices, updates, shape)
-    return addressing.put_nd(create.zeros(integers(shape, "the shape"), updates.dtype), indices, updates, "sum")
+    return addressing.put_nd(create.zeros(common.sizes(shape, "the shape"), updates.dtype), indices, updates, "sum")
   end,
 }
 
@@ -192,8 +200,8 @@ entries.SPARSE_TO_DENSE = {
   attributes = { validate_indices = false },
   build = function(_, indices, shape, values, default)
     indices = indices:dim() < 2 and indices:reshape { -1, 1 } or indices
-    local filled = default:reshape({}):expand(integers(shape, "the shape", nil, 0))
-    return addressing.put_nd(filled, indices, values:expand { indices:size(1) })
+    local filled = default:reshape({}):expand(common.sizes(shape, "the shape", nil, 0))
+    return addressing.put_nd(filled, indices, values:expand { indices:open_size(1) })
   end,
 }
 
@@ -203,7 +211,8 @@ local LARGEST = { float32 = 3.4028234663852886e38, int32 = 2 ^ 31 - 1 }
 local function combine_segments(x, ids, count, reduction)
   local dtype = dtypes.computed(x.dtype)
   local identities = { sum = 0, prod = 1, min = LARGEST[dtype], max = -LARGEST[dtype] - 1 }
-  local filled = create.full(list.join({ count + 1 }, list.slice(x.shape, ids:dim() + 1)), identities[reduction], dtype)
+  local filled =
+    create.full(list.join({ count + 1 }, list.slice(x:open_shape(), ids:dim() + 1)), identities[reduction], dtype)
   local rows = ids:where(ids:ge(0), count):unsqueeze(-1)
   return slicing.run(addressing.put_nd(filled, rows, x, reduction), 1, 0, count)
 end
@@ -228,28 +237,28 @@ entries.ONE_HOT = {
   build = function(options, indices, depth, on, off)
     local axis = common.axis(options.axis, indices:dim() + 1)
     indices = indices:unsqueeze(axis)
-    local shape = shapes.check("ONE_HOT", list.with(indices.shape, axis, integer(depth, "the depth", 0)))
+    local shape = shapes.check("ONE_HOT", list.with(indices:open_shape(), axis, integer(depth, "the depth", 0)))
     return on:reshape({}):where(indices:eq(positions(shape, axis)), off:reshape {})
   end,
 }
 
 local function set_diagonal(x, diagonal)
   local rank, shorter = x:dim(), diagonal:size(-1)
-  local on_it = positions(x.shape, rank):eq(positions(x.shape, rank - 1))
+  local on_it = positions(x:open_shape(), rank):eq(positions(x:open_shape(), rank - 1))
   return diagonal:unsqueeze(shorter == x:size(-1) and -2 or -1):where(on_it, x)
 end
 
 entries.MATRIX_DIAG = {
   inputs = 1,
   moves = 1,
-  build = function(_, x) return set_diagonal(create.zeros(list.join(x.shape, { x:size(-1) }), x.dtype), x) end,
+  build = function(_, x) return set_diagonal(create.zeros(list.join(x:open_shape(), { x:size(-1) }), x.dtype), x) end,
 }
 
 entries.MATRIX_SET_DIAG = {
   inputs = 2,
   moves = 1,
   build = function(_, x, diagonal)
-    if x:dim() < 2 then errors.raise("expected matrices, got %s", shapes.format(x.shape)) end
+    if x:dim() < 2 then errors.raise("expected matrices, got %s", shapes.format(x:open_shape())) end
     return set_diagonal(x, diagonal)
   end,
 }
@@ -266,7 +275,7 @@ entries.UNIQUE = {
     if common.ranked(x, 1):numel() == 0 then return x, promotion.cast(x, "int32") end
     local order = order_of(x)
     local sorted = take(x, order, 1)
-    local is_head = sorted:ne(sorted:roll(1, 1)):logical_or(positions(x.shape, 1):eq(0))
+    local is_head = sorted:ne(sorted:roll(1, 1)):logical_or(positions(x:open_shape(), 1):eq(0))
     local heads = take(order, addressing.nonzero(is_head):flatten(), 1)
     local appearance = order_of(heads)
     local runs = take(is_head:cumsum() - 1, order_of(order), 1)

@@ -15,11 +15,13 @@ local FAMILIES = {
   "indexing",
   "mediapipe",
   "network",
+  "random",
   "recurrent",
   "reductions",
   "resizing",
   "shaping",
   "spectra",
+  "variables",
 }
 
 ---The operators, by their names in the schema or, for custom ones, in the file.
@@ -59,6 +61,7 @@ function tflite.define(source)
   local graph, refused = source.graph, refusals.new()
   local model =
     { source = source, entries = tflite.entries, refusals = refused, known_shapes = {}, states = {}, nodes = 0 }
+  model.variables = { names = {}, states = {} }
   local body = graphs.translate(model, graph, 0)
   local function is_given(name) return graph.constants[name] or model.states[name] or list.find(body.inputs, name) end
   local ordered = layers.order(body.layers, is_given, list.join(body.outputs, body.effects))

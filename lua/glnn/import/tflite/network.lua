@@ -6,6 +6,7 @@ local convolution = require "glnn.tensor.methods.convolution"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.base.sizes"
 
 ---@type table<string, glnn.TfliteEntry>
 local entries = {}
@@ -25,13 +26,17 @@ local function dilated(more) return with_defaults(window { dilation_h_factor = 1
 
 ---The tensor API's options for a window over the last 2 or 3 of depth, height and width.
 local function window_options(options, axes)
-  local function sizes(format)
+  local function per_axis(format)
     return list.map(
       list.slice({ "d", "h", "w" }, 4 - axes),
       function(axis) return options[format:format(axis)] or 1 end
     )
   end
-  return { padding = ascii.lower(options.padding), stride = sizes "stride_%s", dilation = sizes "dilation_%s_factor" }
+  return {
+    padding = ascii.lower(options.padding),
+    stride = per_axis "stride_%s",
+    dilation = per_axis "dilation_%s_factor",
+  }
 end
 
 ---@param weight glnn.Tensor # outputs x inputs of a group x taps...
@@ -75,13 +80,13 @@ entries.CONV_3D = activated {
 local function convolve_back(options, wanted, x, weight, bias)
   local axes = weight:dim() - 2
   local settings, before, after = window_options(options, axes), {}, {}
-  wanted, x = common.integers(wanted, "the output's shape", axes + 2, 1), channels_first(x, axes + 2)
+  wanted, x = common.sizes(wanted, "the output's shape", axes + 2, 1), channels_first(x, axes + 2)
   for axis = 1, axes do
     local size, stride = wanted[axis + 1], check.whole("the stride", settings.stride[axis], 1)
     local reach = (weight:size(axis + 2) - 1) * settings.dilation[axis] + 1
     local overhang = (shapes.pieces(size, stride) - 1) * stride + reach - size
-    before[axis] = options.padding == "SAME" and math.floor(math.max(overhang, 0) / 2) or 0
-    after[axis] = (x:size(axis + 2) - 1) * stride + reach - size - before[axis]
+    before[axis] = options.padding == "SAME" and math.floor(math.max(sizes.fix(overhang), 0) / 2) or 0
+    after[axis] = sizes.fix((x:open_size(axis + 2) - 1) * stride + reach - size - before[axis])
   end
   settings.padding = { before = before, after = after }
   return convolution.transposed(axes, x, weight, bias, settings):movedim(2, -1)
@@ -167,7 +172,7 @@ entries.LOCAL_RESPONSE_NORMALIZATION = {
   build = function(options, x)
     local radius = math.min(options.radius, x:size(-1))
     local rows, span = x:square():reshape { -1, 1, x:size(-1) }, 2 * radius + 1
-    local means = rows:avg_pool1d(span, { stride = 1, padding = radius }):reshape(x.shape)
+    local means = rows:avg_pool1d(span, { stride = 1, padding = radius }):reshape(x:open_shape())
     return x * (means * (span * options.alpha) + options.bias) ^ -options.beta
   end,
 }

@@ -29,6 +29,8 @@ local DONE = create.numbers({}, "bool")
 ---@field complex? boolean # it takes or gives complex tensors
 ---@field hybrid? boolean # like a product, it may have 8-bit weights and compute in floats
 ---@field subgraphs? string[] # it calls those at the options NAME_subgraph_index, and finds them in `subgraphs`
+---@field variables? boolean # it finds the model's in `variables`
+---@field volatile? boolean # the same inputs may give other results
 ---@field effect? boolean # it changes a variable
 ---@field prepare? fun(attributes: table, ...: glnn.Tensor): glnn.Tensor # a layer of its own, which feeds `build`
 ---@field shapes? fun(attributes: table): integer[][] # of the outputs, where files do not declare them
@@ -237,6 +239,7 @@ end
 ---@field states table<string, glnn.State> # of the variable tensors
 ---@field graph glnn.SourceGraph
 ---@field refusals glnn.ImportRefusals
+---@field variables glnn.TfliteVariables
 ---@field called fun(index: integer): glnn.Subgraph
 ---@field known_shapes table<string, integer[]> # receives those that entries tell
 
@@ -261,6 +264,7 @@ function nodes.layers(node, entry, site)
   for index, shape in ipairs(entry.shapes and entry.shapes(attributes) or {}) do
     site.known_shapes[node.outputs[index] or ""] = shape
   end
+  attributes.variables = entry.variables and site.variables
   local has_effect = entry.effect == true
   for _, name in ipairs(entry.subgraphs or {}) do
     attributes.subgraphs = attributes.subgraphs or {}
@@ -269,15 +273,11 @@ function nodes.layers(node, entry, site)
   end
   local grids, adapted = input_grids(node, entry, graph), for_complex(node, entry, graph)
   if not adapted then refusals:add("dtype complex64 in %s", node.operator) end
-  local call = {
-    node = node,
-    entry = adapted or entry,
-    graph = graph,
-    attributes = attributes,
-    grids = grids,
-    states = site.states,
-  }
-  return layers_of(call), has_effect
+  local call = { node = node, entry = adapted or entry, graph = graph, attributes = attributes }
+  call.grids, call.states = grids, site.states
+  local made = layers_of(call)
+  made[#made].is_volatile = entry.volatile or entry.subgraphs ~= nil
+  return made, has_effect
 end
 
 return nodes

@@ -7,13 +7,11 @@ local shapes = require "glnn.base.shapes"
 ---@type table<string, glnn.TfliteEntry>
 local entries = {}
 
----Where each place of the result lies in the source. TFLite works this out in float32, which decides its ties.
----@return number[]
-local function coordinates(options, size, count)
-  shapes.check_count("places along a resized axis", count, 2 ^ 20)
+---Where a place of the result lies in the source. TFLite works this out in float32, which decides its ties.
+---@return number
+local function coordinate_of(options, place, size, count)
   local step = options.align_corners and count > 1 and (size - 1) / (count - 1) or size / count
-  local places = array.arange(count, options.half_pixel_centers and 0.5 or 0, 1, "float32")
-  return array.to_list(array.map("mul", "float32", places, array.from_list({ step }, {}, "float32")))
+  return array.to_float32((options.half_pixel_centers and place + 0.5 or place) * array.to_float32(step))
 end
 
 ---@param kind "nearest"|"linear"
@@ -24,12 +22,12 @@ local function resizer(kind, source)
     inputs = 2,
     moves = 1,
     attributes = { align_corners = false, half_pixel_centers = false },
-    build = function(options, x, size)
-      size = common.integers(size, "the size", 2, 1)
+    build = function(options, x, wanted)
+      local counts, filter = common.sizes(wanted, "the size", 2, 1), { kind = kind }
+      function filter.source(place, size, count) return source(options, coordinate_of(options, place, size, count)) end
       for axis = 3, 2, -1 do
-        local places = coordinates(options, common.ranked(x, 4):size(axis), size[axis - 1])
-        local filter = { kind = kind, source = function(place) return source(options, places[place + 1]) end }
-        x = resizing.axis(x, axis, #places, filter)
+        shapes.check_count("places along a resized axis", counts[axis - 1], 2 ^ 20)
+        x = resizing.axis(common.ranked(x, 4), axis, counts[axis - 1], filter)
       end
       return x
     end,

@@ -3,9 +3,12 @@ local ascii = require "glnn.base.ascii"
 local check = require "glnn.base.check"
 local common = require "glnn.import.tflite.common"
 local create = require "glnn.tensor.create"
+local dimensions = require "glnn.import.dimensions"
+local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.base.sizes"
 local slicing = require "glnn.tensor.methods.slicing"
 
 ---@type table<string, glnn.TfliteEntry>
@@ -17,7 +20,7 @@ entries.SHAPE = {
   inputs = 1,
   raw = true,
   attributes = { out_type = "int32" },
-  build = function(_, x) return create.numbers(x.shape, "int32") end,
+  build = function(_, x) return create.numbers(x:open_shape(), "int32") end,
 }
 
 entries.RANK = { inputs = 1, raw = true, build = function(_, x) return create.numbers({ x:dim() }, "int32", {}) end }
@@ -25,6 +28,10 @@ entries.RANK = { inputs = 1, raw = true, build = function(_, x) return create.nu
 entries.RANGE = {
   inputs = 3,
   build = function(_, start, limit, step)
+    if not dtypes.is_float(start.dtype) then
+      local first, stop = common.sizes(start, "the start", 1)[1], common.sizes(limit, "the limit", 1)[1]
+      return create.arange(first, stop, integer(step, "the step"), start.dtype)
+    end
     local function read(x) return common.numbers(x, "a bound of a range", 1)[1] end
     -- The count is rounded as the operands are, or 0.1 steps would not always end where TFLite's do.
     local count = common.numbers(((limit - start) / step):ceil(), "a range", 1)[1]
@@ -36,19 +43,19 @@ entries.RANGE = {
 entries.FILL = {
   inputs = 2,
   moves = 2,
-  build = function(_, shape, value) return value:reshape({}):expand(integers(shape, "the shape", nil, 0)) end,
+  build = function(_, shape, value) return value:reshape({}):expand(common.sizes(shape, "the shape", nil, 0)) end,
 }
 
 entries.BROADCAST_TO = {
   inputs = 2,
   moves = 1,
-  build = function(_, x, shape) return x:expand(integers(shape, "the shape", nil, 0)) end,
+  build = function(_, x, shape) return x:expand(common.sizes(shape, "the shape", nil, 0)) end,
 }
 
 entries.TILE = {
   inputs = 2,
   moves = 1,
-  build = function(_, x, counts) return x:tile(integers(counts, "the multiples", x:dim(), 0)) end,
+  build = function(_, x, counts) return x:tile(common.sizes(counts, "the multiples", x:dim(), 0)) end,
 }
 
 -- The shape is an input if that is a list, and otherwise an option, where old converters wrote a scalar's as { 0 }.
@@ -57,8 +64,8 @@ entries.RESHAPE = {
   moves = 1,
   attributes = { new_shape = {} },
   build = function(options, x, shape)
-    if shape and shape:dim() == 1 then return x:reshape(integers(shape, "the shape")) end
-    return x:reshape(x:numel() == 1 and list.equal(options.new_shape, { 0 }) and {} or options.new_shape)
+    if shape and shape:dim() == 1 then return x:reshape(common.sizes(shape, "the shape")) end
+    return x:reshape(dimensions.count(x) == 1 and list.equal(options.new_shape, { 0 }) and {} or options.new_shape)
   end,
 }
 
@@ -68,8 +75,8 @@ entries.SQUEEZE = {
   attributes = { squeeze_dims = {} },
   build = function(options, x)
     local axes = common.axes(create.numbers(options.squeeze_dims, "int32"), x:dim())
-    if shapes.count(list.pick(x.shape, axes)) ~= 1 then
-      errors.raise("cannot squeeze an axis of %s whose size is not 1", shapes.format(x.shape))
+    if shapes.count(list.pick(x:open_shape(), axes)) ~= 1 then
+      errors.raise("cannot squeeze an axis of %s whose size is not 1", shapes.format(x:open_shape()))
     end
     return x:squeeze(#axes > 0 and axes or nil)
   end,
@@ -114,7 +121,7 @@ entries.PACK = {
 
 ---Splits a list of pairs into the amounts before and after.
 local function margins(amounts, count)
-  local pairs_of, before, after = integers(amounts, "the padding", 2 * count, 0), {}, {}
+  local pairs_of, before, after = common.sizes(amounts, "the padding", 2 * count, 0), {}, {}
   for axis = 1, count do
     before[axis], after[axis] = pairs_of[2 * axis - 1], pairs_of[2 * axis]
   end
@@ -136,8 +143,10 @@ entries.MIRROR_PAD = {
   attributes = { mode = "REFLECT" },
   build = function(options, x, amounts)
     local before, after = margins(amounts, x:dim())
-    for axis, size in ipairs(x.shape) do
-      if math.max(before[axis], after[axis]) > size then errors.raise("the padding is wider than the input") end
+    for axis, size in ipairs(x:open_shape()) do
+      if sizes.less(size, sizes.max(before[axis], after[axis])) then
+        errors.raise("the padding is wider than the input")
+      end
     end
     return slicing.pad(x, before, after, ascii.lower(options.mode))
   end,
@@ -148,7 +157,7 @@ entries.DEPTH_TO_SPACE = {
   moves = 1,
   attributes = { block_size = 1 },
   build = function(options, x)
-    local block, batch, height, width = options.block_size, list.unpack(common.ranked(x, 4).shape)
+    local block, batch, height, width = options.block_size, list.unpack(common.ranked(x, 4):open_shape())
     local blocks = x:unflatten(4, { block, block, -1 }):transpose(3, 4)
     return blocks:reshape { batch, height * block, width * block, blocks:size(-1) }
   end,
@@ -166,19 +175,19 @@ entries.SPACE_TO_DEPTH = {
 
 ---The order that takes batch x (size x block)... x rest to block... x batch x size... x rest.
 local function blocks_first(axes, rank)
-  local blocks, sizes = {}, {}
+  local blocks, extents = {}, {}
   for axis = 1, axes do
-    sizes[axis], blocks[axis] = 2 * axis, 2 * axis + 1
+    extents[axis], blocks[axis] = 2 * axis, 2 * axis + 1
   end
-  return list.join(blocks, { 1 }, sizes, list.range(2 * axes + 2, rank))
+  return list.join(blocks, { 1 }, extents, list.range(2 * axes + 2, rank))
 end
 
 ---Pads the axes after the batch or, with a sign of -1, crops them.
 local function pad_spatial(x, amounts, axes, sign)
-  if axes >= x:dim() then errors.raise("%d block sizes are too many for %s", axes, shapes.format(x.shape)) end
+  if axes >= x:dim() then errors.raise("%d block sizes are too many for %s", axes, shapes.format(x:open_shape())) end
   local before, after = margins(amounts, axes)
   local function spread(side)
-    return list.map(x.shape, function(_, axis) return sign * (side[axis - 1] or 0) end)
+    return list.map(x:open_shape(), function(_, axis) return sign * (side[axis - 1] or 0) end)
   end
   return slicing.pad(x, spread(before), spread(after))
 end

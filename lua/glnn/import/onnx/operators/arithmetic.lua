@@ -67,7 +67,10 @@ for name, formula in pairs(BINARY) do
     attributes = { broadcast = 0, axis = optional "number" },
     build = function(attributes, a, b)
       local first = attributes.axis and attributes.broadcast == 1 and arguments.axis(attributes.axis, a:dim())
-      return formula(a, first and b:reshape(list.join(b.shape, list.filled(a:dim() - b:dim() - first + 1, 1))) or b)
+      return formula(
+        a,
+        first and b:reshape(list.join(b:open_shape(), list.filled(a:dim() - b:dim() - first + 1, 1))) or b
+      )
     end,
   }
 end

@@ -2,6 +2,7 @@
 local addressing = require "glnn.tensor.addressing"
 local arguments = require "glnn.import.onnx.arguments"
 local create = require "glnn.tensor.create"
+local dimensions = require "glnn.import.dimensions"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local promotion = require "glnn.tensor.promotion"
@@ -43,7 +44,7 @@ onnx.ConstantOfShape = {
   attributes = { value = optional "tensor" },
   build = function(attributes, shape)
     local value = attributes.value or create.numbers({ 0 }, "float32")
-    return value:reshape({}):expand(arguments.list(shape))
+    return value:reshape({}):expand(arguments.shape(shape))
   end,
 }
 
@@ -51,7 +52,7 @@ onnx.EyeLike = {
   attributes = { dtype = optional "dtype", k = 0 },
   build = function(attributes, x)
     if x:dim() ~= 2 then errors.raise("expected a matrix, got rank %d", x:dim()) end
-    local above = addressing.positions(x.shape, 2) - addressing.positions(x.shape, 1)
+    local above = addressing.positions(x:open_shape(), 2) - addressing.positions(x:open_shape(), 1)
     return promotion.cast(above:eq(attributes.k), attributes.dtype or x.dtype)
   end,
 }
@@ -60,8 +61,8 @@ onnx.Range = {
   inputs = 3,
   attributes = { stash_type = 1 },
   build = function(_, first, limit, step)
-    local from, to, by = first:item(), limit:item(), step:item()
-    return create.arange(from, to, by, first.dtype)
+    local function read(x) return arguments.sizes(x)[1] end
+    return create.arange(read(first), read(limit), step:item(), first.dtype)
   end,
 }
 
@@ -70,11 +71,14 @@ onnx.Shape = {
   build = function(attributes, x)
     local rank = x:dim()
     local function place(axis) return math.min(math.max(axis < 0 and axis + rank or axis, 0), rank) end
-    return create.numbers(list.slice(x.shape, place(attributes.start) + 1, place(attributes["end"] or rank)), "int64")
+    return create.numbers(
+      list.slice(x:open_shape(), place(attributes.start) + 1, place(attributes["end"] or rank)),
+      "int64"
+    )
   end,
 }
 
-onnx.Size = { build = function(_, x) return create.numbers({ x:numel() }, "int64", {}) end }
+onnx.Size = { build = function(_, x) return create.numbers({ dimensions.count(x) }, "int64", {}) end }
 
 onnx.Identity = {
   gives_sequence = function(_, inputs) return inputs[1] end,

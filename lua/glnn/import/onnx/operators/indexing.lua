@@ -4,11 +4,13 @@ local arguments = require "glnn.import.onnx.arguments"
 local array = require "glnn.array"
 local check = require "glnn.base.check"
 local create = require "glnn.tensor.create"
+local dimensions = require "glnn.import.dimensions"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local promotion = require "glnn.tensor.promotion"
 local schema = require "glnn.import.onnx.schema"
 local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.base.sizes"
 local slicing = require "glnn.tensor.methods.slicing"
 local tracing = require "glnn.tensor.tracing"
 
@@ -22,10 +24,10 @@ onnx.Gather = {
   attributes = { axis = 0 },
   build = function(attributes, x, indices)
     local axis = arguments.axis(attributes.axis, x:dim())
-    local place = indices:numel() == 1 and tracing.is_constant(indices) and indices:item()
+    local place = dimensions.count(indices) == 1 and tracing.is_constant(indices) and arguments.sizes(indices)[1]
     if not place then return addressing.take(x, indices, axis) end
     -- One known place is a view, which needs no kernel.
-    return x:narrow(axis, place < 0 and place or place + 1, 1):unflatten(axis, indices.shape)
+    return x:narrow(axis, sizes.less(place, 0) and place or place + 1, 1):unflatten(axis, indices:open_shape())
   end,
 }
 
@@ -74,7 +76,7 @@ onnx.TopK = {
   inputs = 2,
   outputs = 2,
   attributes = { axis = -1, largest = 1, sorted = 1 },
-  build = function(attributes, x, count) return top(attributes, x, count:item()) end,
+  build = function(attributes, x, count) return top(attributes, x, arguments.sizes(count)[1]) end,
   before = {
     opset = 10,
     outputs = 2,
@@ -87,10 +89,11 @@ onnx.OneHot = {
   inputs = 3,
   attributes = { axis = -1 },
   build = function(attributes, indices, depth, values)
-    local axis, count = arguments.axis(attributes.axis, indices:dim() + 1), cast(depth, "int64"):item()
+    local axis, count = arguments.axis(attributes.axis, indices:dim() + 1), arguments.sizes(cast(depth, "int64"))[1]
     local places = cast(indices, "int32"):unsqueeze(axis)
     if attributes.opset >= 11 then places = places + places:lt(0) * count end
-    local hot = places:eq(addressing.positions(shapes.check("depth", list.with(places.shape, axis, count)), axis))
+    local hot =
+      places:eq(addressing.positions(shapes.check("depth", list.with(places:open_shape(), axis, count)), axis))
     return values:select(1, 2):where(hot, values:select(1, 1))
   end,
 }
@@ -106,9 +109,9 @@ onnx.ReverseSequence = {
   attributes = { batch_axis = one_of(1, 0), time_axis = one_of(0, 1) },
   build = function(attributes, x, lengths)
     local axis = attributes.time_axis + 1
-    local time = addressing.positions(x.shape, axis)
+    local time = addressing.positions(x:open_shape(), axis)
     local mirrored = arguments.along(lengths, attributes.batch_axis + 1, x:dim()) - 1 - time
-    return addressing.take_along(x, mirrored:where(mirrored:ge(0), time):expand(x.shape), axis)
+    return addressing.take_along(x, mirrored:where(mirrored:ge(0), time):expand(x:open_shape()), axis)
   end,
 }
 
@@ -213,7 +216,7 @@ onnx.TfIdfVectorizer = {
     weights = optional "list",
   },
   build = function(attributes, x)
-    local rows, pool, parts = x:reshape(shapes.lift(x.shape, 2)), attributes.pool_int64s, {}
+    local rows, pool, parts = x:reshape(shapes.lift(x:open_shape(), 2)), attributes.pool_int64s, {}
     for length, first in ipairs(attributes.ngram_counts) do
       local last = check.whole("an n-gram count", attributes.ngram_counts[length + 1] or #pool, first)
       if first < 0 or last > #pool then errors.raise "ngram_counts point outside the pool" end

@@ -1,6 +1,7 @@
 -- Quantization, and the operators on quantized tensors. Those with scales compute in floats, between a decoding and an
 -- encoding that the compiler merges with their neighbours'.
 local arguments = require "glnn.import.onnx.arguments"
+local dimensions = require "glnn.import.dimensions"
 local packed = require "glnn.import.packed"
 local promotion = require "glnn.tensor.promotion"
 local scales = require "glnn.import.onnx.scales"
@@ -14,7 +15,7 @@ local onnx = {}
 
 ---A scale or a zero point for the whole tensor, for each place of an axis, or for each block along it.
 local function spread(attributes, x, numbers)
-  if not numbers or numbers:numel() == 1 then return numbers end
+  if not numbers or dimensions.count(numbers) == 1 then return numbers end
   local axis = arguments.axis(attributes.axis, x:dim())
   if attributes.block_size == 0 then return arguments.along(numbers, axis, x:dim()) end
   return packed.per_element(numbers, x, axis, attributes.block_size)

@@ -10,6 +10,8 @@ local promotion = require "glnn.tensor.promotion"
 local resizing = require "glnn.tensor.methods.resizing"
 local schema = require "glnn.import.onnx.schema"
 local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.base.sizes"
+local tracing = require "glnn.tensor.tracing"
 
 local one_of, optional = schema.one_of, schema.optional
 
@@ -59,27 +61,32 @@ local ROUNDINGS = {
   ceil = math.ceil,
 }
 
+---The product is a float32, in which 10 times 0.7 reaches 7.
+local function scaled(size, scale) return array.to_float32(size * scale) end
+
 ---@return glnn.OnnxResize
 local function by_scale(size, scale)
   if scale ~= scale or scale <= 0 then errors.raise("a scale must be above 0") end
-  shapes.check_limits("resize", { size * scale })
-  -- The product is a float32, in which 10 times 0.7 reaches 7.
-  return { size = size, count = math.floor(array.to_float32(size * scale)), from = 1, to = scale, is_scaled = true }
+  shapes.check_limits("resize", { sizes.present(size) * scale })
+  local is_whole = sizes.is_open(size) and scale % 1 == 0
+  local count = is_whole and size * math.floor(scale) or sizes.floor(sizes.apply(scaled, size, scale))
+  return { size = size, count = sizes.for_shape(count), from = 1, to = scale, is_scaled = true }
 end
 
 ---@return glnn.OnnxResize[]
-local function by_sizes(sizes, counts, policy)
-  local steps = list.map(
-    sizes,
-    function(size, index)
-      return { size = size, count = check.whole("a size", counts[index], 0), from = size, to = counts[index] }
-    end
-  )
+local function by_sizes(extents, counts, policy)
+  if policy ~= "stretch" then
+    extents, counts = list.map(extents, sizes.fix), list.map(counts, sizes.fix)
+  end
+  local steps = list.map(extents, function(size, index)
+    local count = check.size("a size", counts[index], 0)
+    return { size = size, count = count, from = size, to = count }
+  end)
   if policy == "stretch" then return steps end
   table.sort(steps, function(a, b) return a.to * b.from < b.to * a.from end)
   local chosen = steps[policy == "not_larger" and 1 or #steps]
   return list.map(
-    sizes,
+    extents,
     function(size)
       return {
         size = size,
@@ -91,6 +98,10 @@ local function by_sizes(sizes, counts, policy)
   )
 end
 
+---@param step glnn.OnnxResize
+---@return glnn.OnnxResize # with plain numbers
+local function fixed(step) return sizes.replace(step, sizes.fix) end
+
 ---@param attributes table
 ---@param step glnn.OnnxResize
 ---@return glnn.Filter
@@ -98,9 +109,17 @@ local function filter_of(attributes, step)
   local source = SOURCES[attributes.coordinate_transformation_mode]
   local round = attributes.mode == "nearest"
     and ROUNDINGS[attributes.nearest_mode or step.to < step.from and "ceil" or "floor"]
+  local is_open, present = sizes.any_open(step), list.copy(step)
+  local function coordinate(place, size, count)
+    if is_open then
+      present.size, present.count = size, count
+      present.from, present.to = step.is_scaled and 1 or size, step.is_scaled and step.to or count
+    end
+    return round and round(source(place, present)) or source(place, present)
+  end
   return {
     kind = attributes.mode == "bilinear" and "linear" or attributes.mode,
-    source = function(place) return round and round(source(place, step)) or source(place, step) end,
+    source = coordinate,
     spread = attributes.antialias == 1 and math.max(step.from / step.to, 1) or nil,
     cubic_a = attributes.cubic_coeff_a,
     exclude_outside = attributes.exclude_outside == 1,
@@ -123,7 +142,7 @@ end
 ---@param axes integer[]
 ---@param steps glnn.OnnxResize[]
 local function resize(attributes, input, axes, steps)
-  local x, masks, shape = input, {}, list.slice(input.shape)
+  local x, masks, shape = input, {}, list.slice(input:open_shape())
   for index, axis in ipairs(axes) do
     shape[axis] = steps[index].count
   end
@@ -131,7 +150,8 @@ local function resize(attributes, input, axes, steps)
   for index = #axes, 1, -1 do
     local step = steps[index]
     local is_cropped = step.first and (step.first ~= 0 or step.last ~= 1)
-    if step.from ~= step.to or is_cropped then
+    if is_cropped or attributes.antialias == 1 then step = fixed(step) end
+    if is_cropped or not sizes.equal(step.from, step.to) then
       x = resizing.axis(x, axes[index], step.count, filter_of(attributes, step))
     end
     masks[#masks + 1] = is_cropped and is_inside(step, axes[index], x:dim()) or nil
@@ -142,14 +162,14 @@ local function resize(attributes, input, axes, steps)
   return promotion.cast(dtypes.is_float(input.dtype) and x or x:round(), input.dtype)
 end
 
-local function by_scales(sizes, scales)
-  if #scales ~= #sizes then errors.raise("%d axes need as many scales, got %d", #sizes, #scales) end
-  return list.map(sizes, function(size, index) return by_scale(size, scales[index]) end)
+local function by_scales(extents, scales)
+  if #scales ~= #extents then errors.raise("%d axes need as many scales, got %d", #extents, #scales) end
+  return list.map(extents, function(size, index) return by_scale(size, scales[index]) end)
 end
 
 local function upsample(attributes, x, scales)
   local meaning = { mode = attributes.mode, coordinate_transformation_mode = "asymmetric" }
-  return resize(meaning, x, list.range(1, x:dim()), by_scales(x.shape, scales))
+  return resize(meaning, x, list.range(1, x:dim()), by_scales(x:open_shape(), scales))
 end
 
 local UPSAMPLE = { mode = one_of("nearest", "linear", "bilinear") }
@@ -180,13 +200,16 @@ onnx.Resize = {
     mode = one_of("nearest", "linear", "cubic"),
     nearest_mode = one_of("round_prefer_floor", list.unpack(list.keys(ROUNDINGS))),
   },
-  build = function(attributes, x, region, scales, sizes)
+  build = function(attributes, x, region, scales, wanted)
     local axes = arguments.axes(attributes.axes, x:dim())
-    local extents, counts = list.pick(x.shape, axes), arguments.filled_list(sizes)
+    local extents, counts = list.pick(x:open_shape(), axes), wanted and wanted:numel() > 0 and arguments.shape(wanted)
     local steps = counts and by_sizes(extents, counts, attributes.keep_aspect_ratio_policy)
       or by_scales(extents, arguments.list(scales) or {})
     if attributes.coordinate_transformation_mode == "align_corners" and not counts then
-      local is_whole = list.all(steps, function(step) return math.abs(exact_count(step) - step.count) < 1e-4 end)
+      local function is_exact(step)
+        return step.to % 1 == 0 or math.abs(exact_count(fixed(step)) - fixed(step).count) < 1e-4
+      end
+      local is_whole = tracing.is_constant(scales) or list.all(steps, is_exact)
       arguments.refuse_if_ambiguous(scales, attributes.opset < 19 and not is_whole, "scale with align_corners")
     end
     if attributes.coordinate_transformation_mode == "tf_crop_and_resize" then

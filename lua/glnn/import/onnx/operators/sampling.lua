@@ -2,6 +2,7 @@
 local addressing = require "glnn.tensor.addressing"
 local arguments = require "glnn.import.onnx.arguments"
 local create = require "glnn.tensor.create"
+local dimensions = require "glnn.import.dimensions"
 local geometry = require "glnn.tensor.geometry"
 local list = require "glnn.base.list"
 local promotion = require "glnn.tensor.promotion"
@@ -57,11 +58,11 @@ local function counting(count, axis)
   return addressing.positions(list.filled(4, count), axis)
 end
 
-local function per_region(numbers) return numbers:reshape { numbers:numel(), 1, 1, 1 } end
+local function per_region(numbers) return numbers:reshape { dimensions.count(numbers), 1, 1, 1 } end
 
 ---The most samples that any bin needs. It depends on the regions, so it is read back.
 local function largest(counts)
-  local most = counts:numel() > 0 and counts:amax():item() or 1
+  local most = dimensions.count(counts) ~= 0 and counts:amax():item() or 1
   shapes.check_count("samples across a bin", most, MOST_ACROSS)
   return most > 1 and math.floor(most) or 1
 end

@@ -64,7 +64,7 @@ onnx.SplitToSequence = maker {
   attributes = { axis = 0, keepdims = 1 },
   build = function(attributes, x, split)
     local axis = arguments.axis(attributes.axis, x:dim())
-    if split and split:dim() > 0 then return x:split(arguments.list(split), axis) end
+    if split and split:dim() > 0 then return x:split(arguments.sizes(split), axis) end
     local size = check.whole("the size of a part", arguments.number(split) or 1, 1)
     shapes.check_count("items of a sequence", x:size(axis) / size, MOST_ITEMS)
     return (split or attributes.keepdims ~= 0) and x:split(size, axis) or x:unbind(axis)

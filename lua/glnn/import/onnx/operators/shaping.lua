@@ -1,10 +1,12 @@
 -- Operators that reshape, cut, join and pad.
 local arguments = require "glnn.import.onnx.arguments"
 local check = require "glnn.base.check"
+local dimensions = require "glnn.import.dimensions"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local schema = require "glnn.import.onnx.schema"
 local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.base.sizes"
 local slicing = require "glnn.tensor.methods.slicing"
 
 local one_of, optional, required = schema.one_of, schema.optional, schema.required
@@ -12,16 +14,16 @@ local one_of, optional, required = schema.one_of, schema.optional, schema.requir
 ---@type table<string, glnn.OnnxEntry>
 local onnx = {}
 
-local function reshape(x, sizes, keeps_zero)
+local function reshape(x, shape, keeps_zero)
   return x:reshape(
-    list.map(sizes, function(size, axis) return size == 0 and not keeps_zero and x:size(axis) or size end)
+    list.map(shape, function(size, axis) return size == 0 and not keeps_zero and x:open_size(axis) or size end)
   )
 end
 
 onnx.Reshape = {
   inputs = 2,
   attributes = { allowzero = 0 },
-  build = function(attributes, x, shape) return reshape(x, arguments.list(shape), attributes.allowzero ~= 0) end,
+  build = function(attributes, x, shape) return reshape(x, arguments.shape(shape), attributes.allowzero ~= 0) end,
   before = {
     opset = 5,
     attributes = { shape = required "list" },
@@ -44,7 +46,7 @@ onnx.Squeeze = {
     local axes = arguments.list(given) or attributes.axes
     local result = x:squeeze(#axes > 0 and arguments.axes(axes, x:dim()) or nil)
     if result:dim() + #axes > x:dim() then
-      errors.raise("axes %s of %s are not all of size 1", table.concat(axes, ", "), shapes.format(x.shape))
+      errors.raise("axes %s of %s are not all of size 1", table.concat(axes, ", "), shapes.format(x:open_shape()))
     end
     return result
   end,
@@ -65,7 +67,7 @@ onnx.Unsqueeze = {
 onnx.Transpose = {
   attributes = { perm = optional "list" },
   build = function(attributes, x)
-    local reversed = list.map(x.shape, function(_, axis) return -axis end)
+    local reversed = list.map(x:open_shape(), function(_, axis) return -axis end)
     return x:permute(arguments.axes(attributes.perm or reversed, x:dim()))
   end,
 }
@@ -73,14 +75,14 @@ onnx.Transpose = {
 onnx.Expand = {
   inputs = 2,
   build = function(_, x, shape)
-    local sizes = shapes.check("expand", arguments.list(shape))
-    return x:expand(shapes.broadcast(x.shape, sizes) or sizes)
+    local wanted = shapes.check("expand", arguments.shape(shape))
+    return x:expand(shapes.broadcast(x:open_shape(), wanted) or wanted)
   end,
 }
 
 onnx.Tile = {
   inputs = 2,
-  build = function(_, x, repeats) return x:tile(arguments.list(repeats)) end,
+  build = function(_, x, repeats) return x:tile(arguments.shape(repeats)) end,
   before = {
     opset = 6,
     inputs = 3,
@@ -95,7 +97,7 @@ onnx.Concat = {
   attributes = { axis = 1 },
   build = function(attributes, ...)
     -- Exporters give an empty part any shape.
-    local parts = list.filter({ ... }, function(part) return part:numel() > 0 end)
+    local parts = list.filter({ ... }, function(part) return dimensions.count(part) ~= 0 end)
     parts = #parts > 0 and parts or { ... }
     return slicing.concat(parts, arguments.axis(attributes.axis, parts[1]:dim()))
   end,
@@ -107,10 +109,11 @@ onnx.Split = {
   attributes = { axis = 0, split = optional "list", num_outputs = optional "number" },
   build = function(attributes, x, given)
     local axis = arguments.axis(attributes.axis, x:dim())
-    local total, each = x:size(axis), shapes.pieces(x:size(axis), attributes.outputs)
-    local function even(done) return math.max(math.min(each, total - done * each), 0) end
-    local sizes = arguments.filled_list(given) or attributes.split
-    return x:split(sizes or list.map(list.range(0, attributes.outputs - 1), even), axis)
+    local lengths = given and given:numel() > 0 and arguments.sizes(given) or attributes.split
+    if lengths then return x:split(lengths, axis) end
+    local total, each = x:open_size(axis), shapes.pieces(x:open_size(axis), attributes.outputs)
+    local function even(done) return sizes.max(sizes.min(each, total - done * each), 0) end
+    return x:split(list.map(list.range(0, attributes.outputs - 1), even), axis)
   end,
 }
 
@@ -120,13 +123,8 @@ local function slice(x, starts, ends, axes, steps)
     errors.raise "the starts, ends, axes and steps differ in number"
   end
   for index, axis in ipairs(arguments.axes(axes, x:dim())) do
-    local size, step = x:size(axis), steps and steps[index] or 1
-    if step == 0 then errors.raise "a step cannot be 0" end
-    local function place(at, low)
-      return math.min(math.max(at < 0 and at + size or at, low), step > 0 and size or size - 1)
-    end
-    local first, limit = place(starts[index], 0), place(ends[index], step > 0 and 0 or -1)
-    x = slicing.run(x, axis, first, math.max(shapes.pieces(limit - first, step), 0), step)
+    local step = steps and steps[index] or 1
+    x = dimensions.slice(x, axis, { first = starts[index], stop = ends[index], step = step, keeps_first = true })
   end
   return x
 end
@@ -135,7 +133,7 @@ onnx.Slice = {
   inputs = 3,
   optional = 2,
   build = function(_, x, starts, ends, axes, steps)
-    return slice(x, arguments.list(starts), arguments.list(ends), arguments.list(axes), arguments.list(steps))
+    return slice(x, arguments.sizes(starts), arguments.sizes(ends), arguments.list(axes), arguments.list(steps))
   end,
   before = {
     opset = 10,
@@ -162,7 +160,13 @@ onnx.Pad = {
   optional = 2,
   attributes = { mode = PAD_MODE },
   build = function(attributes, x, amounts, value, axes)
-    return pad(x, arguments.list(amounts), attributes.mode, value and value:numel() > 0 and value, arguments.list(axes))
+    return pad(
+      x,
+      arguments.sizes(amounts),
+      attributes.mode,
+      value and value:numel() > 0 and value,
+      arguments.list(axes)
+    )
   end,
   before = {
     opset = 11,
@@ -177,11 +181,11 @@ onnx.CenterCropPad = {
   inputs = 2,
   attributes = { axes = optional "list" },
   build = function(attributes, x, shape)
-    local sizes, amounts = arguments.list(shape), {}
+    local wanted, amounts = arguments.list(shape), {}
     for index, axis in ipairs(arguments.axes(attributes.axes, x:dim())) do
-      local added = check.whole("a size", sizes[index], 0) - x:size(axis)
+      local added = check.whole("a size", wanted[index], 0) - x:size(axis)
       amounts[index] = (added < 0 and math.ceil or math.floor)(added / 2)
-      amounts[#sizes + index] = added - amounts[index]
+      amounts[#wanted + index] = added - amounts[index]
     end
     return pad(x, amounts, "constant", 0, attributes.axes)
   end,
@@ -196,7 +200,7 @@ onnx.DepthToSpace = {
     local size = attributes.blocksize
     if attributes.mode == "CRD" then return x:pixel_shuffle(size) end
     local blocks = x:unflatten(2, { size, size, -1 }):permute { 1, 4, 5, 2, 6, 3 }
-    return blocks:reshape { x:size(1), blocks:size(2), x:size(3) * size, x:size(4) * size }
+    return blocks:reshape { x:open_size(1), blocks:size(2), x:open_size(3) * size, x:open_size(4) * size }
   end,
 }
 

@@ -8,85 +8,26 @@ local list = require "glnn.base.list"
 local promotion = require "glnn.tensor.promotion"
 local schema = require "glnn.import.onnx.schema"
 local shapes = require "glnn.base.shapes"
-local slicing = require "glnn.tensor.methods.slicing"
 
 local cast, optional = promotion.cast, schema.optional
 
 ---@type table<string, glnn.OnnxEntry>
 local onnx = {}
 
----A longer transform is split in two where its length has factors.
-local LONGEST_DIRECT, LONGEST = 512, 2 ^ 22
-
----The cosines and sines of `turn * row * column / length` turns, from a table made in double precision.
-local function twiddles(rows, columns, length, turn)
-  local shape, cosines, sines = shapes.check("DFT", { rows, columns }), {}, {}
-  for step = 1, length do
-    local angle = turn * 2 * math.pi * (step - 1) / length
-    cosines[step], sines[step] = math.cos(angle), math.sin(angle)
-  end
-  local steps = addressing.positions(shape, 1) * addressing.positions(shape, 2) % length
-  local function look_up(numbers) return addressing.take(create.numbers(numbers, "float32"), steps, 1) end
-  return look_up(cosines), look_up(sines)
-end
-
----A complex product, of which the left factor may be real.
-local function times(multiply, real, imaginary, cosines, sines)
-  if not imaginary then return multiply(real, cosines), multiply(real, sines) end
-  return multiply(real, cosines) - multiply(imaginary, sines), multiply(real, sines) + multiply(imaginary, cosines)
-end
-
-local function middle_factor(length)
-  for factor = math.floor(math.sqrt(length)), 2, -1 do
-    if length % factor == 0 then return factor end
-  end
-end
-
-local function both(change, real, imaginary) return change(real), imaginary and change(imaginary) end
-
----The first `count` bins of the transform along the last axis; `turn` is -1 forwards and 1 backwards.
-local function transform(real, imaginary, count, turn)
-  local length = real:size(-1)
-  local factor = length > LONGEST_DIRECT and middle_factor(length)
-  if not factor then return times(real.matmul, real, imaginary, twiddles(length, count, length, turn)) end
-  local other = math.floor(length / factor)
-  real, imaginary = both(function(x) return x:unflatten(-1, { factor, other }):transpose() end, real, imaginary)
-  real, imaginary = transform(real, imaginary, factor, turn)
-  real, imaginary = both(real.transpose, times(real.mul, real, imaginary, twiddles(other, factor, length, turn)))
-  real, imaginary = transform(real, imaginary, other, turn)
-  return both(function(x) return x:transpose():flatten(-2, -1):narrow(-1, 1, count) end, real, imaginary)
-end
-
----Transforms the last axis but one; the last holds real and, perhaps, imaginary parts.
-local function transform_pairs(x, count, turn)
-  if x:size(-1) > 2 then errors.raise("the last axis of %s must hold 1 or 2 parts", shapes.format(x.shape)) end
-  if x:size(-2) > LONGEST then
-    errors.unsupported("size: a transform of %d, and the limit is %d", x:size(-2), LONGEST)
-  end
-  local parts = cast(x, "float32"):unbind(-1)
-  return slicing.stack({ transform(parts[1], parts[2], count, turn) }, -1)
-end
-
 local function half_spectrum(length) return math.floor(length / 2) + 1 end
 
----The real signal of half a spectrum, in which each bin but the first and the middle one also stands for its mirror.
-local function from_half_spectrum(x)
-  local length, bins = x:size(-2), addressing.positions(x.shape, x:dim() - 1)
-  local weights = cast(bins:gt(0):logical_and((bins * 2):lt(length)), "float32") + (bins * 2):le(length)
-  return transform_pairs(x * weights, length, 1):narrow(-1, 1, 1)
+---Transforms an axis of a signal whose last axis holds real and, perhaps, imaginary parts.
+local function forward(x, length, axis, is_onesided)
+  if not is_onesided then return x:fft(length, axis) end
+  if x:size(-1) == 1 then return x:squeeze(-1):rfft(length, axis) end
+  return x:fft(length, axis):narrow(axis, 1, half_spectrum(length or x:size(axis)))
 end
 
-local function fourier(attributes, input, given_length, given_axis)
-  local axis, rank = arguments.axis(given_axis, input:dim()), input:dim()
-  if axis == rank then errors.raise "the last axis holds real and imaginary parts, and cannot be transformed" end
-  local inverse, onesided, size = attributes.inverse ~= 0, attributes.onesided ~= 0, input:size(axis)
-  local length = arguments.number(given_length) or inverse and onesided and 2 * (size - 1) or size
-  local none = list.filled(rank, 0)
-  local x =
-    slicing.pad(input, none, list.with(none, axis, check.whole("the length", length, 1) - size)):movedim(axis, -2)
-  local y = inverse and (onesided and from_half_spectrum(x) or transform_pairs(x, length, 1)) / length
-    or transform_pairs(x, onesided and half_spectrum(length) or length, -1)
-  return cast(y:movedim(-2, axis), input.dtype)
+local function fourier(attributes, x, given_length, given_axis)
+  local axis, length = arguments.axis(given_axis, x:dim()), arguments.number(given_length)
+  if axis == x:dim() then errors.raise "the last axis holds real and imaginary parts, and cannot be transformed" end
+  if attributes.inverse == 0 then return forward(x, length, axis, attributes.onesided ~= 0) end
+  return attributes.onesided ~= 0 and x:irfft(length, axis):unsqueeze(-1) or x:ifft(length, axis)
 end
 
 onnx.DFT = {
@@ -101,6 +42,10 @@ onnx.DFT = {
   },
 }
 
+---Exporters spell a phase with `imaginary > 0`, which gives -pi for a negative real bin where PyTorch gave +pi. So an
+---imaginary part of exactly zero becomes this, which is too small to change any other.
+local JUST_ABOVE_ZERO = 1e-30
+
 onnx.STFT = {
   inputs = 2,
   optional = 2,
@@ -109,10 +54,10 @@ onnx.STFT = {
     local x, step = signal:dim() == 2 and signal:unsqueeze(3) or signal, check.whole("the step", frame_step:item(), 1)
     local length =
       check.whole("the frame length", window and window:numel() or arguments.number(frame_length) or x:size(2), 1)
-    local shape = shapes.check("STFT", { math.max(math.floor((x:size(2) - length) / step) + 1, 0), length })
-    local frames = addressing.take(x, addressing.positions(shape, 1, step) + addressing.positions(shape, 2), 2)
-    local count = attributes.onesided ~= 0 and half_spectrum(length) or length
-    return cast(transform_pairs(window and frames * window:unsqueeze(2) or frames, count, -1), signal.dtype)
+    local frames = x:unfold(2, length, step):transpose(3, 4)
+    if window then frames = frames * window:unsqueeze(2) end
+    local spectrum = forward(frames, length, 3, attributes.onesided ~= 0)
+    return cast(spectrum + create.numbers({ 0, JUST_ABOVE_ZERO }, "float32"), signal.dtype)
   end,
 }
 

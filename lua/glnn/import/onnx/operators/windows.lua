@@ -10,6 +10,7 @@ local pooling = require "glnn.tensor.methods.pooling"
 local promotion = require "glnn.tensor.promotion"
 local schema = require "glnn.import.onnx.schema"
 local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.base.sizes"
 local window = require "glnn.ops.window"
 
 local extend, one_of, required = schema.extend, schema.one_of, schema.required
@@ -39,15 +40,15 @@ onnx.Conv = {
 local function covered_sizes(x, frame)
   return list.map(
     frame.stride,
-    function(stride, axis) return (x:size(axis + 2) - 1) * stride + window.reach(frame, axis) end
+    function(stride, axis) return (x:open_size(axis + 2) - 1) * stride + window.reach(frame, axis) end
   )
 end
 
 ---The padding that cuts a transposed convolution's result to these sizes. What is lacking is added at the end.
-local function padding_for(sizes, covered, extra, odd_one_after)
+local function padding_for(wanted, covered, extra, odd_one_after)
   local before, after = {}, {}
   for axis, full in ipairs(covered) do
-    local total = full + extra[axis] - sizes[#sizes - #covered + axis]
+    local total = sizes.fix(full + extra[axis] - wanted[#wanted - #covered + axis])
     before[axis] = (odd_one_after and math.floor or math.ceil)(math.max(total, 0) / 2)
     after[axis] = total - before[axis]
   end
@@ -66,11 +67,11 @@ onnx.ConvTranspose = {
     })
     local extra =
       geometry.per_axis("output_padding", attributes.output_padding[1] and attributes.output_padding or 0, axes)
-    local sizes = #attributes.output_shape >= axes and attributes.output_shape
+    local wanted = #attributes.output_shape >= axes and attributes.output_shape
       or attributes.auto_pad:find "SAME"
-        and list.map(frame.stride, function(stride, axis) return x:size(axis + 2) * stride end)
-    if sizes then
-      options.padding = padding_for(sizes, covered_sizes(x, frame), extra, attributes.auto_pad == "SAME_UPPER")
+        and list.map(frame.stride, function(stride, axis) return x:open_size(axis + 2) * stride end)
+    if wanted then
+      options.padding = padding_for(wanted, covered_sizes(x, frame), extra, attributes.auto_pad == "SAME_UPPER")
     end
     options.output_padding = extra
     return convolution.transposed(axes, x, weight, bias, options)
@@ -81,14 +82,15 @@ onnx.Col2Im = {
   inputs = 3,
   attributes = { dilations = {}, pads = {}, strides = {} },
   build = function(attributes, columns, image_shape, block_shape)
-    local sizes, block, options = arguments.list(image_shape), arguments.list(block_shape), arguments.window(attributes)
-    if #sizes ~= #block then errors.raise("the image has %d axes, and the block %d", #sizes, #block) end
+    local extents, block, options =
+      arguments.list(image_shape), arguments.list(block_shape), arguments.window(attributes)
+    if #extents ~= #block then errors.raise("the image has %d axes, and the block %d", #extents, #block) end
     local frame = geometry.window("Col2Im", columns, block, options)
     local places, taps = {}, shapes.count(frame.size)
     shapes.check_count("places in a block", taps, 2 ^ 12)
     options.output_padding = {}
     for axis, stride in ipairs(frame.stride) do
-      local room = frame.before[axis] + sizes[axis] + frame.after[axis] - window.reach(frame, axis)
+      local room = frame.before[axis] + extents[axis] + frame.after[axis] - window.reach(frame, axis)
       places[axis], options.output_padding[axis] = math.floor(room / stride) + 1, room % stride
     end
     -- Each tap is a channel that a transposed convolution puts at its own place in the block.
@@ -96,7 +98,7 @@ onnx.Col2Im = {
     local planes = columns:reshape(list.join({ columns:size(1) * columns:size(2) / taps, taps }, places))
     return convolution
       .transposed(#block, planes, spread, nil, options)
-      :reshape(list.join({ columns:size(1), -1 }, sizes))
+      :reshape(list.join({ columns:size(1), -1 }, extents))
   end,
 }
 
@@ -131,10 +133,10 @@ onnx.LpPool = {
 }
 
 ---Places in an image, counted with the first spatial axis varying fastest.
-local function column_major(places, sizes)
+local function column_major(places, extents)
   local result = places * 0
-  for axis, size in ipairs(sizes) do
-    result = result + places:floor_divide(shapes.count(sizes, axis + 1)) % size * shapes.count(sizes, 1, axis - 1)
+  for axis, size in ipairs(extents) do
+    result = result + places:floor_divide(shapes.count(extents, axis + 1)) % size * shapes.count(extents, 1, axis - 1)
   end
   return result
 end
@@ -143,7 +145,7 @@ onnx.MaxPool = {
   outputs = 2,
   attributes = extend(POOL, { storage_order = one_of(0, 1) }),
   build = function(attributes, x)
-    local options, shape = pool_options(attributes), x.shape
+    local options, shape = pool_options(attributes), x:open_shape()
     options.return_indices = attributes.outputs > 1
     local values, places = pooling.maximum(#shape - 2, x, attributes.kernel_shape, options)
     if not places then return values end
@@ -162,11 +164,11 @@ onnx.MaxUnpool = {
   build = function(attributes, x, places, output_shape)
     local frame = geometry.window("MaxUnpool", x, attributes.kernel_shape, arguments.window(attributes))
     if #frame.size ~= x:dim() - 2 then errors.raise("the kernel does not fit %s", shapes.format(x.shape)) end
-    local sizes = list.map(
+    local extents = list.map(
       covered_sizes(x, frame),
       function(size, axis) return size - frame.before[axis] - frame.after[axis] end
     )
-    local implied = list.join(list.slice(x.shape, 1, 2), sizes)
+    local implied = list.join(list.slice(x.shape, 1, 2), extents)
     local shape = shapes.check("MaxUnpool", arguments.list(output_shape) or implied)
     arguments.refuse_if_ambiguous(
       output_shape,
