@@ -6,6 +6,7 @@
 #include "bindings/fields.h"
 #include "bindings/handle.h"
 #include "bindings/uniforms.h"
+#include "gl/batch.h"
 
 static glnn_dispatch *check_dispatch(lua_State *L) { return glnn_check_handle(L, 1, &glnn_dispatch_type); }
 
@@ -92,6 +93,15 @@ static int dispatch_set_stride(lua_State *L) {
   return 0;
 }
 
+static int dispatch_set_load(lua_State *L) {
+  glnn_dispatch *dispatch = check_dispatch(L);
+  if (lua_type(L, 2) != LUA_TNUMBER) glnn_raise(L, "a load must be a number, got %s", luaL_typename(L, 2));
+  const char *offset = lua_isnoneornil(L, 3) ? NULL : glnn_check_string(L, 3, "a uniform's name", NULL);
+  glnn_error error;
+  glnn_require(L, glnn_batch_set_load(dispatch, lua_tonumber(L, 2), offset, &error), &error);
+  return 0;
+}
+
 static int dispatch_bind(lua_State *L) {
   bind(L, check_dispatch(L), 2, 3);
   return 0;
@@ -111,6 +121,7 @@ static const luaL_Reg methods[] = {
     {"run", dispatch_run},
     {"set", dispatch_set},
     {"set_stride", dispatch_set_stride},
+    {"set_load", dispatch_set_load},
     {"bind", dispatch_bind},
     {"set_groups", dispatch_set_groups},
     {NULL, NULL},

@@ -37,6 +37,7 @@ struct glnn_context {
   char signature[64]; /* its source */
   glnn_features features;
   glnn_stats stats;
+  double batch_load; /* see gl/batch.h */
   size_t memory_limit, collect_at;
   glnn_object *live, *retired;
   glnn_hazards hazards;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "gl/batch.h"
 #include "gl/buffer.h"
 #include "gl/image.h"
 #include "gl/recovery.h"
@@ -247,7 +248,7 @@ static bool run(glnn_context *context, bindings *bound, const glnn_dispatch *dis
       images[count++] = (glnn_image){.texture = (glnn_texture *)dispatch->resources[i], .access = slot->access};
   }
   for (size_t i = 0; i < count; i++) glnn_image_begin(&images[i]);
-  launch(context, bound, dispatch, turn);
+  for (glnn_pieces pieces = {.whole = dispatch}; glnn_batch_next(&pieces);) launch(context, bound, &pieces.piece, turn);
   for (; count > 0; count--) glnn_image_end(&images[count - 1]);
   return true;
 }

@@ -12,6 +12,9 @@ typedef struct {
   glnn_word *values;
   GLint *strides;  /* for each uniform: what an int gains with each turn of a repeated run */
   bool *has_value; /* for each uniform; without one, it takes the program's */
+  /* See gl/batch.h. */
+  double load;
+  const glnn_uniform *offset;
 } glnn_dispatch;
 
 typedef struct {

@@ -15,6 +15,7 @@ local description = {}
 ---@class glnn.DeviceDescription: glnn.ContextInfo
 ---@field family glnn.Family
 ---@field class glnn.DeviceClass
+---@field batch_work number # the multiply-adds that may be queued between two flushes
 ---@field capabilities glnn.Capabilities
 
 ---@type table<glnn.Family, glnn.DeviceClass>
@@ -30,6 +31,12 @@ local CLASSES = {
   videocore = "board",
   other = "board",
 }
+
+---About what the slowest device of each class does in `BATCH_SECONDS`. The shortest watchdog, Mali's, allows 0.5 s.
+---@type table<glnn.DeviceClass, number>
+local BATCH_WORK = { board = 1e8, phone = 4e8, integrated = 2e9, discrete = 2e10, software = math.huge }
+
+description.BATCH_SECONDS = 0.25
 
 ---Names that put a device in another class than the rest of its family; the first that matches decides.
 ---@type { pattern: string, class: glnn.DeviceClass }[]
@@ -63,6 +70,7 @@ function description.from_info(info)
   local device = setmetatable({}, { __index = info }) --[[@as glnn.DeviceDescription]]
   device.family = families.of(info)
   device.class = class_of(info, device.family)
+  device.batch_work = BATCH_WORK[device.class]
   local has = info.extensions
   device.capabilities = {
     subgroups = has.GL_KHR_shader_subgroup or false,

@@ -1,4 +1,5 @@
 -- Turns a plan's step into a dispatch, gives it a run's sizes, and aims it at any run of its work groups.
+local description = require "glnn.device.description"
 local programs = require "glnn.device.programs"
 local shapes = require "glnn.base.shapes"
 local sizes = require "glnn.base.sizes"
@@ -8,6 +9,9 @@ local launch = {}
 ---What every ES 3.1 device allows along one axis.
 local MOST_GROUPS = 65535
 
+---What an invocation costs besides its loops, in multiply-adds: its addresses, its epilogue and its memory's latency.
+local FIXED_WORK = 64
+
 ---One dispatch of a plan.
 ---@class glnn.Step
 ---@field kernel string
@@ -15,6 +19,7 @@ local MOST_GROUPS = 65535
 ---@field uniforms table<string, any> # plain data, which may hold open sizes
 ---@field bind table<string, glnn.Slot>
 ---@field invocations? glnn.Size # numbered in one run, of which any part can be dispatched
+---@field work? glnn.Size # roughly, one invocation's multiply-adds or loads
 ---@field group_size? integer
 ---@field groups? integer[] # instead, for a user's own shader, which is dispatched whole
 ---@field layer? glnn.Layer
@@ -27,6 +32,8 @@ local MOST_GROUPS = 65535
 ---@field dispatch glnn.Dispatch
 ---@field shared glnn.SharedProgram
 ---@field invocations integer
+---@field batch_work number # the device's
+---@field load? number # one group's work, as a share of that
 ---@field open table<string, any> # what each uniform that follows the sizes was last set to
 
 ---@param count integer
@@ -68,10 +75,21 @@ function launch.run_part(launched, first, count)
   if count < total then launch.aim(launched, 0, total) end
 end
 
+---Tells the core a dispatch's work, so that it can flush and cut it before it meets the device's watchdog.
+---@param launched glnn.Launched
+---@param values glnn.SizeValues
+local function set_load(launched, values)
+  local step = launched.step
+  if not step.group_size or launched.batch_work == math.huge then return end
+  launched.load = (FIXED_WORK + sizes.evaluate(step.work or 0, values)) * step.group_size / launched.batch_work
+  launched.dispatch:set_load(launched.load, "first_invocation")
+end
+
 ---@param launched glnn.Launched
 ---@param values glnn.SizeValues
 function launch.resize(launched, values)
   local step, open = launched.step, launched.open
+  if sizes.is_open(step.work) then set_load(launched, values) end
   for name, old in pairs(open) do
     local new = sizes.resolve(step.uniforms[name], values)
     if new ~= old then
@@ -125,6 +143,8 @@ function launch.create(context, step, memory_of, values)
   local dispatch = context:dispatch { program = shared.program, groups = groups, bind = bind, uniforms = uniforms }
   local invocations = sizes.evaluate(step.invocations or 0, values)
   local launched = { step = step, dispatch = dispatch, shared = shared, invocations = invocations, open = open }
+  launched.batch_work = description.of(context).batch_work
+  set_load(launched, values)
   launch.aim(launched, 0, launch.group_count(launched))
   return launched
 end

@@ -1,4 +1,5 @@
 -- Times each kernel of a model.
+local Stopwatch = require "glnn.device.stopwatch"
 local ascii = require "glnn.base.ascii"
 local clock = require("glnn.core").clock
 local list = require "glnn.base.list"
@@ -44,13 +45,16 @@ end
 ---@param rows glnn.ProfileRow[]
 local function time_dispatches(instance, rows)
   local context, layer = instance.plan.context, nil
-  context:finish()
-  for index, step in ipairs(instance.plan.steps) do
-    local started = clock()
+  local stopwatches = list.map(instance.plan.steps, function(_, index)
+    local stopwatch = Stopwatch.new(context)
+    stopwatch:start()
     instance.launches[index].dispatch:run()
-    context:finish()
+    stopwatch:stop()
+    return stopwatch
+  end)
+  for index, step in ipairs(instance.plan.steps) do
     local turns = statistics.turns(step, instance.values)
-    local seconds = (clock() - started) * turns
+    local seconds = stopwatches[index]:await() * turns
     if step.layer then
       if step.layer ~= layer then
         rows[#rows + 1] = new_row(step.layer, step.kernel, instance.values)

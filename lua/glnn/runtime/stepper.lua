@@ -1,6 +1,7 @@
 -- Plays an instance within the steps of a job. It learns what a work group of each dispatch, and a turn of each loop,
 -- costs by timing it, and cuts them wherever the time runs out.
 local Instance = require "glnn.compile.instance"
+local Stopwatch = require "glnn.device.stopwatch"
 local clock = require("glnn.core").clock
 local description = require "glnn.device.description"
 local jobs = require "glnn.base.jobs"
@@ -14,6 +15,8 @@ local sizes = require "glnn.base.sizes"
 ---@class glnn.Stepper
 ---@field context glnn.Context
 ---@field software boolean
+---@field drains boolean # for each timing; otherwise it reads one when it next comes to the same work
+---@field timings table<glnn.Step|glnn.Loop, { stopwatch: glnn.Stopwatch, units: integer }> # of 0 units once read
 ---@field paces table<glnn.Step|glnn.Loop, glnn.Pace>
 ---@field runs integer
 ---@field journals glnn.Journal[] # of the writes in place that the run has begun
@@ -25,7 +28,7 @@ Stepper.__index = Stepper
 ---A dispatch of unknown cost starts with this many groups, and each later piece is at most this many times larger.
 local PROBE_GROUPS, GROWTH = 4, 4
 
----Timing makes the CPU wait for the GPU, so on hardware most runs go by what an earlier one measured.
+---Timing has its cost, and may make the CPU wait for the GPU, so on hardware most runs go by an earlier one.
 local RUNS_PER_TIMING = 32
 
 ---No piece takes more of a step than this, so that the next can make up for a wrong estimate.
@@ -35,6 +38,8 @@ local LARGEST_SHARE = 0.6
 ---@return glnn.Stepper
 function Stepper.new(context)
   local self = { context = context, software = description.of(context).software, runs = 1, journals = {} }
+  self.drains = Stopwatch.drains_on(context)
+  self.timings = setmetatable({}, { __mode = "k" })
   self.paces = setmetatable({}, { __mode = "k" })
   return setmetatable(self, Stepper)
 end
@@ -53,11 +58,20 @@ local function affordable(pace, left, job)
   return math.max(math.floor(math.min(left, pace.units * GROWTH, seconds / pace.seconds)), least)
 end
 
----A small piece is mostly overhead, so it counts for little.
----@param key glnn.Step|glnn.Loop
+---Takes from the step the time that the device has yet to spend on some queued units.
+---@param job glnn.Job
+---@param pace? glnn.Pace
 ---@param count integer
----@param elapsed number
-function Stepper:learn(key, count, elapsed)
+local function spend(job, pace, count) job.deadline = job.deadline - (pace and pace.seconds * count or 0) end
+
+---Takes in a timing, if its work is done. A small piece is mostly overhead, so it counts for little.
+---@param key glnn.Step|glnn.Loop
+function Stepper:learn(key)
+  local timing = self.timings[key]
+  local count = timing.units
+  local elapsed = count > 0 and timing.stopwatch:read()
+  if not elapsed then return end
+  timing.units = 0
   local pace = self.paces[key] or { seconds = 0, units = 0 }
   local seconds, weight = math.max(elapsed, 1e-9) / count, count / (count + pace.units)
   pace.seconds = count > pace.units and seconds or pace.seconds + weight * (seconds - pace.seconds)
@@ -72,26 +86,43 @@ end
 ---@param limit integer
 ---@param queue fun(work: T, first: integer, count: integer, stepper: glnn.Stepper)
 ---@param work T
-function Stepper:spread(key, first, limit, queue, work)
-  local job, context = assert(jobs.current()), self.context
+---@param guess? glnn.Pace # to go by until there is a timing
+function Stepper:spread(key, first, limit, queue, work, guess)
+  local job = assert(jobs.current())
+  local timing = self.timings[key] or { stopwatch = Stopwatch.new(self.context), units = 0 }
+  self.timings[key] = timing
   while first < limit do
-    local pace = self.paces[key]
+    self:learn(key)
+    local known = self.paces[key]
+    local pace = known or guess
     local count = affordable(pace, limit - first, job)
-    local is_unsure = not pace or count > pace.units or self.software or self.runs % RUNS_PER_TIMING == 0
+    local is_unsure = not known or count > known.units or self.software or self.runs % RUNS_PER_TIMING == 0
     if count == 0 then
       jobs.pause()
-    elseif is_unsure and job.budget < math.huge then
-      context:finish()
-      local started = clock()
+    elseif is_unsure and job.budget < math.huge and timing.units == 0 then
+      timing.stopwatch:start()
       queue(work, first, count, self)
-      context:finish()
-      self:learn(key, count, clock() - started)
+      timing.stopwatch:stop()
+      timing.units = count
+      if self.drains then
+        self:learn(key)
+      else
+        spend(job, pace, count)
+      end
     else
       queue(work, first, count, self)
-      job.deadline = job.deadline - (pace and pace.seconds * count or 0) -- the device has yet to spend that
+      spend(job, pace, count)
     end
     first, job.is_fresh = first + count, job.is_fresh and count == 0
   end
+end
+
+---What a work group would take on the slowest device of its class. It is for those that do not wait to find out.
+---@param launched glnn.Launched
+---@return glnn.Pace?
+function Stepper:guess(launched)
+  if self.drains or self.paces[launched.step] or not launched.load then return nil end
+  return { seconds = launched.load * description.BATCH_SECONDS, units = math.huge }
 end
 
 ---@param span glnn.Span
@@ -102,7 +133,7 @@ function Stepper:play_steps(span)
       journal.save.dispatch:run()
       self.journals[#self.journals + 1] = journal
     end
-    self:spread(launched.step, 0, launch.group_count(launched), launch.run_part, launched)
+    self:spread(launched.step, 0, launch.group_count(launched), launch.run_part, launched, self:guess(launched))
   end
 end
 

@@ -350,6 +350,11 @@ function Dispatch:set(name, value) end
 ---@param stride integer
 function Dispatch:set_stride(name, stride) end
 
+---Says how much work it is, so that the queue is flushed, and it is cut, before the device's watchdog is met.
+---@param load number # one work group's share of what may be queued between two flushes
+---@param offset? string # an int uniform that the shader adds to its invocations' numbers; without one it is never cut
+function Dispatch:set_load(load, offset) end
+
 ---Changes one of its resources.
 ---@param name string
 ---@param resource glnn.Buffer|glnn.Texture

@@ -1,0 +1,68 @@
+-- Times the device's work. Timestamps make nobody wait; without them, the device is drained before and after.
+local clock = require("glnn.core").clock
+local description = require "glnn.device.description"
+local jobs = require "glnn.base.jobs"
+
+---@class glnn.Stopwatch
+---@field context glnn.Context
+---@field drains boolean
+---@field started? number|glnn.Timestamp
+---@field stopped? glnn.Timestamp
+---@field seconds? number # of the latest timing, once known
+local Stopwatch = {}
+Stopwatch.__index = Stopwatch
+
+---A software device shares the CPU with its caller, so there is nothing to gain by not waiting for it.
+---@param context glnn.Context
+---@return boolean
+function Stopwatch.drains_on(context)
+  local device = description.of(context)
+  return device.software or not device.capabilities.timers
+end
+
+---@param context glnn.Context
+---@return glnn.Stopwatch
+function Stopwatch.new(context)
+  local self = { context = context, drains = Stopwatch.drains_on(context) }
+  return setmetatable(self, Stopwatch)
+end
+
+function Stopwatch:start()
+  if self.drains then self.context:finish() end
+  self.started = self.drains and clock() or self.context:timestamp()
+  self.seconds = nil
+end
+
+---Ends the timing after the work queued so far.
+function Stopwatch:stop()
+  if self.drains then
+    self.context:finish()
+    self.seconds = clock() - self.started
+  else
+    self.stopped = self.context:timestamp()
+  end
+end
+
+---@param wait? boolean
+---@return number? seconds # nil while the device is still at work, unless it was to wait
+function Stopwatch:read(wait)
+  if self.seconds then return self.seconds end
+  local started = self.started --[[@as glnn.Timestamp]]
+  self.seconds = self.stopped:since(started, wait)
+  if self.seconds then
+    started:close()
+    self.stopped:close()
+  end
+  return self.seconds
+end
+
+---Waits for the time. A job with a budget gives up its steps meanwhile.
+---@return number seconds
+function Stopwatch:await()
+  while not self:read(jobs.time_left() == math.huge) do
+    jobs.pause()
+  end
+  return self.seconds
+end
+
+return Stopwatch
