@@ -267,6 +267,39 @@ describe("pictures inside glnn.compile", function()
   end)
 end)
 
+describe("a compiled conversion of pictures of any size", function()
+  for _, options in ipairs {
+    { layout = "nchw", flip = "both" },
+    { width = 6, height = 5, mean = 0.5, std = 0.5 },
+    { width = 6, height = 5, fit = "letterbox", flip = true },
+    { width = 6, height = 5, fit = "crop" },
+    { width = 7 },
+  } do
+    it("has one plan: " .. require("glnn.ops").describe(options), function()
+      local function convert(picture) return (glnn.image.to_tensor(picture, options)) end
+      local model = glnn.compile(convert, { { shape = { -1, -1, 3 }, dtype = "uint8" } })
+      for _, size in ipairs { { 11, 13 }, { 10, 18 }, { 17, 9 } } do
+        local picture = picture_of(size[1], size[2], 3)
+        expect.near(convert(picture), model(picture), 1e-5)
+      end
+      assert.equal(1, model:stats().plans)
+    end)
+  end
+
+  it("gives the transform of each size to a function that reads it", function()
+    local kept
+    local model = glnn.compile(function(picture)
+      local x, transform = glnn.image.to_tensor(picture, { width = 4, height = 4 })
+      kept = transform
+      return x
+    end, { { shape = { -1, -1, 3 }, dtype = "uint8" } })
+    for _, width in ipairs { 10, 14 } do
+      model(picture_of(9, width, 3))
+      assert.same({ width, 9 }, { kept:point(4, 4) })
+    end
+  end)
+end)
+
 describe("a link", function()
   it("runs again without allocating or reading back", function()
     local context, source, target = glnn.default_context(), blank(7, 5), blank(7, 5)

@@ -38,7 +38,10 @@ end
 ---@param how glnn.Resampling
 ---@return boolean
 local function only_moves(how)
-  return list.all(how.pace, function(pace, axis) return math.abs(pace) == 1 and how.origin[axis] % 1 == 0 end)
+  return list.all(
+    how.pace,
+    function(pace, axis) return (pace == 1 or pace == -1) and sizes.is_whole(how.origin[axis]) end
+  )
 end
 
 ---@param schedule glnn.Schedule
@@ -85,13 +88,14 @@ end
 function pictures.resample(schedule, source, target, how)
   local size, batch = extent(source)
   local taps = list.map(how.pace, function(pace, axis)
-    local reach = 2 * math.abs(pace) + 2
-    return sizes.at_most(reach, size[axis]) and reach or sizes.fix(size[axis])
+    local reach = sizes.floor(pace * (sizes.present(pace) < 0 and -2 or 2)) + 2
+    return sizes.min(reach, size[axis])
   end)
-  if taps[1] * taps[2] <= MOST_TAPS_AT_ONCE then return pass(schedule, source, target, how) end
+  if sizes.at_most(taps[1] * taps[2], MOST_TAPS_AT_ONCE) then return pass(schedule, source, target, how) end
   -- A row of taps costs a turn, and so does its one tap, and leaving the inner loop.
-  if 3 * math.max(taps[1], taps[2]) > schedule.MOST_TURNS then
-    errors.unsupported("size: reducing a %dx%d picture to %dx%d", size[1], size[2], how.size[1], how.size[2])
+  if sizes.less(schedule.MOST_TURNS, 3 * sizes.max(taps[1], taps[2])) then
+    local from, to = sizes.resolve(size), sizes.resolve(how.size)
+    errors.unsupported("size: reducing a %dx%d picture to %dx%d", from[1], from[2], to[1], to[2])
   end
   local narrow = { view = schedule:allocate({ batch, size[2], how.size[1], 4 }, "float32", true) }
   pass(schedule, source, narrow, {

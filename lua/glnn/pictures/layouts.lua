@@ -3,6 +3,7 @@ local check = require "glnn.base.check"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.base.sizes"
 
 local layouts = {}
 
@@ -24,7 +25,7 @@ end
 ---@param shape integer[] # of rank 4
 ---@param planar? boolean
 ---@return glnn.PictureSizes
-local function sizes(shape, planar)
+local function named_sizes(shape, planar)
   local nhwc = planar and list.pick(shape, { 1, 3, 4, 2 }) or shape
   return { batch = nhwc[1], height = nhwc[2], width = nhwc[3], channels = nhwc[4] }
 end
@@ -52,7 +53,7 @@ function layouts.of_port(what, shape, given)
     errors.raise("%s: cannot tell which axis of %s has the colours; give a layout", what, shapes.format(shape))
   end
   local planar = is_planar(given) or not given and first
-  local found = sizes(lifted, planar)
+  local found = named_sizes(lifted, planar)
   if found.channels > 4 then
     errors.raise("%s: a picture has at most 4 channels, but %s has %d", what, shapes.format(shape), found.channels)
   end
@@ -67,8 +68,9 @@ end
 ---@return boolean planar
 function layouts.measure(what, shape, layout)
   local lifted = #shape == 2 and { 1, shape[1], shape[2], 1 } or shapes.lift(shape, 4)
-  local planar = #shape > 2 and (is_planar(layout) or not layout and lifted[4] > 4)
-  local found = sizes(lifted, planar)
+  local planar = #shape > 2 and (is_planar(layout) or not layout and sizes.less(4, lifted[4]))
+  local found = named_sizes(lifted, planar)
+  found.channels = sizes.fix(found.channels)
   if #shape < 2 or #shape > 4 or shapes.count(shape) == 0 or found.channels > 4 then
     local axes = is_planar(layout) and "channels x height x width" or "height x width x channels"
     errors.raise("%s: expected a picture, %s with 1 to 4 channels, got %s", what, axes, shapes.format(shape))
@@ -82,8 +84,8 @@ end
 ---@param layout? glnn.Layout
 ---@return glnn.Tensor
 function layouts.to_nhwc(what, x, layout)
-  local found, planar = layouts.measure(what, x.shape, layout)
-  if planar then return x:reshape(shapes.lift(x.shape, 4)):permute { 1, 3, 4, 2 } end
+  local found, planar = layouts.measure(what, x:open_shape(), layout)
+  if planar then return x:reshape(shapes.lift(x:open_shape(), 4)):permute { 1, 3, 4, 2 } end
   return x:reshape { found.batch, found.height, found.width, found.channels }
 end
 
@@ -94,8 +96,8 @@ end
 function layouts.from_nhwc(what, x, layout)
   if is_planar(layout) then x = x:permute { 1, 4, 2, 3 } end
   if layout:find("^n") then return x end
-  if #x ~= 1 then errors.raise("%s: expected one picture, got a batch of %d", what, #x) end
-  return x:reshape(list.slice(x.shape, 2))
+  if x:open_size(1) ~= 1 then errors.raise("%s: expected one picture, got a batch of %d", what, #x) end
+  return x:reshape(list.slice(x:open_shape(), 2))
 end
 
 return layouts
