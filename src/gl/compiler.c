@@ -8,6 +8,8 @@
 #include "gl/binary.h"
 #include "platform/thread.h"
 
+enum { TEXTURE_CUBE_MAP_SEAMLESS = 0x884F }; /* desktop GL only */
+
 typedef enum { STARTING, IDLE, BUSY, FAILED } phase;
 
 /* The two threads share no GL object. The shader and its binary belong to the worker while the phase is BUSY, and to
@@ -15,7 +17,7 @@ typedef enum { STARTING, IDLE, BUSY, FAILED } phase;
 struct glnn_compiler {
   glnn_object object;
   glnn_native native;
-  bool minimum, has_thread;
+  bool minimum, seamless, has_thread;
   glnn_thread thread;
   glnn_condition changed;
   glnn_mutex lock; /* of the next two */
@@ -102,6 +104,7 @@ static void work(void *argument) {
   glnn_context_options options = {.ownership = GLNN_ADOPTED, .minimum = compiler->minimum, .memory_limit = SIZE_MAX};
   bool is_current = glnn_native_switch(&none, &compiler->native);
   glnn_context *context = is_current ? glnn_context_create(&options, &ignored) : NULL;
+  if (context != NULL && compiler->seamless) glEnable(TEXTURE_CUBE_MAP_SEAMLESS);
   set_phase(compiler, context != NULL ? IDLE : FAILED);
   while (wait_while(compiler, IDLE) == BUSY) {
     compile(compiler, context);
@@ -146,6 +149,8 @@ static const glnn_class compiler_class = {.size = sizeof(glnn_compiler), .tally 
 static bool launch(glnn_compiler *compiler, glnn_error *error) {
   static atomic_flag exit_waits = ATOMIC_FLAG_INIT;
   glnn_native own = glnn_native_current();
+  /* llvmpipe's code for any sampler depends on this setting, which LÖVE changes. */
+  compiler->seamless = compiler->object.context->features.desktop && glIsEnabled(TEXTURE_CUBE_MAP_SEAMLESS);
   if (!own.system->share(&own, &compiler->native, error)) return false;
   if (!atomic_flag_test_and_set(&exit_waits)) glnn_before_exit(wait_for_workers);
   compiler->thread = (glnn_thread){.run = work, .data = compiler};

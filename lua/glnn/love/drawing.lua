@@ -10,25 +10,7 @@ uniform highp sampler2D MainTex;
 void effect() { love_Canvases[0] = Texel(MainTex, VaryingTexCoord.xy); }
 ]]
 
-local exact_copy, probes
-
----@param canvas any
----@param textures any[]
----@param shader? any
-local function begin(canvas, textures, shader)
-  local graphics = objects.module("graphics")
-  graphics.push("all")
-  graphics.reset()
-  graphics.setCanvas(canvas)
-  graphics.setBlendMode("replace", "premultiplied")
-  graphics.setShader(shader)
-  for _, texture in ipairs(textures) do
-    local across = canvas:getWidth() / texture:getWidth()
-    local down = canvas:getHeight() / texture:getHeight()
-    graphics.draw(texture, 0, 0, 0, across, down)
-    graphics.flushBatch()
-  end
-end
+local exact_copy, decoy
 
 ---Copies a texture over a Canvas of as many pixels.
 ---@param canvas any
@@ -38,22 +20,25 @@ function drawing.copy(canvas, texture)
   local minifying, magnifying, anisotropy = texture:getFilter()
   exact_copy = exact_copy or graphics.newShader(EXACT_COPY)
   texture:setFilter("nearest", "nearest")
-  begin(canvas, { texture }, exact_copy)
+  graphics.push("all")
+  graphics.reset()
+  graphics.setCanvas(canvas)
+  graphics.setBlendMode("replace", "premultiplied")
+  graphics.setShader(exact_copy)
+  graphics.draw(texture, 0, 0, 0, canvas:getWidth() / texture:getWidth(), canvas:getHeight() / texture:getHeight())
   graphics.pop()
   texture:setFilter(minifying, magnifying, anisotropy)
 end
 
----Finds a texture's GL name, by having LÖVE bind it.
+---Finds a texture's GL name. Setting its filter makes LÖVE bind it, without the cost of a first draw.
 ---@param texture any
 ---@return integer
 function drawing.name_of(texture)
-  local graphics = objects.module("graphics")
-  probes = probes or { graphics.newCanvas(1, 1), graphics.newCanvas(1, 1) }
+  decoy = decoy or objects.module("graphics").newCanvas(1, 1)
   -- LÖVE skips a binding that it believes is there already, so another texture goes first.
-  begin(probes[1], { probes[2], texture })
-  local name = core.bound_texture()
-  graphics.pop()
-  return name
+  decoy:setFilter(decoy:getFilter())
+  texture:setFilter(texture:getFilter())
+  return core.bound_texture()
 end
 
 return drawing

@@ -172,6 +172,7 @@ function create.arange(start, stop, step, options)
   if count > LONG_COUNT and tracing.scope() and not given.context then
     return (create.counting(count):to "float64" * step + start):to(dtype)
   end
+  create.check_room("arange", { count }, dtype, given.context)
   return create.from_array(array.arange(count, start, step, dtype), given.context)
 end
 
