@@ -8,6 +8,7 @@ local contexts = require "glnn.device.contexts"
 local core = require "glnn.core"
 local create = require "glnn.tensor.create"
 local custom = require "glnn.tensor.custom"
+local encoded = require "glnn.tensor.encoded"
 local jobs = require "glnn.base.jobs"
 local load = require "glnn.model.load"
 local program_cache = require "glnn.device.program_cache"
@@ -82,6 +83,8 @@ glnn.where = require("glnn.tensor.methods.arithmetic").where
 glnn.einsum = require "glnn.tensor.einsum"
 glnn.quantize = quantization.quantize
 glnn.dequantize = quantization.dequantize
+glnn.encoded = encoded.encoded
+glnn.encode = encoded.encode
 
 glnn.elementwise = custom.elementwise
 glnn.kernel = custom.kernel

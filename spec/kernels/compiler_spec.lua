@@ -72,7 +72,8 @@ describe("the compiler", function()
 
   it("gives attention's softmax one kernel, which leaves a query with no key at zero", function()
     local mask = glnn.tensor { { true, false, true }, { false, false, false }, { true, true, true } }
-    local function attend(x) return x:scaled_dot_product_attention(x, x, { attn_mask = mask }) end
+    local weights = require("glnn.tensor.methods.attention").weights
+    local function attend(x) return weights(x, x, { attn_mask = mask }):matmul(x) end
     compiled(attend, { 3, 8 })
     assert.matches("normalise", tostring(glnn.compile(attend, { { 3, 8 } }):profile()))
   end)

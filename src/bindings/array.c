@@ -181,6 +181,7 @@ void glnn_register_array(lua_State *L) {
       {NULL, NULL},
   };
   luaL_newlib(L, functions);
+  glnn_register_blocks(L);
   lua_newtable(L);
   for (const glnn_map *function = glnn_maps; function->name != NULL; function++) {
     lua_pushboolean(L, true);

@@ -8,6 +8,9 @@
 /* Adds `array` to the table on top of the stack. */
 void glnn_register_array(lua_State *L);
 
+/* Adds the functions on blocks to the table on top of the stack. */
+void glnn_register_blocks(lua_State *L);
+
 /* Whether a table has the fields of an array, whatever their ranges. */
 bool glnn_is_array(lua_State *L, int table);
 

@@ -2,6 +2,7 @@
 local absorb = require "glnn.compile.absorb"
 local budget = require "glnn.compile.budget"
 local description = require "glnn.device.description"
+local encoded = require "glnn.compile.encoded"
 local graph = require "glnn.compile.graph"
 local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
@@ -40,7 +41,7 @@ local weights = require "glnn.compile.weights"
 local merge = list.join(absorb, normalisers)
 
 ---@type glnn.Rule[]
-local expand = list.join(simplify, {
+local expand = list.join(simplify, encoded, {
   function(value) return value.operator.expand and value.operator.expand(value, list.unpack(value.inputs)) end,
 })
 

@@ -1,5 +1,6 @@
 -- Constants on the device. The plans of one model share them, and they go when no plan needs them.
 local array = require "glnn.array"
+local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
 local ops = require "glnn.ops"
 local storage = require "glnn.device.storage"
@@ -35,6 +36,23 @@ function weights.key(slot)
   return table.concat({ ops.key(slot.value), slot.kind, slot.format, tostring(slot.packed or false) }, " ")
 end
 
+---@param context glnn.Context
+---@param slot glnn.Slot
+---@param evaluate glnn.Evaluate
+---@return glnn.Buffer|glnn.Texture
+local function upload(context, slot, evaluate)
+  local value = assert(slot.value)
+  local stream = value.operator and value.operator.stream
+  if not stream then return storage.allocate(context, slot, weights.pack(evaluate(value), slot)) end
+  local memory, offset = storage.allocate(context, slot), 0
+  stream(value, evaluate, function(bytes)
+    memory:write(bytes, offset)
+    offset = offset + #bytes
+    jobs.checkpoint()
+  end)
+  return memory
+end
+
 ---The memory of a constant slot, computed and uploaded unless `shared` has it.
 ---@param shared glnn.Weights
 ---@param context glnn.Context
@@ -43,7 +61,7 @@ end
 ---@return glnn.Buffer|glnn.Texture
 function weights.get(shared, context, slot, evaluate)
   local key = weights.key(slot)
-  local memory = shared[key] or storage.allocate(context, slot, weights.pack(evaluate(slot.value), slot))
+  local memory = shared[key] or upload(context, slot, evaluate)
   shared[key] = memory
   return memory
 end

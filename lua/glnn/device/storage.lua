@@ -9,7 +9,7 @@ local storage = {}
 ---Every texture is this wide, so that any one with enough rows can hold any tensor.
 storage.TEXTURE_WIDTH = 1024
 
-storage.TEXTURE_FORMATS = { float32 = "rgba32f", float16 = "rgba16f" }
+storage.TEXTURE_FORMATS = { float32 = "rgba32f", float16 = "rgba16f", int32 = "rgba32i" }
 
 ---A "table" is computed on the host for each run's sizes. A "journal" keeps what a write in place replaced.
 ---@alias glnn.SlotRole "activation"|"constant"|"port"|"external"|"table"|"journal"

@@ -1,6 +1,8 @@
 -- The operator set, with every operator defined.
 require "glnn.ops.elementwise"
+require "glnn.ops.attention"
 require "glnn.ops.conversion"
+require "glnn.ops.encoded"
 require "glnn.ops.custom"
 require "glnn.ops.movement"
 require "glnn.ops.indexing"

@@ -37,6 +37,9 @@ local registry = {}
 ---@field region? boolean # it has a body, and several results
 ---@field sized? string[] # the attributes that are lists of sizes, which an eager plan leaves open
 ---@field packed? boolean # its kernel reads and writes whole slices only
+---@field encoded? integer # `lower` takes this input as the constant that it is, and stores it in its encoding
+---@field stream? fun(value: glnn.Value, evaluate: glnn.Evaluate, write: fun(bytes: string)) # a constant, in pieces
+---@field embedded? fun(value: glnn.Value): glnn.Value # the same constant, for a file that must not name another
 ---@field dense? boolean # its kernel writes a buffer of 32-bit elements in order
 ---@field in_place? boolean # its kernel changes part of a dense buffer, which may be its first input
 ---@field final? boolean # its kernel has no epilogue

@@ -5,6 +5,11 @@ local updates = require "glnn.kernels.updates"
 -- Inputs: x, the part, and an integer scalar. The part starts at that place of `axis`, which counts from 1 here.
 registry.define("put", {
   infer = function(_, x) return x.shape, x.dtype end,
+  -- Storing in halves rounds, so a cast before it is needless.
+  expand = function(value, x, part, position)
+    local is_rounding = x.dtype == "float16" and registry.is(part, "cast") and part.inputs[1].dtype == "float32"
+    return is_rounding and registry.record("put", { x, part.inputs[1], position }, value.attributes) or nil
+  end,
   in_place = true,
   final = true,
   lower = function(schedule, value, target, x, part, position)

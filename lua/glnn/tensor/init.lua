@@ -17,6 +17,7 @@ require "glnn.tensor.methods.resizing"
 require "glnn.tensor.methods.sampling"
 require "glnn.tensor.methods.shaping"
 require "glnn.tensor.methods.slicing"
+require "glnn.tensor.methods.tokens"
 require "glnn.tensor.random"
 
 local class = require "glnn.tensor.class"

@@ -8,7 +8,14 @@
 ---@field bytes string # holds the elements, and perhaps much else
 ---@field offset? integer # bytes before the first element, at any alignment
 
+---@class glnn.BlockFormat
+---@field elements integer # in a block
+---@field size integer # of a block, in bytes
+---@field bits integer # of a code
+---@field scaling glnn.Scaling
+
 ---@class glnn.core.array
+---@field block_formats table<string, glnn.BlockFormat> # by GGUF's names
 ---@field maps table<string, true> # the names that `map` takes
 local array = {}
 
@@ -123,3 +130,28 @@ function array.nonzero(a) end
 ---@param score_threshold? number
 ---@return glnn.Array
 function array.suppress(boxes, scores, limit, iou_threshold, score_threshold) end
+
+---Gives a row of bytes for each block: one for each code, then its scales, as src/array/blocks.h describes them.
+---@param bytes glnn.Array
+---@param format string
+---@return glnn.Array
+function array.split_blocks(bytes, format) end
+
+---Gives a row of float32 for each block.
+---@param bytes glnn.Array
+---@param format string
+---@return glnn.Array
+function array.decode_blocks(bytes, format) end
+
+---Quantizes numbers, and gives a row of bytes for each block.
+---@param values glnn.Array
+---@param format "Q8_0"|"Q4_0"
+---@return glnn.Array
+function array.encode_blocks(values, format) end
+
+---Takes a field of each byte, from bit `shift` up, and packs the fields into bytes with the first one lowest.
+---@param bytes glnn.Array
+---@param shift integer
+---@param bits integer # 1, 2 or 4
+---@return glnn.Array
+function array.pack_bits(bytes, shift, bits) end

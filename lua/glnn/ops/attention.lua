@@ -1,0 +1,72 @@
+-- Attention, and the draw of a token from its model's logits.
+local attention = require "glnn.kernels.attention"
+local dtypes = require "glnn.base.dtypes"
+local list = require "glnn.base.list"
+local registry = require "glnn.ops.registry"
+local shapes = require "glnn.base.shapes"
+local team = require "glnn.kernels.team"
+local views = require "glnn.kernels.views"
+
+-- Inputs: queries, keys and values, as batch x heads x places x features; a mask, if it is `masked`; and last, perhaps,
+-- the first query's position. Its other attributes are a glnn.Attention. The result has its places before its heads,
+-- as the layer after it wants them.
+registry.define("attention", {
+  infer = function(_, queries, _, values)
+    return { queries.shape[1], queries.shape[3], queries.shape[2], values.shape[4] }, queries.dtype
+  end,
+  multiply_adds = function(_, queries, keys, values)
+    return shapes.count(queries.shape, 1, 3) * keys.shape[3] * (keys.shape[4] + values.shape[4])
+  end,
+  lower = function(schedule, value, target, queries, keys, values, ...)
+    local how, others = list.copy(value.attributes), { ... }
+    local mask = how.masked and table.remove(others, 1) or nil
+    how.boolean_mask = mask and value.inputs[4].dtype == "bool"
+    local reads = { queries = queries, keys = keys, values = values, mask = mask, position = others[1] }
+    attention.run(schedule, how, reads, target)
+  end,
+})
+
+---Whether the inputs of an `attention` from a file are what its kernel takes.
+---@param attributes table
+---@param inputs glnn.Value[]
+---@return boolean
+local function fits(attributes, inputs)
+  local tensors = attributes.masked and 4 or 3
+  local position = inputs[tensors + 1]
+  if #inputs ~= tensors + (attributes.first_place and 0 or 1) then return false end
+  if position and (dtypes.is_float(position.dtype) or shapes.count(position.shape) ~= 1) then return false end
+  local function is_taken(input, index)
+    local is_mask = index == 4 and input.dtype == "bool"
+    return #input.shape == 4 and shapes.count(input.shape) > 0 and (dtypes.is_float(input.dtype) or is_mask)
+  end
+  if not list.all(list.slice(inputs, 1, tensors), is_taken) then return false end
+  local q, k, v = inputs[1].shape, inputs[2].shape, inputs[3].shape
+  local scores = { q[1], q[2], q[3], k[3] }
+  return q[4] <= attention.MOST_FEATURES
+    and q[2] % k[2] == 0
+    and list.equal(k, { q[1], v[2], v[3], q[4] })
+    and v[1] == q[1]
+    and (tensors == 3 or list.equal(shapes.broadcast(inputs[4].shape, scores) or {}, scores))
+end
+
+---What every device allows in a work group.
+local SAMPLING_TEAM = 128
+
+-- Inputs: rows of logits, and a list of temperature, top k, top p, min p and a seed. It gives an index for each row,
+-- as a float.
+registry.define("sample", {
+  infer = function(_, logits) return { logits.shape[1], 1 }, "float32" end,
+  lower = function(schedule, _, target, logits, settings)
+    team.launch(schedule, {
+      kernel = "sample",
+      invocations = views.rows(logits),
+      work = 32 * views.channels(logits),
+      parameters = {},
+      uniforms = { channels = views.channels(logits) },
+      reads = { logits = logits, settings = settings },
+      target = target,
+    }, SAMPLING_TEAM)
+  end,
+})
+
+return { fits = fits }

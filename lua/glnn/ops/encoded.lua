@@ -1,0 +1,114 @@
+-- Weights that stay encoded on the device, and the product and the gather that read them.
+local array = require "glnn.array"
+local encoded = require "glnn.kernels.encoded"
+local encodings = require "glnn.array.encodings"
+local errors = require "glnn.base.errors"
+local list = require "glnn.base.list"
+local matrices = require "glnn.ops.matrices"
+local registry = require "glnn.ops.registry"
+local shapes = require "glnn.base.shapes"
+
+---Weights are read and rearranged about this many at a time, which takes a millisecond or so.
+local PIECE = 131072
+
+---Only a damaged file gives these operators anything else.
+local function refuse_variable(value) return errors.raise("%s takes only a constant", value.operator.name) end
+
+-- The floats that bytes stand for in an `encoding`. The bytes are its input, or else at an `offset` in a file's `path`.
+registry.define("decode", {
+  infer = function(attributes) return attributes.shape, "float32" end,
+  expand = refuse_variable,
+  fold = function(value, stored)
+    local bytes = matrices.stored_bytes(value, stored, 0, shapes.count(value.shape))
+    return array.convert(encodings.decode(encodings.named[value.attributes.encoding], bytes, value.shape), "float32")
+  end,
+  embedded = function(value)
+    local stored = registry.constant(matrices.stored_bytes(value, nil, 0, shapes.count(value.shape)))
+    local whole = registry.record("decode", { stored }, { shape = value.shape, encoding = value.attributes.encoding })
+    return whole.origin or whole
+  end,
+})
+
+-- A constant, rounded to what an `encoding` can hold.
+registry.define("encode", {
+  infer = function(_, x) return x.shape, "float32" end,
+  expand = refuse_variable,
+  fold = function(value, x)
+    local encoding = encodings.named[value.attributes.encoding]
+    return array.convert(encodings.decode(encoding, encodings.encode(encoding, x), value.shape), "float32")
+  end,
+})
+
+-- Made by lowering only: `runs` of rows, one from each input, in the device's form.
+registry.define("interleave", {
+  infer = function(attributes) return attributes.shape, "int32" end,
+  stream = function(value, evaluate, write)
+    for index, run in ipairs(value.attributes.runs) do
+      local matrix = value.inputs[index]
+      local read = matrices.describe(matrix).open(evaluate)
+      local rows = 4 * shapes.pieces(PIECE, 4 * matrix.shape[2])
+      for done = 0, run.count - 1, rows do
+        write(read(run.first + done, math.min(rows, run.count - done)))
+      end
+    end
+  end,
+})
+
+---Cuts a matrix wherever its encoding changes, and into parts that the device can bind.
+---@param schedule glnn.Schedule
+---@param weights glnn.Value
+---@return glnn.EncodedPart[]
+local function parts_of(schedule, weights)
+  local depth, cuts, row = weights.shape[2], {}, 0
+  for _, matrix in ipairs(matrices.stack(weights)) do
+    local most_rows = encoded.most_rows(schedule, matrix.encoding, depth)
+    local first, rows = 0, matrix.value.shape[1]
+    while first < rows do
+      local cut = cuts[#cuts]
+      if not cut or cut.encoding.name ~= matrix.encoding.name or cut.rows == most_rows then
+        cut = { encoding = matrix.encoding, first_row = row + first, rows = 0, inputs = {}, runs = {} }
+        cuts[#cuts + 1] = cut
+      end
+      local count = math.min(rows - first, most_rows - cut.rows)
+      table.insert(cut.inputs, matrix.value)
+      table.insert(cut.runs, { first = first, count = count })
+      cut.rows = cut.rows + count
+      first = first + count
+    end
+    row = row + rows
+  end
+  return list.map(cuts, function(cut)
+    local texels = shapes.pieces(cut.rows, 4) * encodings.row_words(cut.encoding, depth)
+    local words = registry.record("interleave", cut.inputs, { runs = cut.runs, shape = { texels, 4 } })
+    local view = encoded.place(schedule, words)
+    return { view = view, encoding = cut.encoding, depth = depth, first_row = cut.first_row, rows = cut.rows }
+  end)
+end
+
+-- Made by the compiler only. Inputs: ... x depth, and constant weights of columns x depth.
+registry.define("encoded_matmul", {
+  infer = function(attributes, x, weights) return list.with(x.shape, #x.shape, weights.shape[1]), attributes.dtype end,
+  packed = true,
+  encoded = 2,
+  multiply_adds = function(value, _, weights) return shapes.count(value.shape) * weights.shape[2] end,
+  lower = function(schedule, _, target, x, weights)
+    for _, part in
+      ipairs(parts_of(schedule, weights --[[@as glnn.Value]]))
+    do
+      encoded.multiply(schedule, x, part, target)
+    end
+  end,
+})
+
+-- Made by the compiler only. Inputs: a constant table, and a list of indices of its rows.
+registry.define("encoded_gather", {
+  infer = function(attributes, rows, indices) return { indices.shape[1], rows.shape[2] }, attributes.dtype end,
+  encoded = 1,
+  lower = function(schedule, _, target, rows, indices)
+    for _, part in
+      ipairs(parts_of(schedule, rows --[[@as glnn.Value]]))
+    do
+      encoded.gather(schedule, part, rows.shape[1], indices, target)
+    end
+  end,
+})

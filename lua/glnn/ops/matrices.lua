@@ -1,0 +1,164 @@
+-- Constant matrices as the kernels of encoded weights take them: each one's encoding, and its rows a few at a time.
+local affine = require "glnn.ops.affine"
+local array = require "glnn.array"
+local encodings = require "glnn.array.encodings"
+local files = require "glnn.base.files"
+local list = require "glnn.base.list"
+
+local matrices = {}
+
+---@alias glnn.Evaluate fun(value: glnn.Value): glnn.Array
+
+---Gives `count` rows from `first`, which counts from 0.
+---@alias glnn.RowReader<T> fun(first: integer, count: integer): T
+
+---@class glnn.Matrix
+---@field value glnn.Value # rows x depth
+---@field encoding glnn.Encoding
+---@field origin "file"|"halves"|"quantized"|"floats"
+---@field open fun(evaluate: glnn.Evaluate): glnn.RowReader<string> # of the rows in the device's form
+
+---@param value glnn.Value
+---@param name string
+---@return boolean
+local function is(value, name) return value.operator ~= nil and value.operator.name == name end
+
+---@param host glnn.Array
+---@param first integer
+---@param count integer
+---@return glnn.Array
+local function rows_of(host, first, count)
+  local offset = (host.offset or 0) + first * host.shape[2] * array.item_size(host.dtype)
+  return { dtype = host.dtype, shape = { count, host.shape[2] }, bytes = host.bytes, offset = offset }
+end
+
+---The bytes of a run of a `decode` operator's weights, from its file or its input.
+---@param value glnn.Value
+---@param stored? glnn.Array # its input
+---@param first integer
+---@param count integer
+---@return glnn.Array
+function matrices.stored_bytes(value, stored, first, count)
+  local attributes = value.attributes
+  local encoding = encodings.named[attributes.encoding]
+  local start, size = encodings.stored_size(encoding, first), encodings.stored_size(encoding, count)
+  if stored then
+    return { dtype = "uint8", shape = { size }, bytes = stored.bytes, offset = (stored.offset or 0) + start }
+  end
+  return { dtype = "uint8", shape = { size }, bytes = files.read(attributes.path, attributes.offset + start, size) }
+end
+
+---@param value glnn.Value # a `decode`
+---@param evaluate glnn.Evaluate
+---@return glnn.RowReader<glnn.Array>
+local function open_stored(value, evaluate)
+  local stored, depth = value.inputs[1] and evaluate(value.inputs[1]), value.shape[2]
+  return function(first, count) return matrices.stored_bytes(value, stored, first * depth, count * depth) end
+end
+
+---@param value glnn.Value
+---@param evaluate glnn.Evaluate
+---@return glnn.RowReader<glnn.Array>
+local function open_numbers(value, evaluate)
+  if not is(value, "decode") then
+    local whole = evaluate(value)
+    return function(first, count) return rows_of(whole, first, count) end
+  end
+  local read, encoding = open_stored(value, evaluate), encodings.named[value.attributes.encoding]
+  return function(first, count) return encodings.decode(encoding, read(first, count), { count, value.shape[2] }) end
+end
+
+---@param value glnn.Value
+---@return glnn.Matrix
+local function as_stored(value)
+  local encoding = encodings.named[value.attributes.encoding]
+  local function open(evaluate)
+    local read = open_stored(value, evaluate)
+    return function(first, count) return encodings.transcode(encoding, count, value.shape[2], read(first, count)) end
+  end
+  return { value = value, encoding = encoding, origin = "file", open = open }
+end
+
+---@param value glnn.Value
+---@param numbers glnn.Value # what is encoded
+---@param encoding glnn.Encoding
+---@param origin "file"|"halves"|"floats"
+---@return glnn.Matrix
+local function from_numbers(value, numbers, encoding, origin)
+  local function open(evaluate)
+    local read = open_numbers(numbers, evaluate)
+    return function(first, count)
+      return encodings.transcode(encoding, count, value.shape[2], encodings.encode(encoding, read(first, count)))
+    end
+  end
+  return { value = value, encoding = encoding, origin = origin, open = open }
+end
+
+---@param value glnn.Value
+---@param form glnn.AffineMatrix
+---@return glnn.Matrix
+local function from_codes(value, form)
+  local encoding = encodings.with_zero_points(form.bits, form.block)
+  local least = array.from_list({ form.least }, {}, "int32")
+  local function as_bytes(numbers)
+    if form.least == 0 then return array.convert(numbers, "uint8") end
+    return array.map("sub", "uint8", numbers, least)
+  end
+  local function open(evaluate)
+    local codes, zeros = evaluate(form.codes), as_bytes(evaluate(form.zeros))
+    local scales = array.convert(evaluate(form.scales), "float32")
+    return function(first, count)
+      local bytes = as_bytes(rows_of(codes, first, count))
+      local depth = value.shape[2]
+      return encodings.interleave(
+        encoding,
+        count,
+        depth,
+        bytes,
+        rows_of(scales, first, count),
+        rows_of(zeros, first, count)
+      )
+    end
+  end
+  return { value = value, encoding = encoding, origin = "quantized", open = open }
+end
+
+---The encoding of floats that holds a value exactly, and whether the value only rearranges a file's.
+---@param value glnn.Value
+---@return glnn.Encoding
+---@return boolean is_stored
+local function float_encoding(value)
+  while value.dtype ~= "float16" and value.dtype ~= "bfloat16" do
+    local stored = is(value, "decode") and encodings.named[value.attributes.encoding]
+    if stored and stored.dtype then return stored, true end
+    local keeps_numbers = value.operator and value.operator.restride or is(value, "cast")
+    if not keeps_numbers then return encodings.named.F32, false end
+    value = value.inputs[1]
+  end
+  return encodings.of_dtype[value.dtype], false
+end
+
+---Finds the smallest encoding that loses nothing of a constant matrix.
+---@param value glnn.Value
+---@return glnn.Matrix
+function matrices.describe(value)
+  if is(value, "decode") then return as_stored(value) end
+  if is(value, "encode") then
+    return from_numbers(value, value.inputs[1], encodings.named[value.attributes.encoding], "file")
+  end
+  local form = affine.find(value)
+  if form then return from_codes(value, form) end
+  local encoding, is_stored = float_encoding(value)
+  return from_numbers(value, value, encoding, is_stored and "file" or encoding.bits == 16 and "halves" or "floats")
+end
+
+---A matrix, or each of those that were stacked to make it, if they meet between groups of four rows.
+---@param value glnn.Value
+---@return glnn.Matrix[]
+function matrices.stack(value)
+  local function fills_groups(part, index) return part.shape[1] % 4 == 0 or index == #value.inputs end
+  local is_stack = is(value, "concat") and value.attributes.axis == 1 and list.all(value.inputs, fills_groups)
+  return list.map(is_stack and value.inputs or { value }, function(part) return matrices.describe(part) end)
+end
+
+return matrices

@@ -1,0 +1,66 @@
+-- Constant weights in the encodings of model files.
+local check = require "glnn.base.check"
+local class = require "glnn.tensor.class"
+local create = require "glnn.tensor.create"
+local dtypes = require "glnn.base.dtypes"
+local encodings = require "glnn.array.encodings"
+local errors = require "glnn.base.errors"
+local files = require "glnn.base.files"
+local list = require "glnn.base.list"
+local ops = require "glnn.ops"
+local shapes = require "glnn.base.shapes"
+local tracing = require "glnn.tensor.tracing"
+
+local encoded = {}
+
+---@param what string
+---@param name string
+---@param shape integer[]
+---@return glnn.Encoding
+local function encoding_for(what, name, shape)
+  local encoding = encodings.named[name]
+  if not encoding then
+    local known = table.concat(list.keys(encodings.named), ", ")
+    errors.unsupported("encoding %s in %s (it takes %s)", check.describe(name), what, known)
+  end
+  if (shape[#shape] or 1) % encoding.elements ~= 0 then
+    local message = "%s: the rows of %s are not whole blocks of %s, which hold %d weights"
+    errors.raise(message, what, shapes.format(shape), name, encoding.elements)
+  end
+  return encoding
+end
+
+---Makes a constant float32 tensor of weights as a file stores them. In a compiled function, a matrix stays in its
+---encoding on the device for `linear` and for lookups of rows, and a file is streamed there a piece at a time.
+---@param source string|{ path: string, offset: integer? } # the bytes, or where they are; the file must not change
+---@param shape integer[]
+---@param encoding string # F32, F16, BF16, Q8_0, Q4_0, Q4_1, Q5_0, Q5_1, Q4_K, Q5_K or Q6_K, as in GGUF
+---@return glnn.Tensor
+function encoded.encoded(source, shape, encoding)
+  shape = shapes.check("encoded", shape)
+  local size = encodings.stored_size(encoding_for("encoded", encoding, shape), shapes.count(shape))
+  local attributes = { shape = shape, encoding = encoding }
+  if type(source) ~= "table" then
+    local bytes = create.checked_array("encoded", source, { size }, "uint8")
+    return class.wrap(ops.record("decode", { ops.constant(bytes) }, attributes))
+  end
+  attributes.path = check.type("encoded: the path", source.path, "string")
+  attributes.offset = check.whole("encoded: the offset", source.offset or 0, 0)
+  files.read(attributes.path, attributes.offset + size, 0) -- refuses a missing or short file now
+  return class.wrap(ops.record("decode", {}, attributes))
+end
+
+---Gives a constant with a tensor's numbers rounded to an encoding, which it keeps on the device as `encoded` ones do.
+---@param weights glnn.Tensor
+---@param encoding "F16"|"BF16"|"Q8_0"|"Q4_0"
+---@return glnn.Tensor
+function encoded.encode(weights, encoding)
+  local value = class.value(weights, "encode")
+  if not dtypes.is_float(value.dtype) then errors.raise("encode: expected floats, got %s", value.dtype) end
+  check.choice("encode: the encoding", encoding, encodings.WRITABLE)
+  encoding_for("encode", encoding, value.shape)
+  if not value.constant then value = ops.constant(tracing.read(weights, "encode")) end
+  return class.wrap(ops.record("encode", { value }, { encoding = encoding }))
+end
+
+return encoded

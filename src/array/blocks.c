@@ -1,0 +1,116 @@
+/* Arrays of blocks, in any of the block formats. */
+#include "array/blocks.h"
+
+#include <string.h>
+
+enum { MOST_CODES = 256, MOST_SCALE_BYTES = 20 };
+
+const char *const glnn_scaling_names[] = {"scale", "scale_and_offset", "nested", "nested_scale"};
+
+static const size_t SCALE_BYTES[] = {2, 4, MOST_SCALE_BYTES, MOST_SCALE_BYTES};
+
+static bool count_pieces(size_t total, size_t piece, const char *unit, size_t *count, glnn_error *error) {
+  *count = total / piece;
+  return total % piece == 0 || glnn_fail(error, "%zu %s are not whole blocks of %zu", total, unit, piece);
+}
+
+static bool create_rows(glnn_array *result, glnn_dtype dtype, size_t rows, size_t width, glnn_error *error) {
+  return glnn_array_create(result, dtype, &(glnn_shape){2, {(int64_t)rows, (int64_t)width}}, error);
+}
+
+bool glnn_blocks_split(glnn_array *result, const glnn_array *bytes, const glnn_block_format *format,
+                       glnn_error *error) {
+  size_t count;
+  size_t width = format->elements + SCALE_BYTES[format->scaling];
+  if (!count_pieces(glnn_array_bytes(bytes), format->size, "bytes", &count, error)) return false;
+  if (!create_rows(result, GLNN_UINT8, count, width, error)) return false;
+  for (size_t block = 0; block < count; block++) {
+    uint8_t *codes = result->data + block * width;
+    format->split(bytes->data + block * format->size, codes, codes + format->elements);
+  }
+  return true;
+}
+
+static float half_at(const uint8_t *bytes) {
+  glnn_chunk chunk;
+  chunk.whole = false;
+  glnn_load(&chunk, 1, GLNN_FLOAT16, bytes, 2);
+  return (float)chunk.reals[0];
+}
+
+/* Decodes a block's run of 16 codes, the most that share a scale in every format. */
+static void decode_run(const glnn_block_format *format, const uint8_t *codes, const uint8_t *scales, size_t run,
+                       float *values) {
+  bool is_nested = format->scaling == GLNN_NESTED || format->scaling == GLNN_NESTED_SCALE;
+  float scale = half_at(is_nested ? scales + 16 : scales);
+  float offset = 0;
+  int zero = 0;
+  switch (format->scaling) {
+  case GLNN_SCALE: zero = 1 << (format->bits - 1); break;
+  case GLNN_SCALE_AND_OFFSET: offset = half_at(scales + 2); break;
+  case GLNN_NESTED:
+    scale *= (float)scales[run / 2 * 2];
+    offset = -half_at(scales + 18) * (float)scales[run / 2 * 2 + 1];
+    break;
+  case GLNN_NESTED_SCALE:
+    scale *= (float)(int8_t)scales[run];
+    zero = 1 << (format->bits - 1);
+    break;
+  }
+  for (size_t index = 16 * run; index < 16 * (run + 1); index++)
+    values[index] = (float)(codes[index] - zero) * scale + offset;
+}
+
+bool glnn_blocks_decode(glnn_array *result, const glnn_array *bytes, const glnn_block_format *format,
+                        glnn_error *error) {
+  size_t count;
+  if (!count_pieces(glnn_array_bytes(bytes), format->size, "bytes", &count, error)) return false;
+  if (!create_rows(result, GLNN_FLOAT32, count, format->elements, error)) return false;
+  for (size_t block = 0; block < count; block++) {
+    uint8_t codes[MOST_CODES], scales[MOST_SCALE_BYTES];
+    float values[MOST_CODES];
+    format->split(bytes->data + block * format->size, codes, scales);
+    for (size_t run = 0; run < format->elements / 16; run++) decode_run(format, codes, scales, run, values);
+    memcpy(glnn_array_at(result, block * format->elements), values, format->elements * sizeof *values);
+  }
+  return true;
+}
+
+bool glnn_blocks_encode(glnn_array *result, const glnn_array *values, const glnn_block_format *format,
+                        glnn_error *error) {
+  size_t count;
+  if (format->encode == NULL) return glnn_fail(error, "unsupported encoding to %s", format->name);
+  if (!count_pieces(values->count, format->elements, "numbers", &count, error)) return false;
+  if (!create_rows(result, GLNN_UINT8, count, format->size, error)) return false;
+  glnn_chunk chunk = {.whole = false};
+  ptrdiff_t step = (ptrdiff_t)glnn_array_item_size(values);
+  for (size_t block = 0; block < count; block++) {
+    float floats[MOST_CODES];
+    glnn_load(&chunk, format->elements, values->dtype, glnn_array_at(values, block * format->elements), step);
+    for (size_t index = 0; index < format->elements; index++) floats[index] = (float)chunk.reals[index];
+    format->encode(floats, result->data + block * format->size);
+  }
+  return true;
+}
+
+static inline void pack_fields(uint8_t *restrict target, size_t count, const uint8_t *restrict source, int shift,
+                               int bits) {
+  for (size_t index = 0; index < count; index++) {
+    int packed = 0;
+    for (int place = 0; place < 8; place += bits) packed |= (*source++ >> shift & ((1 << bits) - 1)) << place;
+    target[index] = (uint8_t)packed;
+  }
+}
+
+bool glnn_pack_bits(glnn_array *result, const glnn_array *bytes, int shift, int bits, glnn_error *error) {
+  size_t count;
+  if (bits != 1 && bits != 2 && bits != 4) return glnn_fail(error, "fields of %d bits do not fill a byte", bits);
+  if (!count_pieces(glnn_array_bytes(bytes), (size_t)(8 / bits), "bytes", &count, error)) return false;
+  if (!create_rows(result, GLNN_UINT8, 1, count, error)) return false;
+  switch (bits) { /* a constant width unrolls the inner loop */
+  case 1: pack_fields(result->data, count, bytes->data, shift, 1); break;
+  case 2: pack_fields(result->data, count, bytes->data, shift, 2); break;
+  default: pack_fields(result->data, count, bytes->data, shift, 4); break;
+  }
+  return true;
+}
