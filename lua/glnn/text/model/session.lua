@@ -1,0 +1,164 @@
+-- One text in a model's cache: it reads tokens, and draws the next one.
+local glnn = require "glnn"
+local jobs = require "glnn.base.jobs"
+local list = require "glnn.base.list"
+
+---What the sessions of a model share.
+---@class glnn.TextNetwork
+---@field transformer glnn.Model # ids, the first one's position, and the rows whose logits are wanted, all to logits
+---@field sampler glnn.Model
+---@field vocabulary integer
+---@field context_length integer
+
+---@class glnn.Session
+---@field network glnn.TextNetwork
+---@field context glnn.Context
+---@field runner glnn.Runner
+---@field sampler glnn.Runner
+---@field inputs table<string, glnn.Tensor>
+---@field ids integer[] # those that the cache holds
+---@field losses integer # of the context, when they were read
+---@field mask? string # the one on the device
+---@field reply? glnn.Reply # the latest to use it
+local Session = {}
+Session.__index = Session
+
+---A prompt is read this many tokens at a time, which bounds its activations.
+Session.CHUNK = 128
+
+---A plan serves sizes within a factor of eight, so the one for this many tokens serves every chunk.
+local TYPICAL_PROMPT = 16
+
+---Compiles the draw of a token: a penalty on those seen before, then a mask of bits, then the draw itself.
+---@param vocabulary integer
+---@param context glnn.Context
+---@return glnn.Model
+function Session.compile_sampler(vocabulary, context)
+  local words = math.ceil(vocabulary / 32)
+  local function draw(logits, seen, allowed, settings)
+    local temperature, top_k, top_p, min_p, seed, penalty = list.unpack(settings:split(1))
+    local penalised = glnn.where(logits:gt(0), logits / penalty, logits * penalty):where(seen:gt(0), logits)
+    local bits = allowed:unsqueeze(2):bitwise_right_shift(glnn.arange(0, 32, 1, { dtype = "int32" })):bitwise_and(1)
+    local kept = penalised:where(bits:flatten():narrow(1, 1, vocabulary):eq(1), -math.huge)
+    return kept:sample { temperature = temperature, top_k = top_k, top_p = top_p, min_p = min_p, seed = seed }
+  end
+  local inputs = {
+    { "logits", { 1, vocabulary } },
+    { "seen", { vocabulary } },
+    { "allowed", { words }, "int32" },
+    { "settings", { 6 } },
+  }
+  return glnn.compile(draw, inputs, { context = context })
+end
+
+---@param network glnn.TextNetwork
+---@return glnn.Session
+function Session.new(network)
+  local context = network.transformer.context
+  local self = { network = network, context = context, ids = {}, inputs = {}, losses = context:losses() }
+  self.runner = network.transformer:runner()
+  self.sampler = network.sampler:runner()
+  for _, port in ipairs(network.sampler.inputs) do
+    self.inputs[port.name] = glnn.zeros(port.shape, { dtype = port.dtype, context = context })
+    self.sampler:bind(port.name, self.inputs[port.name])
+  end
+  return setmetatable(self, Session)
+end
+
+---@param name string
+---@param numbers integer[]
+function Session:give(name, numbers)
+  local old = self.inputs[name]
+  if old and #old == #numbers then
+    old:write(numbers)
+    return
+  end
+  self.inputs[name] = glnn.tensor(numbers, { dtype = "int32", context = self.context })
+  self.runner:bind(name, self.inputs[name])
+  if old then old:close() end
+end
+
+---Adds at most a chunk of tokens to the cache.
+---@param ids integer[]
+---@param wanted integer[] # the tokens whose logits to give, from 0
+---@return glnn.Tensor # which the next call overwrites
+function Session:run(ids, wanted)
+  self:give("ids", ids)
+  self:give("position", { #self.ids + 1 })
+  self:give("wanted", wanted)
+  self.runner:execute()
+  list.append(self.ids, ids)
+  return self.runner:output()
+end
+
+---Forgets all but the first tokens.
+---@param count integer
+function Session:keep(count) self.ids = list.slice(self.ids, 1, count) end
+
+---Makes the cache hold a text, reading only what differs from the one before.
+---@param ids integer[]
+---@return glnn.Tensor # the logits of the token after it
+function Session:read(ids)
+  local losses = self.context:losses()
+  if losses ~= self.losses then
+    -- A reset of the device took the cache with it.
+    self.losses = losses
+    self.mask = nil
+    self:keep(0)
+  end
+  local shared = 0
+  while shared < #ids - 1 and self.ids[shared + 1] == ids[shared + 1] do
+    shared = shared + 1
+  end
+  self:keep(shared)
+  local logits
+  for first = shared + 1, #ids, Session.CHUNK do
+    local chunk = list.slice(ids, first, math.min(first + Session.CHUNK - 1, #ids))
+    logits = self:run(chunk, { #chunk - 1 })
+  end
+  return logits
+end
+
+local FLOAT_ONE = "\0\0\128\63"
+
+---Marks a token for the repeat penalty.
+---@param id integer
+function Session:mark_seen(id) self.inputs.seen:buffer():write(FLOAT_ONE, 4 * id) end
+
+function Session:forget_seen() self.inputs.seen:buffer():fill() end
+
+---@param logits glnn.Tensor
+---@param settings number[] # temperature, top k, top p, min p, seed and repeat penalty
+---@param mask? string # a bit for each token; by default all are allowed
+---@return integer id
+function Session:draw(logits, settings, mask)
+  local allowed = self.inputs.allowed:buffer()
+  mask = mask or ("\255"):rep(allowed:size())
+  if mask ~= self.mask then allowed:write(mask) end
+  self.mask = mask
+  self.inputs.settings:write(settings)
+  self.sampler:bind("logits", logits)
+  self.sampler:execute()
+  return jobs.read(self.sampler:output())[1]
+end
+
+---Makes the plans for a prompt and for a token now, so that no reply waits for them.
+---@return table # the statistics of a token
+function Session:warm()
+  self:run(list.filled(math.min(TYPICAL_PROMPT, self.network.context_length - 1), 0), { 0 })
+  self:run({ 0 }, { 0 })
+  local token = self.runner:stats()
+  self:keep(0)
+  return { weight_bytes = token.weight_bytes, dispatches = token.dispatches + self.sampler:stats().dispatches }
+end
+
+function Session:close()
+  if self.reply then self.reply:cancel() end
+  self.runner:close()
+  self.sampler:close()
+  for _, input in pairs(self.inputs) do
+    input:close()
+  end
+end
+
+return Session
