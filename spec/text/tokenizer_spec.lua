@@ -89,6 +89,7 @@ describe("loading", function()
       ["tokenizer.json"] = "\239\187\191" .. files.read(FIXTURES .. "byte_level.json"),
       ["tokenizer_config.json"] = json.encode {
         bos_token = "<s>",
+        additional_special_tokens = { "<think>" },
         eos_token = { content = "<|im_end|>" },
         added_tokens_decoder = { ["500"] = { content = "<late>", special = true } },
         chat_template = { { name = "tools", template = "a" }, { name = "default", template = "b" } },
@@ -97,6 +98,32 @@ describe("loading", function()
     })
     assert.same({ 0, 2, { 2, 500 } }, { tokenizer.bos_id, tokenizer.eos_id, tokenizer.stop_ids })
     assert.same({ "b", 501, { 0, 500 } }, { tokenizer.chat_template, tokenizer.size, tokenizer:encode("<late>") })
+    assert.equal("", tokenizer:decode(tokenizer:encode("<think>")))
+  end)
+
+  it("splits words as a GGUF file's pre-tokenizer does, and knows the tokens that end a turn", function()
+    local opened = glnn.open_checkpoint(FIXTURES .. "byte_level.gguf")
+    for name, expected in pairs {
+      ["llama-bpe"] = { "HelloWorld", "123", "45" },
+      qwen2 = { "HelloWorld", "1", "2", "3", "4", "5" },
+      tekken = { "Hello", "World", "1", "2", "3", "4", "5" },
+      ["gpt-4o"] = { "Hello", "World", "123", "45" },
+    } do
+      opened.metadata["tokenizer.ggml.pre"] = name
+      local described = require("glnn.text.tokenizer.gguf").describe(opened.metadata).description
+      local split = require("glnn.text.tokenizer.pre_tokenizers").build(described.pre_tokenizer)
+      assert.same(expected, split("HelloWorld12345", true))
+    end
+    assert.same({ 2 }, glnn.text.tokenizer(opened).stop_ids)
+  end)
+
+  it("pauses inside a job", function()
+    local job, steps = require("glnn.base.jobs").new(load, "byte_level"), 1
+    while not job:step(0) do
+      steps = steps + 1
+    end
+    assert.is_true(steps > 100)
+    assert.same(load("byte_level"):encode("the knight"), job:result():encode("the knight"))
   end)
 
   it("takes a vocab.txt, however it was saved", function()

@@ -5,7 +5,6 @@
 #include "bindings/support.h"
 #include "text/vocabulary.h"
 
-/* So that offsets fit in 32 bits, and the memory for one word in 32-bit sizes. */
 enum { GLNN_LIMIT_TEXT_BYTES = 32 << 20 };
 
 glnn_span glnn_check_text(lua_State *L, int index);

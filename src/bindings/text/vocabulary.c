@@ -3,6 +3,9 @@
 
 static const char type_name[] = "glnn.Vocabulary";
 
+/* So that the memory to spell one stays under 2 GiB. */
+enum { LIMIT_WORD_BYTES = 16 << 20 };
+
 /* The stack while one is made. */
 enum { DESCRIPTION = 1, SELF, KEPT };
 
@@ -115,10 +118,12 @@ static int spell_words(lua_State *L, glnn_speller *spell) {
     glnn_span word = glnn_check_text(L, -1);
     lua_pop(L, 1); /* the list keeps it alive */
     if (word.size == 0) continue;
+    if (word.size > LIMIT_WORD_BYTES)
+      glnn_raise(L, "unsupported text: a word is past the limit of %d bytes", LIMIT_WORD_BYTES);
     if (word.size > room) {
       room = word.size + word.size / 8;
       lua_settop(L, top);
-      memory = glnn_push_memory(L, room, GLNN_SPELLING_MEMORY_PER_BYTE);
+      memory = lua_newuserdata(L, room * GLNN_SPELLING_MEMORY_PER_BYTE); /* not zeroed: most is never touched */
       ids = glnn_push_memory(L, room, sizeof *ids);
     }
     for (size_t index = 0, found = spell(&spelling, word, memory, ids); index < found; index++) {

@@ -53,8 +53,13 @@ function evaluate.slice(run, node, scope)
   return operators.slice(subject, bounds[1], bounds[2], bounds[3])
 end
 
-local function apply(run, callee, subject, node, scope)
-  local function argument(item) return run:charge(run:evaluate(item, scope)) end
+---@param passes number # how often the callee may go through each argument
+local function apply(run, callee, subject, node, scope, passes)
+  local function argument(item)
+    local value = run:evaluate(item, scope)
+    run:spend(passes * values.weight(value))
+    return value
+  end
   local named = list.map(node.named, function(entry) return { entry[1], argument(entry[2]) } end)
   local arguments = list.map(node.arguments, argument)
   if node.more_arguments then list.append(arguments, values.items(argument(node.more_arguments))) end
@@ -67,19 +72,21 @@ end
 function evaluate.call(run, node, scope)
   local callee = run:evaluate(node.subject, scope)
   if type(callee) ~= "function" then errors.unsupported("function or method '%s'", node.subject.name or "?") end
-  return run:charge(apply(run, callee, nil, node, scope))
+  return run:charge(apply(run, callee, nil, node, scope, 1))
 end
 
 function evaluate.filter(run, node, scope)
   local filter = filters[node.name] or errors.unsupported("filter '%s'", node.name)
   local subject = run:evaluate(node.subject, scope)
   local is_instant = filter == filters.length and not strings.is(subject)
-  return run:charge(apply(run, filter, is_instant and subject or run:charge(subject), node, scope))
+  local passes = is_instant and 1 or values.weight(subject)
+  run:spend(passes)
+  return run:charge(apply(run, filter, subject, node, scope, passes))
 end
 
 function evaluate.test(run, node, scope)
   local predicate = predicates[node.name] or errors.unsupported("test '%s'", node.name)
-  return apply(run, predicate, run:evaluate(node.subject, scope), node, scope)
+  return apply(run, predicate, run:evaluate(node.subject, scope), node, scope, 1)
 end
 
 function evaluate.operation(run, node, scope)

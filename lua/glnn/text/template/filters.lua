@@ -13,6 +13,8 @@ local callable = values.callable
 
 local filters = {}
 
+local MOST_SORTED = 10000
+
 local function is_set(flag) return flag ~= nil and values.is_true(flag) end
 
 local function or_undefined(value) return value == nil and values.UNDEFINED or value end
@@ -103,6 +105,7 @@ local function comparable(value, case_sensitive)
 end
 
 local function sorted(items, reverse, case_sensitive, path)
+  if #items > MOST_SORTED then errors.unsupported("size: sorting more than %d items", MOST_SORTED) end
   local keys = list.map(items, function(item) return comparable(attribute_of(item, path), case_sensitive) end)
   local comes_first = operators[is_set(reverse) and ">" or "<"]
   local order = list.range(1, #items)
@@ -168,8 +171,7 @@ local function selecting(wanted, by_attribute)
     local test_at = by_attribute and 2 or 1
     local name = arguments[test_at] and name_of(arguments[test_at])
     local holds = name and (predicates[name] or errors.unsupported("test '%s'", name)) or values.is_true
-    local rest = values.list(list.slice(arguments, test_at + 1))
-    strings.check_size(#items_or_none(value) * rest.weight)
+    local rest = list.slice(arguments, test_at + 1)
     local function keep(item) return holds(attribute_of(item, path), rest, named) == wanted end
     return values.list(list.filter(items_or_none(value), keep))
   end

@@ -63,7 +63,11 @@ operators["~"] = function(a, b) return strings.join { printing.text(a), printing
 local function less(a, b)
   if not strings.is(a) then return number(a) < number(b) end
   local first, second = strings.text(a), strings.text(values.expect(b, "string"))
-  for index = 1, math.min(#first, #second) do
+  local start = 1
+  while start < #first and first:sub(start, start + 255) == second:sub(start, start + 255) do
+    start = start + 256
+  end
+  for index = start, math.min(#first, #second) do
     if first:byte(index) ~= second:byte(index) then return first:byte(index) < second:byte(index) end
   end
   return #first < #second

@@ -24,6 +24,7 @@ function byte_level.encode(bytes) return (bytes:gsub("[^!-~]", character_of)) en
 ---@param token string
 ---@return string
 function byte_level.decode(token)
+  if not token:find("[\128-\255]") then return token end
   for character in token:gmatch(patterns.CHARACTER) do
     if not byte_of[character] then return token end
   end

@@ -11,6 +11,10 @@ local gguf = {}
 local UNKNOWN, CONTROL, USER_DEFINED = 2, 3, 4
 local SPACE_MARK = "▁"
 
+-- Many files name only one of the tokens that end a reply, and leave readers to know the others.
+local TURN_ENDS =
+  { "<|eot_id|>", "<|eom_id|>", "<|end_of_text|>", "<|im_end|>", "<|end|>", "<|endoftext|>", "<end_of_turn>" }
+
 local CONTRACTION = [[(?i:'s|'t|'re|'ve|'m|'ll|'d)]]
 local BEFORE_WORD = [=[[^\r\n\p{L}\p{N}]?]=]
 local UPPER, LOWER = [=[[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]]=], [=[[\p{Ll}\p{Lm}\p{Lo}\p{M}]]=]
@@ -153,6 +157,9 @@ function gguf.describe(metadata)
   description.post_processor = description.post_processor or post_processors.surrounding(before, after)
 
   local stop_ids = list.join({ id_of("eos") }, { id_of("eot") }, { id_of("eom") })
+  for index, token in ipairs(vocabulary) do
+    if list.find(TURN_ENDS, token) then stop_ids[#stop_ids + 1] = index - 1 end
+  end
   local controls = list.join(stop_ids, { id_of("bos") })
   description.added_tokens = added_tokens(vocabulary, setting("token_type", "table", {}), controls)
   local roles = { bos = id_of("bos"), eos = id_of("eos"), unk = id_of("unknown"), pad = id_of("padding") }

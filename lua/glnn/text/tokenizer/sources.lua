@@ -67,6 +67,21 @@ local function add_configured_tokens(description, settings)
   description.added_tokens = entries
 end
 
+local function content_of(token) return type(token) == "table" and (token.content or token[1]) or token end
+
+---A token that the settings call special is so, whatever tokenizer.json says.
+---@param entries table[]
+---@param named table
+local function mark_special(entries, named)
+  local is_named = {}
+  for _, token in pairs(named) do
+    is_named[content_of(token)] = true
+  end
+  for _, entry in ipairs(entries) do
+    if is_named[entry.content] then entry.special = true end
+  end
+end
+
 ---@param place string
 ---@param settings table
 ---@return string?
@@ -92,11 +107,15 @@ local function from_files(path)
   add_configured_tokens(description, settings)
 
   local named, config = folder.settings(place, "special_tokens_map.json"), folder.settings(place, "config.json")
+  local names_tokens = settings.eos_token or named.eos_token
   local roles = {}
   for _, role in ipairs { "bos", "eos", "unk", "pad" } do
-    local token = settings[role .. "_token"] or named[role .. "_token"] or config[role .. "_token_id"]
-    roles[role] = type(token) == "table" and (token.content or token[1]) or token
+    local token = settings[role .. "_token"] or named[role .. "_token"]
+    roles[role] = content_of(token or not names_tokens and config[role .. "_token_id"] or nil)
   end
+  local others = settings.additional_special_tokens or settings.extra_special_tokens or named.additional_special_tokens
+  mark_special(description.added_tokens, roles)
+  mark_special(description.added_tokens, type(others) == "table" and others or {})
   local stops = folder.settings(place, "generation_config.json").eos_token_id or config.eos_token_id
   local stop_ids = type(stops) == "table" and stops or { stops }
   return {
