@@ -28,9 +28,9 @@ local DTYPES = {
 ---@field size integer # bytes
 ---@field block integer # elements in a block; 1 unless the type is quantized
 ---@field block_size integer # bytes in a block
----@field offset integer # in its file
----@field path? string # of its file
----@field bytes? string # the file, if that is in memory
+---@field offset integer # in its file; not public
+---@field path? string # of its file; not public
+---@field bytes? string # the file, if that is in memory; not public
 
 ---The tensors of a model's files. Only the headers are in memory.
 ---@class glnn.Checkpoint
@@ -93,7 +93,8 @@ end
 function Checkpoint:tensor(name, options)
   local context = check.options("tensor", options, { "context" }).context
   local succeeded, result = pcall(create.from_array, self:array(name), context)
-  return succeeded and result or errors.reraise(result, "tensor " .. check.describe(name))
+  if not succeeded then errors.reraise(result, "tensor " .. check.describe(name)) end
+  return result
 end
 
 ---@param format "gguf"|"safetensors"
@@ -171,7 +172,7 @@ end
 ---@return glnn.Checkpoint
 local function open_index(path)
   local index = json.load(path)
-  local weight_map = type(index) == "table" and index.weight_map
+  local weight_map = type(index) == "table" and index.weight_map or nil ---@type any
   if type(weight_map) ~= "table" then errors.raise("'%s' is no safetensors index: it has no weight_map", path) end
   local shards = {}
   for _, shard in pairs(weight_map) do

@@ -183,7 +183,7 @@ local function embedder(path, options)
   options = check.options("embedder", options, { "model", "pooling", "normalize", "max_length", "load" })
   local tokenizer = tokenizers.load(check.type("embedder: the path", path, "string"))
   path = folder.of(path)
-  local model = options.model or folder.find(path, "model.glnn", "model.onnx", "onnx/model.onnx")
+  local model = options.model or folder.find(path, "model.glnn", "model.onnx", "onnx/model.onnx") ---@type any
   if not model then errors.raise("embedder: the folder '%s' has no model.onnx or onnx/model.onnx", path) end
   local owns_model = type(model) == "string"
   if owns_model then model = glnn.load(model, options.load) end

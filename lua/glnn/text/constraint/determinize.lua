@@ -54,7 +54,7 @@ local function joint_edges(states)
   return list.filter(joint, function(edge) return #edge[3] > 0 end)
 end
 
----@param rule glnn.Rule
+---@param rule glnn.Grammar
 ---@return table[] # the first is the start
 local function explore(rule)
   local first, last = grammar.build(rule)
@@ -90,7 +90,7 @@ local function explore(rule)
 end
 
 ---Gives the states from which the text can end, nearest the end first, as glnn.tokens takes them.
----@param rule glnn.Rule
+---@param rule glnn.Grammar
 ---@return { bytes_left: integer, edges: integer[] }[] states
 ---@return integer start
 return function(rule)

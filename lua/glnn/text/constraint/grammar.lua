@@ -5,7 +5,7 @@ local errors = require "glnn.base.errors"
 local grammar = {}
 
 ---@alias glnn.GrammarState { edges: any[][], also: table[], number: integer }
----@alias glnn.Rule fun(after: glnn.GrammarState, new: fun(): glnn.GrammarState): glnn.GrammarState
+---@alias glnn.Grammar fun(after: glnn.GrammarState, new: fun(): glnn.GrammarState): glnn.GrammarState
 
 grammar.MOST_STATES = 60000
 
@@ -13,7 +13,7 @@ function grammar.refuse_size()
   errors.unsupported("constraint: it needs over %d states; lower its maxLength or maxItems", grammar.MOST_STATES)
 end
 
----@param rule glnn.Rule
+---@param rule glnn.Grammar
 ---@return glnn.GrammarState first
 ---@return glnn.GrammarState last
 function grammar.build(rule)
@@ -38,7 +38,7 @@ function grammar.connect(state, first, last, target)
 end
 
 ---@param text string
----@return glnn.Rule
+---@return glnn.Grammar
 function grammar.text(text)
   return function(after, new)
     for index = #text, 1, -1 do
@@ -48,8 +48,8 @@ function grammar.text(text)
   end
 end
 
----@param rules glnn.Rule[]
----@return glnn.Rule
+---@param rules glnn.Grammar[]
+---@return glnn.Grammar
 function grammar.sequence(rules)
   return function(after, new)
     for index = #rules, 1, -1 do
@@ -59,8 +59,8 @@ function grammar.sequence(rules)
   end
 end
 
----@param rules glnn.Rule[]
----@return glnn.Rule
+---@param rules glnn.Grammar[]
+---@return glnn.Grammar
 function grammar.any_of(rules)
   return function(after, new)
     local state = new()
@@ -72,11 +72,11 @@ function grammar.any_of(rules)
 end
 
 ---From `least` to `most` items, with a separator between them.
----@param item_at fun(index: integer): glnn.Rule # without `most`, the same for every index from `least` on
----@param separator glnn.Rule
+---@param item_at fun(index: integer): glnn.Grammar # without `most`, the same for every index from `least` on
+---@param separator glnn.Grammar
 ---@param least integer
 ---@param most? integer
----@return glnn.Rule
+---@return glnn.Grammar
 function grammar.list(item_at, separator, least, most)
   return function(after, new)
     local count = most or math.max(least, 1)

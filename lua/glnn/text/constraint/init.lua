@@ -97,7 +97,7 @@ function Constraint:accept(id)
   if not state or not automaton:tokens_left(state) then
     errors.raise("the constraint does not allow token %d here", id)
   end
-  self.state = state
+  self.state = state --[[@as integer]]
 end
 
 ---Says whether the reply is complete, and nothing more can follow.
@@ -105,7 +105,7 @@ end
 function Constraint:finished() return self.stopped or self.compiled.ending[self.state] == "must" end
 
 ---@param choices any
----@return glnn.Rule
+---@return glnn.Grammar
 local function choices_rule(choices)
   if #check.type("choices", choices, "table") == 0 then
     errors.raise("choices must be a list of at least one string")

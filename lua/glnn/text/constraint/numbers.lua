@@ -25,7 +25,7 @@ end
 ---@param lower glnn.Bound # from 0
 ---@param upper glnn.Bound
 ---@param decimals integer
----@return glnn.Rule
+---@return glnn.Grammar
 local function unsigned(lower, upper, decimals)
   if upper.value > LARGEST then upper = { value = LARGEST, exclusive = false } end
   if lower.value > upper.value then return grammar.any_of {} end
@@ -74,7 +74,7 @@ end
 ---@param lower glnn.Bound
 ---@param upper glnn.Bound
 ---@param whole boolean
----@return glnn.Rule
+---@return glnn.Grammar
 function numbers.between(lower, upper, whole)
   local decimals = whole and 0 or DECIMALS
   local function negated(bound) return { value = -bound.value, exclusive = bound.exclusive } end

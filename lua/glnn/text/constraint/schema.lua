@@ -25,7 +25,7 @@ local SPACE = any_of { text(""), text(" ") }
 local COMMA, COLON = sequence { text(","), SPACE }, sequence { text(":"), SPACE }
 
 ---One character of a string: any in UTF-8 but the controls, or a short escape.
----@type glnn.Rule
+---@type glnn.Grammar
 local function character(after, new)
   local escaped = new()
   for _, byte in ipairs { ('"\\/bfnrt'):byte(1, -1) } do
@@ -98,9 +98,9 @@ function types.array(part, rule_of)
 end
 
 ---Members in a fixed order, of which those past `required_count` may be left out.
----@param members glnn.Rule[]
+---@param members glnn.Grammar[]
 ---@param required_count integer
----@return glnn.Rule
+---@return glnn.Grammar
 local function in_order(members, required_count)
   return function(after, new)
     local as_first, as_later = after, after -- the rest, without and with a member before it
@@ -189,7 +189,7 @@ local function merged(outer, keyword, inner)
 end
 
 ---@return string? keyword
----@return table[] alternatives
+---@return any alternatives
 local function alternatives_of(part, root)
   if part["$ref"] then return "$ref", { referenced(root, setting(part, "$ref", "string")) } end
   if #(setting(part, "allOf", "table") or {}) > 1 then
@@ -200,7 +200,7 @@ local function alternatives_of(part, root)
 end
 
 ---@param root table
----@return glnn.Rule
+---@return glnn.Grammar
 function schema.rule(root)
   local parts_left = grammar.MOST_STATES
 

@@ -150,7 +150,8 @@ function interpreter.run(block, variables)
     run.steps_left = run.steps_left + STEPS_PER_WEIGHT * values.weight(value)
   end
   local succeeded, result = pcall(run.capture, run, block, variables)
-  return succeeded and result or errors.reraise(result, ("line %d of the chat template"):format(run.line))
+  if not succeeded then errors.reraise(result, ("line %d of the chat template"):format(run.line)) end
+  return result
 end
 
 return interpreter

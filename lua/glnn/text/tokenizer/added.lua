@@ -38,7 +38,7 @@ end
 ---Gives a function that splits text into ids and the text between them.
 ---@param entries glnn.AddedToken[]
 ---@param spelling_of fun(entry: glnn.AddedToken): string
----@return fun(text: string, allows?: glnn.TokenFilter): (string|integer)[]
+---@return fun(text: string, allows?: glnn.TokenFilter): any[]
 function added.splitter(entries, spelling_of)
   local special = {}
   for index, entry in ipairs(entries) do

@@ -109,7 +109,7 @@ end
 function kinds.bert(setting)
   local vocabulary = list.map(setting("tokens", "table"), function(token)
     if check.type("a token", token, "string"):find("^%[.+%]$") then return token end
-    return token:match("^" .. SPACE_MARK .. "(.+)") or "##" .. token
+    return token:match("^" .. SPACE_MARK .. "(.+)") or ("##" .. token)
   end)
   local unknown = vocabulary[setting("unknown_token_id", "number", 100) + 1]
   local first = setting("cls_token_id", "number", setting("bos_token_id", "number", 101))

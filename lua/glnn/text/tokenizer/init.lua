@@ -97,7 +97,8 @@ local function render(self, messages, options)
     own[role .. "_token"] = self[role .. "_id"] and self:token(self[role .. "_id"])
   end
   local given = list.copy(check.type("format: the variables", options.variables or {}, "table"))
-  if check.type("the messages", messages, "table").role then errors.raise("the messages must be a list of messages") end
+  local is_list = check.type("the messages", messages, "table")[1] or next(messages) == nil
+  if not is_list then errors.raise("the messages must be a list of messages") end
   given.messages = list.map(messages, check_message)
   given.add_generation_prompt = check.flag("format", "reply", options.reply, true)
   return template.render(self.parsed[source], own, given)
@@ -252,7 +253,8 @@ end
 ---@return glnn.Tokenizer
 function tokenizer.load(source)
   local succeeded, result = pcall(tokenizer.build, sources.read(source))
-  return succeeded and result or errors.reraise(result, ("loading '%s'"):format(tostring(source)))
+  if not succeeded then errors.reraise(result, ("loading '%s'"):format(tostring(source))) end
+  return result
 end
 
 return tokenizer
