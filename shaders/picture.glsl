@@ -39,7 +39,7 @@ void draw(ivec2 at, vec4 colour) {
   colour.rgb = mix(curve, colour.rgb / 12.92, lessThan(colour.rgb, vec3(0.04045)));
 #endif
 #if half
-  colour = clamp(colour, -LARGEST_HALF, LARGEST_HALF);
+  colour = storable_half(colour);
 #endif
   imageStore(canvas, at, colour);
 }

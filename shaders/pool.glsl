@@ -26,7 +26,7 @@ void run(int id) {
     sum += mix(vec4(0.0), next, bvec4(inside));
     count += int(is_inside(point + counted_before, counted_before + source_size + counted_after));
 #elif max
-    best = mix(best, next, bvec4(ivec4(inside) & (ivec4(greaterThan(next, best)) | ivec4(isnan(next)))));
+    best = mix(best, max_or_nan(best, next), bvec4(inside));
 #else
     ivec4 is_better = ivec4(greaterThan(next, best)) | ivec4(isnan(next)) | ivec4(lessThan(place, ivec4(0)));
     bvec4 wins = bvec4(ivec4(inside) & is_better);
@@ -36,7 +36,7 @@ void run(int id) {
     advance(tap);
   }
 #if average
-  finish(id, slice, sum / float(max(count, 1)));
+  finish(id, slice, divide(sum, vec4(max(count, 1))));
 #elif max
   finish(id, slice, best);
 #else

@@ -1,21 +1,17 @@
 // 16-bit floats in a buffer. A single one shares its word with another invocation's, so it is written atomically.
 #if writes
 layout(std430, binding = ${binding}) buffer ${name}_memory { uint ${name}_data[]; };
-// Drivers disagree on what is too large for a half, so it saturates; infinity and NaN are kept.
-uint pack_${name}(vec2 value) {
-  vec2 finite = clamp(value, -LARGEST_HALF, LARGEST_HALF);
-  return packHalf2x16(mix(value, finite, lessThan(floatBitsToUint(value) << 1, uvec2(0xff000000u))));
-}
 #if vectors
 void put_${name}(int index, vec4 value) {
-  ${name}_data[2 * index] = pack_${name}(value.xy);
-  ${name}_data[2 * index + 1] = pack_${name}(value.zw);
+  uvec2 words = pack_halves(value);
+  ${name}_data[2 * index] = words.x;
+  ${name}_data[2 * index + 1] = words.y;
 }
 #else
 void put_${name}(int index, float value) {
   int shift = (index & 1) * 16;
   atomicAnd(${name}_data[index >> 1], ~(0xffffu << shift));
-  atomicOr(${name}_data[index >> 1], pack_${name}(vec2(value, 0.0)) << shift);
+  atomicOr(${name}_data[index >> 1], pack_halves(vec4(value, 0.0, 0.0, 0.0)).x << shift);
 }
 #endif
 #elif vectors

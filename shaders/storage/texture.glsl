@@ -3,7 +3,7 @@
 layout(${texture_format}, binding = ${binding}) writeonly uniform highp image2D ${name}_memory;
 void put_${name}(int index, vec4 value) {
 #if half
-  value = mix(clamp(value, -LARGEST_HALF, LARGEST_HALF), value, isnan(value));
+  value = storable_half(value);
 #endif
   imageStore(${name}_memory, texel_position(index), value);
 }

@@ -40,8 +40,8 @@ ANGLE (AMD, AMD Radeon RX 6600 Direct3D11 vs_5_0 ps_5_0, D3D11) | Google Inc. (A
 ANGLE (ARM, Vulkan 1.3.247 (Mali-G710 (0xA8620004)), Mali-G710-44.0.0) | Google Inc. (ARM) | mali | phone |
 virgl (Mesa Intel(R) UHD Graphics 620 (KBL GT2)) | Mesa | intel | integrated |
 zink Vulkan 1.3(Turnip Adreno (TM) 618 (MESA_TURNIP)) | Mesa | adreno | phone | early_waits inlined_uniforms
-zink (llvmpipe (LLVM 15.0.6, 256 bits)) | Mesa | llvmpipe | software | early_waits inlined_uniforms slow_uniforms
-llvmpipe (LLVM 15.0.6, 256 bits) | Mesa/X.org | llvmpipe | software | slow_uniforms useless_timers
+zink (llvmpipe (LLVM 15.0.6, 256 bits)) | Mesa | llvmpipe | software | early_waits inlined_uniforms
+llvmpipe (LLVM 15.0.6, 256 bits) | Mesa/X.org | llvmpipe | software | useless_timers
 softpipe | Mesa/X.org | other | software |
 ANGLE (Google, Vulkan 1.3.0 (SwiftShader Device (Subzero)), SwiftShader driver) | Google Inc. | other | software |
 ]]
@@ -67,8 +67,8 @@ describe("a device's description", function()
   end)
 
   it("gains and loses quirks as GLNN_QUIRKS says", function()
-    local quirks = core.quirks("llvmpipe", "Mesa", "staged_reads, -slow_uniforms,+flush_each_dispatch,")
-    assert.equal("flush_each_dispatch staged_reads useless_timers", names_of(quirks))
+    local quirks = core.quirks("llvmpipe", "Mesa", "staged_reads, -useless_timers,+flush_each_dispatch,")
+    assert.equal("flush_each_dispatch staged_reads", names_of(quirks))
     assert.matches("NVIDIA's driver", quirks.staged_reads)
     expect.error(function() core.quirks("llvmpipe", "Mesa", "staged") end, "'staged' is none of", "staged_reads")
   end)

@@ -40,6 +40,12 @@ describe("a quotient", function()
     check(function(a) return (a / 41):floor() end, function(a) return floor(a / 41) end, { list.range(0, 1680) })
   end)
 
+  it("that is an average of equal numbers is that number", function()
+    local function window_means(x) return x:reshape({ 1, 1, 82 }):avg_pool1d(41):expand { 41, 1, 2 } end
+    check(window_means, function() return 1 end, { list.filled(82, 1) })
+    check(function(x) return x:reshape({ 2, 41 }):mean(2):expand { 41, 2 } end, math.abs, { list.filled(82, 1) })
+  end)
+
   it("is floored before it is rounded, as in PyTorch", function()
     local function floored(a, b) return floor(a / b) end
     check(glnn.Tensor.floor_divide, floored, support.pairs_of({ 1, -1, 6, 0, 1e-30 }, { 0.1, -0.1, 0.2, 0.7, 1e30 }))

@@ -8,6 +8,23 @@ local function in_halves(body, x, storage)
 end
 
 describe("half precision", function()
+  for _, storage in ipairs { "buffer", "texture" } do
+    it("stores the nearest half, ties to even, in a " .. storage, function()
+      -- Each row is a half plus a fraction of a step, which only the first product's stored result has to round.
+      local x = glnn.tensor { { 2048, 1.5 }, { 2048, 1 }, { 2050, 1 }, { -2048, -1.5 }, { 65504, 4496 }, { 1, 0 } }
+      local ones, first = glnn.ones { 2, 4 }, glnn.tensor { { 1 }, { 0 }, { 0 }, { 0 } }
+      local function body(input) return input:matmul(ones):matmul(first):flatten() end
+      expect.near({ 2050, 2048, 2052, -2050, 65504, 1 }, in_halves(body, x, storage)(x), 0)
+    end)
+  end
+
+  it("keeps infinity and NaN in a float16 tensor", function()
+    local numbers = { math.huge, 1, -math.huge, 0 / 0, 65504, -math.huge, math.huge, 2 }
+    local x = glnn.tensor(numbers, "float16")
+    expect.near(numbers, x * 1, 0)
+    expect.near(numbers, glnn.compile(function(input) return input * 1 end, { x })(x), 0)
+  end)
+
   it(
     "keeps rotary angles in fp32",
     function() cases.check("spec/numerics/cases/onnx_rotary_angles_fp16", { precision = "fp16" }) end

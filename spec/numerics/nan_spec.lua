@@ -1,5 +1,6 @@
 local expect = require "spec.support.expect"
 local glnn = require "glnn"
+local list = require "glnn.base.list"
 local support = require "spec.numerics.support"
 
 local INF, NAN = support.INF, support.NAN
@@ -37,6 +38,19 @@ describe("NaN", function()
   it("wins its windows of a max pool", function()
     local function pooled(x) return x:reshape({ 1, 1, 6 }):max_pool1d(2) end
     gives({ NAN, NAN, 4 }, pooled, { NAN, 1, 2, NAN, 3, 4 })
+  end)
+
+  it("wins a reduction, in any run of a long one", function()
+    for _, place in ipairs { 1, 2, 700, 1301 } do
+      local x = list.with(list.with(list.range(1, 1302), place, NAN), 1302, NAN)
+      local function extremes(t) return glnn.stack { t:amax(), t:amin(), t:argmax():float(), t:argmin():float() } end
+      gives({ NAN, NAN, place, place }, extremes, x)
+    end
+  end)
+
+  it("fills its row of a softmax, and sorts as the largest", function()
+    gives({ NAN, NAN, 0.5, 0.5 }, function(x) return x:reshape({ 2, 2 }):softmax(2) end, { 1, NAN, 3, 3 })
+    gives({ 2, 3 }, function(x) return (select(2, x:topk(2))) end, { 1, -NAN, INF, 4 })
   end)
 
   it("survives a convolution's fused activation", function()

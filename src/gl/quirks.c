@@ -11,7 +11,6 @@ static bool starts_with(const char *text, const char *start) { return strncmp(te
 
 static bool is_zink(device_names device) { return starts_with(device.renderer, "zink"); }
 static bool is_llvmpipe(device_names device) { return starts_with(device.renderer, "llvmpipe"); }
-static bool runs_on_llvmpipe(device_names device) { return strstr(device.renderer, "llvmpipe") != NULL; }
 static bool is_nvidia_driver(device_names device) { return starts_with(device.vendor, "NVIDIA"); }
 
 static bool is_old_adreno(device_names device) {

@@ -13,7 +13,6 @@
   X(flush_each_dispatch, is_old_adreno,                                                                                \
     "Qualcomm's driver for older Adrenos has a bug that a flush after each dispatch avoids")                           \
   X(inlined_uniforms, is_zink, "zink 22 builds a loop's bound into the program, and reuses it for other bounds")       \
-  X(slow_uniforms, runs_on_llvmpipe, "inside a branch or a loop, llvmpipe reads a uniform lane by lane at every use")  \
   X(staged_reads, is_nvidia_driver,                                                                                    \
     "NVIDIA's driver moves a buffer to host memory once it is mapped for reading, which slows later writes")           \
   X(useless_timers, is_llvmpipe, "llvmpipe's timer queries read about zero around a dispatch")
