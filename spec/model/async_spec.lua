@@ -65,6 +65,17 @@ describe("loading in a job", function()
     expect.error(function() finish(glnn.compile_async(glnn.elementwise "y", { x })) end, "does not compile")
   end)
 
+  it("has the other thread's binary for each of a model's shaders", function()
+    local context = x.context
+    local made, compiler = pcall(context.compiler, context)
+    if not made then return pending "this takes a driver with program binaries" end
+    for _, shader in ipairs(glnn.compile(function(y) return (y * 3):softmax() end, { x }):glsl()) do
+      compiler:start(shader.source)
+      assert.is_string(compiler:result())
+    end
+    compiler:close()
+  end)
+
   it("lets jobs take turns with the other thread", function()
     local jobs = { glnn.compile_async(new_doubling(), { x }), glnn.compile_async(new_doubling(), { x }) }
     repeat
@@ -140,11 +151,11 @@ describe("a runner whose context is lost", function()
   local context, runner
   local function replace()
     host.close()
-    assert(host.open("egl", "es"))
+    assert(host.open())
   end
 
   before_each(function()
-    assert(host.open("egl", "es"))
+    assert(host.open())
     context = glnn.context { adopt = true, recover = true }
     local total = glnn.state({ 2, 300 }, { initial = 1 })
     runner = glnn

@@ -55,7 +55,10 @@ bool glnn_binary_save(glnn_program *program, void *bytes, size_t *size, glnn_err
     return glnn_context_leave(context, false, error);
   /* A binary may keep the values of its uniforms, and whoever loads it counts on zeros. */
   memset(program->loaded, 0, program->words * sizeof(glnn_word));
-  for (size_t i = 0; i < program->uniform_count; i++) glnn_uniform_upload(&program->uniforms[i], program->loaded);
+  for (size_t i = 0; i < program->uniform_count; i++) {
+    if (!program->uniforms[i].packed) glnn_uniform_upload(&program->uniforms[i], program->loaded);
+  }
+  if (program->pack.words > 0) glnn_uniform_upload(&program->pack, program->loaded);
   GLsizei length = 0;
   glGetProgramBinary(program->name, (GLsizei)(*size - start), &length, &head.format, (char *)bytes + start);
   if (!glnn_context_leave(context, true, error)) return false;

@@ -21,6 +21,7 @@ local weights = require "glnn.compile.weights"
 ---@field kernels? glnn.KernelOptions # replace the device's defaults
 ---@field tune? boolean|number # measures each layer's variants, for about this many seconds in all; true is 30
 ---@field progress? fun(done: integer, total: integer) # called while layers are tuned, and again while programs compile
+---@field report? fun(share: number) # not public; told how much of the plan is made
 
 ---What a trace gives.
 ---@class glnn.Graph
@@ -38,6 +39,9 @@ local weights = require "glnn.compile.weights"
 ---@field pool_of table<glnn.Slot, glnn.Slot>
 ---@field constants table<glnn.Slot, glnn.Buffer|glnn.Texture>
 
+---About how much of the time of making a plan has passed once it is traced, optimised and lowered.
+local TRACED, OPTIMISED, LOWERED = 0.15, 0.3, 0.5
+
 local merge = list.join(absorb, normalisers)
 
 ---@type glnn.Rule[]
@@ -52,11 +56,14 @@ local expand = list.join(simplify, encoded, {
 ---@param evaluate_constant fun(value: glnn.Value, context: glnn.Context): glnn.Array
 ---@return glnn.Plan
 return function(context, traced, options, shared, evaluate_constant)
+  local report = options.report or function(_) end
+  report(TRACED)
   local function evaluate(value) return evaluate_constant(value, context) end
   local function optimise(outputs, inputs)
     graph.simplify_sizes(outputs, inputs, traced.symbols)
     outputs = graph.rewrite(outputs, simplify)
     if options.fuse ~= false then outputs = graph.rewrite(outputs, merge) end
+    report(OPTIMISED)
     return graph.rewrite(outputs, expand)
   end
   local plan = lower(context, traced, options, { evaluate = evaluate, optimise = optimise })
@@ -64,7 +71,8 @@ return function(context, traced, options, shared, evaluate_constant)
 
   plan.pools, plan.pool_of = memory.plan(plan.steps)
   budget.check_plan(plan, #traced.inputs)
-  for _, step in ipairs(plan.steps) do
+  for index, step in ipairs(plan.steps) do
+    report(LOWERED + (1 - LOWERED) * index / #plan.steps)
     for _, slot in ipairs(memory.slots(step, "constant")) do
       jobs.checkpoint()
       plan.constants[slot] = weights.get(shared, context, slot, evaluate)

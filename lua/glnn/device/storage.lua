@@ -1,6 +1,7 @@
 -- Device memory for tensors: buffers and 2-D textures, both addressed as one run of elements.
 local array = require "glnn.array"
 local dtypes = require "glnn.base.dtypes"
+local jobs = require "glnn.base.jobs"
 local shapes = require "glnn.base.shapes"
 local sizes = require "glnn.base.sizes"
 
@@ -8,6 +9,9 @@ local storage = {}
 
 ---Every texture is this wide, so that any one with enough rows can hold any tensor.
 storage.TEXTURE_WIDTH = 1024
+
+---A job may pause ahead of an allocation this large, which takes about so long.
+local LARGE_BYTES, ALLOCATED_BYTES_A_SECOND = 2 ^ 18, 5e8
 
 storage.TEXTURE_FORMATS = { float32 = "rgba32f", float16 = "rgba16f", int32 = "rgba32i" }
 
@@ -73,6 +77,7 @@ function storage.bytes(slot) return storage.capacity(slot) * dtypes.facts[slot.f
 ---@param bytes? string # its first contents
 ---@return glnn.Buffer|glnn.Texture
 function storage.allocate(context, slot, bytes)
+  if storage.bytes(slot) > LARGE_BYTES then jobs.make_room(storage.bytes(slot) / ALLOCATED_BYTES_A_SECOND) end
   if slot.kind == "buffer" then
     local buffer = context:buffer(storage.bytes(slot))
     if bytes then buffer:write(bytes) end
