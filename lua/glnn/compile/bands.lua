@@ -82,7 +82,11 @@ end
 ---@param band glnn.Band
 ---@return glnn.Value
 local function cut(banding, value, band)
-  if value.constant or shapes.count(value.shape) <= banding.most or shapes.count(value.shape, 1, band.axis - 1) == 1 then
+  if
+    value.constant
+    or shapes.count(value.shape) <= banding.most
+    or shapes.count(value.shape, 1, band.axis - 1) == 1
+  then
     return narrow(value, band.axis, band.first, band.stop - band.first)
   end
   local axis, length = runs_of(banding, value.shape)
@@ -117,7 +121,8 @@ local function plan_band(banding, region, band)
       if is_oversized(banding, input) and (not read or known and known.axis ~= read.axis) then return nil end
       if read and read.stop > read.first then
         known = known and known.axis == read.axis and known or read
-        local both = { axis = read.axis, first = math.min(known.first, read.first), stop = math.max(known.stop, read.stop) }
+        local both =
+          { axis = read.axis, first = math.min(known.first, read.first), stop = math.max(known.stop, read.stop) }
         plan.needed[input] = both
         fits = fits and room(list.with(input.shape, both.axis, both.stop - both.first)) <= banding.most / 2
       end
@@ -166,7 +171,8 @@ local function plan_bands(banding, region, axis, size)
   while count <= math.min(MOST_BANDS, 2 * size - 1) do
     local plans, length, all_fit = {}, shapes.pieces(size, count), true
     for first = 0, size - 1, length do
-      local plan, fits = plan_band(banding, region, { axis = axis, first = first, stop = math.min(first + length, size) })
+      local plan, fits =
+        plan_band(banding, region, { axis = axis, first = first, stop = math.min(first + length, size) })
       if not plan then return nil end
       plans[#plans + 1], all_fit = plan, fits
       if not all_fit then break end
@@ -198,7 +204,9 @@ end
 ---@param value glnn.Value
 ---@return glnn.Value[]
 local function replacements(banding, value)
-  if value.operator.effect then return in_bands(banding, value, { ops.is(value, "write_texture") and 2 or nil }) or { value } end
+  if value.operator.effect then
+    return in_bands(banding, value, { ops.is(value, "write_texture") and 2 or nil }) or { value }
+  end
   local parts, axis = in_bands(banding, value, list.range(1, #value.shape))
   if parts then return { join(banding, parts, axis, value.shape[axis]) } end
   if not ops.is(value, "reduce") then return { value } end

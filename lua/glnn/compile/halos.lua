@@ -90,7 +90,8 @@ end
 
 function RULES.pad(value, band)
   local axis, amounts = band.axis, value.attributes
-  local first, stop, size = band.first - amounts.before[axis], band.stop - amounts.before[axis], value.inputs[1].shape[axis]
+  local first, stop, size =
+    band.first - amounts.before[axis], band.stop - amounts.before[axis], value.inputs[1].shape[axis]
   local read = band_of(axis, clamp(first, 0, size), clamp(stop, 0, size))
   local before = clamp(-first, 0, stop - first)
   local after = stop - first - before - (read.stop - read.first)

@@ -20,7 +20,7 @@ local ALIGNMENT = 256
 local function refuse(schedule, shape, format)
   local name = schedule.layer and schedule.layer.names[1]
   errors.unsupported(
-    "size: a %s %s tensor%s is over this device's %d bytes; give the model a smaller input or batch, or cut it in parts",
+    "size: a %s %s tensor%s is over this device's %d bytes; use a smaller input or batch, or run it in parts",
     shapes.format(shape),
     format,
     name and (" in layer '%s'"):format(name) or "",
@@ -52,7 +52,8 @@ function ranges.bindable(schedule, view)
   local width = dtypes.facts[whole.format].size
   local offset = math.floor(lowest * width / ALIGNMENT) * ALIGNMENT
   -- Kernels read whole vectors, and memory ends at a whole word.
-  local stop = math.min(shapes.pieces((highest + 4) * width, 16) * 16, shapes.pieces(sizes.fix(whole.elements) * width, 4) * 4)
+  local stop =
+    math.min(shapes.pieces((highest + 4) * width, 16) * 16, shapes.pieces(sizes.fix(whole.elements) * width, 4) * 4)
   if stop - offset > schedule.limits.storage_bytes then return view end
   local part = list.copy(view)
   part.slot = { kind = "buffer", format = whole.format, role = "port", elements = math.floor((stop - offset) / width) }

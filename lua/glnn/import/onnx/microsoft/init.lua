@@ -2,4 +2,4 @@
 local families = require "glnn.import.families"
 
 ---@type table<string, glnn.OnnxEntry>
-return families("glnn.import.onnx.microsoft.", { "fused", "quantized" })
+return families("glnn.import.onnx.microsoft.", { "attention", "fused", "quantized" })
