@@ -16,9 +16,11 @@ local function unhex(digits)
 end
 
 -- A file around a payload, written from docs/file-format.md.
-local function sealed(payload)
+local function sealed(payload, version)
   local length = 36 + #payload
-  local header = "\137GLNN\r\n\26\1\0\0\0" .. string.char(length % 256, math.floor(length / 256)) .. ("\0"):rep(6)
+  local header = "\137GLNN\r\n\26"
+    .. string.char(version or 2, 0, 0, 0, length % 256, math.floor(length / 256))
+    .. ("\0"):rep(6)
   return header .. unhex(core.hash(payload)) .. payload
 end
 
@@ -53,7 +55,12 @@ describe("the .glnn container", function()
     .. "\4\1a\6\2xy\5\2\4\5dtype\4\5int16\4\5shape\5\1\2\2\2\2"
     .. "\4\1b\4\2hi"
 
-  it("has the bytes that version 1 defines", function() assert.equal(sealed(payload), store.encode(sample)) end)
+  it("has the bytes that the format defines", function() assert.equal(sealed(payload), store.encode(sample)) end)
+
+  it(
+    "reads version 1 alike",
+    function() assert.equal(sealed(payload), store.encode(store.decode(sealed(payload, 1)))) end
+  )
 
   it("gives an array back as a range of the file", function()
     local file = sealed(payload)
@@ -126,7 +133,7 @@ describe("the .glnn container", function()
     end
     refuses("altered", store.decode, file .. "\n")
     refuses("copied as text", store.decode, (file:gsub("\r\n", "\n")))
-    refuses("version 2: it is newer", store.decode, with_byte(file, 9, 2))
+    refuses("version 3: it is newer", store.decode, with_byte(file, 9, 3))
   end)
 
   it("does not trust a payload for its checksum", function()

@@ -5,7 +5,10 @@ local list = require "glnn.base.list"
 local store = require("glnn.core").store
 local support = require "spec.model.support"
 
-local function saved(kind) return files.read(support.fixture(("version1_%s.glnn"):format(kind))) end
+local function saved(kind)
+  local version = kind == "stateful" and 2 or 1
+  return files.read(support.fixture(("version%d_%s.glnn"):format(version, kind)))
+end
 
 local function load_and_run(tree, shape)
   local model = glnn.loadbytes(store.encode(tree))
@@ -18,7 +21,7 @@ describe("a damaged .glnn file", function()
     expect.error(function() glnn.loadbytes(bytes:sub(1, -2)) end, "truncated")
     expect.error(function() glnn.loadbytes(bytes:sub(1, 3)) end, "truncated")
     expect.error(function() glnn.loadbytes(bytes:sub(1, 99) .. "\255" .. bytes:sub(101)) end, "checksum")
-    expect.error(function() glnn.loadbytes(bytes:sub(1, 8) .. "\2" .. bytes:sub(10)) end, "version 2")
+    expect.error(function() glnn.loadbytes(bytes:sub(1, 8) .. "\3" .. bytes:sub(10)) end, "version 3")
   end)
 
   it("is refused by the place of its fault if only its checksum is right", function()
@@ -76,7 +79,7 @@ describe("a damaged .glnn file", function()
   end
 
   local NONSENSE = { -1, 0, 3, 2 ^ 40, 0.5, 0 / 0, "", "int8", true, {}, { 1 }, { { "x" } }, { a = 1 } }
-  for kind, shape in pairs { onnx = { 2, 2 }, tflite = false, composed = { 1, 3, 4, 4 } } do
+  for kind, shape in pairs { onnx = { 2, 2 }, tflite = false, composed = { 1, 3, 4, 4 }, stateful = { 3, 2 } } do
     it(("with any nonsense in %s loads or gives a glnn error"):format(kind), function()
       local tree, seed = store.decode(saved(kind)), 1
       local all = places(tree, {})

@@ -42,6 +42,18 @@ describe("a version 1 file", function()
     assert_same_results(support.medley(), model, glnn.randn({ 2, 3, 9, 6 }, { seed = 1 }))
   end)
 
+  it("keeps each kind of formula", function()
+    local model, body = glnn.load(fixture "version1_formulas.glnn"), support.formulas()
+    for _, rows in ipairs { 1, 7, 8, 9, 10, 5000 } do
+      assert_same_results(body, model, glnn.randn({ rows, 3 }, { seed = 1 }))
+    end
+    assert_same_results(body, reloaded(model), glnn.randn({ 22, 3 }, { seed = 1 }))
+    assert.equal(
+      "matmul",
+      list.filter(model:layers(), function(layer) return layer.operator == "matmul" end)[1].operator
+    )
+  end)
+
   it("needs only glnn.core", function()
     local code = [[
       package.preload["glnn.formats"] = function() error "absent" end
@@ -51,6 +63,22 @@ describe("a version 1 file", function()
       end
       print(select(2, pcall(glnn.load, "spec/fixtures/glnn/open.onnx")))]]
     assert.matches("^2 1 3 .*need the module glnn.formats", support.in_process("", code))
+  end)
+end)
+
+describe("a version 2 file", function()
+  it("keeps loops, states, random numbers and questions about sizes, as one saved now does", function()
+    for _, model in ipairs {
+      glnn.load(fixture "version2_stateful.glnn"),
+      (reloaded(glnn.compile(support.stateful(), { { -1, 2 } }))),
+    } do
+      local body = support.stateful()
+      for _, rows in ipairs { 3, 1, 9, 4, 5 } do
+        assert_same_results(body, model, glnn.randn({ rows, 2 }, { seed = rows }))
+      end
+      model:reset()
+      assert_same_results(support.stateful(), model, glnn.ones { 2, 2 })
+    end
   end)
 end)
 
@@ -181,17 +209,55 @@ describe("saving a composed model", function()
     end)
   end
 
-  it("refuses open dimensions that no formula follows, unless shapes are given", function()
-    local function branching(x) return x:size(1) > 300 and x:relu() or x * 2 end
-    local function clamped(x) return x:slice(1, 1, 100) end
-    local function counted(x) return x * math.log(x:size(1)) end
-    local reasons = { [branching] = "other operators for 384", [clamped] = "formula", [counted] = "differs" }
-    for body, reason in pairs(reasons) do
-      local model, x = glnn.compile(body, { { -1 } }), glnn.tensor { 1, -2, 3 }
-      expect.error(function() model:save "unused" end, "saving_spec.lua", reason, "option shapes")
-      assert_same_results(body, reloaded(model, { shapes = { { 3 } } }), x)
-      assert.same({ 3 }, reloaded(glnn.compile(body, { { -1 } }, { shapes = { { 3 } } })).inputs[1].shape)
+  it("serves every size of a function that leaves them open, with a few plans", function()
+    local lstm = glnn.nn.LSTM(2, 3)
+    local function body(x) return (lstm(x)):slice(1, 1, 100) / x:open_size(1), x:squeeze() end
+    local model, bytes = reloaded(glnn.compile(body, { { -1, -1, 2 } }))
+    assert.is_true(#bytes < 40000)
+    for _, shape in ipairs { { 1, 1, 2 }, { 1, 3, 2 }, { 4, 1, 2 }, { 90, 3, 2 }, { 5001, 2, 2 } } do
+      assert_same_results(body, model, glnn.randn(shape, { seed = 1 }))
     end
+    local plans = model:stats().plans
+    assert_same_results(body, model, glnn.randn({ 77, 5, 2 }, { seed = 1 }))
+    assert_same_results(body, model, glnn.randn({ 71, 6, 2 }, { seed = 1 }))
+    assert.is_true(model:stats().plans <= plans + 1)
+  end)
+
+  local READERS = {
+    ["a ceiling"] = function(x) return x / math.ceil(#x / 16000) end,
+    ["a minimum"] = function(x) return x / math.min(#x, 8192) end,
+    ["a branch"] = function(x) return x:size(1) > 300 and x:relu() or x * math.log(#x + 1) end,
+    ["one odd size"] = function(x) return #x == 777 and -x or x * 2 end,
+  }
+  for name, body in pairs(READERS) do
+    it("never guesses for a function that reads a size as a number, in " .. name, function()
+      local live = glnn.compile(body, { { -1 } })
+      live(glnn.ones { 20000 })
+      local model = reloaded(live, { sizes = { { { 48000 } } } })
+      for _, size in ipairs { 1, 300, 301, 777, 4099, 20000, 48000 } do
+        assert_same_results(body, model, glnn.randn({ size }, { seed = 1 }))
+      end
+      expect.error(
+        function() model(glnn.ones { 48001 }) end,
+        "not saved for inputs of 48001",
+        "open_size",
+        "option sizes"
+      )
+    end)
+  end
+
+  it("fixes the dimensions that the option shapes gives", function()
+    local body = READERS["a branch"]
+    local model = reloaded(glnn.compile(body, { { -1 } }), { shapes = { { 3 } } })
+    assert.same({ 3 }, model.inputs[1].shape)
+    assert_same_results(body, model, glnn.tensor { 1, -2, 3 })
+  end)
+
+  it("refuses a uniform", function()
+    local time = glnn.uniform(1)
+    local model = glnn.compile(function(x) return x * time end, { { 1 } })
+    expect.error(function() model:save "unused" end, "reads a uniform", "make it an input")
+    assert.is_nil(model:find_nan())
   end)
 
   it("refuses a texture", function()
@@ -227,7 +293,7 @@ describe("saved program binaries", function()
     local tuned = glnn.compile(
       function(x) return x:matmul(weights) end,
       { { 8, 8 } },
-      { context = context, tune = 0.01 }
+      { context = context, tune = 0.5 }
     )
     local tree = store.decode(select(2, reloaded(tuned, { binaries = true })))
     context:close()

@@ -44,6 +44,30 @@ function support.medley()
   end
 end
 
+-- A function of rows x 3 whose version 1 file has each kind of formula. Leave it as it is.
+function support.formulas()
+  local cell = glnn.nn.GRUCell(3, 2)
+  for name, weight in pairs(cell:state_dict()) do
+    weight:write((glnn.arange(weight:numel()) % 5 - #name % 3):reshape(weight.shape) / 8)
+  end
+  return function(x)
+    local rows = x:size(1)
+    local padded = x:pad { 0, 0, 1, -rows % 4 }
+    return cell(padded) / math.sqrt(rows), glnn.arange(rows) * 2, x * (rows % 3 == 1 and 5 or 2)
+  end
+end
+
+-- A function of rows x 2 with a loop, a state and a question about its size, for the version 2 fixture. Leave it too.
+function support.stateful()
+  local history = glnn.state({ 4, 2 }, { initial = 1 })
+  return function(x)
+    local function turn(carried, items, index) return { carried[1] / 2 + items[1] * index }, { carried[1] } end
+    local last, earlier = glnn.scan(turn, { initial = { history:read():sum(1) }, inputs = { x } })
+    history:write(last[1], 1, 2)
+    return earlier[1] * (glnn.sizes.less(x:open_size(1), 5) and 1 or -1), glnn.rand_like(x):lt(1)
+  end
+end
+
 -- The model after being saved and loaded again, and the file's bytes.
 function support.reloaded(model, save_options, load_options)
   local path = os.tmpname()

@@ -6,7 +6,7 @@
 
 #include "store/hash.h"
 
-enum { VERSION = 1, NAME_SIZE = 5, VERSION_AT = 8, LENGTH_AT = 12, CHECKSUM_AT = 20, MAX_VARINT_SIZE = 10 };
+enum { VERSION = 2, NAME_SIZE = 5, VERSION_AT = 8, LENGTH_AT = 12, CHECKSUM_AT = 20, MAX_VARINT_SIZE = 10 };
 
 static const uint8_t SIGNATURE[VERSION_AT] = {137, 'G', 'L', 'N', 'N', '\r', '\n', 26};
 static const uint64_t QUIET_NAN = 0x7ff8000000000000;

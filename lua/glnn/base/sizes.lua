@@ -63,7 +63,7 @@ end
 ---@return glnn.SizeOperation
 local function extreme(name)
   local choose = math[name]
-  local operation = { name = name, compute = choose }
+  local operation = { name = name, compute = function(a, b) return math.floor(choose(a, b)) end }
   function operation.bounds(a, b)
     local a_low, a_high = guards.range(a)
     local b_low, b_high = guards.range(b)
@@ -106,6 +106,7 @@ function sizes.fix(size)
   if not is_open(size) then
     return size --[[@as integer]]
   end
+  size.symbols:note_read(size)
   guards.require(size, size.present, size.present)
   return size.present
 end
@@ -196,7 +197,8 @@ end
 ---@return glnn.Size
 function sizes.for_shape(size)
   if not is_open(size) then return size end
-  if sizes.less(size, size.symbols:least()) then return sizes.fix(size) end
+  if sizes.less(size, size.symbols:least()) then guards.require(size, size.present, size.present) end
+  if size.present < size.symbols:least() then return size.present end
   return sizes.simplest(size)
 end
 

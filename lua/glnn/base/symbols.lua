@@ -7,6 +7,7 @@ local guards = require "glnn.base.guards"
 ---@field speculates? boolean # sizes that happen to be aligned are taken to stay so
 ---@field sources glnn.Size[] # what the trace made of each number that it was given, in order
 ---@field by_number table<number, glnn.OpenSize>
+---@field read table<glnn.Atom, boolean> # the symbols that a size was read from as a number
 ---@field guards glnn.OpenSize[]
 ---@field version integer # counts the guards and their changes
 ---@field interned table<string, glnn.Size>
@@ -15,8 +16,9 @@ local Symbols = {}
 Symbols.__index = Symbols
 
 ---"typical" sizes are near their present values, and kernels are chosen for those. "arbitrary" ones say nothing of
----the next, so that one program serves them all. "fixed" ones are plain numbers.
----@alias glnn.SymbolsKind "typical"|"arbitrary"|"fixed"
+---the next, so that one program serves them all. "separate" ones assume nothing, not even that equal sizes stay so,
+---for a graph that is saved. "fixed" ones are plain numbers.
+---@alias glnn.SymbolsKind "typical"|"arbitrary"|"separate"|"fixed"
 
 ---No tensor has a longer axis, so a larger number is a marker, such as a slice's "to the end".
 local LARGEST = 2 ^ 29
@@ -28,12 +30,13 @@ local SIMILAR = 8
 ---@return glnn.Symbols
 function Symbols.new(kind)
   local fields = { kind = kind, sources = {}, by_number = {}, guards = {}, version = 0, interned = {}, atom_count = 0 }
+  fields.read = {}
   return setmetatable(fields, Symbols)
 end
 
 ---Smaller sizes are plain numbers: empty tensors and broadcasting change what a graph does.
 ---@return integer
-function Symbols:least() return self.kind == "arbitrary" and 1 or 2 end
+function Symbols:least() return self.kind == "typical" and 2 or 1 end
 
 ---Takes the next number that the trace depends on. Equal ones share a symbol, so the plan needs them equal.
 ---@param number any
@@ -43,7 +46,7 @@ function Symbols:add(number, open)
   local is_size = type(number) == "number" and number % 1 == 0 and number >= self:least() and number <= LARGEST
   local source = number
   if open and is_size and self.kind ~= "fixed" then
-    source = self.by_number[number]
+    source = self.kind ~= "separate" and self.by_number[number]
       or expressions.new_atom(self, { present = math.floor(number), low = self:least(), high = LARGEST })
     self.by_number[number] = source
   end
@@ -65,6 +68,45 @@ end
 function Symbols:add_index()
   local atom = { present = 0, low = 0, high = LARGEST, index = true }
   return expressions.new_atom(self, atom)
+end
+
+---Calls `visit` with each symbol that an expression is made of.
+---@param size any
+---@param visit fun(atom: glnn.Atom)
+local function each_symbol(size, visit)
+  for _, term in ipairs(expressions.is_open(size) and size.terms or {}) do
+    for _, atom in ipairs(term.atoms) do
+      if not atom.operation then visit(atom) end
+      for _, operand in ipairs(atom.operands or {}) do
+        each_symbol(operand, visit)
+      end
+    end
+  end
+end
+
+---@param size glnn.OpenSize
+function Symbols:note_read(size)
+  each_symbol(size, function(atom) self.read[atom] = true end)
+end
+
+---Fixes every symbol of an expression.
+---@param size glnn.OpenSize
+function Symbols:fix_all_in(size)
+  self:note_read(size)
+  each_symbol(
+    size,
+    function(atom)
+      guards.require(expressions.sum(self, 0, { expressions.term(1, { atom }) }), atom.present, atom.present)
+    end
+  )
+end
+
+---@param size glnn.OpenSize
+---@return boolean # whether every symbol in it is fixed
+function Symbols.are_fixed_in(size)
+  local is_fixed = true
+  each_symbol(size, function(atom) is_fixed = is_fixed and atom.low == atom.high end)
+  return is_fixed
 end
 
 ---Makes the plan hold only for sizes like the present ones. So plans' bounds grow geometrically.

@@ -31,10 +31,28 @@ end
 ---@return glnn.Definition
 local function layered(engine, shapes)
   local definition = engine.definition
-  if definition.kind ~= "function" then return definition end
-  shapes = shapes or recording.latest_shapes(engine) or errors.raise("the model has no layers before its first run")
-  local made = recording.of(engine, shapes)
-  return graphs.define(recording.to_graph(definition, definition.inputs, made.nodes, { made }), true)
+  if definition.kind == "imported" then return definition end
+  shapes = shapes or recording.planned_shapes(engine)[1]
+  if not shapes then
+    return graphs.layered(definition.graph or errors.raise "the model has no layers before its first run", {})
+  end
+  local shelf, states = recording.shelf(), {}
+  local inputs = list.map(
+    definition.inputs,
+    function(port, index) return { name = port.name, dtype = port.dtype, shape = shapes[index] } end
+  )
+  local variant = recording.variant(recording.trace(engine, shapes), inputs, shelf)
+  for key, number in pairs(shelf.numbers) do
+    if type(key) == "table" then states[number] = key end
+  end
+  local graph = {
+    inputs = inputs,
+    outputs = definition.outputs,
+    variants = { variant },
+    arrays = shelf.arrays,
+    states = shelf.states,
+  }
+  return graphs.layered(graph, states)
 end
 
 ---@param layer glnn.SourceLayer
@@ -88,7 +106,10 @@ end
 ---@param tensor glnn.Tensor
 ---@return boolean
 local function has_nan(tensor)
-  return dtypes.is_float(tensor.dtype) and tensor:numel() > 0 and tensor:isnan():any():item()
+  return class.unwrap(tensor) ~= nil
+    and dtypes.is_float(tensor.dtype)
+    and tensor:numel() > 0
+    and tensor:isnan():any():item()
 end
 
 ---@param definition glnn.Definition
@@ -118,7 +139,7 @@ end
 ---@return glnn.LayerDescription?
 function inspection.find_nan(execution, inputs)
   local definition = layered(execution.engine, field(inputs, "shape"))
-  if definition.graph and recording.uses_texture(definition.graph.nodes) then
+  if definition.graph and recording.uses_texture(definition.graph.variants[1].nodes) then
     errors.unsupported "find_nan in a model that uses a texture; have it take or give a tensor instead"
   end
   local environment = definitions.environment(definition)

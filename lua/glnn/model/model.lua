@@ -125,7 +125,7 @@ local function kept_layers(definition, names)
   end
   return list.map(names, function(name)
     check.type("keep_fp32: a name", name, "string")
-    if definition.kind == "function" then return name end
+    if definition.kind ~= "imported" then return name end
     return layer_of[name] or errors.raise("keep_fp32: no layer is named '%s'; model:layers() lists them", name)
   end)
 end
@@ -301,6 +301,7 @@ function Model:glsl(layer) return inspection.shaders(model.execution(self), laye
 
 ---@class glnn.SaveOptions
 ---@field shapes? table<string|integer, integer[]> # fixes these inputs' open dimensions in the file
+---@field sizes? table<string|integer, integer[]>[] # more shapes to serve, for a function that reads sizes as numbers
 ---@field binaries? boolean # adds this driver's programs and tuning, for the plans made so far
 
 ---Writes the model as a .glnn file, which loads on any device with glnn.core alone.
@@ -309,7 +310,7 @@ function Model:glsl(layer) return inspection.shaders(model.execution(self), laye
 function Model:save(path, options)
   local execution = model.execution(self)
   check.type("save: the path", path, "string")
-  options = check.options("save", options, { "shapes", "binaries" })
+  options = check.options("save", options, { "shapes", "sizes", "binaries" })
   check.flag("save", "binaries", options.binaries, false)
   files.write(path, saving.encode(execution.engine, state_of(self).fields, options))
 end

@@ -259,7 +259,7 @@ end
 function segments.compile(engine, frontier)
   local succeeded, result = pcall(Symbols.trace, "typical", function(symbols)
     local segment = segments.record(engine, frontier, symbols)
-    local traced, is_function = segment.traced, engine.definition.kind == "function"
+    local traced, is_function = segment.traced, engine.definition.kind ~= "imported"
     if not traced then return segment end
     -- The first plan may be the only one, so it is the fastest. The rest are more general, or there would be many.
     traced.symbols.speculates = list.all(engine.cache, function(other) return other.position ~= segment.position end)

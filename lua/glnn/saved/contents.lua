@@ -143,12 +143,39 @@ local FORMATS = {
 local PORTS, VALUES = many(record({ name = text, dtype = DTYPE, shape = shape(-1) }, true)), many(schema.whole(1))
 local USABLE = record({ dtype = DTYPE, shape = shape(0), bytes = text, offset = optional(schema.whole(0)) }, true)
 
+---@type glnn.SchemaRule
+local nodes
+
+nodes = many(record {
+  operator = text,
+  inputs = VALUES,
+  attributes = schema.table,
+  name = optional(text),
+  body = optional(record { nodes = function(value) return nodes(value) end, results = VALUES }),
+})
+
+local VARIANT = record {
+  conditions = many(many(function() end, 3)),
+  nodes = nodes,
+  results = VALUES,
+  writes = many(record { state = schema.whole(1), value = schema.whole(1) }),
+  rows = optional(schema.whole(1)),
+}
+
+local STATE = record {
+  name = optional(text),
+  shape = shape(0),
+  dtype = DTYPE,
+  initial = optional(schema.whole(1)),
+  stream = optional(record { seed = optional(schema.number) }),
+}
+
 local GRAPH = record {
   inputs = PORTS,
-  outputs = PORTS,
-  results = VALUES,
+  outputs = many(record({ name = text, dtype = DTYPE, shape = optional(shape(-1)) }, true)),
   arrays = many(function(value) return USABLE(value) or any_array(value) end),
-  nodes = many(record { operator = text, inputs = VALUES, attributes = schema.table, name = optional(text) }),
+  states = many(STATE),
+  variants = many(VARIANT),
 }
 
 local FIELDS = record {

@@ -1,120 +1,165 @@
--- Models from the graphs that composed models are saved as. Each node becomes a layer.
+-- Models from the graphs that functions are saved as.
 local array = require "glnn.array"
+local class = require "glnn.tensor.class"
 local create = require "glnn.tensor.create"
+local definitions = require "glnn.definition"
 local errors = require "glnn.base.errors"
 local formulas = require "glnn.saved.formulas"
-local layers = require "glnn.definition.layers"
 local list = require "glnn.base.list"
-local pooling = require "glnn.tensor.methods.pooling"
+local nodes = require "glnn.saved.nodes"
+local random = require "glnn.tensor.random"
 local shapes = require "glnn.base.shapes"
-local slicing = require "glnn.tensor.methods.slicing"
-local tracing = require "glnn.tensor.tracing"
-local operators = require "glnn.saved.operators"
+local sizes = require "glnn.base.sizes"
+local state = require "glnn.tensor.state"
 
 local graphs = {}
 
 ---@class glnn.SavedGraph
 ---@field inputs glnn.Port[]
 ---@field outputs glnn.Port[]
----@field nodes glnn.Node[]
----@field results integer[] # the value that each output is
+---@field variants glnn.Variant[]
 ---@field arrays glnn.Array[]
+---@field states table[]
 
----The operators of a file that are not in the operator set.
-local BUILDERS = {
-  interpolate = function(attributes, inputs) return inputs[1]:interpolate(attributes) end,
-  cumsum = function(attributes, inputs) return inputs[1]:cumsum(attributes.axis) end,
-  cumprod = function(attributes, inputs) return inputs[1]:cumprod(attributes.axis) end,
-  adaptive_pool = function(how, inputs) return pooling.adaptive(inputs[1], how.size, how.average) end,
-  extend = function(attributes, inputs)
-    local none, axis = list.filled(inputs[1]:dim(), 0), attributes.axis
-    local before, after = list.with(none, axis, attributes.before), list.with(none, axis, attributes.after)
-    return slicing.pad(inputs[1], before, after, attributes.mode)
-  end,
-  numbers = function(attributes) return create.numbers(attributes.values, attributes.dtype, attributes.shape) end,
-  arange = function(attributes)
-    local counted = array.arange(shapes.count(attributes.shape), attributes.start, attributes.step, attributes.dtype)
-    return create.constant(array.reshape(counted, attributes.shape))
-  end,
-}
-
----@param node glnn.Node
----@param names string[] # of the values
----@param number integer # of its result
----@param trusted boolean
----@return glnn.SourceLayer
-local function node_layer(node, names, number, trusted)
-  local read = trusted and node.inputs or formulas.references(node.attributes, list.slice(node.inputs))
-  if not list.all(read, function(value) return names[value] and value < number end) then
-    errors.raise("value %d of the graph reads one that does not come before it", number)
-  end
-  local layer = { name = node.name or names[number], operator = node.operator }
-  layer.reads, layer.writes = list.pick(names, read), { names[number] }
-  function layer.build(environment)
-    local function size(value, axis) return names[value] and environment[names[value]].shape[axis] end
-    local inputs = list.pick(environment, list.pick(names, node.inputs))
-    local attributes = trusted and node.attributes or formulas.resolve(node.attributes, size)
-    if not trusted then
-      operators.check(
-        node.operator,
-        attributes,
-        list.map(inputs, function(x) return { shape = x.shape, dtype = x.dtype } end)
-      )
-    end
-    local build = BUILDERS[node.operator]
-    return { build and build(attributes, inputs) or tracing.apply(node.operator, inputs, attributes) }
-  end
-  return layer
-end
-
----A name for each value, which no input or output has.
+---What begins the name of each node's value, and of no input or output.
 ---@param graph glnn.SavedGraph
----@return string[]
-local function value_names(graph)
+---@return string
+local function value_mark(graph)
   local taken, mark = {}, "#"
   for _, port in ipairs(list.join(graph.inputs, graph.outputs)) do
     if taken[port.name] or port.name == "" then errors.raise("'%s' cannot name a second input or output", port.name) end
     taken[port.name] = true
     if port.name:sub(1, #mark) == mark then mark = port.name:match "^#*" .. "#" end
   end
-  local names = list.map(graph.inputs, function(port) return port.name end)
-  for number = #names + 1, #names + #graph.nodes do
-    names[number] = ("%s%d"):format(mark, number)
+  return mark
+end
+
+---@param graph glnn.SavedGraph
+---@param states? table<integer, glnn.State> # by default, new ones as the graph describes them
+---@return glnn.NodeContext
+local function node_context(graph, states)
+  local constants, context = list.map(graph.arrays, create.constant), { trusted = states ~= nil }
+  function context.constant(number) return constants[number] or errors.raise "a value of the graph names no array" end
+  states = states
+    or list.map(graph.states, function(saved)
+      local initial = saved.initial and context.constant(saved.initial)
+      return not saved.stream and state.new(saved.shape, { dtype = saved.dtype, name = saved.name, initial = initial })
+    end)
+  function context.state(number)
+    local saved = graph.states[number] or errors.raise "a value of the graph names no state"
+    return states[number] or random.stream_for(saved.stream.seed)
   end
-  return names
+  return context
+end
+
+---@param variant glnn.Variant
+---@param context glnn.FormulaContext
+---@return boolean
+local function holds(variant, context)
+  return list.all(variant.conditions, function(condition)
+    local size = formulas.evaluate(condition[1], context)
+    return sizes.at_most(formulas.evaluate(condition[2], context), size)
+      and sizes.at_most(size, formulas.evaluate(condition[3], context))
+  end)
+end
+
+---@param variant glnn.Variant
+---@param arrays glnn.Array[]
+---@return number[][]
+local function rows_of(variant, arrays)
+  if not variant.rows then return { {} } end
+  local host = arrays[variant.rows]
+  if not host or #host.shape ~= 2 then errors.raise "a variant of the graph names no table" end
+  return array.to_nested(array.convert(host, "float64"))
+end
+
+---Finds the trace that was saved for the inputs' sizes. Only its own conditions become guards.
+---@param graph glnn.SavedGraph
+---@param inputs glnn.Tensor[]
+---@return integer index
+---@return number[] row
+local function choose_variant(graph, inputs)
+  local function size(input, axis) return inputs[input] and class.value(inputs[input]).shape[axis] end
+  local function present_size(input, axis) return sizes.present(size(input, axis)) end
+  for index, variant in ipairs(graph.variants) do
+    for _, row in ipairs(rows_of(variant, graph.arrays)) do
+      if holds(variant, { size = present_size, row = row }) and holds(variant, { size = size, row = row }) then
+        return index, row
+      end
+    end
+  end
+  local given = table.concat(list.map(inputs, function(input) return shapes.format(input:open_shape()) end), ", ")
+  local message = "this model was not saved for inputs of %s. Either its function refused them, or it read a size as a "
+    .. "number: use open_size there, or save it with these shapes among the option sizes"
+  error(errors.raise(message, given))
+end
+
+---@param made glnn.NodeLayers
+---@param numbers integer[]
+---@return string[]
+local function names_of(made, numbers)
+  return list.map(
+    numbers,
+    function(number) return made.names[number] or errors.raise "an output is no value of the graph" end
+  )
 end
 
 ---@param graph glnn.SavedGraph # of the right form
----@param trusted? boolean # it was recorded just now, and not read from a file
 ---@return glnn.Definition
-function graphs.define(graph, trusted)
-  local names, refusals = value_names(graph), layers.refusals()
-  local definition = { kind = "saved", graph = graph, inputs = graph.inputs, outputs = graph.outputs }
-  definition.constants, definition.layers = {}, {}
-  for index, node in ipairs(graph.nodes) do
-    local number = #graph.inputs + index
+function graphs.define(graph)
+  local context, mark, input_names = node_context(graph), value_mark(graph), definitions.names(graph.inputs)
+  local variants = list.map(
+    graph.variants,
+    function(variant) return nodes.layers(variant.nodes, input_names, context, false, mark) end
+  )
+  local layer = { name = "function", reads = input_names, writes = definitions.names(graph.outputs) }
+
+  function layer.build(outer)
+    local inputs = list.pick(outer, input_names)
+    local index, row = choose_variant(graph, inputs)
+    local variant, made = graph.variants[index], variants[index]
+    local environment = nodes.run(made, inputs, { [nodes.ROW] = row, [nodes.INPUTS] = inputs })
+    for _, write in ipairs(variant.writes) do
+      context.state(write.state):write(environment[names_of(made, { write.value })[1]])
+    end
+    if #variant.results ~= #graph.outputs then errors.raise "an output is no value of the graph" end
+    return list.pick(environment, names_of(made, variant.results))
+  end
+  return {
+    kind = "saved",
+    graph = graph,
+    inputs = graph.inputs,
+    outputs = graph.outputs,
+    constants = {},
+    layers = { layer },
+  }
+end
+
+---A definition with a layer for each operator of one variant, for looking inside it.
+---@param graph glnn.SavedGraph
+---@param states table<integer, glnn.State>
+---@return glnn.Definition
+function graphs.layered(graph, states)
+  local variant, context = graph.variants[1], node_context(graph, states)
+  local made = nodes.layers(variant.nodes, definitions.names(graph.inputs), context, false, value_mark(graph))
+  local definition =
+    { kind = "saved", graph = graph, inputs = graph.inputs, outputs = graph.outputs, constants = {}, layers = {} }
+  for index, node in ipairs(variant.nodes) do
+    local layer = made.layers[index]
     if node.operator == "constant" then
-      local host = graph.arrays[node.attributes.array] or errors.raise("value %d of the graph names no array", number)
-      definition.constants[names[number]] = create.constant(host)
-    elseif trusted or operators.entries[node.operator] then
-      table.insert(definition.layers, node_layer(node, names, number, trusted == true))
+      definition.constants[layer.writes[1]] = type(node.attributes.array) == "number"
+          and context.constant(node.attributes.array)
+        or nil
     else
-      refusals.add("operator %s in a saved graph", node.operator:sub(1, 80))
+      table.insert(definition.layers, layer)
     end
   end
-  refusals.raise()
-  local results = list.map(
-    graph.outputs,
-    function(port, index)
-      return names[graph.results[index]] or errors.raise("the output '%s' is no value of the graph", port.name)
-    end
+  local results = names_of(made, variant.results)
+  local function build(environment) return list.pick(environment, results) end
+  table.insert(
+    definition.layers,
+    { name = "outputs", reads = results, writes = definitions.names(graph.outputs), build = build }
   )
-  table.insert(definition.layers, {
-    name = "outputs",
-    reads = results,
-    writes = list.map(graph.outputs, function(port) return port.name end),
-    build = function(environment) return list.pick(environment, results) end,
-  })
   return definition
 end
 

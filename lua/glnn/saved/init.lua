@@ -1,19 +1,18 @@
 -- Models to and from .glnn files. docs/file-format.md describes the tree that they hold.
 local Tuner = require "glnn.compile.tuner"
+local check = require "glnn.base.check"
 local check_contents = require "glnn.saved.contents"
 local contexts = require "glnn.device.contexts"
 local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
-local generalise = require "glnn.saved.generalise"
 local graphs = require "glnn.saved.graphs"
 local list = require "glnn.base.list"
 local ports = require "glnn.definition.ports"
 local program_cache = require "glnn.device.program_cache"
 local programs = require "glnn.device.programs"
-local recording = require "glnn.saved.recording"
 local shapes = require "glnn.base.shapes"
+local survey = require "glnn.saved.survey"
 local store = require("glnn.core").store --[[@as glnn.core.store]]
-local operators = require "glnn.saved.operators"
 
 local saving = {}
 
@@ -33,25 +32,25 @@ local function trimmed(data)
   return copy
 end
 
----@param engine glnn.Engine
----@param inputs glnn.Port[] # none open
----@return glnn.SavedGraph
-local function fixed_graph(engine, inputs)
-  local made = recording.of(engine, list.map(inputs, function(port) return port.shape end))
-  recording.check_savable(made)
-  return recording.to_graph(engine.definition, inputs, made.nodes, { made })
+---The inputs' shapes for each entry of the option `sizes`.
+---@param inputs glnn.Port[]
+---@param options glnn.SaveOptions
+---@return integer[][][]
+local function wanted_shapes(inputs, options)
+  return list.map(check.type("save: sizes", options.sizes or {}, "table"), function(given)
+    local shaped = ports.with_shapes(inputs, given)
+    if not ports.are_fixed(shaped) then errors.raise "save: each of sizes must give the shapes of all open inputs" end
+    return list.map(shaped, function(port) return port.shape end)
+  end)
 end
 
----@param engine glnn.Engine
----@param inputs glnn.Port[]
----@return glnn.SavedGraph
-local function traced_graph(engine, inputs)
-  if ports.are_fixed(inputs) then return fixed_graph(engine, inputs) end
-  local graph, reason = generalise(engine, inputs)
-  if graph then return graph end
-  local as_compiled = ports.with_shapes(engine.definition.inputs, engine.options.shapes or {})
-  if ports.are_fixed(as_compiled) then return fixed_graph(engine, as_compiled) end
-  error(errors.raise("save: cannot keep the model's dimensions open: %s; fix them with the option shapes", reason))
+---Version 1 has one list of nodes for all sizes, and no states.
+---@param tree table
+local function migrate(tree)
+  local graph = tree.graph
+  if type(graph) ~= "table" or graph.variants ~= nil then return end
+  graph.variants = { { conditions = {}, nodes = graph.nodes, results = graph.results, writes = {} } }
+  graph.states, graph.nodes, graph.results = {}, nil, nil
 end
 
 ---@param engine glnn.Engine
@@ -99,12 +98,12 @@ function saving.encode(engine, fields, options)
   if definition.kind == "imported" then
     tree.source = trimmed(definition.source)
     tree.source.graph.inputs, tree.source.metadata, tree.source.files = inputs, nil, nil
+  elseif definition.kind == "saved" then
+    tree.graph = list.copy(assert(definition.graph))
+    tree.graph.inputs = inputs
   else
-    tree.graph = definition.graph and list.copy(definition.graph) or traced_graph(engine, inputs)
-    tree.graph.inputs = definition.graph and inputs or tree.graph.inputs
-    for _, node in ipairs(tree.graph.nodes) do
-      if not operators.entries[node.operator] then errors.unsupported("operator %s in a saved graph", node.operator) end
-    end
+    tree.graph = survey(engine, inputs, wanted_shapes(inputs, options))
+    graphs.define(tree.graph) -- refuses what a file cannot hold
   end
   tree.device = options.binaries and device_section(engine) or nil
   local problem = check_contents(tree)
@@ -122,6 +121,7 @@ function saving.is_saved(bytes) return #bytes > 0 and bytes:sub(1, 5) == ("\137G
 function saving.decode(bytes, options)
   local tree = store.decode(bytes)
   if type(tree) ~= "table" or tree.kind ~= "model" then errors.raise("this .glnn file holds no model") end
+  migrate(tree)
   local problem = check_contents(tree)
   if problem then errors.raise("the file is damaged: model%s", problem) end
   local definition

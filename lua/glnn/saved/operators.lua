@@ -1,15 +1,19 @@
 -- The operators that a saved graph may hold, as docs/file-format.md promises them. The operator set trusts the tensor
 -- layer to have checked its inputs and attributes; for a file, these checks stand in its place.
+local attention = require "glnn.ops.attention"
 local dtypes = require "glnn.base.dtypes"
+local encodings = require "glnn.array.encodings"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local schema = require "glnn.saved.schema"
 local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.base.sizes"
 
 local operators = {}
 
 ---@class glnn.SavedOperator
 ---@field inputs? integer # how many; by default one or more
+---@field least_inputs? integer
 ---@field attributes? fun(rank: integer): table<string, glnn.SchemaRule> # given that of the first input; nil if the
 ---operator checks its own
 ---@field fits? fun(attributes: table, ...: glnn.Value): any
@@ -21,6 +25,9 @@ operators.entries = entries
 local many, whole, choice = schema.list, schema.whole, schema.choice
 local DTYPE, SIZE, COUNT = choice(list.keys(dtypes.facts)), whole(0), whole(1)
 local FINITE = schema.rule("a finite number", function(value) return type(value) == "number" and value - value == 0 end)
+local function or_open(rule)
+  return function(value) return not sizes.is_open(value) and rule(value) or nil end
+end
 
 local function is_float(x) return dtypes.is_float(x.dtype) end
 local function is_index_list(x) return #x.shape == 1 and not is_float(x) end
@@ -54,7 +61,7 @@ entries.reshape = {
   attributes = function() return { shape = many(SIZE) } end,
   fits = function(attributes, x)
     shapes.check_limits("reshape", attributes.shape)
-    return shapes.count(attributes.shape) == shapes.count(x.shape)
+    return sizes.equal(shapes.count(attributes.shape), shapes.count(x.shape))
   end,
 }
 
@@ -69,7 +76,7 @@ entries.expand = {
   attributes = function() return { shape = many(SIZE) } end,
   fits = function(attributes, x)
     local both = shapes.broadcast(x.shape, attributes.shape)
-    return both and list.equal(both, attributes.shape)
+    return both and shapes.equal(both, attributes.shape)
   end,
 }
 
@@ -79,11 +86,13 @@ entries.slice = {
     return { first = many(whole(-1), rank), step = many(whole(-2 ^ 53, 2 ^ 53), rank), shape = many(SIZE, rank) }
   end,
   fits = function(attributes, x)
-    return list.find(attributes.shape, 0)
+    return sizes.equal(shapes.count(attributes.shape), 0)
       or list.all(x.shape, function(size, axis)
         local first = attributes.first[axis]
         local final = first + (attributes.shape[axis] - 1.0) * attributes.step[axis]
-        return attributes.step[axis] ~= 0 and math.min(first, final) >= 0 and math.max(first, final) < size
+        return sizes.fix(attributes.step[axis]) ~= 0
+          and sizes.at_most(0, sizes.min(first, final))
+          and sizes.less(sizes.max(first, final), size)
       end)
   end,
 }
@@ -95,7 +104,7 @@ entries.concat = {
     return list.all(
       { ... },
       function(part)
-        return part.dtype == first.dtype and #part.shape == #first.shape and list.equal(across(part), across(first))
+        return part.dtype == first.dtype and #part.shape == #first.shape and shapes.equal(across(part), across(first))
       end
     )
   end,
@@ -111,7 +120,7 @@ entries.gather = {
   inputs = 2,
   attributes = function(rank) return { axis = whole(1, rank) } end,
   fits = function(attributes, x, indices)
-    return is_index_list(indices) and (x.shape[attributes.axis] > 0 or indices.shape[1] == 0)
+    return is_index_list(indices) and (x.shape[attributes.axis] ~= 0 or indices.shape[1] == 0)
   end,
 }
 
@@ -119,8 +128,8 @@ entries.resample = {
   inputs = 2,
   attributes = entries.gather.attributes,
   fits = function(attributes, x, taps)
-    local is_table = is_float(taps) and #taps.shape == 3 and last(taps) == 2 and taps.shape[2] <= 60000
-    return is_table and is_float(x) and (x.shape[attributes.axis] > 0 or taps.shape[1] == 0)
+    local is_table = is_float(taps) and #taps.shape == 3 and last(taps) == 2 and sizes.at_most(taps.shape[2], 60000)
+    return is_table and is_float(x) and (x.shape[attributes.axis] ~= 0 or taps.shape[1] == 0)
   end,
 }
 
@@ -130,7 +139,7 @@ entries.scatter = {
   inputs = 3,
   attributes = function() return { reduction = schema.optional(REDUCTION) } end,
   fits = function(_, x, indices, updates)
-    local rows = #x.shape == 2 and is_index_list(indices) and list.equal(updates.shape, { indices.shape[1], last(x) })
+    local rows = #x.shape == 2 and is_index_list(indices) and shapes.equal(updates.shape, { indices.shape[1], last(x) })
     return rows and updates.dtype == x.dtype and dtypes.facts[x.dtype].size >= 4
   end,
 }
@@ -150,7 +159,7 @@ entries.argextreme = {
 entries.topk = {
   inputs = 1,
   attributes = function() return { count = SIZE, descending = schema.boolean } end,
-  fits = function(attributes, x) return #x.shape > 0 and attributes.count <= last(x) end,
+  fits = function(attributes, x) return #x.shape > 0 and sizes.at_most(attributes.count, last(x)) end,
 }
 
 entries.reduce = {
@@ -162,7 +171,10 @@ entries.reduce = {
 entries.matmul = {
   inputs = 2,
   attributes = function() return {} end,
-  fits = function(_, a, b) return #a.shape >= 2 and a.dtype == b.dtype and last(a) == b.shape[#b.shape - 1] end,
+  fits = function(_, a, b)
+    local are_matrices = #a.shape >= 2 and #b.shape >= 2
+    return are_matrices and a.dtype == b.dtype and sizes.equal(last(a), b.shape[#b.shape - 1])
+  end,
 }
 
 ---@param rank integer # of a batch of images
@@ -211,7 +223,7 @@ entries.resample_picture = {
     how.mixing, how.border = many(colour, 5), colour
     return { channels = whole(1, 4), how = schema.record(how, true) }
   end,
-  fits = function(_, x) return #x.shape == 4 and last(x) <= 4 and shapes.count(x.shape, 2) > 0 end,
+  fits = function(_, x) return #x.shape == 4 and last(x) <= 4 and shapes.count(x.shape, 2) ~= 0 end,
 }
 
 entries.cumsum = { inputs = 1, attributes = entries.gather.attributes }
@@ -250,18 +262,93 @@ local ELEMENT = schema.rule("a number", function(value) return type(value) == "n
 
 entries.numbers = {
   inputs = 0,
-  attributes = function() return { shape = many(SIZE), dtype = DTYPE, values = many(ELEMENT) } end,
+  attributes = function() return { shape = many(SIZE), dtype = DTYPE, values = many(or_open(ELEMENT)) } end,
+  fits = function(attributes) return #attributes.values == shapes.count(attributes.shape) end,
 }
 
 entries.arange = {
   inputs = 0,
-  attributes = function() return { shape = many(SIZE), dtype = DTYPE, start = FINITE, step = FINITE } end,
+  attributes = function() return { shape = many(SIZE), dtype = DTYPE, start = or_open(FINITE), step = FINITE } end,
   -- It is made on the host, so a few bytes of a file may not ask for gigabytes.
   fits = function(attributes)
     shapes.check_limits("arange", attributes.shape)
-    return shapes.count(attributes.shape) <= 2 ^ 24
+    return sizes.at_most(shapes.count(attributes.shape), 2 ^ 24)
   end,
 }
+
+entries.float_from_bits = {
+  inputs = 1,
+  attributes = function() return {} end,
+  fits = function(_, x) return x.dtype == "int32" end,
+}
+
+local ENCODING = choice(list.keys(encodings.named))
+
+entries.decode = {
+  inputs = 1,
+  attributes = function() return { shape = many(SIZE), encoding = ENCODING } end,
+  fits = function(attributes, bytes)
+    shapes.check_limits("decode", attributes.shape)
+    local encoding = encodings.named[attributes.encoding]
+    local size = encodings.stored_size(encoding, shapes.count(attributes.shape))
+    local is_whole = bytes.dtype == "uint8" and list.equal(bytes.shape, { size })
+    return is_whole and (last(attributes) or 1) % encoding.elements == 0
+  end,
+}
+
+entries.encode = {
+  inputs = 1,
+  attributes = function() return { encoding = choice(encodings.WRITABLE) } end,
+  fits = function(attributes, x)
+    return is_float(x) and (last(x) or 1) % encodings.named[attributes.encoding].elements == 0
+  end,
+}
+
+entries.attention = {
+  attributes = function()
+    local rules =
+      { scale = FINITE, softcap = schema.optional(FINITE), causal = schema.boolean, masked = schema.boolean }
+    rules.window = schema.optional(COUNT)
+    rules.first_place = schema.optional(whole(-2 ^ 29, 2 ^ 29))
+    return rules
+  end,
+  fits = function(attributes, ...) return attention.fits(attributes, { ... }) end,
+}
+
+entries.sample = {
+  inputs = 2,
+  attributes = function() return {} end,
+  fits = function(_, logits, settings)
+    local are_rows = is_float(logits) and #logits.shape == 2 and last(logits) > 0 and last(logits) <= 2 ^ 19
+    return are_rows and is_float(settings) and list.equal(settings.shape, { 5 })
+  end,
+}
+
+entries.state = { inputs = 0, attributes = function() return { state = COUNT } end }
+
+entries.put = {
+  inputs = 3,
+  attributes = entries.gather.attributes,
+  fits = function(attributes, x, part, position)
+    local function across(value) return list.with(value.shape, attributes.axis, 0) end
+    local is_part = part.dtype == x.dtype and #part.shape == #x.shape and shapes.equal(across(part), across(x))
+    return is_part and #position.shape == 0 and position.dtype == "int32"
+  end,
+}
+
+entries.random = {
+  inputs = 1,
+  attributes = function() return { kind = choice { "uniform", "normal" }, shape = many(SIZE) } end,
+  fits = function(_, key) return key.dtype == "int32" and list.equal(key.shape, { 3 }) end,
+}
+
+entries.loop = {
+  least_inputs = 0,
+  attributes = function() return { count = SIZE, reverse = schema.boolean, carried = SIZE, items = SIZE } end,
+  fits = function(attributes, ...) return attributes.carried + attributes.items <= select("#", ...) end,
+}
+
+entries.loop_result = { inputs = 1 }
 
 ---Refuses a node that its operator could not run.
 ---@param name string
@@ -269,7 +356,9 @@ entries.arange = {
 ---@param inputs glnn.Value[]
 function operators.check(name, attributes, inputs)
   local entry = entries[name]
-  if #inputs ~= (entry.inputs or math.max(#inputs, 1)) then errors.raise("%s cannot take %d inputs", name, #inputs) end
+  if #inputs ~= (entry.inputs or math.max(#inputs, entry.least_inputs or 1)) then
+    errors.raise("%s cannot take %d inputs", name, #inputs)
+  end
   local rank = inputs[1] and #inputs[1].shape or 0
   local problem = entry.attributes and schema.record(entry.attributes(rank), true)(attributes)
   if problem then errors.raise("%s: attributes%s", name, problem) end

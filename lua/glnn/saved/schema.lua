@@ -1,6 +1,7 @@
 -- Checks the form of plain data from a file. A rule is a function that tells what is wrong with a value, if anything.
 local check = require "glnn.base.check"
 local list = require "glnn.base.list"
+local sizes = require "glnn.base.sizes"
 
 local schema = {}
 
@@ -29,7 +30,7 @@ function schema.whole(least, most)
   most = most or 2 ^ 31 - 1
   return schema.rule(
     ("a whole number from %.0f to %.0f"):format(least, most),
-    function(value) return type(value) == "number" and value % 1 == 0 and value >= least and value <= most end
+    function(value) return sizes.is_whole(value) and sizes.at_most(least, value) and sizes.at_most(value, most) end
   )
 end
 

@@ -137,13 +137,18 @@ function create.ones(shape, ...) return filled_with(1, create.shape_and_options(
 
 local LONG_COUNT = 1048576
 
+---An operator rather than an array, so that a saved graph need not hold its elements.
+---@return glnn.Tensor
+local function counted(count, start, step, dtype)
+  return tracing.apply("arange", {}, { shape = { sizes.for_shape(count) }, dtype = dtype, start = start, step = step })
+end
+
 ---The int32 constant 0, 1, 2, ... A long one is the sum of two short ones, so it takes no memory unless a plan fits.
 ---@param count integer
 ---@return glnn.Tensor
 function create.counting(count)
-  if sizes.is_open(count) then return create.arange(0, count, 1, "int32") end
-  if count <= LONG_COUNT then return create.constant(array.arange(count, 0, 1, "int32")) end
-  local rows = create.constant(array.arange(shapes.pieces(count, LONG_COUNT), 0, LONG_COUNT, "int32"))
+  if sizes.is_open(count) or count <= LONG_COUNT then return counted(count, 0, 1, "int32") end
+  local rows = counted(shapes.pieces(count, LONG_COUNT), 0, LONG_COUNT, "int32")
   return (rows:unsqueeze(2) + create.counting(LONG_COUNT)):flatten():narrow(1, 1, count)
 end
 
@@ -162,18 +167,18 @@ function create.arange(start, stop, step, options)
   local dtype, given = create.options("arange", options)
   start, stop, step = sizes.simplest(start), sizes.simplest(stop), sizes.fix(step)
   if sizes.any_open { start, stop } and step ~= 0 then
-    local shape = { sizes.for_shape(sizes.max(-sizes.quotient(start - stop, step), 0)) }
-    return tracing.apply("arange", {}, { shape = shape, dtype = dtype, start = start, step = step })
+    return counted(sizes.max(-sizes.quotient(start - stop, step), 0), start, step, dtype)
   end
   local steps = (stop - check.type("arange: the start", start, "number")) / step
   if step == 0 or steps ~= steps then errors.raise("arange: steps of %g never get from %g to %g", step, start, stop) end
   shapes.check_limits("arange", { steps })
   local count = math.ceil(math.max(steps, 0))
-  if count > LONG_COUNT and tracing.scope() and not given.context then
-    return (create.counting(count):to "float64" * step + start):to(dtype)
+  if not tracing.scope() or given.context then
+    create.check_room("arange", { count }, dtype, given.context)
+    return create.from_array(array.arange(count, start, step, dtype), given.context)
   end
-  create.check_room("arange", { count }, dtype, given.context)
-  return create.from_array(array.arange(count, start, step, dtype), given.context)
+  if count <= LONG_COUNT then return counted(count, start, step, dtype) end
+  return (create.counting(count):to "float64" * step + start):to(dtype)
 end
 
 ---Makes a list of `count` evenly spaced numbers from `first` to `last`.

@@ -101,9 +101,7 @@ function known.fold(value)
   if not has_sizes or not is_small(value) or sizes.any_open(value.attributes) then return value end
   local elements = list.all(value.inputs, elements_of) and fold_elements(value)
   if not elements then return value end
-  local folded = ops.record("numbers", {}, { shape = value.shape, dtype = value.dtype, values = elements })
-  folded.origin = value
-  return folded
+  return ops.record("numbers", {}, { shape = value.shape, dtype = value.dtype, values = elements })
 end
 
 ---Records a value again from what the trace's small inputs hold. Each new value of such an input may make a new plan,

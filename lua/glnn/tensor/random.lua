@@ -35,13 +35,14 @@ end
 ---A stream that starts from a seed or, without one, from the next of manual_seed's.
 ---@param seed? number
 ---@return glnn.State
-function random.new_stream(seed)
+local function new_stream(seed)
   local stream = state.new({ 3 }, { dtype = "int32", name = "random" })
   stream.initial = seed and stream_key(seed) or function() return stream_key(next_seed()) end
+  stream.stream = { seed = seed }
   return stream
 end
 
-local unseeded = random.new_stream()
+local unseeded = new_stream()
 
 ---@type table<number, glnn.State>
 local seeded = setmetatable({}, { __mode = "v" })
@@ -53,16 +54,25 @@ function random.manual_seed(seed)
   unseeded.version = unseeded.version + 1
 end
 
+---The stream that the model being traced draws from.
+---@param seed? number # a file's; the model's own option comes first
+---@return glnn.State
+function random.stream_for(seed)
+  local options = assert(tracing.scope()).options
+  seed = options and options.seed or seed
+  if not seed then return unseeded end
+  local stream = seeded[seed] or new_stream(seed)
+  seeded[seed] = stream
+  return stream
+end
+
 ---Inside a model, float32 numbers that are new at each run.
 ---@param kind "uniform"|"normal"
 ---@param shape glnn.Size[]
----@param seed? number # a file's; the model's own option comes first
+---@param seed? number # as for stream_for
 ---@return glnn.Tensor
 function random.stream(kind, shape, seed)
-  local options = assert(tracing.scope()).options
-  seed = options and options.seed or seed
-  local stream = not seed and unseeded or seeded[seed] or random.new_stream(seed)
-  if seed then seeded[seed] = stream end
+  local stream = random.stream_for(seed)
   local key = stream:read()
   stream:write(key + create.numbers({ 0, 0, 1 }, "int32"))
   return tracing.apply("random", { key }, { kind = kind, shape = shapes.check("a random tensor", shape) })

@@ -21,6 +21,7 @@ local state = {}
 ---@field dtype glnn.Dtype
 ---@field name? string
 ---@field initial? glnn.Array|fun(): glnn.Array # not public; zeros by default
+---@field stream? { seed: number? } # not public; it is the key of random numbers
 ---@field version integer # not public; copies of an older one start again
 ---@field own? glnn.DeviceArray # not public
 local State = {}

@@ -49,7 +49,10 @@ function tracing.graph_value(tensor, what)
   if not value.buffer then return value end
   if value.uniform and scope.open_input then return class.value(scope.open_input(value)) end
   scope.captured = scope.captured or {}
-  scope.captured[value] = scope.captured[value] or ops.constant(arrays.download(value))
+  if not scope.captured[value] then
+    scope.captured[value] = ops.constant(arrays.download(value))
+    scope.captured[value].is_captured = true
+  end
   return scope.captured[value]
 end
 

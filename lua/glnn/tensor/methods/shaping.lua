@@ -76,7 +76,9 @@ end
 function Tensor:squeeze(axes)
   local shape = class.value(self, "squeeze").shape
   local chosen = shapes.axes("squeeze", axes or list.range(1, #shape), #shape)
-  return self:reshape(list.filter(shape, function(size, axis) return size ~= 1 or not list.find(chosen, axis) end))
+  return self:reshape(
+    list.filter(shape, function(size, axis) return not (list.find(chosen, axis) and sizes.equal(size, 1)) end)
+  )
 end
 
 ---Adds axes of size one, at the given places of the result.

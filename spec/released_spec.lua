@@ -1,0 +1,39 @@
+local files = require "glnn.base.files"
+local glnn = require "glnn"
+
+describe("every name of the first release", function()
+  it("is still there", function()
+    local context, x = glnn.default_context(), glnn.ones { 1 }
+    local model = glnn.compile(function(y) return y end, { x })
+    local program = context:program "#version 310 es\nlayout(local_size_x = 1) in;\nvoid main() {}"
+    local dispatch = context:dispatch { program = program, groups = { 1 } }
+    local owners = {
+      glnn = glnn,
+      Tensor = x,
+      Model = model,
+      Runner = model:runner(),
+      Module = glnn.nn.ReLU(),
+      Readback = x:read_async(),
+      Context = context,
+      Buffer = x:buffer(),
+      Handle = x:buffer(),
+      Object = x:buffer(),
+      Texture = context:texture { width = 1, height = 1 },
+      Program = program,
+      Dispatch = dispatch,
+      List = context:list { dispatch },
+      Fence = context:fence(),
+      Transform = select(2, glnn.image.to_tensor(glnn.ones { 1, 1, 3 })),
+    }
+    local missing, count = {}, 0
+    for name in files.read("spec/fixtures/glnn/released_names.txt"):gmatch "%S+" do
+      local found = owners
+      for word in name:gmatch "[%w_]+" do
+        found = found and found[word]
+      end
+      missing[#missing + 1], count = found == nil and name or nil, count + 1
+    end
+    assert.same({}, missing)
+    assert.is_true(count > 300)
+  end)
+end)
