@@ -3,9 +3,9 @@ local files = require "glnn.base.files"
 -- From the top down, as docs/architecture.md has them. Folders on one line may use each other.
 local LAYERS = {
   "command",
-  "speech doctor help",
+  "speech doctor",
   "text vision audio",
-  "init",
+  "init help",
   "love",
   "image nn",
   "files",
