@@ -39,16 +39,19 @@ local function crowd()
     end
   end
   local vary, stay = play(changing), play(fixed, glnn.randn { 100, 32 })
-  local context, runner, last_compile = glnn.default_context(), changing:runner(), 0
-  for frame, x in ipairs(crowds) do
+  local context, runner, compiling = glnn.default_context(), changing:runner(), {}
+  for _, x in ipairs(crowds) do
     local programs = context:stats().programs
     runner:bind(1, x)
     runner:execute()
-    last_compile = context:stats().programs > programs and frame or last_compile
+    if context:stats().programs > programs then compiling[#compiling + 1] = #x end
   end
   local varied, stayed = best_of(7, vary, stay)
   print(
-    ("a crowd of 1 to 200: %d plans, and no new program after frame %d"):format(changing:stats().plans, last_compile)
+    ("a crowd of 1 to 200: %d plans, and new programs only at the first crowds of %s"):format(
+      changing:stats().plans,
+      table.concat(compiling, ", ")
+    )
   )
   return varied / stayed, ("a frame with a new crowd, %.2f ms, against a crowd of 100"):format(varied * 5), 1.2
 end

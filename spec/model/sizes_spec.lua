@@ -84,7 +84,7 @@ describe("a function of an open size", function()
       runner:execute()
       return x
     end
-    list.map({ 50, 1, 3, 5, 201 }, run)
+    list.map({ 51, 1, 201 }, run)
     local plans, compiles = model:stats().plans, model.context:stats().compiles
     for size = 1, 200, 7 do
       run(size)

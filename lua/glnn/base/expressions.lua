@@ -197,8 +197,8 @@ function expressions.multiply(a, b)
   return a.known.products[b]
 end
 
----The numbers that symbols stand for in one run, and those of the expressions that were evaluated since.
----@alias glnn.SizeValues table<glnn.Atom|glnn.OpenSize, number>
+---The numbers that symbols stand for in one run, and whatever was evaluated with them since.
+---@alias glnn.SizeValues table<any, any>
 
 ---@param atom glnn.Atom
 ---@param values glnn.SizeValues

@@ -236,7 +236,7 @@ function sizes.estimate(size)
     return size --[[@as integer]]
   end
   if size.symbols.kind == "arbitrary" then return 1073741824 end
-  size.symbols:require_similar()
+  size.symbols:bound()
   return size.present
 end
 
@@ -256,7 +256,7 @@ end
 function sizes.with_index(outside, index, turn)
   local values = {}
   for key, number in pairs(outside) do
-    if not is_open(key) and not key.operation then values[key] = number end
+    if key.id and not key.operation then values[key] = number end
   end
   values[index.atom] = turn
   return values
@@ -291,12 +291,16 @@ function sizes.replace(data, replace, context)
   return copy
 end
 
----Plain data with each open size evaluated.
+---Plain data with each open size evaluated. `values` remembers the result, so the data must not change afterwards.
 ---@generic T
 ---@param data T
 ---@param values? glnn.SizeValues # by default, those of the trace
 ---@return T
-function sizes.resolve(data, values) return sizes.replace(data, sizes.evaluate, values) end
+function sizes.resolve(data, values)
+  if type(data) ~= "table" or not values then return sizes.replace(data, sizes.evaluate) end
+  values[data] = values[data] or sizes.replace(data, expressions.evaluate, values)
+  return values[data]
+end
 
 ---Defines an arithmetic metamethod. A tensor on the right takes the size as its operand.
 ---@param event string

@@ -23,8 +23,9 @@ Symbols.__index = Symbols
 ---No tensor has a longer axis, so a larger number is a marker, such as a slice's "to the end".
 local LARGEST = 2 ^ 29
 
----Kernels that were chosen for a size serve those within this factor of it.
-local SIMILAR = 8
+---Kernels that were chosen for a size serve those up to this many times larger. They serve all smaller ones, which
+---can take no longer than it did.
+local GROWTH = 8
 
 ---@param kind glnn.SymbolsKind
 ---@return glnn.Symbols
@@ -109,10 +110,10 @@ function Symbols.are_fixed_in(size)
   return is_fixed
 end
 
----Makes the plan hold only for sizes like the present ones. So plans' bounds grow geometrically.
-function Symbols:require_similar()
+---Bounds the sizes that the plan holds for. A larger one makes a new plan, so bounds grow geometrically.
+function Symbols:bound()
   for number, symbol in pairs(self.by_number) do
-    guards.require(symbol, math.floor(number / SIMILAR), number * SIMILAR)
+    guards.require(symbol, -math.huge, number * GROWTH)
   end
 end
 

@@ -21,6 +21,8 @@ local MOST_PLANS = 512
 ---@class glnn.EagerPlan
 ---@field symbols glnn.Symbols
 ---@field plan glnn.Plan
+---@field numbers number[] # of its latest call
+---@field values glnn.SizeValues
 
 ---@type fun(context: glnn.Context): { count: integer, by_key: table<string, glnn.EagerPlan[]> }
 local plans_of = caches.define(function() return { count = 0, by_key = {} } end)
@@ -78,8 +80,13 @@ local function find_plan(context, operator, operands, attributes)
   local cache = plans_of(context)
   local key, numbers = signature(operator, operands, attributes)
   for _, known in ipairs(cache.by_key[key] or {}) do
-    local values = known.symbols:match(numbers)
-    if values then return known.plan, values end
+    -- Zero equals its negative, which is another scalar.
+    local is_repeat = list.equal(numbers, known.numbers) and not list.find(numbers, 0)
+    local values = is_repeat and known.values or known.symbols:match(numbers)
+    if values then
+      known.numbers, known.values = numbers, values
+      return known.plan, values
+    end
   end
   local made = Symbols.trace("arbitrary", function(symbols)
     local traced = trace(symbols, operator, operands, attributes)
@@ -89,8 +96,9 @@ local function find_plan(context, operator, operands, attributes)
     cache.count, cache.by_key = 0, {}
   end
   cache.count = cache.count + 1
+  made.numbers, made.values = numbers, {}
   cache.by_key[key] = list.join({ made }, cache.by_key[key] or {})
-  return made.plan, {}
+  return made.plan, made.values
 end
 
 ---@param context glnn.Context
