@@ -26,8 +26,9 @@ local expressions = {}
 ---@field atoms glnn.Atom[] # by id
 ---@field key string # of the atoms
 
----A size that is known only at run time. It takes `+`, `-`, `*`, `/`, `%` and `^`; glnn.sizes compares it.
----@class glnn.OpenSize
+---A size that is known only at run time, and goes wherever a size does. It takes `+`, `-`, `*`, `/`, `%` and `^`;
+---glnn.sizes compares it.
+---@class glnn.OpenSize: integer
 ---@field symbols glnn.Symbols # not public
 ---@field constant integer # not public
 ---@field terms glnn.SizeTerm[] # not public
