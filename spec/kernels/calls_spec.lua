@@ -2,6 +2,7 @@
 local driver = require "spec.support.doubled"
 
 local glnn = require "glnn"
+local ledger = require "spec.double.ledger"
 
 local function count_calls(body, shape)
   local runner = glnn.compile(body, { shape }, { kernels = { profile = "amd" } }):runner()
@@ -16,6 +17,20 @@ local function count_calls(body, shape)
   end
   return counts
 end
+
+describe("a step of a run", function()
+  it("queues the dispatches that fit in it with one call", function()
+    local function body(x) return x:sum(1), x:amax(1), x:amin(1) end
+    local runner = glnn.compile(body, { { 8, 8 } }):runner()
+    runner:bind(1, glnn.ones { 8, 8 })
+    runner:execute()
+    driver.calls()
+    assert.is_true(runner:step(math.huge))
+    local calls = driver.calls()
+    assert.equal(3, #ledger.find(calls, "glDispatchCompute"))
+    assert.equal(1, #ledger.find(calls, "glGetError")) -- every call into the core ends with one
+  end)
+end)
 
 describe("a run of three products of one input", function()
   it("has one program, one binding of the input, one call for uniforms, and no barrier between them", function()

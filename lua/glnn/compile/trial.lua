@@ -1,7 +1,7 @@
 -- One layer's steps on made-up inputs, so that the tuner can time them and look at their result.
 local Instance = require "glnn.compile.instance"
+local Stopwatch = require "glnn.device.stopwatch"
 local array = require "glnn.array"
-local core = require "glnn.core"
 local dtypes = require "glnn.base.dtypes"
 local list = require "glnn.base.list"
 local sizes = require "glnn.base.sizes"
@@ -57,13 +57,13 @@ end
 
 ---@return number # for one run
 function Trial:seconds()
-  self.context:finish()
-  local start = core.clock()
+  local stopwatch = Stopwatch.new(self.context)
+  stopwatch:start()
   for _ = 1, self.repeats do
     self.instance:run()
   end
-  self.context:finish()
-  return (core.clock() - start) / self.repeats
+  stopwatch:stop()
+  return math.max(stopwatch:await(), 1e-9) / self.repeats
 end
 
 ---@param view glnn.View

@@ -44,6 +44,15 @@ local function only_moves(how)
   )
 end
 
+---A filter covers more of the source as the picture shrinks.
+---@param across number
+---@param down number
+---@return integer
+local function filter_work(across, down)
+  local taps = (2 * math.abs(across) + 2) * (2 * math.abs(down) + 2)
+  return 16 * math.ceil(taps)
+end
+
 ---@param schedule glnn.Schedule
 ---@param source glnn.PictureSide
 ---@param target glnn.PictureSide|glnn.Target
@@ -55,6 +64,7 @@ local function pass(schedule, source, target, how)
   schedule:launch {
     kernel = "picture",
     invocations = batch * how.size[1] * how.size[2],
+    work = sizes.apply(filter_work, how.pace[1], how.pace[2]),
     parameters = {
       samples = source.texture ~= nil,
       encodes = is_srgb or source.linear == true,

@@ -79,6 +79,13 @@ function Stepper:learn(key)
   self.paces[key] = pace
 end
 
+---@param pace? glnn.Pace
+---@param count integer
+---@return boolean # whether so many units should be timed
+function Stepper:is_unsure(pace, count)
+  return not pace or count > pace.units or self.software or self.runs % RUNS_PER_TIMING == 0
+end
+
 ---Queues units of work in pieces that fit the job's steps.
 ---@generic T
 ---@param key glnn.Step|glnn.Loop
@@ -96,7 +103,7 @@ function Stepper:spread(key, first, limit, queue, work, guess)
     local known = self.paces[key]
     local pace = known or guess
     local count = affordable(pace, limit - first, job)
-    local is_unsure = not known or count > known.units or self.software or self.runs % RUNS_PER_TIMING == 0
+    local is_unsure = self:is_unsure(known, count)
     if count == 0 then
       jobs.pause()
     elseif is_unsure and job.budget < math.huge and timing.units == 0 then
@@ -125,16 +132,36 @@ function Stepper:guess(launched)
   return { seconds = launched.load * description.BATCH_SECONDS, units = math.huge }
 end
 
+---Takes the time for a whole dispatch from the job's step, if it fits and needs no timing.
+---@param launched glnn.Launched
+---@return boolean taken
+function Stepper:take_whole(launched)
+  local job, groups = assert(jobs.current()), launch.group_count(launched)
+  local pace = self.paces[launched.step]
+  local is_sure = job.budget == math.huge or not self:is_unsure(pace, groups)
+  if not is_sure or affordable(pace, groups, job) < groups then return false end
+  spend(job, pace, groups)
+  job.is_fresh = false
+  return true
+end
+
+---The dispatches that go whole are queued together, in one call.
 ---@param span glnn.Span
 function Stepper:play_steps(span)
+  local instance, first_taken = self.instance, span.first
   for index = span.first, span.last do
-    local launched, journal = self.instance.launches[index], self.instance.journals[index]
-    if journal then
-      journal.save.dispatch:run()
-      self.journals[#self.journals + 1] = journal
+    local launched, journal = instance.launches[index], instance.journals[index]
+    if journal or not self:take_whole(launched) then
+      if first_taken < index then instance.list:run(first_taken, index - 1) end
+      first_taken = index + 1
+      if journal then
+        journal.save.dispatch:run()
+        self.journals[#self.journals + 1] = journal
+      end
+      self:spread(launched.step, 0, launch.group_count(launched), launch.run_part, launched, self:guess(launched))
     end
-    self:spread(launched.step, 0, launch.group_count(launched), launch.run_part, launched, self:guess(launched))
   end
+  if first_taken <= span.last then instance.list:run(first_taken, span.last) end
 end
 
 ---@param span glnn.Span
