@@ -171,7 +171,8 @@ end
 ---@return glnn.Layer
 local function describe(group)
   local root, values = group.root, list.join({ group.root }, group.members)
-  local layer = { names = {}, shape = group.result.shape, multiply_adds = 0 }
+  local layer =
+    { names = list.slice(root and root.attributes.layer_names or {}), shape = group.result.shape, multiply_adds = 0 }
   layer.operators = list.map(values, function(value) return value.operator.name end)
   for _, value in ipairs(values) do
     if not list.find(layer.names, value.name) then layer.names[#layer.names + 1] = value.name end

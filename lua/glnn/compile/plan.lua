@@ -9,6 +9,7 @@ local list = require "glnn.base.list"
 local lower = require "glnn.compile.lower"
 local memory = require "glnn.compile.memory"
 local normalisers = require "glnn.compile.normalisers"
+local perceptrons = require "glnn.compile.perceptrons"
 local poison = require "glnn.compile.poison"
 local simplify = require "glnn.compile.simplify"
 local weights = require "glnn.compile.weights"
@@ -64,7 +65,8 @@ return function(context, traced, options, shared, evaluate_constant)
     outputs = graph.rewrite(outputs, simplify)
     if options.fuse ~= false then outputs = graph.rewrite(outputs, merge) end
     report(OPTIMISED)
-    return graph.rewrite(outputs, expand)
+    local joins_layers = options.fuse ~= false and options.precision ~= "fp16"
+    return graph.rewrite(outputs, joins_layers and list.join(expand, perceptrons) or expand)
   end
   local plan = lower(context, traced, options, { evaluate = evaluate, optimise = optimise })
   if description.of(context).debug then plan.steps = poison(context, plan.steps, traced.symbols) end

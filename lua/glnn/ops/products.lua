@@ -3,6 +3,7 @@ local array = require "glnn.array"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local matmul = require "glnn.kernels.matmul"
+local perceptron = require "glnn.kernels.perceptron"
 local registry = require "glnn.ops.registry"
 local shapes = require "glnn.base.shapes"
 local sizes = require "glnn.base.sizes"
@@ -59,6 +60,23 @@ registry.define("matmul", {
   multiply_adds = function(value, a) return shapes.count(value.shape) * channels(a) end,
   expand = function(value, a) return channels(a) == 0 and zeros_like(value) or nil end,
   lower = function(schedule, _, target, a, b) matmul.run(schedule, a, in_blocks(schedule, b), target) end,
+})
+
+-- Made by the compiler only, of a few small dense layers. Inputs: x, and the table of all their constants.
+registry.define("perceptron", {
+  infer = function(attributes, x)
+    return list.with(x.shape, #x.shape, attributes.layers[#attributes.layers].width), "float32"
+  end,
+  multiply_adds = function(value)
+    local per_row = 0
+    for _, layer in ipairs(value.attributes.layers) do
+      per_row = per_row + layer.depth * layer.width
+    end
+    return shapes.count(value.shape, 1, #value.shape - 1) * per_row
+  end,
+  lower = function(schedule, value, target, x, constants)
+    perceptron.run(schedule, value.attributes.layers, x, constants, target)
+  end,
 })
 
 ---A convolution whose window is one pixel is a product of the pixels that it visits.
