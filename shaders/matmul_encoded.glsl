@@ -22,7 +22,11 @@ void run(int id) {
   int limit = (depth + 3) >> 2;
   for (int first = 0; first < limit; first += ${span}) {
     mat2x4 scalings[${tile_slices}];
+#if one_block
+    unroll(j, ${tile_slices}) { scalings[j] = mat2x4(vec4(1.0), -zero_points_at(own_slices[j] * group_words, 0)); }
+#else
     unroll(j, ${tile_slices}) { scalings[j] = scaling_at(own_slices[j] * group_words, first); }
+#endif
     for (int k = first; k < min(first + ${span}, limit); k++) {
       vec4 inputs[${tile_rows}];
       unroll(i, ${tile_rows}) { inputs[i] = fetch_source(source_starts[i], k); }
@@ -36,6 +40,14 @@ void run(int id) {
       }
     }
   }
+
+#if one_block
+  // A scale that holds for a whole row applies once, to the sum.
+  unroll(j, ${tile_slices}) {
+    vec4 scale = scaling_at(own_slices[j] * group_words, 0)[0];
+    unroll(i, ${tile_rows}) { sums[i * ${tile_slices} + j] *= scale; }
+  }
+#endif
 
   // One copy of the epilogue serves every row, since each turn moves the later rows up.
   for (int row = first_row; row < min(first_row + ${tile_rows}, rows); row++) {

@@ -69,6 +69,10 @@ void hold_chunk(int start, int chunk) {
   }
 #endif
 
+vec4 zero_points_at(int start, int block) {
+  return field(word_at(start + plane_start.w + (block >> 2)), (block & 3) * 8, 8);
+}
+
 // The scale and the offset of slice `k`, which hold for a span of ${span} slices.
 mat2x4 scaling_at(int start, int k) {
   int scales = start + plane_start.z;
@@ -88,7 +92,7 @@ mat2x4 scaling_at(int start, int k) {
 #elif zero_point
   int block = k >> block_shift;
   vec4 scale = intBitsToFloat(word_at(scales + block));
-  return mat2x4(scale, scale * -field(word_at(more_scales + (block >> 2)), (block & 3) * 8, 8));
+  return mat2x4(scale, scale * -zero_points_at(start, block));
 #else
   return mat2x4(vec4(1.0), vec4(0.0));
 #endif

@@ -154,7 +154,7 @@ describe("a dequantized constant", function()
     it("stays small " .. name, function()
       glnn.manual_seed(3)
       local weight, most_bytes = make()
-      local x, ids = glnn.randn { 2, DEPTH }, glnn.tensor({ 129, 0, 6 }, "int32")
+      local x, ids = glnn.randn { name:find "one scale" and 2 or 3, DEPTH }, glnn.tensor({ 129, 0, 6 }, "int32")
       local model = glnn.compile(
         function(input, rows) return input:linear(weight()), rows:embedding(weight()) end,
         { x, ids },

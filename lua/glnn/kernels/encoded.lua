@@ -117,6 +117,8 @@ function encoded.multiply(schedule, source, part, target)
   parameters.waiting_sums = (tile.rows - 1) * tile.slices
   uniforms.rows = rows
   uniforms.slice_tiles = shapes.pieces(slices, tile.slices)
+  parameters.one_block = part.encoding.scaling == "zero_point" and part.encoding.elements >= part.depth
+  if parameters.one_block then parameters.span = encoded.MOST_DEPTH end
   launch.masked = { source = true }
   launch.invocations = shapes.pieces(rows, tile.rows) * uniforms.slice_tiles
   launch.work = 4 * tile.rows * tile.slices * part.depth
