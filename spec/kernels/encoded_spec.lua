@@ -167,6 +167,13 @@ describe("a dequantized constant", function()
     end)
   end
 
+  it("stays halves in a convolution", function()
+    local halves, x = glnn.randn({ 64, 16, 5, 5 }):to "float16", glnn.randn { 1, 16, 5, 6 }
+    local model = glnn.compile(function(input) return input:conv2d(halves:float()) end, { x }, IN_BUFFERS)
+    expect.near(x:conv2d(halves:float()), model(x), 1e-4)
+    assert.equal(2 * halves:numel(), model:stats().weight_bytes)
+  end)
+
   it("stays small in a product of integers, and in a table of them", function()
     local codes, x = integers(-128, 127, { DEPTH, ROWS }, "int8"), integers(0, 255, { 3, DEPTH }, "uint8")
     local function product(input) return (input:int() - 7):matmul(codes:int() - 2):float() end

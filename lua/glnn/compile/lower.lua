@@ -10,6 +10,7 @@ local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
 local lower_loop = require "glnn.compile.loops"
 local map = require "glnn.kernels.map"
+local matrices = require "glnn.ops.matrices"
 local ops = require "glnn.ops"
 local placement = require "glnn.compile.placement"
 local shapes = require "glnn.base.shapes"
@@ -56,6 +57,9 @@ function Lowering:nested(loop)
   return inner
 end
 
+---Weights that a file has as halves stay so, if they are enough to be worth another program.
+local FEWEST_HALVES = 16384
+
 ---Padding wastes little on a constant that has several channels or is small.
 ---@param value glnn.Value
 ---@return boolean
@@ -97,7 +101,10 @@ end
 ---@return glnn.View
 function Lowering:packed_view(value, half)
   if self.captured[value] then return self.outer:packed_view(self.captured[value], half) end
-  if value.constant then return self:constant_view(value, true, half) end
+  if value.constant then
+    local is_large = shapes.count(value.shape) >= FEWEST_HALVES
+    return self:constant_view(value, true, half or is_large and matrices.is_of_halves(value))
+  end
   local schedule, view = self.schedule, self.view_of[value]
   local slower = schedule:is_slow_to_read(view)
   if views.is_aligned(view) and not slower and (view.padded or schedule.packs) then return view end

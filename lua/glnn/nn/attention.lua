@@ -63,7 +63,7 @@ local function project(self, x, index)
   x = x:dim() == 2 and x:unsqueeze(1) or self.batch_first and x or x:transpose(1, 2)
   x = x:linear(weight, self.in_proj_bias and self.in_proj_bias:narrow(1, first, self.embed_dim))
   if index > 1 and self.add_bias_kv then
-    x = slicing.concat({ x, self["bias_" .. letter]:expand(x:size(1), 1, -1) }, 2)
+    x = slicing.concat({ x, self["bias_" .. letter]:expand(x:open_size(1), 1, -1) }, 2)
   end
   if index > 1 and self.add_zero_attn then x = x:pad { 0, 0, 0, 1 } end
   return x:unflatten(3, { self.num_heads, self.embed_dim / self.num_heads }):transpose(2, 3)
@@ -82,7 +82,7 @@ local function combined_mask(self, options)
   local mask, padding = additive "attn_mask", additive "key_padding_mask"
   if mask and mask:dim() == 3 then mask = mask:unflatten(1, { -1, self.num_heads }) end
   if padding then
-    padding = padding:reshape(-1, 1, 1, padding:size(-1))
+    padding = padding:reshape(-1, 1, 1, padding:open_size(-1))
     mask = mask and mask + padding or padding
   end
   local appended = (self.add_bias_kv and 1 or 0) + (self.add_zero_attn and 1 or 0)
@@ -100,11 +100,12 @@ local function forward(self, query, key, value, options)
     return project(self, x, index)
   end)
   local mask = combined_mask(self, options)
-  local weights =
-    attention.weights(heads[1], heads[2], { attn_mask = mask, is_causal = options.is_causal and not options.attn_mask })
-  local mixed = self.out_proj(weights:matmul(heads[3]):transpose(2, 3):flatten(3))
+  local how = { attn_mask = mask, is_causal = options.is_causal and not options.attn_mask }
+  local mixed = heads[1]:scaled_dot_product_attention(heads[2], heads[3], how)
+  mixed = self.out_proj(mixed:transpose(2, 3):flatten(3))
   mixed = rank == 2 and mixed:squeeze(1) or self.batch_first and mixed or mixed:transpose(1, 2)
   if options.need_weights == false then return mixed end
+  local weights = attention.weights(heads[1], heads[2], how)
   if options.average_attn_weights ~= false then weights = weights:mean(2) end
   return mixed, rank == 2 and weights:squeeze(1) or weights
 end

@@ -15,6 +15,10 @@ local DEEPEST = 24
 ---The first few elements nearly always show that bytes use more than four bits.
 local SAMPLE = 256
 
+---The extremes of the arrays that had to be read whole.
+---@type table<glnn.Array, number[]>
+local scanned = setmetatable({}, { __mode = "k" })
+
 local WHOLE_AXIS = math.huge
 
 ---@param value glnn.Value
@@ -39,7 +43,8 @@ local function array_range(value)
   local low, high = extremes(value.array, math.min(count, SAMPLE))
   if count <= SAMPLE then return low % 1 == 0 and low or nil, high end
   if high - low > 15 then return facts.low, facts.high end
-  return extremes(value.array, count)
+  scanned[value.array] = scanned[value.array] or { extremes(value.array, count) }
+  return list.unpack(scanned[value.array])
 end
 
 ---Bounds on a constant that holds only whole numbers, found without computing it.

@@ -4,6 +4,7 @@ local array = require "glnn.array"
 local encodings = require "glnn.array.encodings"
 local files = require "glnn.base.files"
 local list = require "glnn.base.list"
+local rows = require "glnn.ops.rows"
 
 local matrices = {}
 
@@ -22,15 +23,6 @@ local matrices = {}
 ---@param name string
 ---@return boolean
 local function is(value, name) return value.operator ~= nil and value.operator.name == name end
-
----@param host glnn.Array
----@param first integer
----@param count integer
----@return glnn.Array
-local function rows_of(host, first, count)
-  local offset = (host.offset or 0) + first * host.shape[2] * array.item_size(host.dtype)
-  return { dtype = host.dtype, shape = { count, host.shape[2] }, bytes = host.bytes, offset = offset }
-end
 
 ---The bytes of a run of a `decode` operator's weights, from its file or its input.
 ---@param value glnn.Value
@@ -60,10 +52,7 @@ end
 ---@param evaluate glnn.Evaluate
 ---@return glnn.RowReader<glnn.Array>
 local function open_numbers(value, evaluate)
-  if not is(value, "decode") then
-    local whole = evaluate(value)
-    return function(first, count) return rows_of(whole, first, count) end
-  end
+  if not is(value, "decode") then return rows.open(value, evaluate) end
   local read, encoding = open_stored(value, evaluate), encodings.named[value.attributes.encoding]
   return function(first, count) return encodings.decode(encoding, read(first, count), { count, value.shape[2] }) end
 end
@@ -105,19 +94,13 @@ local function from_codes(value, form)
     return array.map("sub", "uint8", numbers, least)
   end
   local function open(evaluate)
-    local codes, zeros = evaluate(form.codes), as_bytes(evaluate(form.zeros))
-    local scales = array.convert(evaluate(form.scales), "float32")
+    local read_codes = rows.open(form.codes, evaluate)
+    local read_scales = rows.open(form.scales, evaluate)
+    local read_zeros = rows.open(form.zeros, evaluate)
     return function(first, count)
-      local bytes = as_bytes(rows_of(codes, first, count))
-      local depth = value.shape[2]
-      return encodings.interleave(
-        encoding,
-        count,
-        depth,
-        bytes,
-        rows_of(scales, first, count),
-        rows_of(zeros, first, count)
-      )
+      local codes, zeros = as_bytes(read_codes(first, count)), as_bytes(read_zeros(first, count))
+      local scales = array.convert(read_scales(first, count), "float32")
+      return encodings.interleave(encoding, count, value.shape[2], codes, scales, zeros)
     end
   end
   return { value = value, encoding = encoding, origin = "quantized", open = open }
@@ -137,6 +120,11 @@ local function float_encoding(value)
   end
   return encodings.of_dtype[value.dtype], false
 end
+
+---Whether float16 holds a constant exactly, because it only rearranges or widens halves.
+---@param value glnn.Value
+---@return boolean
+function matrices.is_of_halves(value) return float_encoding(value) == encodings.named.F16 end
 
 ---Finds the smallest encoding that loses nothing of a constant matrix.
 ---@param value glnn.Value

@@ -143,19 +143,14 @@ end
 function Draft:write(session, prompt)
   local options, constraint = self.options, self.constraint
   local most = math.min(options.max_tokens, session.network.context_length - #prompt)
-  local ids, marked = list.slice(prompt), 0
+  local ids = list.slice(prompt)
   local seed = (options.seed % SEEDS + math.floor(options.seed / SEEDS) % SEEDS * 40503) % SEEDS
   session:forget_seen()
   while not (constraint and constraint:finished()) do
     if #self.ids == most then return self:finish "length" end
-    local logits = session:read(ids)
-    for index = marked + 1, options.repeat_penalty ~= 1 and #ids or 0 do
-      session:mark_seen(ids[index])
-    end
-    marked = #ids
     seed = (seed * 1664525 + 1013904223) % SEEDS
     local settings = { options.temperature, options.top_k, options.top_p, options.min_p, seed, options.repeat_penalty }
-    local id = session:draw(logits, settings, constraint and constraint:mask(most - #self.ids))
+    local id = session:next_token(ids, settings, constraint and constraint:mask(most - #self.ids))
     if list.find(self.stop_ids, id) then break end
     if constraint then constraint:accept(id) end
     table.insert(ids, id)

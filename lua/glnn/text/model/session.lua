@@ -18,6 +18,7 @@ local list = require "glnn.base.list"
 ---@field inputs table<string, glnn.Tensor>
 ---@field ids integer[] # those that the cache holds
 ---@field losses integer # of the context, when they were read
+---@field seen_count integer # of the ids that are marked for the repeat penalty
 ---@field mask? string # the one on the device
 ---@field reply? glnn.Reply # the latest to use it
 local Session = {}
@@ -55,7 +56,8 @@ end
 ---@return glnn.Session
 function Session.new(network)
   local context = network.transformer.context
-  local self = { network = network, context = context, ids = {}, inputs = {}, losses = context:losses() }
+  local self =
+    { network = network, context = context, ids = {}, inputs = {}, seen_count = 0, losses = context:losses() }
   self.runner = network.transformer:runner()
   self.sampler = network.sampler:runner()
   for _, port in ipairs(network.sampler.inputs) do
@@ -99,13 +101,6 @@ function Session:keep(count) self.ids = list.slice(self.ids, 1, count) end
 ---@param ids integer[]
 ---@return glnn.Tensor # the logits of the token after it
 function Session:read(ids)
-  local losses = self.context:losses()
-  if losses ~= self.losses then
-    -- A reset of the device took the cache with it.
-    self.losses = losses
-    self.mask = nil
-    self:keep(0)
-  end
   local shared = 0
   while shared < #ids - 1 and self.ids[shared + 1] == ids[shared + 1] do
     shared = shared + 1
@@ -121,25 +116,48 @@ end
 
 local FLOAT_ONE = "\0\0\128\63"
 
----Marks a token for the repeat penalty.
----@param id integer
-function Session:mark_seen(id) self.inputs.seen:buffer():write(FLOAT_ONE, 4 * id) end
+---Starts a new text, for the repeat penalty.
+function Session:forget_seen()
+  self.inputs.seen:buffer():fill()
+  self.seen_count = 0
+end
 
-function Session:forget_seen() self.inputs.seen:buffer():fill() end
-
----@param logits glnn.Tensor
----@param settings number[] # temperature, top k, top p, min p, seed and repeat penalty
----@param mask? string # a bit for each token; by default all are allowed
+---@param ids integer[]
+---@param settings number[]
+---@param mask? string
 ---@return integer id
-function Session:draw(logits, settings, mask)
-  local allowed = self.inputs.allowed:buffer()
+function Session:draw(ids, settings, mask)
+  self.sampler:bind("logits", self:read(ids))
+  local seen, allowed = self.inputs.seen:buffer(), self.inputs.allowed:buffer()
+  local penalty = settings[#settings]
+  for index = self.seen_count + 1, penalty ~= 1 and #ids or 0 do
+    seen:write(FLOAT_ONE, 4 * ids[index])
+    self.seen_count = index
+  end
   mask = mask or ("\255"):rep(allowed:size())
   if mask ~= self.mask then allowed:write(mask) end
   self.mask = mask
   self.inputs.settings:write(settings)
-  self.sampler:bind("logits", logits)
   self.sampler:execute()
   return jobs.read(self.sampler:output())[1]
+end
+
+---Draws the token after a text. A reset of the device takes the cache with it, and the text is then read again.
+---@param ids integer[]
+---@param settings number[] # temperature, top k, top p, min p, seed and repeat penalty
+---@param mask? string # a bit for each token; by default all are allowed
+---@return integer id
+function Session:next_token(ids, settings, mask)
+  while true do
+    if self.losses ~= self.context:losses() then
+      self.losses = self.context:losses()
+      self.mask = nil
+      self:keep(0)
+      self:forget_seen()
+    end
+    local succeeded, result = pcall(self.draw, self, ids, settings, mask)
+    if self.losses == self.context:losses() then return succeeded and result or error(result, 0) end
+  end
 end
 
 ---Makes the plans for a prompt and for a token now, so that no reply waits for them.
