@@ -113,6 +113,14 @@ describe("attention", function()
     expect.near({ { { 0.5 } } }, mixed, 1e-4)
   end)
 
+  it("is saved", function()
+    local path, x = os.tmpname(), glnn.randn { 2, 5, 4 }
+    finally(function() os.remove(path) end)
+    local options = { is_causal = true, window = 2 }
+    glnn.compile(function(q) return q:scaled_dot_product_attention(q, q, options) end, { { 2, -1, 4 } }):save(path)
+    expect.near(attend(x, x, x, options), glnn.load(path)(x), 1e-4)
+  end)
+
   it("refuses options that do not fit", function()
     local x = glnn.zeros { 3, 2, 4 }
     local function refuses(options, text, key)
