@@ -19,6 +19,7 @@ local UNMIXED = { { 1, 0, 0, 0 }, { 0, 1, 0, 0 }, { 0, 0, 1, 0 }, { 0, 0, 0, 1 }
 ---@field content integer[]
 ---@field mixing number[][]
 ---@field border number[]
+---@field first_row? integer # of the texture, where a band of it is drawn
 
 ---A view of batch x height x width x channels, or a texture.
 ---@class glnn.PictureSide
@@ -82,6 +83,7 @@ local function pass(schedule, source, target, how)
       content = how.content,
       mixing = how.mixing,
       border = how.border,
+      first_row = how.first_row or 0,
     },
     bind = source.texture and { picture = { role = "external", memory = source.texture } },
     updates = target.texture and { canvas = { slot = { role = "external", memory = target.texture } } },

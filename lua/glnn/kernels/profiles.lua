@@ -43,6 +43,7 @@ local profiles = {}
 
 local SMALL_TILES = { { 2, 2 }, { 2, 1 }, { 1, 1 } }
 local MEDIUM_TILES = { { 4, 2 }, { 4, 1 }, { 1, 2 } }
+local INTEL_TILES = { { 4, 4 }, { 4, 2 }, { 1, 2 } }
 local LARGE_TILES = { { 8, 4 }, { 8, 2 }, { 1, 4 } }
 
 ---Registers are scarce on phones, and shared memory is no faster than the cache on most of them.
@@ -98,10 +99,7 @@ profiles.named = {
   },
   nvidia = derive(DESKTOP, { group_size = 128, team_size = 32, busy_invocations = 65536 }),
   amd = derive(DESKTOP, { busy_invocations = 32768 }),
-  intel = derive(
-    DESKTOP,
-    { tiles = { { 4, 4 }, { 4, 2 }, { 1, 2 } }, staged_tile = { 4, 4 }, team_size = 16, busy_invocations = 8192 }
-  ),
+  intel = derive(DESKTOP, { tiles = INTEL_TILES, staged_tile = { 4, 4 }, team_size = 16, busy_invocations = 8192 }),
   apple = derive(DESKTOP, { team_size = 32, busy_invocations = 8192 }),
   mali = derive(PHONE, {}),
   adreno = derive(ROOMY, { storage = "texture", group_size = 128 }),

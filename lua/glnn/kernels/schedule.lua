@@ -1,11 +1,13 @@
 -- The steps of a plan while kernels add to them, and the slots that those steps use.
 local accessors = require "glnn.kernels.accessors"
+local caches = require "glnn.device.caches"
 local check = require "glnn.base.check"
 local description = require "glnn.device.description"
 local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local profiles = require "glnn.kernels.profiles"
+local ranges = require "glnn.kernels.ranges"
 local shapes = require "glnn.base.shapes"
 local sizes = require "glnn.base.sizes"
 local storage = require "glnn.device.storage"
@@ -35,7 +37,7 @@ local views = require "glnn.kernels.views"
 ---@class glnn.Schedule
 ---@field steps glnn.Step[]
 ---@field limits table
----@field quirks table<string, boolean>
+---@field context glnn.Context
 ---@field profile glnn.Profile
 ---@field storage "buffer"|"texture"
 ---@field texel_buffers boolean # buffers are read as images
@@ -66,7 +68,7 @@ function Schedule.new(context, options, symbols)
     texel_buffers = texel_buffers,
     buffered = texel_buffers and options.storage ~= "texture",
     limits = info.limits,
-    quirks = description.of(context).quirks,
+    context = context,
     profile = profile,
     storage = options.storage ~= "auto" and options.storage or profile.storage,
     symbols = symbols,
@@ -117,8 +119,7 @@ function Schedule:allocate(shape, format, packed, role)
     role = role or "activation",
   }
   if slot.kind == "buffer" and sizes.less(storage.most_elements(slot, self.limits), slot.elements) then
-    local most = self.limits.storage_bytes
-    errors.unsupported("size: a %s %s tensor is over this device's %d bytes", shapes.format(shape), format, most)
+    slot.oversized = shape
   end
   return views.whole(slot, shape)
 end
@@ -174,6 +175,7 @@ local function declare_views(self, step, launch)
     step.bind[name], bindings = view.slot, bindings + 1
   end
   local function declare(name, view, access)
+    view = ranges.bindable(self, view)
     access.sampled = view.slot.kind == "texture" and not access.writes and (access.sampled or self.profile.sampled)
     access.texels = self.texel_buffers and view.slot.kind == "buffer" and not access.writes
     access.general = self.symbols.kind == "arbitrary"
@@ -240,6 +242,31 @@ local function peels_small_numbers(launch)
   return list.all(counts, function(count) return not sizes.is_open(count) and count < SMALL_NUMBER end)
 end
 
+---Past this many the table of sources starts again.
+local MOST_SOURCES = 256
+
+---Layers share their code, so it is completed once.
+---@type fun(context: glnn.Context): { count: integer, by_code: table<string, string> }
+local sources_of = caches.define(function() return { count = 0, by_code = {} } end)
+
+---Adds the functions that a kernel calls, and packs its uniforms.
+---@param self glnn.Schedule
+---@param prelude string
+---@param body string
+---@return string
+local function complete(self, prelude, body)
+  local sources, code = sources_of(self.context), prelude .. body
+  if sources.by_code[code] then return sources.by_code[code] end
+  if sources.count == MOST_SOURCES then
+    sources.count = 0
+    sources.by_code = {}
+  end
+  local hides_integers = description.of(self.context).quirks.inlined_uniforms
+  sources.by_code[code] = uniforms.pack(prelude .. template.functions(body) .. body, hides_integers)
+  sources.count = sources.count + 1
+  return sources.by_code[code]
+end
+
 ---Adds one dispatch of a kernel.
 ---@param launch glnn.Launch
 function Schedule:launch(launch)
@@ -266,12 +293,13 @@ function Schedule:launch(launch)
     template.render(launch.kernel, parameters),
     template.render("common/main", {}),
   }
-  step.source = uniforms.pack(prelude .. template.functions(body) .. body, self.quirks.inlined_uniforms)
+  step.source = complete(self, prelude, body)
   self:add(step)
 end
 
 ---@param step glnn.Step
 function Schedule:add(step)
+  ranges.check(self, step)
   step.layer, step.loop = self.layer, self.loop
   self.steps[#self.steps + 1] = step
 end

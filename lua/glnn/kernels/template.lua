@@ -71,7 +71,7 @@ end
 function template.functions(code)
   local seen, definitions = {}, {}
   local function visit(text)
-    for name in text:gmatch("([%w_]+)%(") do
+    for name in text:gmatch("%f[%w_]([%w_]+)%(") do
       if shaders["functions/" .. name] and not seen[name] then
         seen[name] = true
         local definition = template.render("functions/" .. name, {})

@@ -35,10 +35,13 @@ local function unpacked(type_name, first, zero)
   return ("%s(%s)"):format(type_name, table.concat(components, ", "))
 end
 
+---Each uniform becomes a variable that main fills before it branches: inside a branch or a loop, llvmpipe would read a
+---uniform lane by lane at every use.
 ---@param code string
----@param zero string
+---@param hides_integers boolean # they gain a zero that no compiler can see through, for the quirk `inlined_uniforms`
 ---@return string
-local function pack(code, zero)
+function uniforms.pack(code, hides_integers)
+  local zero = hides_integers and " + int(gl_WorkGroupID.z)" or ""
   local counts, names, statements, words = count_words(code), {}, {}, 0
   code = code:gsub("\nuniform (%w+) ([%w_]+);", function(type_name, name)
     if not WIDTHS[type_name] then return nil end
@@ -49,22 +52,6 @@ local function pack(code, zero)
     return ("\n%s %s;"):format(type_name, name)
   end)
   return code .. DEFINITION:format(table.concat(names, " "), math.ceil(words / 4), table.concat(statements))
-end
-
----Layers share their code, so it is packed once for as long as the collector leaves the result.
----@type table<string, { source: string }>
-local recent = setmetatable({}, { __mode = "v" })
-
----Each uniform becomes a variable that main fills before it branches: inside a branch or a loop, llvmpipe would read a
----uniform lane by lane at every use.
----@param code string
----@param hides_integers boolean # they gain a zero that no compiler can see through, for the quirk `inlined_uniforms`
----@return string
-function uniforms.pack(code, hides_integers)
-  local zero = hides_integers and " + int(gl_WorkGroupID.z)" or ""
-  local packed = recent[zero .. code] or { source = pack(code, zero) }
-  recent[zero .. code] = packed
-  return packed.source
 end
 
 return uniforms
