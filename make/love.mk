@@ -22,7 +22,7 @@ love-archives: $(LOVE_MODEL)
 	cp -R $(LOVE_GAME) lua/glnn $(BUILD)/game
 	cp $(GENERATED_MODULES) $(BUILD)/game/glnn
 	cd $(BUILD)/game && zip -qr ../game.love . && mv main.lua game.lua
-	cp spec/love/*.lua $(BUILD)/game
+	cp -R spec/love/*.lua spec/fixtures/language_models/llama $(BUILD)/game
 	cd $(BUILD)/game && zip -qr ../game_spec.love .
 endif
 

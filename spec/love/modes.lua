@@ -65,6 +65,23 @@ runner:output():write(glnn.zeros_like(expected))
 finish(runner, 0, change_mode)
 same("a run stepped across setMode", expected, runner:output())
 
+local llm = glnn.job(function() return glnn.text.load(glnn.love.path "llama", { kernels = { tile = { 2, 1 } } }) end)
+finish(llm, 0.001, change_mode)
+local PROMPT, GREEDY = { 3, 17, 29 }, { max_tokens = 8, temperature = 0 }
+local function ids_of(reply) return table.concat(select(2, reply:result()).ids, " ") end
+local said = ids_of(llm:result():start(PROMPT, GREEDY))
+
+-- The window changes in the middle of a token, well into the reply.
+local function check_reply(change)
+  local reply = llm:result():start(PROMPT, GREEDY)
+  while #reply.ids < 3 do
+    assert(not reply:step(0), "the reply ended early")
+  end
+  finish(reply, 0, change)
+  assert(ids_of(reply) == said, ("a reply was %s, not %s"):format(ids_of(reply), said))
+end
+check_reply(change_mode)
+
 love.window.updateMode(220, 200, {})
 local restoring = glnn.love.restore_async()
 repeat
@@ -73,12 +90,12 @@ assert(restoring.progress == 1 and glnn.love.context():restore(0) == 0)
 check_everything("after updateMode")
 
 if not glnn.love.shares_textures() then return end
-assert(#replacements == 6 and not require("glnn.base.list").find(replacements, true), "setMode lost something")
+assert(#replacements == 10 and not require("glnn.base.list").find(replacements, true), "setMode lost something")
 
 computed = input * 3
 lose_window()
 check_everything("after a loss")
-assert(replacements[7] == true, "the game was not told")
+assert(replacements[11] == true, "the game was not told")
 refuses("compute them again", computed.totable, computed)
 refuses("compute them again", computed.relu, computed)
 same("a lost tensor, written", input, computed:write(input))

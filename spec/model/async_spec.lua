@@ -94,6 +94,7 @@ describe("loading in a job", function()
       { array.view, a, { 173, 903 }, { 1, 173 }, 0 },
       { array.view, a, { 300, 519 }, { -519, 1 }, 300 * 519 },
       { array.pad, a, { 0, 0, 1, 0 }, { 0, 0, 0, 3 }, 7 },
+      { array.reduce, "max", a, 2 },
       { array.convert, a, "int8" },
       { array.clamp_to_half, a },
     } do

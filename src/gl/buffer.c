@@ -23,10 +23,12 @@ static const glnn_class view_class = {.size = sizeof(glnn_buffer), .tally = GLNN
 
 static bool allocate(glnn_buffer *buffer, const void *bytes, bool mapped, glnn_error *error) {
   glnn_context *context = buffer->object.context;
-  GLsizeiptr reach = (GLsizeiptr)buffer->reach;
+  /* llvmpipe compiles a program again for each mix of buffer images whose sizes are and are not powers of two. */
+  bool is_power_of_two = (buffer->reach & (buffer->reach - 1)) == 0;
+  GLsizeiptr reach = (GLsizeiptr)buffer->reach + (context->features.software && is_power_of_two ? 80 : 0);
   char *padded = NULL;
-  if (bytes == NULL || buffer->size < buffer->reach) {
-    padded = calloc(buffer->reach, 1);
+  if (bytes == NULL || buffer->size < (size_t)reach) {
+    padded = calloc((size_t)reach, 1);
     context->out_of_memory = padded == NULL;
     if (padded == NULL) return glnn_fail(error, "out of memory");
     if (bytes != NULL) memcpy(padded, bytes, buffer->size);

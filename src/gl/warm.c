@@ -41,11 +41,11 @@ static GLuint bind_stand_in(glnn_context *context, const glnn_slot *slot, glnn_t
 }
 
 static size_t largest_block(const glnn_program *program) {
-  size_t size = 48; /* as with textures, most buffers read as images are no power of two */
+  size_t size = 16;
   for (size_t i = 0; i < program->slot_count; i++) {
     if (program->slots[i].size > size) size = program->slots[i].size;
   }
-  return size;
+  return (size + 47) / 48 * 48; /* no power of two, as no buffer of ours is where that matters */
 }
 
 /* A direct dispatch of no groups never reaches the driver's compiler; an indirect one does. */

@@ -11,7 +11,7 @@ local paced = {}
 local PIECE_ELEMENTS = 2 ^ 16
 
 ---Joining the pieces is one copy, which cannot be cut.
-local JOINED_BYTES_A_SECOND = 1e9
+local JOINED_BYTES_A_SECOND = 4e8
 
 ---The axis to cut a result along, if it is worth cutting.
 ---@param shape integer[]
@@ -29,12 +29,13 @@ end
 ---@return glnn.Array
 local function in_pieces(shape, axis, make)
   local step = math.max(math.floor(PIECE_ELEMENTS / shapes.count(shape, axis + 1)), 1)
-  local pieces = {}
+  local pieces, bytes = {}, 0
   for first = 0, shape[axis] - 1, step do
     jobs.checkpoint()
     pieces[#pieces + 1] = make(first, math.min(step, shape[axis] - first))
+    bytes = bytes + #pieces[#pieces].bytes
   end
-  jobs.make_room(shapes.count(shape) * native.item_size(pieces[1].dtype) / JOINED_BYTES_A_SECOND)
+  jobs.make_room(bytes / JOINED_BYTES_A_SECOND)
   return native.concat(pieces, axis)
 end
 
@@ -98,6 +99,18 @@ function paced.pad(a, before, after, value)
     axis,
     function(first, count) return native.pad(part(a, axis, first, count), before, after, value) end
   )
+end
+
+---Only the least and the greatest are cut, since a sum depends on the order of its terms.
+---@param name "sum"|"prod"|"min"|"max"
+---@param a glnn.Array
+---@param axis integer
+---@return glnn.Array
+function paced.reduce(name, a, axis)
+  local is_cut = (name == "min" or name == "max") and has_budget() and axis_to_cut(a.shape) == axis
+  if not is_cut then return native.reduce(name, a, axis) end
+  local function reduce_part(first, count) return native.reduce(name, part(a, axis, first, count), axis) end
+  return native.reduce(name, in_pieces(a.shape, axis, reduce_part), axis)
 end
 
 ---@param name string
