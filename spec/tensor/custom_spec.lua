@@ -168,7 +168,10 @@ describe("glnn.kernel", function()
     }
     local x = glnn.tensor { { -1, 3, 5 }, { 7, -9, 11 }, { 1, 1, 1 } }
     local model = glnn.compile(split, { x })
-    for _, run in ipairs { split, model, model } do
+    local path = os.tmpname()
+    finally(function() os.remove(path) end)
+    model:save(path)
+    for _, run in ipairs { split, model, model, glnn.load(path) } do
       local halves, signs = run(x)
       assert.same({ { -0.5, 1.5, 2.5 }, { 3.5, -4.5, 5.5 }, { 0.5, 0.5, 0.5 } }, halves:totable())
       assert.same({ 2 * 16777217, 0, 7 * 16777217 }, signs:totable())
