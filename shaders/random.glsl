@@ -18,9 +18,9 @@ void run(int id) {
   int slice = peel(id, slices);
 #if normal
   // Box and Muller's transform.
-  vec2 radii = sqrt(max(-2.0 * log(1.0 - shares.xy), 0.0));
-  vec2 angles = 6.28318531 * (shares.zw - 0.5);
-  finish(id, slice, vec4(radii * cos(angles), radii * sin(angles)));
+  vec4 radii = sqrt(-2.0 * guarded_log(1.0 - shares.xyxy));
+  vec4 angles = 6.28318531 * (shares.zwzw - 0.5);
+  finish(id, slice, radii * sine(angles + vec2(1.57079633, 0.0).xxyy, 0.0));
 #else
   finish(id, slice, shares);
 #endif

@@ -19,6 +19,17 @@ describe("glnn.doctor", function()
     assert.equal(#parts, parts[1])
   end)
 
+  it("runs every kernel", function()
+    local ran = { poison = true } -- only for debugging
+    for _, check in ipairs(report.checks) do
+      for _, kernel in ipairs(check.kernels) do
+        ran[kernel] = true
+      end
+    end
+    local function is_missed(name) return not name:find "/" and not ran[name] end
+    assert.same({}, list.filter(list.keys(require "glnn.shaders"), is_missed), "give it a case in doctor/cases.lua")
+  end)
+
   it("answers every probe", function()
     assert.same({}, list.filter(report.probes, function(probe) return probe.value == nil end))
     if os.getenv "EXPECT_INEXACT" then assert.is_true(report.probes[2].value > 0) end

@@ -69,6 +69,25 @@ return {
     ways = { split = { kernels = { busy_invocations = 65536 } } },
   },
   {
+    name = "8-bit activations",
+    inputs = { { 1, 8, 9, 7 } },
+    constants = { { 8, 1, 3, 3 } },
+    body = function(x, weights)
+      local grid = { scale = 1 / 64, zero_point = 128 }
+      return glnn.dequantize(glnn.quantize(x, grid), grid):conv2d(weights, nil, { groups = 8 })
+    end,
+  },
+  {
+    name = "encoded weights",
+    inputs = { { 1, 96 }, { 19, 96 }, { 7 } },
+    constants = { { 37, 96 } },
+    body = function(vector, matrix, places, weights)
+      local bytes, nibbles = glnn.encode(weights, "Q8_0"), glnn.encode(weights, "Q4_0")
+      local rows = whole_numbers(places, 32):int():embedding(bytes)
+      return glnn.concat { vector:linear(nibbles), glnn.concat({ matrix, rows }):linear(bytes) }
+    end,
+  },
+  {
     name = "convolution",
     inputs = { { 2, 9, 19, 21 } },
     constants = { { 11, 9, 3, 3 }, { 11 } },
@@ -124,6 +143,28 @@ return {
     name = "attention",
     inputs = { { 1, 2, 19, 16 }, { 1, 2, 37, 16 }, { 1, 2, 37, 16 } },
     body = function(query, key, value) return (4 * query):scaled_dot_product_attention(key, value) end,
+  },
+  {
+    name = "loops and writes in place",
+    inputs = { { 9, 7 }, { 7 } },
+    body = function(rows, first)
+      local function turn(carried, items)
+        local state = (carried[1] + items[1]):tanh()
+        return { state }, { state }
+      end
+      local _, stacked = glnn.scan(turn, { initial = { first }, inputs = { rows } })
+      return stacked[1]:put(1, 4, first:unsqueeze(1))
+    end,
+  },
+  {
+    name = "random numbers",
+    inputs = { { 335 } },
+    body = function(x) return x + glnn.randn { 335 } end,
+  },
+  {
+    name = "sampling tokens",
+    inputs = { { 5, 1301 } },
+    body = function(x) return (8 * x):sample { temperature = 0.8, top_k = 40, top_p = 0.9, seed = 1 } end,
   },
   {
     name = "pictures",

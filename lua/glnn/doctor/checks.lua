@@ -49,6 +49,8 @@ function checks.run(case, options)
   end
   local inputs, constants = list.map(case.inputs, filled), list.map(case.constants or {}, filled)
   local function body(...) return case.body(list.unpack(list.join({ ... }, constants))) end
+  options = list.copy(options or {})
+  options.seed = 1
   local model = glnn.compile(body, inputs, options)
   local result, kernels = digest(model(list.unpack(inputs))), {}
   for _, row in ipairs(model:profile(list.unpack(inputs))) do
