@@ -87,7 +87,8 @@ function division.quotient(a, b)
   end
   ---@cast b integer
   if not is_open(a) then return math.floor(a / b) end
-  if b <= 0 then return division.quotient(-a, assert(b < 0 and -b, "a size is divided by zero")) end
+  assert(b ~= 0, "a size is divided by zero")
+  if b < 0 then return division.quotient(-a, -b) end
   if b == 1 then return a end
   local divisor, divided, others = expressions.term(math.floor(b), {}), {}, {}
   for _, term in ipairs(a.terms) do

@@ -46,6 +46,7 @@ local expressions = {}
 
 ---@alias glnn.Size integer|glnn.OpenSize
 
+---@type table<string, any>
 local metatable = { __name = "glnn.OpenSize" }
 expressions.metatable = metatable
 
@@ -118,7 +119,7 @@ function expressions.sum(symbols, constant, given)
     local made = { symbols = symbols, constant = constant, terms = terms, low = -math.huge, high = math.huge }
     local is_atom = constant == 0 and #terms == 1 and terms[1].coefficient == 1 and #terms[1].atoms == 1
     made.atom = is_atom and terms[1].atoms[1] or nil
-    made.present = is_atom and made.atom.present or total(constant, terms, present_value)
+    made.present = is_atom and terms[1].atoms[1].present or total(constant, terms, present_value)
     made.known = { key = key, products = {} }
     symbols.interned[key] = setmetatable(made, metatable)
   end

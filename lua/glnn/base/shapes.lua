@@ -46,8 +46,7 @@ function shapes.check_limits(what, shape)
   local count = 1.0
   for _, size in ipairs(shape) do
     -- A saved graph needs no guard for this: it is checked again wherever it runs.
-    local is_saved = sizes.is_open(size) and size.symbols.kind == "separate"
-    count = count * sizes.max(is_saved and size.present or size, 1)
+    count = count * sizes.max(sizes.is_being_saved(size) and sizes.present(size) or size, 1)
   end
   if sizes.less(shapes.MOST_ELEMENTS, count) then
     errors.unsupported("size in %s: %s is over %d elements", what, shapes.format(shape), shapes.MOST_ELEMENTS)

@@ -14,6 +14,10 @@ local is_open, metatable = expressions.is_open, expressions.metatable
 ---@return boolean
 function sizes.is_open(size) return is_open(size) end
 
+---@param size any
+---@return boolean
+function sizes.is_being_saved(size) return is_open(size) and size.symbols.kind == "separate" end
+
 ---Whether it is a number or an open size.
 ---@param value any
 ---@return boolean
@@ -311,8 +315,8 @@ local function define(event, name, compute, of_whole)
   local operation = { name = name, compute = compute, real = true }
   metatable[event] = function(a, b)
     if type(b) == "userdata" then return getmetatable(b)[event](a, b) end
-    local are_whole = of_whole and sizes.is_whole(a) and sizes.is_whole(b)
-    return are_whole and of_whole(a, b) or expressions.apply(operation, { a, b })
+    local are_whole = sizes.is_whole(a) and sizes.is_whole(b)
+    return are_whole and of_whole and of_whole(a, b) or expressions.apply(operation, { a, b })
   end
 end
 

@@ -103,7 +103,7 @@ end
 
 ---@param context glnn.Context
 ---@param name string
----@param inputs (glnn.DeviceArray|glnn.Value)[] # the values are constant
+---@param inputs any[] # arrays on the device, and constant values
 ---@param attributes? table
 ---@param uploaded? table<string, glnn.DeviceArray> # keeps constants on the device from call to call
 ---@return glnn.DeviceArray

@@ -7,6 +7,7 @@ local ops = require "glnn.ops"
 local regions = require "glnn.compile.regions"
 local sizes = require "glnn.base.sizes"
 local storage = require "glnn.device.storage"
+local tables = require "glnn.ops.tables"
 local weights = require "glnn.compile.weights"
 
 ---@class glnn.Journal
@@ -41,13 +42,20 @@ function Instance:attach(holder, memory)
   self.memory[holder] = memory
 end
 
+---@param pool glnn.Slot
+---@param elements integer
+---@return glnn.Slot
+local function holding(pool, elements)
+  return { kind = pool.kind, format = pool.format, role = pool.role, elements = elements }
+end
+
 ---Gives a pool room for the present sizes. One that must grow doubles, so that growing sizes seldom allocate.
 ---@param pool glnn.Slot
 function Instance:reserve(pool)
   local context, needed, old = self.plan.context, sizes.evaluate(pool.elements, self.values), self.memory[pool]
   if old and needed <= self.capacity[pool] then return end
   local doubled = old and math.min(2 * self.capacity[pool], storage.most_elements(pool, description.of(context).limits))
-  local grown = { kind = pool.kind, format = pool.format, role = pool.role, elements = math.max(needed, doubled or 0) }
+  local grown = holding(pool, math.max(needed, doubled or 0))
   self:attach(pool, storage.allocate(context, grown))
   self.capacity[pool], self.contents[pool] = grown.elements, nil
   if old then old:close() end
@@ -59,8 +67,7 @@ function Instance:fill_table(slot)
   local attributes = sizes.resolve(value.attributes, self.values)
   local contents = ops.describe(attributes)
   if self.contents[slot] == contents then return end
-  local host = value.operator.fold { attributes = attributes, shape = attributes.shape, dtype = value.dtype }
-  self.memory[slot]:write(weights.pack(assert(host), slot))
+  self.memory[slot]:write(weights.pack(tables.make(value, attributes), slot))
   self.contents[slot] = contents
 end
 
@@ -200,7 +207,7 @@ function Instance:pools() return list.pick(self.memory, self.plan.pools) end
 function Instance:bytes()
   local bytes = 0
   for _, pool in ipairs(self.plan.pools) do
-    bytes = bytes + storage.bytes { kind = pool.kind, format = pool.format, elements = self.capacity[pool] }
+    bytes = bytes + storage.bytes(holding(pool, self.capacity[pool]))
   end
   return bytes
 end

@@ -38,6 +38,16 @@ define(
   end
 )
 
+---The elements of one of these operators' values.
+---@param value glnn.Value
+---@param attributes table # its own, with plain numbers for the open sizes
+---@return glnn.Array
+function tables.make(value, attributes)
+  local closed = list.copy(value)
+  closed.attributes, closed.shape = attributes, attributes.shape
+  return assert(value.operator.fold(closed))
+end
+
 ---@param number glnn.Size|number
 ---@param dtype glnn.Dtype
 ---@return glnn.Value

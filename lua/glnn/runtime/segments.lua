@@ -19,7 +19,7 @@ local tracing = require "glnn.tensor.tracing"
 local segments = {}
 
 ---Tensors by name between segments: constants, and arrays on the device. Ahead of a run they have no buffers.
----@alias glnn.Values table<string, glnn.Contents>
+---@alias glnn.Values table<string, any>
 
 ---Where a run has got to.
 ---@class glnn.Frontier
@@ -40,7 +40,7 @@ local segments = {}
 ---@field inputs glnn.PortKey[]
 ---@field outputs glnn.PortKey[]
 ---@field results { shape: glnn.Size[], dtype: glnn.Dtype }[] # of each output
----@field constants glnn.Values # what later layers need that is known already
+---@field constants table<string, glnn.Value> # what later layers need that is known already
 ---@field operators integer
 
 local INTERRUPTED, PREMATURE = {}, {}
@@ -149,7 +149,16 @@ end
 ---@return glnn.Tracer
 function Tracer.new(engine, frontier, symbols)
   local self = setmetatable({ engine = engine, frontier = frontier, placeholders = {}, contents = {} }, Tracer)
-  self.segment = { position = frontier.position, expects = {}, reads = {}, inputs = {}, outputs = {}, constants = {} }
+  self.segment = {
+    position = frontier.position,
+    expects = {},
+    reads = {},
+    inputs = {},
+    outputs = {},
+    results = {},
+    constants = {},
+    operators = 1,
+  }
   self.traced = { symbols = symbols, inputs = {}, outputs = {}, replaces = {} }
   self.environment = definitions.environment(engine.definition)
 
@@ -171,7 +180,7 @@ end
 ---@param limit integer
 ---@return boolean is_clean # false if the interrupted layer left guards or writes behind
 function Tracer:trace_layers(limit)
-  local all, symbols, states = self.engine.definition.layers, self.traced.symbols, self.scope.states
+  local all, symbols, states = self.engine.definition.layers, self.traced.symbols, assert(self.scope.states)
   for position = self.segment.position, limit - 1 do
     jobs.checkpoint()
     local version, sources, current = symbols.version, #symbols.sources, list.copy(states.current)
@@ -196,7 +205,7 @@ function Tracer:output(key, value)
 end
 
 function Tracer:gather_results()
-  local segment, engine, states = self.segment, self.engine, self.scope.states
+  local segment, engine, states = self.segment, self.engine, assert(self.scope.states)
   for _, name in ipairs(segment.next and engine:live(segment.next) or definitions.names(engine.definition.outputs)) do
     local value = tracing.graph_value(self.environment[name], ("the model's output '%s'"):format(name))
     if segment.next and value.constant then
@@ -229,7 +238,7 @@ function segments.record(engine, frontier, symbols, limit)
   local segment, position = tracer.segment, tracer.segment.position
   local is_clean = tracing.within(tracer.scope, tracer.trace_layers, tracer, limit or #definition.layers + 1)
   if segment.next == position then
-    segment.next, segment.operators = position + 1, 1
+    segment.next = position + 1
     return segment
   end
   if not is_clean then return segments.record(engine, frontier, Symbols.new(symbols.kind), segment.next) end

@@ -35,10 +35,9 @@ local function change_attributes(data, change)
 end
 
 ---A copy of a variant, or of a loop's body, with each number that may vary changed, always in the same order.
----@generic T: table
----@param graph T
+---@param graph table
 ---@param change glnn.NumberChange
----@return T
+---@return table
 local function change_numbers(graph, change)
   local copy = list.copy(graph)
   copy.conditions = graph.conditions

@@ -7,6 +7,7 @@ local ops = require "glnn.ops"
 local segments = require "glnn.runtime.segments"
 local sizes = require "glnn.base.sizes"
 local state = require "glnn.tensor.state"
+local tables = require "glnn.ops.tables"
 
 local recording = {}
 
@@ -104,8 +105,7 @@ function Recorder:node(value, inputs)
     }
   end
   if written.operator == ops.operators.table then
-    local attributes = sizes.replace(written.attributes, sizes.fix)
-    written = ops.constant(assert(written.operator.fold { attributes = attributes, shape = attributes.shape }))
+    written = ops.constant(tables.make(written, sizes.replace(written.attributes, sizes.fix)))
   end
   if not written.operator then
     return { operator = "constant", inputs = {}, attributes = { array = array_number(self.shelf, written) } }

@@ -161,9 +161,11 @@ end
 function create.arange(start, stop, step, options)
   if not sizes.is_size(stop) then
     if not sizes.is_size(start) then check.type("arange: the end", start, "number") end
-    return create.arange(0, start, 1, stop)
+    return create.arange(0, start, 1, stop --[[@as glnn.TensorOptions]])
   end
-  if not sizes.is_size(step) then return create.arange(start, stop, 1, step or options) end
+  if not sizes.is_size(step) then
+    return create.arange(start, stop, 1, step --[[@as glnn.TensorOptions]] or options)
+  end
   local dtype, given = create.options("arange", options)
   start, stop, step = sizes.simplest(start), sizes.simplest(stop), sizes.fix(step)
   if sizes.any_open { start, stop } and step ~= 0 then

@@ -49,7 +49,9 @@ end
 ---@param shape integer[]
 ---@return any[]
 local function broadcast(input, shape)
-  return assert(moved({ operator = ops.operators.expand, inputs = { input }, shape = shape }, 1))
+  local expanded = ops.leaf(shape, input.dtype)
+  expanded.operator, expanded.inputs = ops.operators.expand, { input }
+  return assert(moved(expanded, 1))
 end
 
 ---@param value glnn.Value

@@ -25,7 +25,7 @@ function promotion.common_dtype(what, operands, first, last)
     dtype = value and dtypes.common(dtype or value.dtype, value.dtype) or dtype
   end
   for index = first, last do
-    local number = operands[index]
+    local number = operands[index] --[[@as number]]
     if sizes.is_size(number) then
       local facts = dtypes.facts[dtype or "float32"]
       if not dtype or not facts.float and not sizes.is_whole(number) then

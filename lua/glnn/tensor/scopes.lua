@@ -36,7 +36,9 @@ function scopes.current()
   for index = #entries, 1, -1 do
     local entry = entries[index]
     local owner = entry and entry.thread
-    if owner == thread then return entry.scope or nil end
+    if owner == thread then
+      return entry.scope --[[@as glnn.Scope]] or nil
+    end
     local is_waiting = owner == true or owner and coroutine.status(owner --[[@as thread]]) == "normal"
     inherited = inherited or is_waiting and entry
   end

@@ -125,7 +125,8 @@ function State:write(source, axis, position)
     own_tensor(self, given.context):write(source, axis, position)
     return
   end
-  values.current[self] = axis and self:read():put(axis, position, source) or source:to(self.dtype):reshape(self.shape)
+  values.current[self] = axis and self:read():put(axis, position --[[@as integer]], source)
+    or source:to(self.dtype):reshape(self.shape)
   if not list.find(values.written, self) then values.written[#values.written + 1] = self end
 end
 

@@ -93,10 +93,11 @@ end
 
 ---Refuses a placeholder, or has its model run this layer between two segments.
 ---@param what string
+---@return any # never
 function tracing.demand_contents(what)
   local scope = scopes.current()
   if scope and scope.interrupt then scope.interrupt() end
-  errors.raise(
+  return errors.raise(
     "%s needs a tensor's value, but glnn.compile calls your function with placeholders, which have only a shape and a "
       .. "dtype; keep values as tensors, and choose between them with where",
     what
@@ -122,8 +123,8 @@ function tracing.read(tensor, what)
   local value = class.value(tensor, what)
   check_origin(value)
   if value.buffer then return arrays.download(value) end
-  if value.scope then value = known.as_constant(value, value.scope) or tracing.demand_contents(what) end
-  return value.array or compile.evaluate(value, present_context())
+  local constant = not value.scope and value or known.as_constant(value, value.scope) or tracing.demand_contents(what)
+  return constant.array or compile.evaluate(constant, present_context())
 end
 
 ---A tensor's elements in a flat list, as sizes that stay open where they follow from open ones or from data.

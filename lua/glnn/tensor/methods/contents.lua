@@ -98,7 +98,9 @@ end
 ---@return glnn.Tensor self
 function Tensor:write(source, axis, position)
   local value = real_value(self, "write")
-  if axis ~= nil then return Tensor.write(self, self:put(axis, position, source)) end
+  if axis ~= nil then
+    return Tensor.write(self, self:put(axis, position --[[@as integer]], source --[[@as table]]))
+  end
   local given = contents_for(value, source)
   local flat = not given.buffer and list.equal(given.shape, { shapes.count(value.shape) })
   if not flat and not list.equal(given.shape, value.shape) then

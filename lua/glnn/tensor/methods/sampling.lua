@@ -45,6 +45,7 @@ end
 ---@return glnn.Tensor # the samples' shape x channels
 function sampling.read(images, image, taps, combine)
   local pixels = images:movedim(2, -1):flatten(1, -2)
+  ---@param row any
   local function read_from(axis, row, weight)
     if axis > #taps then return addressing.take(pixels, row, 1) * weight:unsqueeze(-1) end
     local size, result = images:open_size(axis + 2), nil

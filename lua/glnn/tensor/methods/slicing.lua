@@ -69,7 +69,7 @@ function Tensor:slice(axis, first, last, step)
   step = check.whole("slice: the step", step or 1)
   if step == 0 then errors.raise("slice: the step cannot be 0") end
   first = position("slice", first or (step > 0 and 1 or -1), size)
-  last = sizes.equal(last, 0) and 0 or position("slice", last or (step > 0 and -1 or 1), size)
+  last = last and sizes.equal(last, 0) and 0 or position("slice", last or (step > 0 and -1 or 1), size)
   first = step > 0 and sizes.max(first, 1) or sizes.min(first, size)
   last = step > 0 and sizes.min(last, size) or sizes.max(last, 1)
   return slicing.run(self, axis, first - 1, sizes.max(sizes.quotient(last - first, step) + 1, 0), step)
@@ -255,7 +255,13 @@ function Tensor:put(axis, place, part)
       )
     end
   end
-  return tracing.apply("put", { self, part, start or create.numbers({ place }, "int32", {}) }, { axis = axis })
+  return tracing.apply("put", {
+    self,
+    part,
+    start or create.numbers({
+      place --[[@as integer]],
+    }, "int32", {}),
+  }, { axis = axis })
 end
 
 local function fold_back(place, period, turn)
