@@ -7,7 +7,7 @@ HOST_LIBS = -lopengl32 -lgdi32
 else
 HOST_LIBS = -lEGL -lGLX -lX11
 endif
-THREADS = $(BUILD)/src/platform/$(SYSTEM)/thread.o
+THREADS = $(BUILD)/src/platform/$(SYSTEM)/thread.o $(BUILD)/src/platform/$(SYSTEM)/system.o
 
 # Each linked function that the double defines a stand-in for is sent there by the linker.
 $(DOUBLES)/driver.$(SO): $(DOUBLES)/driver.o $(DOUBLES)/$(SYSTEM)/platform.o $$(call objects,core formats)

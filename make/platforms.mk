@@ -6,7 +6,10 @@ test-windows:
 	@$(MAKE) bundle PLATFORMS=windows-x86_64
 	@$(foreach interpreter,$(INTERPRETERS),$(call cross_make,windows-x86_64,$(interpreter)) -s -j$(JOBS) portable-doubles \
 	  $(CROSS)/wine-$(interpreter)/lfs.dll &&) true
-	@$(TEST_ENVIRONMENT) INTERPRETERS="$(INTERPRETERS)" xvfb-run -a spec/platforms/windows/check.sh $(WINDOWS_SPECS)
+	@rm -f $(CROSS)/windows-x86_64/glnn/*.dll # they may be for the other interpreter
+	@$(call cross_make,windows-x86_64,$(firstword $(INTERPRETERS))) -s install-modules MODULES="$(BUNDLED_MODULES)" \
+	  DESTDIR= LUADIR=$(CROSS)/installed CMODDIR=$(CROSS)/installed
+	@$(TEST_ENVIRONMENT) VERSION=$(VERSION) INTERPRETERS="$(INTERPRETERS)" xvfb-run -a spec/platforms/windows/check.sh $(WINDOWS_SPECS)
 
 $(CROSS)/wine-%/lfs.dll: $(SOURCES_READY)
 	$(MINGW)gcc -O1 -s -w -shared -I$(SOURCES)/$*/src $(SOURCES)/lua-filesystem/src/lfs.c $($*_DLL) -o $@

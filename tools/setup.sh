@@ -27,7 +27,7 @@ packages_for() {
     test-drivers) echo "$specs $drivers" ;;
     test-rock) echo "$luajit luarocks git zip unzip" ;;
     bundle) echo "$bundles" ;;
-    test-windows) echo "$specs $bundles $display wine wine64 libgl1 libglx-mesa0" ;;
+    test-windows) echo "$specs $bundles $display unzip wine wine64 libgl1 libglx-mesa0" ;;
     test-bundles) echo "$bundles $display $luajit love unzip qemu-user" ;;
     check-compilers) echo "qemu-user python3-mako libdrm-dev xz-utils debian-archive-keyring" ;;
     fuzz*) echo "clang libclang-rt-dev" ;;

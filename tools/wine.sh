@@ -1,7 +1,7 @@
 #!/bin/bash
 # Usage: INTERPRETER=lua5.4|luajit tools/wine.sh ARGUMENT...
 # The Windows interpreter under Wine, with the Windows bundle and busted. `make test-windows` builds them, and starts
-# the X server that it needs.
+# the X server that it needs. With BARE=1, glnn is left for the script to find.
 set -euo pipefail
 
 cross=$PWD/build/cross
@@ -10,4 +10,5 @@ export WINEPREFIX=$cross/wine WINEDEBUG=-all WINEDLLOVERRIDES="mscoree,mshtml,wi
 export WINEPATH=Z:$cross/wine-$INTERPRETER GLNN_BUNDLE=Z:$build/bundle LUA_INIT=@spec/platforms/windows/prepare.lua
 export LUA_PATH="./?.lua;/usr/share/lua/5.1/?.lua;/usr/share/lua/5.1/?/init.lua"
 export LUA_CPATH="$build/?.dll;$cross/wine-$INTERPRETER/?.dll"
-exec timeout 900 wine "$cross/wine-$INTERPRETER/$INTERPRETER.exe" "$@"
+if [[ -n ${BARE:-} ]]; then unset LUA_INIT; fi
+exec timeout --foreground 900 wine "$cross/wine-$INTERPRETER/$INTERPRETER.exe" "$@"

@@ -2,7 +2,10 @@
 #include <lualib.h>
 #include <stdio.h>
 #include <string.h>
-#ifndef _WIN32
+#include <time.h>
+#ifdef _WIN32
+#include <windows.h>
+#else
 #include <sys/wait.h>
 #include <unistd.h>
 #endif
@@ -72,6 +75,18 @@ static int run_forked(lua_State *L) {
 #endif
 }
 
+/* process.cpu_time(): what os.clock gives everywhere but on Windows. */
+static int cpu_time(lua_State *L) {
+#ifdef _WIN32
+  FILETIME unused, user;
+  GetProcessTimes(GetCurrentProcess(), &unused, &unused, &unused, &user);
+  lua_pushnumber(L, (user.dwHighDateTime * 0x1p32 + user.dwLowDateTime) * 1e-7);
+#else
+  lua_pushnumber(L, (double)clock() / CLOCKS_PER_SEC);
+#endif
+  return 1;
+}
+
 static int peek(lua_State *L) {
   lua_pushlstring(L, lua_touserdata(L, 1), (size_t)luaL_checkinteger(L, 2));
   return 1;
@@ -107,7 +122,8 @@ static int data(lua_State *L) {
 
 GLNN_EXPORT int luaopen_spec_double_process(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"threads", threads}, {"fork", run_forked}, {"peek", peek}, {"poke", poke}, {"data", data}, {NULL, NULL},
+      {"threads", threads}, {"fork", run_forked},   {"peek", peek}, {"poke", poke},
+      {"data", data},       {"cpu_time", cpu_time}, {NULL, NULL},
   };
   luaL_newlib(L, functions);
   return 1;

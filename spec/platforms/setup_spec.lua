@@ -17,10 +17,8 @@ describe("glnn", function()
   end)
 
   it("loads where there is no driver, and says what is missing", function()
-    local environment, reason = "DISPLAY=", "Windows has no OpenGL driver here"
-    if not files.windows then
-      environment, reason = "LD_LIBRARY_PATH=" .. scratch { ["libEGL.so.1"] = "" }, "libEGL.so.1 cannot be loaded"
-    end
+    if files.windows then return pending "under Wine, check.sh takes the driver away" end
+    local environment, reason = "LD_LIBRARY_PATH=" .. scratch { ["libEGL.so.1"] = "" }, "libEGL.so.1 cannot be loaded"
     local source = [[
       local glnn = require "glnn"
       print(#glnn.devices(), require("glnn.core").bound_texture(), glnn.available())
@@ -34,7 +32,7 @@ describe("glnn", function()
 
   it("refuses a driver that is too old, and a host's context that is, which a game can ask about first", function()
     if not glnn.default_context():info().version:find "Mesa" then return pending "only Mesa can pose as older" end
-    if files.windows then return pending "Wine's driver does not see a Windows process's variables" end
+    if files.windows then return pending "under Wine, check.sh makes the driver older" end
     local old = "MESA_GLES_VERSION_OVERRIDE=3.0 MESA_GL_VERSION_OVERRIDE=4.1"
       .. " MESA_EXTENSION_OVERRIDE=-GL_ARB_ES3_1_compatibility"
     local source = [[

@@ -73,7 +73,10 @@ end
 
 local preload, folder, platform = find_core()
 preload()
-folder = require("glnn.core").store.real_path(folder) .. "/" -- the working folder may change before the rest load
+
+-- The working folder may change before the rest load. Only Lua 5.4 on Windows cannot take every path back as UTF-8.
+local absolute = require("glnn.core").store.real_path(folder) .. "/"
+if jit or not windows or not absolute:find "[\128-\255]" then folder = absolute end
 
 for module in MODULES:gmatch "%S+" do
   package.preload["glnn." .. module] = function()

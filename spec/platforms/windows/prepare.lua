@@ -4,6 +4,8 @@ local glnn = dofile(os.getenv "GLNN_BUNDLE" .. "/glnn.lua")
 package.loaded.system = { gettime = glnn.clock, monotime = glnn.clock, sleep = function() end }
 package.loaded.term = { isatty = function() return false end }
 
+os.clock = require("spec.double.process").cpu_time -- luacheck: ignore 122
+
 -- Lua's own names are at the root of the drive.
 local unique_name = os.tmpname
 function os.tmpname() -- luacheck: ignore 122

@@ -73,4 +73,10 @@ static void destroy(const glnn_native *native) { glx.destroy_context(native->dis
 static glnn_function look_up(const char *name) { return glx.look_up(name); }
 
 static const glnn_window_system glx_system = {true, current, make_current, share, destroy, look_up};
-const glnn_window_system *const glnn_other_system = &glx_system;
+
+#ifdef __ANDROID__
+enum { EXISTS = false };
+#else
+enum { EXISTS = true };
+#endif
+const glnn_window_system *const glnn_other_system = EXISTS ? &glx_system : NULL;
