@@ -69,6 +69,13 @@ return {
     ways = { split = { kernels = { busy_invocations = 65536 } } },
   },
   {
+    name = "small dense layers",
+    inputs = { { 3, 21 } },
+    constants = { { 21, 17 }, { 17, 5 } },
+    body = function(x, first, second) return x:matmul(first):tanh():matmul(second) end,
+    ways = { desktop = { kernels = { profile = "amd" } } },
+  },
+  {
     name = "8-bit activations",
     inputs = { { 1, 8, 9, 7 } },
     constants = { { 8, 1, 3, 3 } },

@@ -58,7 +58,8 @@ end
 ---@param probe glnn.DoctorProbe
 local function run_probe(probe)
   local succeeded, value = pcall(probe.measure)
-  if not succeeded or value == math.huge then return { name = probe.name, problem = tostring(value) } end
+  local is_finite = value == value and value ~= math.huge
+  if not (succeeded and is_finite) then return { name = probe.name, problem = tostring(value) } end
   return { name = probe.name, value = value }
 end
 

@@ -33,6 +33,7 @@ local function largest_error(expression, exact, unit, x)
   for index, result in ipairs(evaluate(expression, x, y)) do
     local wanted = exact(xs[index], ys[index])
     local difference = math.abs(result - wanted)
+    if difference ~= difference then return difference end
     largest = math.max(largest, unit and unit(difference, wanted) or difference)
   end
   return largest
