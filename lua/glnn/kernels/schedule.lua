@@ -60,7 +60,7 @@ function Schedule.new(context, options, symbols)
   local info = description.of(context)
   local profile = profiles.for_device(info)
   if options.kernels then profile = profiles.change(profile, options.kernels) end
-  -- llvmpipe compiles again for each mix of buffer sizes that are powers of two, which eager plans would all meet.
+  -- Mesa 26 compiles a program again for some sizes of those buffers, and an eager plan meets every size.
   local has_texels = info.extensions.GL_EXT_texture_buffer or info.extensions.GL_ARB_texture_buffer_range
   local texel_buffers = profile.texel_buffers and has_texels and symbols.kind ~= "arbitrary" or false
   return setmetatable({
