@@ -123,7 +123,7 @@
 ---@field uniforms? table<string, glnn.UniformValue>
 
 ---@class glnn.Resource
----@field kind "storage"|"uniform_block"|"sampler"|"image"
+---@field kind "storage"|"uniform_block"|"sampler"|"image"|"buffer_image"
 ---@field binding integer
 ---@field access "read"|"write"|"read_write"
 ---@field size? integer # a block's least size in bytes
