@@ -51,6 +51,19 @@ describe("spectra", function()
     expect.error(function() audio.istft(known.centred, 32) end, "17 bins")
   end)
 
+  it("share one plan between lengths", function()
+    local options = { window = "hann" }
+    local round_trip = glnn.compile(
+      function(x) return audio.istft(audio.stft(x, 16, options), 16, options) end,
+      { { -1 } }
+    )
+    for _, length in ipairs { 100, 92, 84 } do
+      local signal = known.signal[1]:narrow(1, 1, length)
+      expect.near(signal, round_trip(signal), 1e-4)
+    end
+    assert.equal(1, round_trip:stats().plans)
+  end)
+
   it("have librosa's mel filters", function()
     expect.near(known.slaney, audio.mel_filters(16000, 64, { n_mels = 9 }))
     expect.near(

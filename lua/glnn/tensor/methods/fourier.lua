@@ -7,6 +7,7 @@ local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
 local promotion = require "glnn.tensor.promotion"
 local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.base.sizes"
 local slicing = require "glnn.tensor.methods.slicing"
 
 ---@class glnn.Tensor
@@ -158,7 +159,8 @@ function Tensor:unfold(axis, size, step)
   axis = shapes.axis("unfold", axis, #class.value(self, "unfold").shape)
   size = check.whole("unfold: the size", size, 1)
   step = check.whole("unfold: the step", step, 1)
-  local shape = shapes.check("unfold", { math.max(math.floor((self:size(axis) - size) / step) + 1, 0), size })
+  local windows = sizes.max(sizes.quotient(self:open_size(axis) - size + step, step), 0)
+  local shape = shapes.check("unfold", { windows, size })
   local places = addressing.positions(shape, 1, step) + addressing.positions(shape, 2)
   return addressing.take(self, places, axis):movedim(axis + 1, -1)
 end
