@@ -1,0 +1,8 @@
+-- Speech: Whisper turns it into text, and Piper's voices turn text into it.
+local speech = {}
+
+speech.recognizer = require "glnn.speech.recognizer"
+speech.voice = require "glnn.speech.voice"
+speech.phonemize = require "glnn.speech.espeak"
+
+return speech

@@ -1,0 +1,202 @@
+-- Piper's voices: VITS models, which turn a sentence's phonemes into its sound.
+local check = require "glnn.base.check"
+local errors = require "glnn.base.errors"
+local espeak = require "glnn.speech.espeak"
+local files = require "glnn.base.files"
+local glnn = require "glnn"
+local jobs = require "glnn.base.jobs"
+local list = require "glnn.base.list"
+
+---A voice says one thing at a time: using it cancels any job that still is.
+---@class glnn.Voice
+---@field model glnn.Model
+---@field rate integer # of its sound
+---@field speakers table<string, integer> # their numbers by name, if it has several
+---@field package config table
+---@field package phonemize fun(text: string, language: string): string|string[]
+---@field package owns_model boolean
+local Voice = {}
+
+local metatable = { __name = "glnn.Voice", __index = Voice }
+
+---@class glnn.VoiceOptions
+---@field config? string|table # the path of its JSON, or that decoded; by default the model's path plus ".json"
+---@field phonemize? fun(text: string, language: string): string|string[] # in IPA; by default glnn.speech.phonemize
+---@field load? glnn.ModelOptions # for a model that is given by its path
+
+---@class glnn.SpeakOptions
+---@field phonemes? boolean # the text is phonemes already
+---@field speed? number # 1 by default
+---@field speaker? string|integer # a name, or a number from 0
+---@field noise_scale? number # how much the sound varies; 0, with noise_w, makes it the same each time
+---@field noise_w? number # how much the rhythm varies
+---@field pause? number # seconds between sentences; 0.2 by default
+
+local SPEAK_OPTIONS = { "phonemes", "speed", "speaker", "noise_scale", "noise_w", "pause" }
+
+local CHARACTER = "[^\128-\191][\128-\191]*"
+
+---Voices were trained on decomposed characters, and this is the one composed character in the alphabet.
+local C_CEDILLA, C_AND_CEDILLA = "\195\167", "c\204\167"
+
+---A longer sentence is cut at the next space, since time and memory grow with its square.
+local USUAL_IDS, MOST_IDS = 600, 800
+
+---A phoneme that the voice lacks is left out, as in Piper.
+---@param config table
+---@param phonemes string
+---@param into integer[][] # gets the ids of each piece of the sentence
+local function add_pieces(config, phonemes, into)
+  local ids_of, ids = config.phoneme_id_map, {}
+  local function end_piece()
+    if #ids > 0 then into[#into + 1] = list.join(ids_of["^"], ids_of["_"], ids, ids_of["$"]) end
+    ids = {}
+  end
+  for character in phonemes:gsub(C_CEDILLA, C_AND_CEDILLA):gsub("[_^$]", ""):gmatch(CHARACTER) do
+    for _, phoneme in ipairs((config.phoneme_map or {})[character] or { character }) do
+      if ids_of[phoneme] then list.append(ids, list.join(ids_of[phoneme], ids_of["_"])) end
+    end
+    if #ids >= (character == " " and USUAL_IDS or MOST_IDS) then end_piece() end
+  end
+  end_piece()
+end
+
+---@param self glnn.Voice
+---@param text string|string[]
+---@param are_phonemes? boolean
+---@return integer[][]
+local function pieces_of(self, text, are_phonemes)
+  local sentences = type(text) == "table" and table.concat(text) or check.type("speak: the text", text, "string")
+  if type(text) == "string" and not are_phonemes then
+    sentences = self.phonemize(text --[[@as string]], (self.config.espeak or {}).voice)
+  end
+  local pieces = {}
+  for _, phonemes in ipairs(type(sentences) == "table" and sentences or { sentences }) do
+    add_pieces(self.config, check.type("speak: what phonemize gives", phonemes, "string"), pieces)
+  end
+  return pieces
+end
+
+---@param name string
+---@param value any
+---@param least number
+---@param most number
+---@return number
+local function within(name, value, least, most)
+  if type(value) == "number" and value >= least and value <= most then return value end
+  return errors.raise("speak: %s must be from %g to %g, got %s", name, least, most, check.describe(value))
+end
+
+---The inputs that are the same for each sentence.
+---@param self glnn.Voice
+---@param options glnn.SpeakOptions
+---@return table<string, any>
+local function settings(self, options)
+  local usual, count = self.config.inference or {}, self.config.num_speakers or 1
+  local speaker = self.speakers[options.speaker] or options.speaker or 0
+  if type(speaker) ~= "number" or speaker % 1 ~= 0 or speaker < 0 or speaker >= count then
+    errors.raise("speak: the voice has no speaker %s (it has %d; see its speakers)", check.describe(speaker), count)
+  end
+  local scales = {
+    within("noise_scale", options.noise_scale or usual.noise_scale or 0.667, 0, 2),
+    (usual.length_scale or 1) / within("speed", options.speed or 1, 0.2, 5),
+    within("noise_w", options.noise_w or usual.noise_w or 0.8, 0, 2),
+  }
+  return { scales = scales, sid = count > 1 and { speaker } or nil }
+end
+
+---@param self glnn.Voice
+---@param text string|string[]
+---@param options glnn.SpeakOptions
+---@return glnn.Tensor
+local function speak(self, text, options)
+  local inputs, place = settings(self, options), { context = self.model.context }
+  local pause = glnn.zeros({ 1, math.floor(within("pause", options.pause or 0.2, 0, 60) * self.rate) }, place)
+  local pieces, sounds = pieces_of(self, text, options.phonemes), {}
+  for index, ids in ipairs(pieces) do
+    inputs.input = { ids }
+    inputs.input_lengths = { #ids }
+    local outputs = jobs.part((index - 1) / #pieces, index / #pieces, self.model.run, self.model, inputs)
+    if index > 1 then sounds[#sounds + 1] = pause end
+    sounds[#sounds + 1] = outputs[self.model.outputs[1].name]:reshape(1, -1)
+  end
+  return sounds[2] and glnn.concat(sounds, 2) or sounds[1] or glnn.zeros({ 1, 0 }, place)
+end
+
+---Gives the sound of a text. One with nothing to say gives no frames.
+---@param text string|string[] # or a list of phonemes
+---@param options? glnn.SpeakOptions
+---@return glnn.Tensor samples # 1 x frames
+---@return integer rate
+function Voice:speak(text, options)
+  return jobs.exclusively(self, speak, text, check.options("speak", options, SPEAK_OPTIONS)), self.rate
+end
+
+---Begins to speak, as a job whose result is what `speak` gives.
+---@param text string|string[]
+---@param options? glnn.SpeakOptions
+---@return glnn.Job
+function Voice:start(text, options) return jobs.new(self.speak, self, text, options) end
+
+---Releases its model's device memory now, unless that was given as a model.
+function Voice:close()
+  if self.owns_model then self.model:close() end
+end
+
+metatable.__close = Voice.close
+
+function metatable.__tostring(self) return ("glnn.Voice (%d Hz)"):format(self.rate) end
+
+---@param model string|glnn.Model
+---@param given? string|table
+---@return table
+local function read_config(model, given)
+  local config = given or type(model) == "string" and model .. ".json"
+  if
+    not given and not (
+      config and files.size(config --[[@as string]])
+    )
+  then
+    errors.raise(
+      "voice: a Piper voice needs its JSON, %s",
+      config and ("'%s'"):format(config) or "as the option config"
+    )
+  end
+  if type(config) == "string" then config = glnn.json.load(config) end
+  local ids_of = type(config) == "table" and type(config.audio) == "table" and config.phoneme_id_map
+  if type(ids_of) ~= "table" or not (ids_of["^"] and ids_of["_"] and ids_of["$"]) then
+    errors.raise("voice: the JSON is not a Piper voice's, which has audio and a phoneme_id_map")
+  end
+  return config --[[@as table]]
+end
+
+---Opens a Piper voice: an .onnx file, with its .onnx.json beside it.
+---@param model string|glnn.Model
+---@param options? glnn.VoiceOptions
+---@return glnn.Voice
+local function voice(model, options)
+  options = check.options("voice", options, { "config", "phonemize", "load" })
+  if type(model) ~= "string" and (getmetatable(model) or {}).__name ~= "glnn.Model" then
+    errors.raise("voice: expected a model or its path, got %s", check.describe(model))
+  end
+  local config = read_config(model, options.config)
+  local usual = config.phoneme_type == "text" and string.lower or espeak
+  local self = {
+    config = config,
+    rate = check.whole("voice: the sample rate", config.audio.sample_rate, 1),
+    speakers = config.speaker_id_map or {},
+    phonemize = check.type("voice: phonemize", options.phonemize or usual, "function"),
+    owns_model = type(model) == "string",
+    model = type(model) == "string" and glnn.load(model, options.load) or model,
+  }
+  local names = list.map(self.model.inputs, function(port) return port.name end)
+  if not list.all({ "input", "input_lengths", "scales" }, function(name) return list.find(names, name) end) then
+    errors.raise(
+      "voice: a Piper voice takes input, input_lengths and scales, but this takes %s",
+      table.concat(names, ", ")
+    )
+  end
+  return setmetatable(self, metatable)
+end
+
+return voice
