@@ -110,6 +110,14 @@ describe("the command", function()
     assert.is_true(count > 0)
   end)
 
+  it("chats, from its words or from lines of input", function()
+    local chat = ("chat '%s/spec/fixtures/language_models/llama' --temperature 0 --max-tokens 3 "):format(root)
+    files.write(folder .. "/lines.txt", "\239\187\191good day \r\n\r\nagain\r\n")
+    local replies = report(chat .. "<lines.txt").replies
+    assert.same({ 2, "good day", "again" }, { #replies, replies[1].prompt, replies[2].prompt })
+    assert.equal(replies[1].text:gsub("[%z\1-\8\11-\31\127]", "?") .. "\n", run(chat .. "good day 2>/dev/null"))
+  end)
+
   it("has a doctor, who fails without a driver", function()
     local output, status = attempt("doctor --json 2>/dev/null", "__EGL_VENDOR_LIBRARY_FILENAMES=/nowhere DISPLAY=")
     assert.same({ 1, false }, { status, json.decode(output).passed })

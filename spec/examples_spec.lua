@@ -92,6 +92,24 @@ describe("the example", function()
     assert.equal("Cats!\n  0.800  dogs!\n  0.400  dog cow?\n", output)
   end)
 
+  it("transcribe prints segments with times", function()
+    glnn.audio.save(folder .. "/hum.wav", glnn.arange(4000):sin() * 0.3, 16000)
+    local whisper = ("'%s/spec/speech/fixtures/whisper'"):format(root)
+    assert.matches("^  0%.%d%d to   0%.%d%d  %l", run("transcribe", whisper .. " hum.wav en"))
+  end)
+
+  it("speak saves what the voice gives", function()
+    local inputs = { { "input", { 1, 7 }, "int64" }, { "input_lengths", { 1 }, "int64" }, { "scales", { 3 } } }
+    save_model(function(ids) return ids:float() / 8 end, inputs)
+    local ids = { _ = { 0 }, ["^"] = { 1 }, ["$"] = { 2 }, h = { 3 }, i = { 4 } }
+    glnn.json.save(
+      folder .. "/model.glnn.json",
+      { audio = { sample_rate = 8000 }, phoneme_type = "text", phoneme_id_map = ids }
+    )
+    run("speak", "model.glnn Hi")
+    expect.near({ { 1, 0, 3, 0, 4, 0, 2 } }, glnn.audio.load(folder .. "/speech.wav") * 8)
+  end)
+
   it("agents reach their goals", function()
     local first, last = run("agents", "101"):match("([%d.]+) at first, ([%d.]+) at last")
     assert.is_true(tonumber(first) > 0.5 and tonumber(last) < 0.02)

@@ -1,7 +1,6 @@
 -- The glnn command. Each subcommand is a module here, which says what it takes and gives a report.
 local arguments = require "glnn.command.arguments"
-local core = require "glnn.core"
-local json = require("glnn").json
+local glnn = require "glnn"
 local list = require "glnn.base.list"
 local terminal = require "glnn.command.terminal"
 
@@ -16,7 +15,7 @@ local command = {}
 ---@field run fun(operands: string[], options: table): table, boolean? # gives a report, and whether it tells of failure
 ---@field show fun(report: table) # prints it for a person
 
-local NAMES = { "inspect", "run", "bench", "convert", "doctor" }
+local NAMES = { "inspect", "run", "bench", "convert", "chat", "doctor" }
 
 local SUCCESS, FAILURE, MISUSE, INTERRUPTED = 0, 1, 2, 130
 
@@ -64,7 +63,7 @@ local function run_subcommand(name, words)
   local report, has_failed = chosen.run(operands, options)
   terminal.clear_progress()
   if options.json then
-    print(json.encode(report, { indent = 2 }))
+    print(glnn.json.encode(report, { indent = 2 }))
   else
     chosen.show(report)
   end
@@ -81,7 +80,7 @@ local function dispatch(words)
     return dispatch(list.join({ words[2], name }, list.slice(words, 3)))
   end
   if name == "--version" then
-    print(words[2] == "--json" and json.encode { version = core.version } or ("glnn %s"):format(core.version))
+    print(words[2] == "--json" and glnn.json.encode { version = glnn.version } or ("glnn %s"):format(glnn.version))
   elseif name == "--help" or name == "-h" or name == "help" then
     print_overview()
   else
