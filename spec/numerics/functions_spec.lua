@@ -35,6 +35,11 @@ describe("a logarithm", function()
 
   it("is defined at the edges", function() check(Tensor.log, math.log, { { 0, -0.0, 1, -1, INF, -INF, NAN } }) end)
 
+  it("to base 2 is whole for a power of two", function()
+    local powers = list.map(list.range(-126, 127), function(exponent) return 2 ^ exponent end)
+    check(Tensor.log2, function(x) return math.floor(math.log(x) / math.log(2) + 0.5) end, { powers })
+  end)
+
   it("keeps softplus exact in both tails", function()
     local function softplus(x) return math.max(x, 0) + log1p(math.exp(-math.abs(x))) end
     check(Tensor.softplus, softplus, { list.join(random_floats(7, 500, -8, 4), { 0, 100, INF, -INF }) }, 5e-6)

@@ -3,7 +3,6 @@
 local glnn = require "glnn"
 local networks = require "glnn.doctor.networks"
 
----@type table<string, fun(): (fun(options?: glnn.ModelOptions): glnn.Model), glnn.Tensor[]>
 local cases = {}
 
 local function random_weights(shape, fan_in) return glnn.randn(shape) / math.sqrt(fan_in) end

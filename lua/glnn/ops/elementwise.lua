@@ -55,6 +55,7 @@ local FORMULAS = {
   expm1 = { float = "expm1(a)" },
   log = { float = "guarded_log(a)" },
   log1p = { float = "log1p(a)" },
+  log2 = { float = "guarded_log2(a)" },
   erf = { float = "erf(a)" },
   sin = { float = "sine(a, 0.0)" },
   cos = { float = "sine(a, 1.0)" },

@@ -38,7 +38,7 @@ end
 
 local ELEMENTWISE = {
   [[abs acos acosh asin asinh atan atanh cast ceil cos cosh erf exp expm1 floor gelu gelu_tanh hardswish isinf isnan
-    log log1p logical_not neg relu round rsqrt sigmoid sign silu sin sinh softplus sqrt square tan tanh trunc]],
+    log log1p log2 logical_not neg relu round rsqrt sigmoid sign silu sin sinh softplus sqrt square tan tanh trunc]],
   [[add atan2 bitwise_and bitwise_left_shift bitwise_or bitwise_right_shift bitwise_xor div div_floor div_trunc elu eq
     fmod ge gt le leaky_relu logical_and logical_or logical_xor lt maximum minimum mod mul ne pow sub]],
   "clamp dequantize where",

@@ -131,7 +131,7 @@ function Tensor:relu() return apply("relu", "same", self) end
 
 ---Gives the logarithm to base 2.
 ---@return glnn.Tensor
-function Tensor:log2() return Tensor.log(self) / math.log(2) end
+function Tensor:log2() return apply("log2", "floating", self) end
 
 ---Gives the logarithm to base 10.
 ---@return glnn.Tensor
