@@ -57,6 +57,14 @@ describe("loading in a job", function()
     expect.near({ { 0, 1, 2 }, { 3, 4, 5 }, { 6, 7, 8 } }, model(glnn.arange(9)))
   end)
 
+  it("blocks where it cannot pause, as in a module that loads a model", function()
+    package.preload.loads_a_model = function() return glnn.load(UPSCALER, { shapes = { x.shape } })(x) end
+    finally(function()
+      package.preload.loads_a_model, package.loaded.loads_a_model = nil, nil
+    end)
+    assert.same({ 1, 3, 128, 128 }, finish(glnn.job(require, "loads_a_model")).shape)
+  end)
+
   it("raises at each step what a plain load raises", function()
     local job = glnn.loadbytes_async "not a model"
     expect.error(function() finish(job) end, "not an ONNX")

@@ -35,9 +35,15 @@ local stepping
 ---@type table<table, glnn.Job>
 local users = setmetatable({}, { __mode = "kv" })
 
----The job whose function is running now, if any.
+local can_yield = coroutine.isyieldable -- luacheck: ignore 143
+
+---The job whose function is running now, if any. Under a C function, such as `require`, it cannot pause, so the work
+---there blocks as it would outside a job.
 ---@return glnn.Job?
-local function current() return stepping and stepping.thread == coroutine.running() and stepping or nil end
+local function current()
+  local is_running = stepping and stepping.thread == coroutine.running()
+  return is_running and can_yield() and stepping or nil
+end
 jobs.current = current
 
 local function pack(...) return { count = select("#", ...), ... } end

@@ -2,6 +2,7 @@
 local check = require "glnn.base.check"
 local class = require "glnn.tensor.class"
 local errors = require "glnn.base.errors"
+local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
 local loading = require "glnn.nn.loading"
 local random = require "glnn.tensor.random"
@@ -94,6 +95,7 @@ local function call(layer, ...)
   local scope = tracing.scope()
   if not layer.forward then errors.raise("%s has no forward method", getmetatable(layer).__name) end
   if not scope then return layer:forward(...) end
+  jobs.checkpoint()
   scope.paths = scope.paths or {}
   if not scope.paths[layer] then
     scope.paths[layer] = getmetatable(layer).__name
