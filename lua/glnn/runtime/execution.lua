@@ -236,7 +236,13 @@ end
 function Execution:connect(stage)
   local segment, ports = stage.segment, stage.ports
   for index, key in ipairs(segment.inputs) do
-    ports[index] = self:source(key).buffer
+    if not state.is(key) then ports[index] = self:source(key).buffer end
+  end
+  -- States come last, since a job may pause while their first copies are made, and uniforms are read at once.
+  for index, key in ipairs(segment.inputs) do
+    local is_state = state.is(key)
+    if is_state and not self.states.copies[key] then jobs.checkpoint() end
+    if is_state then ports[index] = self:source(key).buffer end
   end
   for index, key in ipairs(segment.outputs) do
     local place = self:place(stage, index)
