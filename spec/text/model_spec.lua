@@ -3,6 +3,7 @@ local expect = require "spec.support.expect"
 local glnn = require "glnn"
 local list = require "glnn.base.list"
 local scratch = require "spec.support.scratch"(after_each)
+local shell = require "spec.support.shell"
 
 -- Small random checkpoints, and transformers' results for these ids.
 local FIXTURES = "spec/fixtures/language_models/"
@@ -38,6 +39,29 @@ describe("a language model", function()
     assert.is_true(((q8:logits(IDS) - logits):norm() / logits:norm()):item() < 0.03)
     assert.is_true(largest_error(q4, "llama") > largest_error(q8, "llama"))
     assert.equal(2 * 2 * 2 * 160 * 8 * 4, stored:stats().cache_bytes)
+  end)
+
+  it("gives all of its memory back when it is closed, with its chats'", function()
+    local context = glnn.context()
+    finally(function() context:close() end)
+    local llm = load("llama", { context = context })
+    local first, second = llm:chat(), llm:chat()
+    first:ask("Hi", { max_tokens = 2 })
+    local reply = second:start "Hi"
+    reply:step(0)
+    local held = context:stats().bytes
+    llm:close()
+    assert.is_true(context:stats().bytes < held / 20)
+    assert.equal("cancelled", reply.reason)
+    expect.error(function() first:ask "Hi" end, "is closed")
+    expect.error(function() llm:generate "Hi" end, "the language model is closed")
+  end)
+
+  it("runs the chat example", function()
+    local interpreter = rawget(_G, "jit") and "luajit" or "lua5.4"
+    local output, status = shell(("printf 'Hi\\r\\n' | %s examples/chat.lua %sllama"):format(interpreter, FIXTURES))
+    assert.equal(0, status, output)
+    assert.matches("^> .*\n> $", output)
   end)
 
   it("takes a user's own architecture", function()

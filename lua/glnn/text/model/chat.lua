@@ -24,7 +24,7 @@ local KEPT_SHARE = 0.75
 ---@field messages { role: string, content: string }[] # plain data, which may be edited between replies
 ---@field variables? table
 ---@field package tokenizer glnn.Tokenizer # not public
----@field package session? glnn.Session # not public
+---@field package session glnn.Session # not public
 local Chat = {}
 local metatable = { __name = "glnn.Chat", __index = Chat }
 
@@ -107,7 +107,8 @@ end
 ---@return glnn.Reply
 function Chat:start(text, options)
   if getmetatable(self) ~= metatable then errors.raise("expected a chat; call its methods with a colon") end
-  local session = self.session or errors.raise("the chat is closed")
+  local session = self.session
+  if session.closed then errors.raise("the chat, or its model, is closed") end
   local said = { role = "user", content = check.type("chat: the text", text, "string") }
   local checked = generation.options("chat", options)
   local draft = generation.draft(self.tokenizer, session.network.vocabulary, checked)
@@ -135,10 +136,7 @@ function Chat:save(path)
 end
 
 ---Releases the cache now, rather than when the chat is collected.
-function Chat:close()
-  if self.session then self.session:close() end
-  self.session = nil
-end
+function Chat:close() self.session:close() end
 metatable.__close = Chat.close
 
 function metatable.__tostring(self) return ("glnn.Chat: %d messages"):format(#self.messages) end

@@ -167,7 +167,6 @@ function model.load(path, options)
   if described.has_tokenizer then metatable.__index(self, "tokenizer") end
   self.network = jobs.part(0.05, 0.9, network.compile, described)
   self.statistics = own_session(self):warm()
-  self.statistics.cache_bytes = described.cache_bytes
   return self
 end
 

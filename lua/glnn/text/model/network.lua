@@ -27,7 +27,7 @@ local DEFAULT_CONTEXT = 2048
 ---@field layer glnn.Module
 ---@field vocabulary integer
 ---@field context_length integer
----@field cache_bytes integer
+---@field caches glnn.State[]
 ---@field options table # for glnn.compile
 ---@field tokenizer_source string|glnn.Checkpoint
 ---@field has_tokenizer boolean
@@ -88,7 +88,7 @@ local function describe(path, options, checkpoint)
     encoding = encoding,
     context_length = choose_context_length(config, options.context_length),
     cache_dtype = takes_halves and "float16" or "float32",
-    cache_bytes = 0,
+    caches = {},
     used = {},
   }
   local layer = architectures[architecture](config, weights.new(shared))
@@ -100,7 +100,7 @@ local function describe(path, options, checkpoint)
     layer = layer,
     vocabulary = config:count "vocab_size",
     context_length = shared.context_length,
-    cache_bytes = shared.cache_bytes,
+    caches = shared.caches,
     options = {},
     tokenizer_source = is_gguf and checkpoint or directory,
     has_tokenizer = folder.find(directory, "tokenizer.json") ~= nil,
@@ -135,6 +135,7 @@ function network.compile(described)
   return {
     transformer = transformer,
     sampler = Session.compile_sampler(described.vocabulary, transformer.context),
+    caches = described.caches,
     vocabulary = described.vocabulary,
     context_length = described.context_length,
   }

@@ -7,6 +7,7 @@ local list = require "glnn.base.list"
 ---@class glnn.TextNetwork
 ---@field transformer glnn.Model # ids, the first one's position, and the rows whose logits are wanted, all to logits
 ---@field sampler glnn.Model
+---@field caches glnn.State[]
 ---@field vocabulary integer
 ---@field context_length integer
 
@@ -16,10 +17,12 @@ local list = require "glnn.base.list"
 ---@field runner glnn.Runner
 ---@field sampler glnn.Runner
 ---@field inputs table<string, glnn.Tensor>
+---@field caches glnn.Tensor[]
 ---@field ids integer[] # those that the cache holds
 ---@field losses integer # of the context, when they were read
 ---@field seen_count integer # of the ids that are marked for the repeat penalty
 ---@field mask? string # the one on the device
+---@field closed? boolean
 ---@field reply? glnn.Reply # the latest to use it
 local Session = {}
 Session.__index = Session
@@ -60,6 +63,11 @@ function Session.new(network)
     { network = network, context = context, ids = {}, inputs = {}, seen_count = 0, losses = context:losses() }
   self.runner = network.transformer:runner()
   self.sampler = network.sampler:runner()
+  -- Asking for a cache allocates it, which would otherwise hold up a reply's first step.
+  self.caches = list.map(network.caches, function(cache)
+    jobs.checkpoint()
+    return self.runner:state(cache)
+  end)
   for _, port in ipairs(network.sampler.inputs) do
     self.inputs[port.name] = glnn.zeros(port.shape, { dtype = port.dtype, context = context })
     self.sampler:bind(port.name, self.inputs[port.name])
@@ -167,15 +175,24 @@ function Session:warm()
   self:run({ 0 }, { 0 })
   local token = self.runner:stats()
   self:keep(0)
-  return { weight_bytes = token.weight_bytes, dispatches = token.dispatches + self.sampler:stats().dispatches }
+  local statistics = { weight_bytes = token.weight_bytes, cache_bytes = 0 }
+  statistics.dispatches = token.dispatches + self.sampler:stats().dispatches
+  for _, cache in ipairs(self.caches) do
+    statistics.cache_bytes = statistics.cache_bytes + cache:buffer():size()
+  end
+  return statistics
 end
 
 function Session:close()
+  self.closed = true
   if self.reply then self.reply:cancel() end
   self.runner:close()
   self.sampler:close()
   for _, input in pairs(self.inputs) do
     input:close()
+  end
+  for _, cache in ipairs(self.caches) do
+    cache:close()
   end
 end
 

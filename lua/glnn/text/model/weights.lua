@@ -22,7 +22,7 @@ local BITS = { Q8_0 = 8.5, Q4_0 = 4.5 }
 ---@field encoding? "Q8_0"|"Q4_0" # that matrices are quantized to
 ---@field context_length integer
 ---@field cache_dtype glnn.Dtype
----@field cache_bytes integer
+---@field caches glnn.State[]
 ---@field used table<string, boolean>
 
 ---A checkpoint, as seen from one module of a model. Its tensors are constants that stay in their file until a plan
@@ -109,9 +109,9 @@ function Weights.constant(_, numbers) return create.numbers(numbers, "float32") 
 ---@return glnn.State
 function Weights:cache(heads, features)
   local shared = self.shared
-  local shape = { heads, shared.context_length, features }
-  shared.cache_bytes = shared.cache_bytes + shapes.count(shape) * (shared.cache_dtype == "float16" and 2 or 4)
-  return glnn.state(shape, { dtype = shared.cache_dtype })
+  local cache = glnn.state({ heads, shared.context_length, features }, { dtype = shared.cache_dtype })
+  table.insert(shared.caches, cache)
+  return cache
 end
 
 ---Refuses weights that the model left unread, since it would not be the model that was trained.
