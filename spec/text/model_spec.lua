@@ -51,6 +51,8 @@ describe("a language model", function()
     reply:step(0)
     local held = context:stats().bytes
     llm:close()
+    collectgarbage()
+    context:collect()
     assert.is_true(context:stats().bytes < held / 20)
     assert.equal("cancelled", reply.reason)
     expect.error(function() first:ask "Hi" end, "is closed")

@@ -67,6 +67,7 @@ function Reply:cancel()
   if self.reason then return end
   self.draft.reason = "cancelled"
   self.job:cancel()
+  self.job = nil -- so that what it was making can be collected
   conclude(self)
 end
 
