@@ -8,7 +8,7 @@ local grids = {}
 ---Within these scales, neither a step nor its reciprocal leaves the normal floats.
 local SMALLEST_SCALE, LARGEST_SCALE = 1e-30, 1e30
 
----@class glnn.Grid
+---@class glnn.StepGrid
 ---@field scale number
 ---@field lowest integer # the lowest step; the others are the next 255
 
@@ -19,7 +19,7 @@ local function number_of(value)
 end
 
 ---@param value glnn.Value
----@return glnn.Grid?
+---@return glnn.StepGrid?
 function grids.of(value)
   if not ops.is(value, "snap") then return nil end
   local scale, lowest, highest = number_of(value.inputs[2]), number_of(value.inputs[3]), number_of(value.inputs[4])

@@ -25,7 +25,7 @@ storage.TEXTURE_FORMATS = { float32 = "rgba32f", float16 = "rgba16f", int32 = "r
 ---@field elements glnn.Size
 ---@field role glnn.SlotRole
 ---@field packed? boolean # its last axis is padded to a multiple of four
----@field grid? glnn.Grid # its floats lie on this, and each of its elements is a word that holds four
+---@field grid? glnn.StepGrid # its floats lie on this, and each of its elements is a word that holds four
 ---@field value? glnn.Value # what a constant or a table holds
 ---@field memory? glnn.Texture # the user's texture that an external slot stands for
 

@@ -46,6 +46,18 @@ local function with_batch(view, batch)
   return views.broadcast(view, list.join(batch, list.slice(view.shape, #view.shape - 1)))
 end
 
+---Weights that outgrow the cache are stored as blocks of this many columns, one under another, so that a tile reads its
+---columns from top to bottom in order.
+matmul.BLOCK_COLUMNS = 16
+
+---@param schedule glnn.Schedule
+---@param weights glnn.View
+---@return boolean
+function matmul.wants_blocks(schedule, weights)
+  local matrix = list.slice(weights.shape, #weights.shape - 1)
+  return sizes.estimate(shapes.count(views.padded_shape(matrix))) >= schedule.profile.blocked_weights
+end
+
 ---A copy of weights must be read by about this many rows to pay for itself.
 local FEWEST_ROWS_FOR_COPY = 64
 
@@ -54,11 +66,13 @@ local FEWEST_ROWS_FOR_COPY = 64
 ---@param weights glnn.View
 ---@param rows integer
 ---@return glnn.View
-local function in_blocks(schedule, weights, rows)
-  local large = sizes.estimate(shapes.count(weights.shape, #weights.shape - 1)) >= schedule.profile.blocked_weights
-  if weights.slot.value or not large or sizes.estimate(rows) < FEWEST_ROWS_FOR_COPY then return weights end
+local function copy_to_blocks(schedule, weights, rows)
+  local pays = not weights.slot.value and matmul.wants_blocks(schedule, weights)
+  if not pays or sizes.estimate(rows) < FEWEST_ROWS_FOR_COPY then return weights end
   local block_rows, slices = views.rows(weights), views.slices(weights)
-  local stacked = schedule:allocate({ shapes.pieces(slices, 4) * block_rows, 16 }, weights.slot.format, true)
+  local columns = matmul.BLOCK_COLUMNS
+  local stacked =
+    schedule:allocate({ shapes.pieces(4 * slices, columns) * block_rows, columns }, weights.slot.format, true)
   schedule:launch {
     kernel = "blocks",
     invocations = block_rows * slices,
@@ -68,7 +82,7 @@ local function in_blocks(schedule, weights, rows)
     dtype = weights.slot.format,
     light = true,
   }
-  local first_block = views.whole(stacked.slot, list.with(weights.shape, #weights.shape, 16))
+  local first_block = views.whole(stacked.slot, list.with(weights.shape, #weights.shape, columns))
   first_block.block_rows = block_rows
   return first_block
 end
@@ -85,7 +99,7 @@ function matmul.run(schedule, source, weights, target)
   local is_shared = sizes.equal(shapes.count(weights.shape, 1, #weights.shape - 2), 1)
   local batches = is_shared and 1 or shapes.count(batch)
   local rows = is_shared and views.rows(target.view) or shape[#shape - 1]
-  weights = in_blocks(schedule, weights, rows)
+  weights = copy_to_blocks(schedule, weights, rows)
 
   local tile, staged = choose_tile(schedule, batches, rows, slices, views.slices(source))
   local side = staged and BLOCK_SIDE or 1

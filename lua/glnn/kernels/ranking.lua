@@ -139,7 +139,7 @@ function ranking.several(schedule, source, order, result)
     launch.parameters.capacity = CAPACITY
     launch.parameters.narrowed = winners ~= nil
     launch.uniforms.count = count
-    launch.reads.winners = winners
+    if winners then launch.reads.winners = winners end
     launch.work = CAPACITY
     schedule:launch(launch)
     winners = target.view

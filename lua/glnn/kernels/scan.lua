@@ -35,7 +35,10 @@ function scan.axis(schedule, kind, source, axis, target)
         runs = runs,
         identity = reduce.KINDS[kind][dtype],
       },
-      reads = { source = source, totals = totals },
+      reads = {
+        source = source,
+        totals = totals --[[@as glnn.View]],
+      },
       target = into,
       dtype = dtype,
       work = RUN,

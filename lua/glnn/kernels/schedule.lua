@@ -90,7 +90,7 @@ end
 ---@param shape integer[]
 ---@return boolean
 function Schedule:fits_texture(shape)
-  local most = storage.most_elements({ kind = "texture" }, self.limits)
+  local most = storage.most_elements({ kind = "texture" } --[[@as glnn.Slot]], self.limits)
   return self.storage == "texture" and sizes.at_most(shapes.count(views.padded_shape(shape)), most)
 end
 
@@ -126,7 +126,7 @@ end
 
 ---A view of a new slot for floats on a grid, which takes a word for each slice.
 ---@param shape glnn.Size[]
----@param grid glnn.Grid
+---@param grid glnn.StepGrid
 ---@return glnn.View
 function Schedule:allocate_grid(shape, grid)
   local words = shapes.count(list.with(shape, math.max(#shape, 1), shapes.pieces(shape[#shape] or 1, 4)))

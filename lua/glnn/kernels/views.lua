@@ -8,7 +8,7 @@ local views = {}
 ---Kernels see a view as rows of channels: the last axis is the channels, taken four at a time as slices.
 ---Lanes past the last channel hold anything, NaN too; a kernel that mixes lanes asks for them to be masked.
 ---@class glnn.View
----@field slot? glnn.Slot # nil while folding a constant on the host
+---@field slot glnn.Slot # absent only while folding a constant on the host
 ---@field shape glnn.Size[]
 ---@field strides glnn.Size[] # in elements
 ---@field offset glnn.Size
@@ -30,7 +30,13 @@ end
 function views.whole(slot, shape)
   local padded = slot and slot.packed
   local strides = list.slice(shapes.strides(padded and views.padded_shape(shape) or shape), 1, #shape)
-  return { slot = slot, shape = shape, strides = strides, offset = 0, padded = padded }
+  return {
+    slot = slot --[[@as glnn.Slot]],
+    shape = shape,
+    strides = strides,
+    offset = 0,
+    padded = padded,
+  }
 end
 
 ---@param view glnn.View

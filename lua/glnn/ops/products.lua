@@ -28,16 +28,17 @@ local function grow(x, shape)
   return record("pad", { x, registry.scalar(0, x.dtype) }, { before = list.filled(#shape, 0), after = after })
 end
 
----Constant weights that outgrow the cache, rearranged so that a tile reads its columns from top to bottom in order.
+---Constant weights are put in blocks of columns before they are uploaded, where the profile wants that.
 ---@param schedule glnn.Schedule
 ---@param view glnn.View
 ---@return glnn.View
-local function in_blocks(schedule, view)
+local function constant_in_blocks(schedule, view)
   local weights = view.slot.value
-  if not weights or #weights.shape ~= 2 or view.slot.elements < schedule.profile.blocked_weights then return view end
-  local rows, blocks = weights.shape[1], shapes.pieces(weights.shape[2], 16)
-  local split = reshape(grow(weights, { rows, 16 * blocks }), { rows, blocks, 16 })
-  local stacked = reshape(record("permute", { split }, { order = { 2, 1, 3 } }), { blocks * rows, 16 })
+  if not weights or #weights.shape ~= 2 or not matmul.wants_blocks(schedule, view) then return view end
+  local columns = matmul.BLOCK_COLUMNS
+  local rows, blocks = weights.shape[1], shapes.pieces(weights.shape[2], columns)
+  local split = reshape(grow(weights, { rows, columns * blocks }), { rows, blocks, columns })
+  local stacked = reshape(record("permute", { split }, { order = { 2, 1, 3 } }), { blocks * rows, columns })
   local blocked = schedule:constant(stacked, view.slot.format, true)
   blocked.block_rows = rows
   return blocked
@@ -59,7 +60,7 @@ registry.define("matmul", {
   packed = true,
   multiply_adds = function(value, a) return shapes.count(value.shape) * channels(a) end,
   expand = function(value, a) return channels(a) == 0 and zeros_like(value) or nil end,
-  lower = function(schedule, _, target, a, b) matmul.run(schedule, a, in_blocks(schedule, b), target) end,
+  lower = function(schedule, _, target, a, b) matmul.run(schedule, a, constant_in_blocks(schedule, b), target) end,
 })
 
 -- Made by the compiler only, of a few small dense layers. Inputs: x, and the table of all their constants.
@@ -159,6 +160,6 @@ registry.define("convolution", {
       local transformed = schedule:constant(winograd_weights(value.inputs[2]), "float32", true)
       return winograd.convolve(schedule, x, transformed, geometry, target)
     end
-    windows.convolve(schedule, x, in_blocks(schedule, weights), geometry, groups, target)
+    windows.convolve(schedule, x, constant_in_blocks(schedule, weights), geometry, groups, target)
   end,
 })
