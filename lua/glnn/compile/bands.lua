@@ -14,6 +14,9 @@ local record = ops.record
 ---Each band repeats the dispatches of its layers.
 local MOST_BANDS, MOST_RUNS = 256, 4096
 
+---The elements of an input or an output, which must exist whole. An 8K frame of four channels has fewer.
+local LARGEST_PORT = 2 ^ 27
+
 ---@class glnn.Banding
 ---@field most integer # elements in a buffer
 ---@field evaluate fun(value: glnn.Value): glnn.Array
@@ -229,7 +232,8 @@ function bands.apply(outputs, inputs, limits, evaluate)
   local banding = { most = math.floor(limits.storage_bytes / 4), evaluate = evaluate }
   local function fits(value) return value.constant or room(sizes.resolve(value.shape)) <= banding.most end
   local values = list.join(inputs, (graph.order(outputs)))
-  if list.all(values, fits) then return outputs end
+  local function is_modest(port) return fits(port) or shapes.count(sizes.resolve(port.shape)) <= LARGEST_PORT end
+  if list.all(values, fits) or not list.all(list.join(inputs, outputs), is_modest) then return outputs end
   for _, value in ipairs(values) do
     value.shape = sizes.replace(value.shape, sizes.fix)
     value.attributes = sizes.replace(value.attributes, sizes.fix)

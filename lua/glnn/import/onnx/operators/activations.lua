@@ -41,6 +41,14 @@ onnx.Swish = {
   build = function(attributes, x) return x * (x * attributes.alpha):sigmoid() end,
 }
 
+for name, gate in pairs { GeGLU = onnx.Gelu, SwiGLU = onnx.Swish } do
+  onnx[name] = {
+    inputs = 2,
+    attributes = gate.attributes,
+    build = function(attributes, a, b) return gate.build(attributes, a) * b end,
+  }
+end
+
 onnx.HardSigmoid = {
   attributes = { alpha = 0.2, beta = 0.5 },
   build = function(attributes, x) return (x * attributes.alpha + attributes.beta):clamp(0, 1) end,

@@ -11,6 +11,7 @@ local promotion = require "glnn.tensor.promotion"
 local schema = require "glnn.import.onnx.schema"
 local shapes = require "glnn.base.shapes"
 local sizes = require "glnn.base.sizes"
+local slicing = require "glnn.tensor.methods.slicing"
 local window = require "glnn.ops.window"
 
 local extend, one_of, required = schema.extend, schema.one_of, schema.required
@@ -33,6 +34,19 @@ onnx.Conv = {
   attributes = extend(WINDOW, { group = 1 }),
   build = function(attributes, x, weight, bias)
     return convolution.forward(x:dim() - 2, x, weight, bias, arguments.window(attributes))
+  end,
+}
+
+onnx.CausalConvWithState = {
+  inputs = 2,
+  optional = 2,
+  outputs = 2,
+  attributes = { activation = one_of("none", "silu", "swish"), dilation = 1 },
+  build = function(attributes, x, weight, bias, past)
+    local history = (weight:size(3) - 1) * attributes.dilation
+    local samples = past and slicing.concat({ past, x }, 3) or x:pad { history, 0 }
+    local y = convolution.forward(1, samples, weight, bias, { dilation = attributes.dilation, groups = x:size(2) })
+    return attributes.activation == "none" and y or y:silu(), slicing.run(samples, 3, x:open_size(3), history)
   end,
 }
 
