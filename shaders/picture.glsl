@@ -33,6 +33,7 @@ vec4 pixel(int item, ivec2 at) { return vec4(load_source((item * source_size.y +
 
 #if canvas_format
 layout(${canvas_format}, binding = 0) writeonly uniform highp image2D canvas;
+uniform int first_row; // where the result is a band of the canvas
 void draw(ivec2 at, vec4 colour) {
 #if decodes
   vec3 curve = pow((max(colour.rgb, 0.04045) + 0.055) / 1.055, vec3(2.4));
@@ -41,7 +42,7 @@ void draw(ivec2 at, vec4 colour) {
 #if half
   colour = storable_half(colour);
 #endif
-  imageStore(canvas, at, colour);
+  imageStore(canvas, at + ivec2(0, first_row), colour);
 }
 #endif
 

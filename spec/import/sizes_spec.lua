@@ -57,7 +57,8 @@ describe("an imported model's open sizes", function()
 
   it("let a decoder's cache grow for 200 tokens with a handful of plans", function()
     local folder = "spec/fixtures/onnx/decoder_with_cache"
-    local model, keys, values = glnn.load(cases.model_path(folder)), glnn.zeros { 1, 2, 0, 8 }, glnn.zeros { 1, 2, 0, 8 }
+    local model, keys, values =
+      glnn.load(cases.model_path(folder)), glnn.zeros { 1, 2, 0, 8 }, glnn.zeros { 1, 2, 0, 8 }
     local ids, logits = glnn.randint(0, 64, { 1, 200 }, { seed = 1, dtype = "int64" }), nil
     local function mask(length) return glnn.ones({ 1, length }, "int64") end
     local empty = keys

@@ -119,8 +119,9 @@ local function plan_band(banding, region, band)
     local recipe = wanted and halos.recipe(value, wanted, banding.evaluate)
     if wanted and not recipe then return nil end
     plan.recipes[value] = recipe
+    local reads = recipe and recipe.reads or {}
     for index, input in ipairs(recipe and value.inputs or {}) do
-      local read, known = recipe.reads[index], plan.needed[input]
+      local read, known = reads[index], plan.needed[input]
       if is_oversized(banding, input) and (not read or known and known.axis ~= read.axis) then return nil end
       if read and read.stop > read.first then
         known = known and known.axis == read.axis and known or read
@@ -177,7 +178,7 @@ local function plan_bands(banding, region, axis, size)
       local plan, fits =
         plan_band(banding, region, { axis = axis, first = first, stop = math.min(first + length, size) })
       if not plan then return nil end
-      plans[#plans + 1], all_fit = plan, fits
+      plans[#plans + 1], all_fit = plan, fits == true
       if not all_fit then break end
     end
     if all_fit then return plans end
@@ -211,7 +212,7 @@ local function replacements(banding, value)
     return in_bands(banding, value, { ops.is(value, "write_texture") and 2 or nil }) or { value }
   end
   local parts, axis = in_bands(banding, value, list.range(1, #value.shape))
-  if parts then return { join(banding, parts, axis, value.shape[axis]) } end
+  if parts and axis then return { join(banding, parts, axis, value.shape[axis]) } end
   if not ops.is(value, "reduce") then return { value } end
   -- A reduction across the bands reduces each, and then their results.
   local terms = value.inputs[1]

@@ -36,7 +36,7 @@ end
 
 local function band_shape(value, band) return list.with(value.shape, band.axis, band.stop - band.first) end
 
----@type glnn.BandRule
+---@return glnn.BandRecipe
 local function broadcasting(value, band)
   local reads = {}
   for index, input in ipairs(value.inputs) do
@@ -47,7 +47,7 @@ local function broadcasting(value, band)
 end
 
 function RULES.expand(value, band)
-  return { reads = assert(broadcasting(value, band)).reads, attributes = { shape = band_shape(value, band) } }
+  return { reads = broadcasting(value, band).reads, attributes = { shape = band_shape(value, band) } }
 end
 
 function RULES.permute(value, band)
@@ -120,7 +120,7 @@ RULES.convolution, RULES.pool = sliding, sliding
 
 function RULES.matmul(value, band)
   if band.axis == #value.shape then return nil end
-  local recipe = assert(broadcasting(value, band))
+  local recipe = broadcasting(value, band)
   if band.axis == #value.shape - 1 then recipe.reads[2] = nil end
   return recipe
 end

@@ -4,6 +4,7 @@ local jobs = require "glnn.base.jobs"
 local launch = require "glnn.device.launch"
 local list = require "glnn.base.list"
 local ops = require "glnn.ops"
+local ranges = require "glnn.kernels.ranges"
 local regions = require "glnn.compile.regions"
 local sizes = require "glnn.base.sizes"
 local storage = require "glnn.device.storage"
@@ -20,7 +21,7 @@ local weights = require "glnn.compile.weights"
 ---@field memory table<glnn.Slot, glnn.Buffer|glnn.Texture> # of each pool and port
 ---@field capacity table<glnn.Slot, integer> # the elements that each pool has room for
 ---@field contents table<glnn.Slot, string> # what each table was last made from
----@field readers table<glnn.Slot, { dispatch: glnn.Dispatch, name: string }[]> # of each pool and port
+---@field readers table<glnn.Slot, { dispatch: glnn.Dispatch, name: string, slot: glnn.Slot }[]> # of each pool and port
 ---@field launches glnn.Launched[] # one for each of the plan's steps, and then those of the journals
 ---@field journals table<integer, glnn.Journal> # by step
 ---@field list glnn.List
@@ -37,7 +38,7 @@ local WARMING_SECONDS = 0.002
 function Instance:attach(holder, memory)
   if rawequal(self.memory[holder], memory) then return end
   for _, reader in ipairs(self.readers[holder] or {}) do
-    reader.dispatch:bind(reader.name, memory)
+    reader.dispatch:bind(reader.name, ranges.memory(reader.slot, memory))
   end
   self.memory[holder] = memory
 end
@@ -83,14 +84,15 @@ end
 ---@return glnn.Launched
 function Instance:launch(step, warms)
   local plan = self.plan
+  local function holder_of(slot) return plan.pool_of[slot] or slot.range and slot.range.whole or slot end
   local function memory_of(slot)
-    local holder = plan.pool_of[slot] or slot
-    return self.memory[holder] or plan.constants[slot] or slot.memory
+    return ranges.memory(slot, self.memory[holder_of(slot)] or plan.constants[slot] or slot.memory)
   end
   local launched = launch.create(plan.context, step, memory_of, self.values)
   for name in pairs(launched.shared.reflection.resources) do
-    local holder = plan.pool_of[step.bind[name]] or step.bind[name]
-    self.readers[holder] = list.append(self.readers[holder] or {}, { { dispatch = launched.dispatch, name = name } })
+    local reader = { dispatch = launched.dispatch, name = name, slot = step.bind[name] }
+    local holder = holder_of(reader.slot)
+    self.readers[holder] = list.append(self.readers[holder] or {}, { reader })
   end
   if warms and not launched.shared.warm and not step.groups then
     jobs.make_room(WARMING_SECONDS)

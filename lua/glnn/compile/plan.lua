@@ -1,5 +1,6 @@
 -- Runs the passes over a graph, in order, and puts its weights on the device.
 local absorb = require "glnn.compile.absorb"
+local bands = require "glnn.compile.bands"
 local budget = require "glnn.compile.budget"
 local description = require "glnn.device.description"
 local encoded = require "glnn.compile.encoded"
@@ -62,6 +63,7 @@ return function(context, traced, options, shared, evaluate_constant)
   local function evaluate(value) return evaluate_constant(value, context) end
   local function optimise(outputs, inputs)
     graph.simplify_sizes(outputs, inputs, traced.symbols)
+    outputs = bands.apply(outputs, inputs, description.of(context).limits, evaluate)
     outputs = graph.rewrite(outputs, simplify)
     if options.fuse ~= false then outputs = graph.rewrite(outputs, merge) end
     report(OPTIMISED)

@@ -48,7 +48,7 @@ end
 ---@return glnn.Definition
 function import.define(source, options, path)
   if options.signature ~= nil then
-    local name = check.type("signature", options.signature, "string")
+    local name = check.type("signature", options.signature, "string") --[[@as string]]
     source = require("glnn.import.tflite.signatures").choose(source, name)
   end
   if options.outputs ~= nil then source = with_outputs(source, options.outputs) end

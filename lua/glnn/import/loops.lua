@@ -70,8 +70,9 @@ local function turn_by_turn(loop)
   local values, is_over = loop.initial, false
   while assert(tracing.scope()).records and index <= MOST_UNROLLED and (count or 0) <= MOST_UNROLLED do
     local answer = holds(values)
-    if class.unwrap(answer) and not tracing.is_constant(answer) then break end
-    is_over = not answer or answer ~= true and not answer:to("bool"):item()
+    local tensor = class.unwrap(answer) and answer --[[@as glnn.Tensor?]]
+    if tensor and not tracing.is_constant(tensor) then break end
+    is_over = not answer or tensor ~= nil and not tensor:to("bool"):item()
     if is_over then break end
     values = turn(values)
   end

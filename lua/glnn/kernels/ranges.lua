@@ -42,7 +42,7 @@ end
 ---@param view glnn.View
 ---@return glnn.View
 function ranges.bindable(schedule, view)
-  local whole = view.slot
+  local whole = assert(view.slot)
   if not whole.oversized or whole.role ~= "port" then return view end
   local lowest, highest = sizes.fix(view.offset), sizes.fix(view.offset)
   for axis, size in ipairs(view.shape) do

@@ -17,7 +17,7 @@ local DONE = create.numbers({}, "bool")
 ---How one operator translates to the tensor API. Beside the node's options, `build` finds in its attributes `results`,
 ---the outputs as declared, and a custom operator's `custom_options`. An absent input is nil.
 ---@class glnn.TfliteEntry
----@field build fun(attributes: table, ...: glnn.Tensor): glnn.Tensor, ...
+---@field build fun(attributes: table, ...: glnn.Tensor): ...
 ---@field attributes? table<string, any> # defaults; an option that is not listed is refused, unless there is no list
 ---@field choices? table<string, any[]> # the only values that these options may have
 ---@field struct? string[] # a custom operator's options are these int32 fields, and not a FlexBuffer

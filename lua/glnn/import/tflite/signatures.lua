@@ -72,7 +72,7 @@ function signatures.choose(source, name)
   local graph = signature.subgraph == 0 and source.graph or (source.subgraphs or {})[signature.subgraph]
   if not graph then errors.raise("signature '%s' has no subgraph", name) end
   chosen.graph = with_names_of(graph, signature)
-  chosen.signatures = { { name = name } }
+  chosen.signatures = { { name = name, inputs = {}, outputs = {} } }
   return chosen
 end
 

@@ -23,6 +23,7 @@ end
 local function within_reach(attributes, queries, keys, past, lengths)
   local ends = lengths and heads.per_sequence(lengths)
   local ahead = heads.ahead(queries, keys, past or ends and ends - queries:open_size(3) or 0)
+  ---@type glnn.Tensor?
   local mask = ends and heads.key_places(keys):lt(ends)
   if attributes.is_causal ~= 0 then mask = heads.both(mask, ahead:le(0)) end
   if attributes.left_window_size >= 0 then mask = heads.both(mask, ahead:ge(-attributes.left_window_size)) end

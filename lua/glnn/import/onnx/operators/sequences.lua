@@ -125,7 +125,7 @@ onnx.OptionalHasElement = {
   inputs = 0,
   optional = 1,
   build = function(_, x)
-    local is_empty = not x or is_optional(x) and #x.items == 0
+    local is_empty = not x or is_optional(x) and #items_of(x) == 0
     return create.numbers({ not is_empty }, "bool", {})
   end,
 }
@@ -133,7 +133,7 @@ onnx.OptionalHasElement = {
 onnx.OptionalGetElement = {
   build = function(_, x)
     local element = x
-    if is_optional(x) then element = x.items[1] or errors.raise "the optional is empty" end
+    if is_optional(x) then element = items_of(x)[1] or errors.raise "the optional is empty" end
     return sequences.is(element) and errors.unsupported "optional that holds a sequence" or element
   end,
 }
