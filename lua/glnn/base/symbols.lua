@@ -157,7 +157,6 @@ function Symbols.trace(kind, trace)
   local succeeded, result = pcall(trace, symbols)
   if succeeded then return result end
   if type(result) ~= "string" or not next(symbols.by_number) then error(result, 0) end
-  if os.getenv "GLNN_WHY" then io.stderr:write("WHY ", result, "\n") end
   return trace(Symbols.new "fixed")
 end
 
