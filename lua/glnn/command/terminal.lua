@@ -1,6 +1,6 @@
 -- What the command shows a person.
+local columns = require "glnn.base.columns"
 local jobs = require "glnn.base.jobs"
-local list = require "glnn.base.list"
 local store = require("glnn.core").store --[[@as glnn.core.store]]
 
 local terminal = {}
@@ -52,15 +52,8 @@ end
 ---Prints rows with their cells lined up.
 ---@param rows string[][]
 function terminal.columns(rows)
-  local widths = {}
-  for _, row in ipairs(rows) do
-    for column = 1, #row - 1 do
-      widths[column] = math.max(widths[column] or 0, #row[column])
-    end
-  end
-  for _, row in ipairs(rows) do
-    local cells = list.map(row, function(cell, column) return cell .. (" "):rep((widths[column] or 0) - #cell) end)
-    print((terminal.printable(table.concat(cells, "  ")):gsub(" +$", "")))
+  for _, line in ipairs(columns.align(rows)) do
+    print(terminal.printable(line))
   end
 end
 

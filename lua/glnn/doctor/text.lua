@@ -1,5 +1,6 @@
 -- A report as text for people.
 local ascii = require "glnn.base.ascii"
+local columns = require "glnn.base.columns"
 local list = require "glnn.base.list"
 
 ---@param value any
@@ -15,16 +16,10 @@ end
 ---@param rows any[][]
 ---@return string
 local function section(title, rows)
-  local widths, lines = {}, { title }
+  local lines = { title }
   rows = list.map(rows, function(row) return list.map(row, show) end)
-  for _, row in ipairs(rows) do
-    for column = 1, #row - 1 do
-      widths[column] = math.max(widths[column] or 0, #row[column])
-    end
-  end
-  for _, row in ipairs(rows) do
-    local cells = list.map(row, function(cell, column) return cell .. (" "):rep((widths[column] or 0) - #cell) end)
-    lines[#lines + 1] = ("  " .. table.concat(cells, "  ")):gsub(" +$", "")
+  for _, line in ipairs(columns.align(rows)) do
+    lines[#lines + 1] = "  " .. line
   end
   if #rows == 0 then lines[2] = "  none" end
   return table.concat(lines, "\n")

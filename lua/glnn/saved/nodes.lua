@@ -6,8 +6,8 @@ local formulas = require "glnn.saved.formulas"
 local layers = require "glnn.definition.layers"
 local list = require "glnn.base.list"
 local operators = require "glnn.saved.operators"
+local padding = require "glnn.tensor.methods.padding"
 local pooling = require "glnn.tensor.methods.pooling"
-local slicing = require "glnn.tensor.methods.slicing"
 local tracing = require "glnn.tensor.tracing"
 
 local nodes = {}
@@ -33,7 +33,7 @@ local BUILDERS = {
   extend = function(attributes, inputs)
     local none, axis = list.filled(inputs[1]:dim(), 0), attributes.axis
     local before, after = list.with(none, axis, attributes.before), list.with(none, axis, attributes.after)
-    return slicing.pad(inputs[1], before, after, attributes.mode)
+    return padding.pad(inputs[1], before, after, attributes.mode)
   end,
 }
 

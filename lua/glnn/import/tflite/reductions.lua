@@ -4,8 +4,8 @@ local ascii = require "glnn.base.ascii"
 local common = require "glnn.import.tflite.common"
 local dtypes = require "glnn.base.dtypes"
 local list = require "glnn.base.list"
+local padding = require "glnn.tensor.methods.padding"
 local shapes = require "glnn.base.shapes"
-local slicing = require "glnn.tensor.methods.slicing"
 
 ---@type table<string, glnn.TfliteEntry>
 local entries = {}
@@ -69,7 +69,7 @@ entries.CUMSUM = {
     local none = list.filled(x:dim(), 0)
     if options.reverse then x = x:flip(axis) end
     if options.exclusive and x:open_size(axis) ~= 0 then
-      x = slicing.pad(x, list.with(none, axis, 1), list.with(none, axis, -1))
+      x = padding.pad(x, list.with(none, axis, 1), list.with(none, axis, -1))
     end
     x = x:cumsum(axis)
     return options.reverse and x:flip(axis) or x

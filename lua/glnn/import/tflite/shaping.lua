@@ -7,6 +7,7 @@ local dimensions = require "glnn.import.dimensions"
 local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
+local padding = require "glnn.tensor.methods.padding"
 local shapes = require "glnn.base.shapes"
 local sizes = require "glnn.base.sizes"
 local slicing = require "glnn.tensor.methods.slicing"
@@ -130,7 +131,7 @@ end
 
 local function pad(_, x, amounts, value)
   local before, after = margins(amounts, x:dim())
-  return slicing.pad(x, before, after, "constant", value)
+  return padding.pad(x, before, after, "constant", value)
 end
 
 entries.PAD = { inputs = 2, moves = 1, build = pad }
@@ -148,7 +149,7 @@ entries.MIRROR_PAD = {
         errors.raise("the padding is wider than the input")
       end
     end
-    return slicing.pad(x, before, after, ascii.lower(options.mode))
+    return padding.pad(x, before, after, ascii.lower(options.mode))
   end,
 }
 
@@ -189,7 +190,7 @@ local function pad_spatial(x, amounts, axes, sign)
   local function spread(side)
     return list.map(x:open_shape(), function(_, axis) return sign * (side[axis - 1] or 0) end)
   end
-  return slicing.pad(x, spread(before), spread(after))
+  return padding.pad(x, spread(before), spread(after))
 end
 
 entries.SPACE_TO_BATCH_ND = {

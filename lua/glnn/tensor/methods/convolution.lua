@@ -5,10 +5,10 @@ local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
 local geometry = require "glnn.tensor.geometry"
 local list = require "glnn.base.list"
+local padding = require "glnn.tensor.methods.padding"
 local promotion = require "glnn.tensor.promotion"
 local shapes = require "glnn.base.shapes"
 local sizes = require "glnn.base.sizes"
-local slicing = require "glnn.tensor.methods.slicing"
 local tracing = require "glnn.tensor.tracing"
 local window = require "glnn.ops.window"
 
@@ -89,7 +89,7 @@ end
 ---Pads the axis after `axis` on its far side, and merges the two.
 local function pad_and_merge(x, axis, amount)
   local none = list.filled(x:dim(), 0)
-  return slicing.pad(x, none, list.with(none, axis + 1, amount)):flatten(axis, axis + 1)
+  return padding.pad(x, none, list.with(none, axis + 1, amount)):flatten(axis, axis + 1)
 end
 
 ---Splits each axis of a transposed convolution's taps into (taps of an ordinary convolution, phase of the stride).
@@ -157,7 +157,7 @@ function convolution.transposed(axes, input, weight, bias, options)
         before[axis + 1], after[axis + 1] =
           -cut_before[axis], full + extra[axis] - cut_after[axis] - y:open_size(axis + 1)
       end
-      return add_bias(what, slicing.pad(y, before, after), bias):movedim(-1, 2)
+      return add_bias(what, padding.pad(y, before, after), bias):movedim(-1, 2)
     end)
   )
 end

@@ -3,9 +3,9 @@ local arguments = require "glnn.import.onnx.arguments"
 local create = require "glnn.tensor.create"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
+local padding = require "glnn.tensor.methods.padding"
 local promotion = require "glnn.tensor.promotion"
 local schema = require "glnn.import.onnx.schema"
-local slicing = require "glnn.tensor.methods.slicing"
 
 ---@type table<string, glnn.OnnxEntry>
 local onnx = {}
@@ -41,7 +41,7 @@ onnx.Crop = {
   build = function(attributes, x)
     if #attributes.border ~= 4 or x:dim() ~= 4 then errors.raise "expected 4 borders and an input of rank 4" end
     local left, top, right, bottom = list.unpack(attributes.border)
-    if #attributes.scale == 0 then return slicing.pad(x, { 0, 0, -top, -left }, { 0, 0, -bottom, -right }) end
+    if #attributes.scale == 0 then return padding.pad(x, { 0, 0, -top, -left }, { 0, 0, -bottom, -right }) end
     return x:narrow(3, top + 1, attributes.scale[1]):narrow(4, left + 1, attributes.scale[2])
   end,
 }

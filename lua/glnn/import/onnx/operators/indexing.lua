@@ -7,6 +7,7 @@ local create = require "glnn.tensor.create"
 local dimensions = require "glnn.import.dimensions"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
+local padding = require "glnn.tensor.methods.padding"
 local promotion = require "glnn.tensor.promotion"
 local schema = require "glnn.import.onnx.schema"
 local shapes = require "glnn.base.shapes"
@@ -156,7 +157,7 @@ onnx.Unique = {
     local is_new = sorted:ne(sorted:roll(1, 1)):any(2):logical_or(addressing.positions({ size }, 1):eq(0))
     local starts = true_places(is_new)
     local firsts, counts =
-      addressing.take(order, starts, 1), slicing.pad(starts, { -1 }, { 1 }, "constant", size) - starts
+      addressing.take(order, starts, 1), padding.pad(starts, { -1 }, { 1 }, "constant", size) - starts
     local inverse = addressing.take(is_new:cumsum(1) - 1, addressing.order(order, 1), 1)
     if attributes.sorted == 0 then
       local by_first = addressing.order(firsts, 1)

@@ -3,9 +3,9 @@ local addressing = require "glnn.tensor.addressing"
 local arguments = require "glnn.import.onnx.arguments"
 local dtypes = require "glnn.base.dtypes"
 local list = require "glnn.base.list"
+local padding = require "glnn.tensor.methods.padding"
 local promotion = require "glnn.tensor.promotion"
 local shapes = require "glnn.base.shapes"
-local slicing = require "glnn.tensor.methods.slicing"
 
 local Tensor = require("glnn.tensor").methods
 local cast = promotion.cast
@@ -62,7 +62,7 @@ local function running(method, identity)
       local function directed(x) return attributes.reverse ~= 0 and x:flip(axis) or x end
       local x = directed(input)
       if attributes.exclusive ~= 0 and x:open_size(axis) ~= 0 then
-        x = slicing.pad(x, list.with(none, axis, 1), list.with(none, axis, -1), "constant", identity)
+        x = padding.pad(x, list.with(none, axis, 1), list.with(none, axis, -1), "constant", identity)
       end
       return cast(directed(method(x, axis)), input.dtype)
     end,

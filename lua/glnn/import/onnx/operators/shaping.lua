@@ -4,6 +4,7 @@ local check = require "glnn.base.check"
 local dimensions = require "glnn.import.dimensions"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
+local padding = require "glnn.tensor.methods.padding"
 local schema = require "glnn.import.onnx.schema"
 local shapes = require "glnn.base.shapes"
 local sizes = require "glnn.base.sizes"
@@ -152,7 +153,7 @@ local function pad(x, amounts, mode, value, axes)
   for index, axis in ipairs(axes) do
     before[axis], after[axis] = amounts[index], amounts[#axes + index]
   end
-  return slicing.pad(x, before, after, PAD_MODES[mode], value)
+  return padding.pad(x, before, after, PAD_MODES[mode], value)
 end
 
 onnx.Pad = {
