@@ -45,6 +45,8 @@ end)
 local OTHER_SPECS = {
   "spec/tensor/tensor_spec.lua",
   "spec/audio/spectra_spec.lua",
+  "spec/kernels/attention_spec.lua",
+  "spec/kernels/encoded_spec.lua",
   "spec/model/state_spec.lua",
   "spec/model/sizes_spec.lua",
 }
