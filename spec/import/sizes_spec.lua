@@ -45,7 +45,7 @@ describe("an imported model's open sizes", function()
         { "Reshape", { "sum", "rows" }, { "y" } },
       },
     }
-    assert.equal(1, plans_for(bytes, { { 1, 2, 13 }, { 1, 2, 14 }, { 1, 2, 15 } }))
+    assert.equal(1, plans_for(bytes, { { 1, 2, 15 }, { 1, 2, 14 }, { 1, 2, 13 } }))
   end)
 
   it("stay open in TFLite", function()
