@@ -65,7 +65,7 @@ vec2 best(uint least, float noise, uint seed) {
     if (noise > 0.0) {
       uvec4 bits = scramble(scramble(uvec4(4 * slice + LANES) + seed) ^ seed);
       vec4 chance = (vec4(bits >> 9) + 0.5) / 8388608.0;
-      scores -= noise * log(max(-log(chance), 5e-8));
+      scores -= noise * log(max(-guarded_log(chance), 5e-8)); // the winners are near 1, where GLSL's log is coarse
     }
     scores = mix(vec4(-INFINITY), scores, greaterThanEqual(ranks_of(logits), uvec4(least)));
     unroll(lane, 4) { found.xy = scores[lane] > found.x ? vec2(scores[lane], 4 * slice + lane) : found.xy; }

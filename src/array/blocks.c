@@ -43,14 +43,15 @@ static void decode_run(const glnn_block_format *format, const uint8_t *codes, co
                        float *values) {
   bool is_nested = format->scaling == GLNN_NESTED || format->scaling == GLNN_NESTED_SCALE;
   float scale = half_at(is_nested ? scales + 16 : scales);
+  const uint8_t *pair = scales + run / 2 * 2; /* a nested scale and minimum serve two runs */
   float offset = 0;
   int zero = 0;
   switch (format->scaling) {
   case GLNN_SCALE: zero = 1 << (format->bits - 1); break;
   case GLNN_SCALE_AND_OFFSET: offset = half_at(scales + 2); break;
   case GLNN_NESTED:
-    scale *= (float)scales[run / 2 * 2];
-    offset = -half_at(scales + 18) * (float)scales[run / 2 * 2 + 1];
+    scale *= (float)pair[0];
+    offset = -half_at(scales + 18) * (float)pair[1];
     break;
   case GLNN_NESTED_SCALE:
     scale *= (float)(int8_t)scales[run];

@@ -4,7 +4,6 @@
 -- the scales, and a second level of scales or the zero points. Four rows are interleaved, so that a texel has one word
 -- of each. shaders/storage/encoded.glsl reads this form.
 local array = require "glnn.array"
-local list = require "glnn.base.list"
 local native = require("glnn.core").array --[[@as glnn.core.array]]
 local shapes = require "glnn.base.shapes"
 
@@ -35,8 +34,8 @@ for name, dtype in pairs { F32 = "float32", F16 = "float16", BF16 = "bfloat16" }
 end
 
 for name, format in pairs(native.block_formats) do
-  encodings.named[name] = list.copy(format)
-  encodings.named[name].name = name
+  encodings.named[name] =
+    { name = name, bits = format.bits, elements = format.elements, size = format.size, scaling = format.scaling }
 end
 
 ---The encodings that numbers can be rounded to.

@@ -158,7 +158,9 @@ function Lowering:compute(group)
   end
   local half = not (self.places.exact[group] or self:keeps_fp32(group))
   local inputs = list.map(root.inputs, function(input, index)
-    if index == root.operator.encoded then return input end
+    if index == root.operator.encoded then
+      return input --[[@as any]]
+    end
     if root.operator.packed then return self:packed_view(input, half) end
     local is_table = input.constant and index == 1 and ops.is(root, "gather")
     return is_table and self:constant_view(input, false, half) or self:view(input)

@@ -217,7 +217,7 @@ function affine.find(value)
   local scale = form.scale or combine(form, "mul", nil, registry.scalar(1, "float32"))
   local low, high = range(form.codes, 0)
   local zero_low, zero_high = range(zero, 0)
-  if not low or not zero_low then return nil end
+  if not (low and high and zero_low and zero_high) then return nil end
   local least = math.min(low, zero_low)
   local block = common_run(shapes.MOST_ELEMENTS, common_run(run_length(zero, 2), run_length(scale, 2)))
   if math.max(high, zero_high) - least > 255 or block < 16 then return nil end

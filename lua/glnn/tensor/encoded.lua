@@ -59,8 +59,8 @@ function encoded.encode(weights, encoding)
   if not dtypes.is_float(value.dtype) then errors.raise("encode: expected floats, got %s", value.dtype) end
   check.choice("encode: the encoding", encoding, encodings.WRITABLE)
   encoding_for("encode", encoding, value.shape)
-  if not value.constant then value = ops.constant(tracing.read(weights, "encode")) end
-  return class.wrap(ops.record("encode", { value }, { encoding = encoding }))
+  local constant = value.constant and value or ops.constant(tracing.read(weights, "encode"))
+  return class.wrap(ops.record("encode", { constant }, { encoding = encoding }))
 end
 
 return encoded

@@ -7,7 +7,7 @@ local nn = glnn.nn
 
 local layers = {}
 
-local Linear = nn.Module "Linear"
+local Linear = nn.Module "Linear" --[[@as any]]
 
 function Linear:init(weights, inputs, outputs, options)
   self.weight = weights:matrix("weight", outputs, inputs, options)
@@ -20,7 +20,7 @@ function Linear:forward(x) return x:linear(self.weight, self.bias) end
 ---@type fun(weights: glnn.ModelWeights, inputs: integer, outputs: integer, options?: table): glnn.Module
 layers.Linear = Linear
 
-local Stacked = nn.Module "Stacked"
+local Stacked = nn.Module "Stacked" --[[@as any]]
 
 function Stacked:init(parts)
   local function bias_of(part)
@@ -37,7 +37,7 @@ Stacked.forward = Linear.forward
 ---@type fun(parts: glnn.Module[]): glnn.Module
 layers.Stacked = Stacked
 
-local Embedding = nn.Module "Embedding"
+local Embedding = nn.Module "Embedding" --[[@as any]]
 
 function Embedding:init(weights, count, features)
   self.weight = weights:matrix("weight", count, features, { sensitive = true })
@@ -49,7 +49,7 @@ function Embedding:forward(ids) return ids:embedding(self.weight) end
 ---@type fun(weights: glnn.ModelWeights, count: integer, features: integer): glnn.Module
 layers.Embedding = Embedding
 
-local Head = nn.Module "Head"
+local Head = nn.Module "Head" --[[@as any]]
 
 function Head:init(config, weights, embedding)
   local count, features = list.unpack(embedding.weight.shape)
@@ -66,7 +66,7 @@ Head.forward = Linear.forward
 ---@type fun(config: glnn.ModelConfig, weights: glnn.ModelWeights, embedding: glnn.Module): glnn.Module
 layers.Head = Head
 
-local RMSNorm = nn.Module "RMSNorm"
+local RMSNorm = nn.Module "RMSNorm" --[[@as any]]
 
 function RMSNorm:init(weights, features, eps, offset)
   local weight = weights:tensor("weight", { features })
@@ -81,7 +81,7 @@ function RMSNorm:forward(x) return x:rms_norm(self.features, self.weight, self.e
 ---@type fun(weights: glnn.ModelWeights, features: integer, eps: number, offset?: number): glnn.Module
 layers.RMSNorm = RMSNorm
 
-local LayerNorm = nn.Module "LayerNorm"
+local LayerNorm = nn.Module "LayerNorm" --[[@as any]]
 
 function LayerNorm:init(weights, features, eps)
   self.weight = weights:tensor("weight", { features })
@@ -112,7 +112,7 @@ local ACTIVATIONS = {
 ---@return fun(x: glnn.Tensor): glnn.Tensor
 function layers.activation(name) return ACTIVATIONS[name] or errors.unsupported("activation '%s'", name:sub(1, 80)) end
 
-local CachedAttention = nn.Module "CachedAttention"
+local CachedAttention = nn.Module "CachedAttention" --[[@as any]]
 
 function CachedAttention:init(weights, key_heads, features, options)
   self._keys = weights:cache(key_heads, features)

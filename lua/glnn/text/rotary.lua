@@ -21,7 +21,7 @@ function SCALINGS.gguf_factors(frequencies, _, weights)
   return frequencies / weights:tensor("rope_freqs.weight", frequencies.shape)
 end
 
-local Rotary = glnn.nn.Module "Rotary"
+local Rotary = glnn.nn.Module "Rotary" --[[@as any]]
 
 function Rotary:init(weights, features, options)
   if features % 2 ~= 0 then errors.raise("rotary positions need an even number of features, got %d", features) end
@@ -38,9 +38,9 @@ function Rotary:init(weights, features, options)
 end
 
 function Rotary:forward(places)
-  local frequencies = self.frequencies
   -- A pair (a, b) becomes (a cos - b sin, b cos + a sin). Giving a's angle a minus makes both the same formula.
-  local angles = places:float():reshape { -1, 1, 1, 1 } * glnn.stack({ -frequencies, frequencies }, self.axis)
+  local signed = glnn.stack({ self.frequencies:neg(), self.frequencies }, self.axis)
+  local angles = places:float():reshape { -1, 1, 1, 1 } * signed
   local cosines, sines = angles:cos(), angles:sin()
   local pair_shape = self.axis == -1 and { -1, 2 } or { 2, -1 }
   return function(heads)

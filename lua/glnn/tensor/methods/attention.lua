@@ -94,7 +94,8 @@ function attention.weights(query, key, options)
       scores = mask.dtype == "bool" and scores:where(mask, -math.huge) or scores + mask
     end
     if options.is_causal then
-      local position = class.unwrap(options.position) and Tensor.reshape(options.position, {}) or options.position
+      local position = options.position --[[@as any]]
+      if class.unwrap(position) then position = position:reshape {} end
       local ages = addressing.positions(shape, #shape - 1) + (position - 1) - addressing.positions(shape, #shape)
       local seen = options.window and ages:ge(0):logical_and(ages:lt(options.window)) or ages:ge(0)
       scores = scores:where(seen, -math.huge)
@@ -129,7 +130,7 @@ local function fused(inputs, options)
   local q, k, v = list.unpack(list.map(own, function(shape) return shapes.lift(shape, math.max(rank, 3)) end))
   local function leading(shape) return list.slice(shape, 1, #shape - 2) end
   local shared = shapes.broadcast(leading(k), leading(v))
-  local key_heads = shared and shared[#shared]
+  local key_heads = shared and shared[#shared] or 1
   if shared and options.enable_gqa then
     check.whole(WHAT .. ": the query heads for each key head", sizes.fix(q[#q - 2]) / sizes.fix(key_heads), 1)
     shared[#shared] = 1

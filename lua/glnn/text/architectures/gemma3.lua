@@ -25,7 +25,7 @@ local DEFAULTS = {
 
 local function cap_of(config, name) return config:get(name, "number", 0) ~= 0 and config:number(name) or nil end
 
-local Block = nn.Module "Block"
+local Block = nn.Module "Block" --[[@as any]]
 
 function Block:init(config, weights, index, Norm)
   local width, kinds = config:count "hidden_size", config:get("layer_types", "table")
@@ -56,8 +56,7 @@ local function rotary(config, weights, kind, theta, scaling)
   return layers.Rotary(weights, config:count "head_dim", options)
 end
 
----@type table
-local Gemma3 = nn.Module "Gemma3"
+local Gemma3 = nn.Module "Gemma3" --[[@as any]]
 
 function Gemma3:init(config, weights)
   setmetatable(config.values, { __index = DEFAULTS })

@@ -9,7 +9,7 @@ local function Norm(config, weights)
   return layers.LayerNorm(weights, config:count "n_embd", config:number("layer_norm_epsilon", 1e-5))
 end
 
-local Block = nn.Module "Block"
+local Block = nn.Module "Block" --[[@as any]]
 
 function Block:init(config, weights, index)
   local width = config:count "n_embd"
@@ -41,8 +41,7 @@ function Block:forward(x, position)
   return x + self.mlp(self.ln_2(x))
 end
 
----@type table
-local GPT2 = nn.Module "GPT2"
+local GPT2 = nn.Module "GPT2" --[[@as any]]
 
 function GPT2:init(config, weights)
   local width = config:count "n_embd"

@@ -14,8 +14,7 @@ function llama.head_size(config)
   return config:count("head_dim", shared_out)
 end
 
----@type table
-llama.Attention = nn.Module "Attention"
+llama.Attention = nn.Module "Attention" --[[@as any]]
 
 ---@param config glnn.ModelConfig
 ---@param weights glnn.ModelWeights
@@ -58,8 +57,7 @@ function llama.Attention:forward(x, rotate, position)
   return self.o_proj(self.attend(queries, keys, values, position))
 end
 
----@type table
-llama.MLP = nn.Module "MLP"
+llama.MLP = nn.Module "MLP" --[[@as any]]
 
 ---@param config glnn.ModelConfig
 ---@param weights glnn.ModelWeights
@@ -87,7 +85,7 @@ local function window_of(config, index)
   return slides and config:count "sliding_window" or nil
 end
 
-local Block = nn.Module "Block"
+local Block = nn.Module "Block" --[[@as any]]
 
 function Block:init(config, weights, index, Norm)
   local width = config:count "hidden_size"
@@ -102,8 +100,7 @@ function Block:forward(x, rotate, position)
   return x + self.mlp(self.post_attention_layernorm(x))
 end
 
----@type table
-llama.Model = nn.Module "Llama"
+llama.Model = nn.Module "Llama" --[[@as any]]
 
 function llama.Model:init(config, weights)
   local width, eps = config:count "hidden_size", config:number("rms_norm_eps", 1e-6)

@@ -84,7 +84,7 @@ function LanguageModel:start(prompt, options)
   local shared, checked = network_of(self), generation.options("generate", options)
   local tokenizer = self.tokenizer
   local ids = type(prompt) == "table" and list.slice(prompt)
-    or tokenizer:encode(check.type("generate: the prompt", prompt, "string"))
+    or tokenizer:encode(check.type("generate: the prompt", prompt, "string") --[[@as string]])
   -- A template's text already begins with the token that encoding adds.
   if type(prompt) == "string" and ids[2] and ids[1] == tokenizer.bos_id and ids[2] == ids[1] then
     table.remove(ids, 1)

@@ -120,7 +120,8 @@ function network.describe(path, options)
   options = check.options("load", options, list.join({ "weights", "context_length" }, COMPILE_OPTIONS))
   check.choice("load: weights", options.weights or "stored", { "stored", "q8", "q4" })
   local succeeded, result = pcall(describe, path, options, checkpoints.open(path))
-  return succeeded and result or errors.reraise(result, ("loading '%s'"):format(path))
+  if not succeeded then errors.reraise(result, ("loading '%s'"):format(path)) end
+  return result
 end
 
 ---@param described glnn.NetworkDescription

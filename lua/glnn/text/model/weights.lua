@@ -78,7 +78,8 @@ function Weights:tensor(name, shape)
   end
   self.shared.used[full_name] = true
   local succeeded, result = pcall(glnn.encoded, stored, shape, stored.type)
-  return succeeded and result or errors.reraise(result, "tensor " .. full_name)
+  if not succeeded then errors.reraise(result, "tensor " .. full_name) end
+  return result
 end
 
 ---Gives a matrix of outputs x inputs, quantized if the model is loaded that way.
@@ -92,9 +93,10 @@ function Weights:matrix(name, outputs, inputs, options)
   local matrix = options.transposed and self:tensor(name, { inputs, outputs }):t()
     or self:tensor(name, { outputs, inputs })
   local encoding = self.shared.encoding
-  if encoding and options.sensitive then encoding = "Q8_0" end
+  if not encoding then return matrix end
+  if options.sensitive then encoding = "Q8_0" end
   local stored = assert(select(2, find(self, name)))
-  local shrinks = encoding and inputs % 32 == 0 and 8 * stored.size / (outputs * inputs) > BITS[encoding]
+  local shrinks = inputs % 32 == 0 and 8 * stored.size / (outputs * inputs) > BITS[encoding]
   return shrinks and glnn.encode(matrix, encoding) or matrix
 end
 
