@@ -1,5 +1,5 @@
 local arguments = require "glnn.command.arguments"
-local glnn = require "glnn"
+local doctor = require "glnn.doctor"
 local terminal = require "glnn.command.terminal"
 
 local function show_progress(done, total) terminal.show_progress("examining", done / total) end
@@ -20,7 +20,7 @@ return {
   },
 
   run = function(_, options)
-    local report = glnn.doctor { seconds = options.seconds, progress = show_progress }
+    local report = doctor { seconds = options.seconds, progress = show_progress }
     return report, not report.passed
   end,
 

@@ -36,7 +36,7 @@ function PoseEstimator:interpret(picture)
   local poses = finder.find(self --[[@as glnn.Finder]], picture) --[=[@as glnn.Pose[]]=]
   finder.name_points(poses, NAMES)
   for _, pose in ipairs(poses) do
-    pose.lines = pose.points and #pose.points == #NAMES and BONES
+    if pose.points and #pose.points == #NAMES then pose.lines = BONES end
   end
   return poses
 end

@@ -13,7 +13,7 @@ local task = require "glnn.vision.task"
 local Segmenter = {}
 local class = task.class("glnn.Segmenter", Segmenter)
 
----@class glnn.Region
+---@class glnn.ClassMask
 ---@field class integer # from 0
 ---@field label string
 ---@field mask glnn.Tensor # the picture's height x width: how likely each pixel is to belong, from 0 to 1
@@ -24,7 +24,7 @@ local class = task.class("glnn.Segmenter", Segmenter)
 
 ---Gives a region for each class that the picture shows, in their order. A model with one class always gives one.
 ---@param source glnn.PictureSource
----@return glnn.Region[]
+---@return glnn.ClassMask[]
 function Segmenter:segment(source) return task.run(self, source) end
 
 ---The classes' axis is where the colours' was in the input, or is missing.

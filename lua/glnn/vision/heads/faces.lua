@@ -16,7 +16,7 @@ local BLAZEFACE_GRIDS = {
 ---@param outputs glnn.Tensor[]
 ---@param width integer
 ---@param height integer
----@return glnn.Grid[]?
+---@return glnn.AnchorGrid[]?
 local function blazeface_grids(outputs, width, height)
   return list.filter(BLAZEFACE_GRIDS, function(levels)
     local count = grids.count(levels, width, height)

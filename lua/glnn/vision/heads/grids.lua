@@ -5,11 +5,11 @@ local list = require "glnn.base.list"
 local grids = {}
 
 ---A grid has a cell every `stride` pixels, and `guesses` for each cell (1 by default).
----@alias glnn.Grid { stride: number, guesses: integer? }
+---@alias glnn.AnchorGrid { stride: number, guesses: integer? }
 
 grids.PYRAMID = { { stride = 8 }, { stride = 16 }, { stride = 32 } }
 
----@param levels glnn.Grid[]
+---@param levels glnn.AnchorGrid[]
 ---@param width integer
 ---@param height integer
 ---@return integer
@@ -22,7 +22,7 @@ function grids.count(levels, width, height)
 end
 
 ---Where each guess's cell is: grid by grid, and row by row.
----@param levels glnn.Grid[]
+---@param levels glnn.AnchorGrid[]
 ---@param width integer
 ---@param height integer
 ---@return glnn.Tensor corners # n x (x, y), in pixels
@@ -74,7 +74,7 @@ end
 ---@param count integer
 ---@param width integer
 ---@param height integer
----@return glnn.Grid[]? # the grids that have this many cells
+---@return glnn.AnchorGrid[]? # the grids that have this many cells
 function grids.pyramid_of(count, width, height)
   for _, levels in ipairs { grids.PYRAMID, list.join(grids.PYRAMID, { { stride = 64 } }) } do
     if grids.count(levels, width, height) == count then return levels end
