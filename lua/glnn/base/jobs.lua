@@ -23,7 +23,7 @@ local Job = {}
 local metatable = { __name = "glnn.Job", __index = Job }
 
 ---A runner, a job, or anything else with these methods.
----@alias glnn.Steppable { step: fun(self: any, seconds: number): boolean, cancel: fun(self: any) }
+---@alias glnn.Steppable { cancel: fun(self: any), step: fun(self: any, seconds: number): boolean }
 
 ---With this share of a step left, a new step would hardly have more room.
 local MOST_ROOM = 0.85

@@ -45,7 +45,8 @@ function background.compile(context, source, resources)
   while not request.done do
     local state = state_of(context)
     local compiler, is_hurried = state.compiler, jobs.time_left() == math.huge
-    if state.request and state.request.source == source then request = state.request end
+    local in_hand = state.request
+    if in_hand and in_hand.source == source then request = in_hand end
     if not compiler or is_hurried and state.request ~= request then return nil end
     if is_hurried or compiler:ready() then deliver(state) end
     if not request.done and not state.request then

@@ -52,6 +52,7 @@ local function read_back(what, picture, layout)
     link:close()
     return tracing.read(link.tensor, what)
   end
+  ---@cast picture glnn.Tensor
   local sizes, planar = layouts.measure(what, class.value(picture, what).shape, layouts.check(what, layout))
   if sizes.batch ~= 1 then errors.raise("%s: expected one picture, got a batch of %d", what, sizes.batch) end
   if picture.dtype == "uint8" and not planar and sizes.channels ~= 2 then

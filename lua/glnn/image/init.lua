@@ -43,10 +43,12 @@ end
 ---@return glnn.Transform transform # maps points and boxes back to the source
 function image.to_tensor(source, options)
   if class.unwrap(source) then
+    ---@cast source glnn.Tensor
     if is_compiling() then return graphs.to_tensor(source, options) end
     local tensor, transform = converter.spend(converter.to_tensor(source, options))
     return assert(tensor), assert(transform)
   end
+  ---@cast source glnn.Drawable
   if not surfaces.accepts(source) then
     errors.raise("to_tensor: expected a picture or a texture, got %s", check.describe(source))
   end

@@ -13,7 +13,7 @@ local loading = {}
 
 local MOST_NAMED = 20
 
----@param source string|table
+---@param source any # a path, LÖVE Data or a table of weights
 ---@return table<string, glnn.Array>
 local function read_arrays(source)
   local arrays = {}
@@ -74,7 +74,7 @@ local function refuse_any(problems, kinds)
 end
 
 ---@param members glnn.Member[]
----@param source string|table
+---@param source any # a path, LÖVE Data or a table of weights
 ---@param strict boolean
 ---@return { missing: string[], extra: string[] }
 local function load(members, source, strict)
@@ -96,7 +96,7 @@ local function load(members, source, strict)
 end
 
 ---@param members glnn.Member[]
----@param source string|table
+---@param source any # a path, LÖVE Data or a table of weights
 ---@param strict boolean
 ---@return { missing: string[], extra: string[] }
 function loading.load(members, source, strict)
@@ -108,7 +108,7 @@ function loading.load(members, source, strict)
   if succeeded then return result end
   local activity = ("loading '%s'"):format(source)
   if tostring(result):find(activity, 1, true) then error(result, 0) end
-  return errors.reraise(result, activity)
+  error(errors.reraise(result, activity))
 end
 
 return loading

@@ -70,7 +70,7 @@ function Execution.new(engine)
 end
 
 ---Inputs of the shapes that the model was told to expect get a plan for just those.
----@param inputs table<integer, glnn.DeviceArray|glnn.Value>
+---@param inputs table<any, glnn.DeviceArray|glnn.Value>
 function Execution:rewind(inputs)
   local ports, known = self.engine.definition.inputs, self.engine.known_inputs
   local are_known = known ~= nil

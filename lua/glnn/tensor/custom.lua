@@ -171,6 +171,7 @@ end
 ---@return integer[][]
 local function result_shapes(options, input_shapes, count)
   local rule = options.shape or input_shapes[1]
+  ---@type any[]
   local given = type(rule) == "function" and { rule(list.unpack(plain_copy(input_shapes))) } or { rule }
   if type(check.type("kernel: shape", given[1], "table")[1]) == "table" then given = given[1] end
   if count == 1 then given = { given[1] } end
