@@ -45,7 +45,7 @@ objects = $(sort $(foreach name,$(1),$(call objects_of,$(SHARED_SOURCES) $($(nam
 objects_of = $(patsubst %.c,$(BUILD)/%.o,$(patsubst src/bindings/%.c,$(BINDINGS_BUILD)/src/bindings/%.o,$(1)))
 NATIVE_MODULES = $(MODULES:%=$(BUILD)/glnn/%.$(SO))
 LUA_SOURCES := $(sort $(shell find lua -name '*.lua'))
-GENERATED_MODULES = $(BUILD)/glnn/shaders.lua $(BUILD)/glnn/reference.lua
+GENERATED_MODULES = $(addprefix $(BUILD)/glnn/,shaders.lua reference.lua fingerprint.lua)
 
 export LUA_PATH = $(CURDIR)/lua/?.lua;$(CURDIR)/lua/?/init.lua;$(abspath $(BUILD))/?.lua;;
 export LUA_CPATH = $(abspath $(BUILD))/?.so;;
@@ -54,7 +54,7 @@ MAKEFLAGS += --no-print-directory
 .DELETE_ON_ERROR:
 .SECONDEXPANSION:
 .PHONY: build setup demo clean
-build: $$(NATIVE_MODULES) $(BUILD)/glnn/shaders.lua
+build: $$(NATIVE_MODULES) $(GENERATED_MODULES)
 
 COMPILE = mkdir -p $(@D) && $(CC) $(REQUIRED_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
@@ -67,6 +67,10 @@ $(BINDINGS_BUILD)/%.o: %.c
 $(BUILD)/glnn/shaders.lua: tools/embed_shaders.lua $(wildcard shaders/*.glsl shaders/*/*.glsl)
 	@mkdir -p $(@D)
 	$(LUA) $< $@ $(filter %.glsl,$^)
+
+# Tells builds apart, so that none takes another's plans from the cache.
+$(BUILD)/glnn/fingerprint.lua: $(LUA_SOURCES) $(BUILD)/glnn/shaders.lua $(sort $(wildcard src/array/*.c src/formats/*.c))
+	@echo "return '$(VERSION) $$(cat $^ | cksum)'" >$@
 
 # Installs what the goals after it need; alone, what `test` needs.
 setup:

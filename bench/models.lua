@@ -1,6 +1,7 @@
 -- Usage: lua bench/models.lua [--tune] [CASE_OR_MODEL_FILE...]
 -- Prints one table of start-up times, latency, memory and share of the device's ceiling. Peers that the Python in
 -- $PYTHON has installed take turns with glnn on each convolutional network.
+local cases = require "bench.models.cases"
 local glnn = require "glnn"
 local networks = require "glnn.doctor.networks"
 
@@ -20,7 +21,6 @@ local CASES = {
   "matmul_2048",
 }
 local PEERS = { { "ncnn", "ncnn, Vulkan" }, { "onnxruntime", "ONNX Runtime, CPU" } }
-local NO_CACHES = "GLNN_CACHE=off MESA_SHADER_CACHE_DISABLE=true __GL_SHADER_DISK_CACHE=0"
 
 local function quoted(word) return "'" .. word:gsub("'", "'\\''") .. "'" end
 
@@ -58,22 +58,26 @@ local function print_result(case, engine)
   io.stdout:flush()
 end
 
--- Starts each engine with every cache off, and again to fill the caches. They then take turns, so that a busy machine
--- slows them all. An engine's command takes the number of runs last.
+-- Each engine starts with empty caches, which that fills. They then take turns, so that a busy machine slows them all.
+-- An engine's command takes the number of runs last.
 local function measure(case, engines)
   local installed = {}
   for _, engine in ipairs(engines) do
-    engine.cold, engine.warm = collect(("%s %s 0"):format(NO_CACHES, engine.command), {}), {}
+    engine.cache = os.tmpname()
+    os.remove(engine.cache)
+    os.execute("mkdir " .. quoted(engine.cache))
+    engine.command = ("XDG_CACHE_HOME=%s GLNN_CACHE= %s"):format(quoted(engine.cache), engine.command)
+    engine.cold, engine.warm = collect(engine.command .. " 0", {}), {}
     assert(engine.cold.start or engine.is_peer, case .. " failed")
-    if engine.cold.start then
-      collect(engine.command .. " 0", {})
-      installed[#installed + 1] = engine
-    end
+    if engine.cold.start then installed[#installed + 1] = engine end
   end
   for _ = 1, ROUNDS do
     for _, engine in ipairs(installed) do
       collect(("%s %d"):format(engine.command, RUNS), engine.warm)
     end
+  end
+  for _, engine in ipairs(engines) do
+    os.execute("rm -r " .. quoted(engine.cache))
   end
   for _, engine in ipairs(installed) do
     print_result(case, engine)
@@ -93,8 +97,20 @@ local function write_layers(path, net)
   file:close()
 end
 
-local function own_engine(name, case, mode)
-  return { name = name, command = ("%s bench/models/worker.lua %s %s"):format(arg[-1], quoted(case), mode) }
+-- glnn starts from a file, as its peers do.
+local function save(case, path)
+  local load, inputs = cases[case]()
+  local model, shapes = load {}, {}
+  for index, input in ipairs(inputs) do
+    shapes[index] = input.shape
+  end
+  model:save(path, { shapes = shapes })
+  model:close()
+  return path
+end
+
+local function own_engine(name, path, mode)
+  return { name = name, command = ("%s bench/models/worker.lua %s %s"):format(arg[-1], quoted(path), mode) }
 end
 
 local function add_peers(engines, layers_path)
@@ -110,12 +126,14 @@ print(glnn.default_context():info().renderer .. "\n")
 row("Model", "Engine", "Cold s", "Warm s", "Median ms", "p95 ms", "MB", "Ceiling")
 row("---", "---", "---:", "---:", "---:", "---:", "---:", "---:")
 for _, case in ipairs(#arg > 0 and arg or CASES) do
-  local engines = { own_engine("glnn", case, "default"), tune and own_engine("glnn, tuned", case, "tune") or nil }
-  local layers_path = os.tmpname()
+  local layers_path, saved_path = os.tmpname(), os.tmpname()
+  local path = cases[case] and save(case, saved_path) or case
+  local engines = { own_engine("glnn", path, "default"), tune and own_engine("glnn, tuned", path, "tune") or nil }
   if networks[case] then
     write_layers(layers_path, networks[case]())
     add_peers(engines, layers_path)
   end
   measure(case, engines)
   os.remove(layers_path)
+  os.remove(saved_path)
 end

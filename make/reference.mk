@@ -6,7 +6,6 @@ $(BUILD)/glnn/reference.lua $(BUILD)/reference.md: tools/reference.lua $(wildcar
 	@$(LUA) $< $@ $(ANNOTATED)
 
 .PHONY: reference check-reference
-build: $(BUILD)/glnn/reference.lua
 
 reference: $(BUILD)/reference.md
 	cp $< docs/reference.md

@@ -1,20 +1,16 @@
--- Usage: lua worker.lua CASE_OR_FILE default|tune RUNS
--- Measures one case in a process of its own, and prints a named value on each line: the seconds to the first result,
+-- Usage: lua worker.lua FILE default|tune RUNS
+-- Measures one model in a process of its own, and prints a named value on each line: the seconds to the first result,
 -- the bytes on the device, and each run's seconds and share of the ceiling.
 local cases = require "bench.models.cases"
 local ceiling = require "glnn.doctor.ceiling"
 local glnn = require "glnn"
 
 local unpack = table.unpack or unpack -- luacheck: ignore 113 143
-local name, tune, runs = arg[1], arg[2] == "tune", tonumber(arg[3])
+local path, tune, runs = arg[1], arg[2] == "tune", tonumber(arg[3])
 
 local start = glnn.clock()
 local context = glnn.default_context()
-local opening = glnn.clock() - start
-local load, inputs = (cases[name] or cases.file)(name)
-context:finish()
-
-start = glnn.clock()
+local load, inputs = cases.file(path)
 local model, bytes = load { tune = tune }, {}
 for index, input in ipairs(inputs) do
   bytes[index] = input:tobytes()
@@ -30,7 +26,7 @@ local function run()
   end
 end
 run()
-print("start " .. opening + glnn.clock() - start)
+print("start " .. glnn.clock() - start)
 
 local stats = model:stats()
 print("bytes " .. stats.weight_bytes + stats.activation_bytes)

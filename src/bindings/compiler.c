@@ -39,7 +39,8 @@ static int compiler_start(lua_State *L) {
   size_t size = 0, count = read_hints(L, 3, hints, GLNN_COUNT(hints));
   const char *source = glnn_check_string(L, 2, "a shader's source", &size);
   glnn_error error;
-  glnn_require(L, glnn_compiler_start(check_compiler(L), source, size, hints, count, &error), &error);
+  bool hurried = lua_toboolean(L, 4);
+  glnn_require(L, glnn_compiler_start(check_compiler(L), source, size, hints, count, hurried, &error), &error);
   return 0;
 }
 

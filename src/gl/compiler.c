@@ -25,6 +25,7 @@ struct glnn_compiler {
   bool stopping;
   char *source, *binary;
   size_t source_size, binary_size, hint_count;
+  int rehearsals;
   glnn_texture_hint hints[2 * GLNN_MAX_UNITS];
 };
 
@@ -94,7 +95,8 @@ static bool rehearse(const glnn_compiler *compiler, glnn_context *context) {
 /* Mesa writes its cache from a thread of its own, so one rehearsal is not sure to be there for the next. */
 static void compile(glnn_compiler *compiler, glnn_context *context) {
   build_binary(compiler, context);
-  for (int i = 0; compiler->binary != NULL && i < MOST_REHEARSALS && rehearse(compiler, context); i++) pause_briefly();
+  if (compiler->binary == NULL) return;
+  for (int done = 1; rehearse(compiler, context) && done < compiler->rehearsals; done++) pause_briefly();
 }
 
 static void work(void *argument) {
@@ -180,7 +182,7 @@ bool glnn_compiler_is_busy(glnn_compiler *compiler) {
 }
 
 bool glnn_compiler_start(glnn_compiler *compiler, const char *source, size_t size, const glnn_texture_hint *hints,
-                         size_t hint_count, glnn_error *error) {
+                         size_t hint_count, bool hurried, glnn_error *error) {
   if (!compiler->has_thread || glnn_process_is_forked()) return glnn_fail(error, "the compiler has stopped");
   if (glnn_compiler_is_busy(compiler)) return glnn_fail(error, "the compiler is busy");
   if (hint_count > GLNN_COUNT(compiler->hints)) return glnn_fail(error, "a shader cannot have so many textures");
@@ -191,6 +193,7 @@ bool glnn_compiler_start(glnn_compiler *compiler, const char *source, size_t siz
   memcpy(compiler->hints, hints, hint_count * sizeof *hints);
   compiler->source_size = size;
   compiler->hint_count = hint_count;
+  compiler->rehearsals = hurried ? 1 : MOST_REHEARSALS;
   compiler->object.context->stats.compiles++;
   set_phase(compiler, BUSY);
   return true;

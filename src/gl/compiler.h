@@ -10,9 +10,10 @@ typedef struct glnn_compiler glnn_compiler;
 /* Fails if the driver has no program binaries, or refuses a second context. */
 glnn_compiler *glnn_compiler_create(glnn_context *context, glnn_error *error);
 
-/* Drops the last result. Fails while it is busy, and once its context has been replaced. */
+/* Drops the last result. Fails while it is busy, and once its context has been replaced. Unless `hurried`, the
+ * compiler stays busy until the driver's cache is seen to have the machine code. */
 bool glnn_compiler_start(glnn_compiler *compiler, const char *source, size_t size, const glnn_texture_hint *hints,
-                         size_t hint_count, glnn_error *error);
+                         size_t hint_count, bool hurried, glnn_error *error);
 
 bool glnn_compiler_is_busy(glnn_compiler *compiler);
 

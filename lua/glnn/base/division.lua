@@ -7,8 +7,7 @@ local division = {}
 
 local is_open = expressions.is_open
 
----@type glnn.SizeOperation
-local QUOTIENT = { name = "//", compute = function(a, b) return math.floor(a / b) end }
+local QUOTIENT = expressions.define { name = "//", compute = function(a, b) return math.floor(a / b) end }
 
 function QUOTIENT.bounds(a, b)
   local low, high = guards.range(a)

@@ -52,6 +52,17 @@ expressions.metatable = metatable
 
 local NO_TERMS = {}
 
+---The operations that every process has, in one order, so that a cached plan can refer to them.
+---@type glnn.SizeOperation[]
+expressions.operations = {}
+
+---@param operation glnn.SizeOperation
+---@return glnn.SizeOperation
+function expressions.define(operation)
+  table.insert(expressions.operations, operation)
+  return operation
+end
+
 ---@param size any
 ---@return boolean
 local function is_open(size) return getmetatable(size) == metatable end

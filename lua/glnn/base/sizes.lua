@@ -43,7 +43,7 @@ function sizes.apply(compute, ...)
   return expressions.apply(operations[compute], { ... })
 end
 
-local FLOOR = { name = "floor", compute = math.floor }
+local FLOOR = expressions.define { name = "floor", compute = math.floor }
 
 ---Rounds down.
 ---@param number glnn.Size|number
@@ -67,7 +67,7 @@ end
 ---@return glnn.SizeOperation
 local function extreme(name)
   local choose = math[name]
-  local operation = { name = name, compute = function(a, b) return math.floor(choose(a, b)) end }
+  local operation = expressions.define { name = name, compute = function(a, b) return math.floor(choose(a, b)) end }
   function operation.bounds(a, b)
     local a_low, a_high = guards.range(a)
     local b_low, b_high = guards.range(b)
@@ -312,7 +312,7 @@ end
 ---@param compute fun(a: number, b: number): number
 ---@param of_whole? fun(a: glnn.Size, b: glnn.Size): glnn.Size?
 local function define(event, name, compute, of_whole)
-  local operation = { name = name, compute = compute, real = true }
+  local operation = expressions.define { name = name, compute = compute, real = true }
   metatable[event] = function(a, b)
     if type(b) == "userdata" then return getmetatable(b)[event](a, b) end
     local are_whole = sizes.is_whole(a) and sizes.is_whole(b)

@@ -2,7 +2,6 @@
 local description = require "glnn.device.description"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
-local memory = require "glnn.compile.memory"
 local shapes = require "glnn.base.shapes"
 local storage = require "glnn.device.storage"
 local weights = require "glnn.compile.weights"
@@ -28,14 +27,8 @@ function budget.check_plan(plan, input_count)
     list.slice(plan.ports, input_count + 1),
     function(_, output) return not plan.in_place[output] end
   )
-  local slots, counted, total = list.join(plan.pools, outputs), {}, 0
-  for _, step in ipairs(plan.steps) do
-    for _, slot in ipairs(memory.slots(step, "constant")) do
-      local key = weights.key(slot)
-      slots[#slots + 1], counted[key] = not counted[key] and slot or nil, true
-    end
-  end
-  for _, slot in ipairs(slots) do
+  local total = 0
+  for _, slot in ipairs(list.join(plan.pools, outputs, weights.distinct(plan.steps))) do
     total = total + storage.bytes(slot)
   end
   local limit = description.of(plan.context).memory_limit

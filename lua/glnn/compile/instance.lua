@@ -4,6 +4,7 @@ local jobs = require "glnn.base.jobs"
 local launch = require "glnn.device.launch"
 local list = require "glnn.base.list"
 local ops = require "glnn.ops"
+local programs = require "glnn.device.programs"
 local ranges = require "glnn.kernels.ranges"
 local regions = require "glnn.compile.regions"
 local sizes = require "glnn.base.sizes"
@@ -79,19 +80,25 @@ function Instance:prepare_pools()
   end
 end
 
+---@param slot glnn.Slot
+---@return glnn.Slot # its pool or port, or else itself
+function Instance:holder_of(slot) return self.plan.pool_of[slot] or slot.range and slot.range.whole or slot end
+
+---@return fun(slot: glnn.Slot): glnn.Buffer|glnn.Texture
+function Instance:memory_finder()
+  return function(slot)
+    return ranges.memory(slot, self.memory[self:holder_of(slot)] or self.plan.constants[slot] or slot.memory)
+  end
+end
+
 ---@param step glnn.Step
 ---@param warms boolean # some drivers make machine code at a first dispatch, so an empty one takes that wait
 ---@return glnn.Launched
 function Instance:launch(step, warms)
-  local plan = self.plan
-  local function holder_of(slot) return plan.pool_of[slot] or slot.range and slot.range.whole or slot end
-  local function memory_of(slot)
-    return ranges.memory(slot, self.memory[holder_of(slot)] or plan.constants[slot] or slot.memory)
-  end
-  local launched = launch.create(plan.context, step, memory_of, self.values)
+  local launched = launch.create(self.plan.context, step, self:memory_finder(), self.values)
   for name in pairs(launched.shared.reflection.resources) do
     local reader = { dispatch = launched.dispatch, name = name, slot = step.bind[name] }
-    local holder = holder_of(reader.slot)
+    local holder = self:holder_of(reader.slot)
     self.readers[holder] = list.append(self.readers[holder] or {}, { reader })
   end
   if warms and not launched.shared.warm and not step.groups then
@@ -117,7 +124,9 @@ function Instance.new(plan, ports, values, progress)
     self.memory[slot] = ports[port]
   end
 
-  local warms = progress ~= nil
+  local warms, memory_of = progress ~= nil, self:memory_finder()
+  local function shader_of(step) return { source = step.source, resources = launch.resources(step, memory_of) } end
+  if programs.compile_together(plan.context, list.map(plan.steps, shader_of), progress) then progress = nil end
   self.list = plan.context:list(list.map(plan.steps, function(step, index)
     local launched = self:launch(step, warms)
     if progress then

@@ -5,7 +5,6 @@ local budget = require "glnn.compile.budget"
 local description = require "glnn.device.description"
 local encoded = require "glnn.compile.encoded"
 local graph = require "glnn.compile.graph"
-local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
 local lower = require "glnn.compile.lower"
 local memory = require "glnn.compile.memory"
@@ -75,12 +74,6 @@ return function(context, traced, options, shared, evaluate_constant)
 
   plan.pools, plan.pool_of = memory.plan(plan.steps)
   budget.check_plan(plan, #traced.inputs)
-  for index, step in ipairs(plan.steps) do
-    report(LOWERED + (1 - LOWERED) * index / #plan.steps)
-    for _, slot in ipairs(memory.slots(step, "constant")) do
-      jobs.checkpoint()
-      plan.constants[slot] = weights.get(shared, context, slot, evaluate)
-    end
-  end
+  weights.attach(shared, plan, function(share) report(LOWERED + (1 - LOWERED) * share) end, evaluate)
   return plan
 end

@@ -20,12 +20,15 @@ Trial.__index = Trial
 local SHORTEST_TIMING = 0.002
 
 ---The same numbers for a slot of the same size, so that every variant gets the same inputs.
+---@param context glnn.Context
 ---@param slot glnn.Slot
----@return string?
-local function noise(slot)
-  if not dtypes.is_float(slot.format) then return nil end
-  local count = sizes.present(slot.elements)
-  return array.bytes(array.convert(array.random({ count }, "uniform", count), slot.format))
+---@return glnn.Buffer|glnn.Texture
+local function noise(context, slot)
+  local memory, count = storage.allocate(context, slot), sizes.present(slot.elements)
+  if dtypes.is_float(slot.format) then
+    memory:write(array.bytes(array.convert(array.random({ count }, "uniform", count), slot.format)), 0)
+  end
+  return memory
 end
 
 ---@param context glnn.Context
@@ -33,12 +36,12 @@ end
 ---@param evaluate fun(value: glnn.Value): glnn.Array
 ---@return glnn.Trial
 function Trial.new(context, steps, evaluate)
-  local memory, constants = {}, weights.new()
+  local memory = {}
   for _, step in ipairs(steps) do
     for _, slot in pairs(step.bind) do
       memory[slot] = memory[slot]
-        or slot.role == "constant" and weights.get(constants, context, slot, evaluate)
-        or storage.allocate(context, slot, noise(slot))
+        or slot.role == "constant" and weights.upload(context, slot, evaluate)
+        or noise(context, slot)
     end
   end
   -- A layer inside a loop is timed for one turn.

@@ -1,17 +1,30 @@
--- Constants on the device. The plans of one model share them, and they go when no plan needs them.
+-- Constants on the device. The plans of one model share them, and they go when no plan needs them. Those of a model file
+-- are also kept on disk as they were uploaded, so that a later process does not pack them again.
 local array = require "glnn.array"
+local dtypes = require "glnn.base.dtypes"
+local fingerprint = require "glnn.fingerprint"
 local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
+local memory = require "glnn.compile.memory"
 local ops = require "glnn.ops"
+local program_cache = require "glnn.device.program_cache"
 local storage = require "glnn.device.storage"
 local views = require "glnn.kernels.views"
 
 local weights = {}
 
----@alias glnn.Weights table<string, glnn.Buffer|glnn.Texture>
+---@class glnn.Weights
+---@field by_key table<string, glnn.Buffer|glnn.Texture>
+---@field owner? string # names the model's file and this build of glnn
 
+---Weights are uploaded and cached in pieces of about a millisecond's work.
+local PIECE_BYTES, PIECE_SECONDS = 512 * 1024, 0.001
+
+---@param digest? string # of the model's file
 ---@return glnn.Weights
-function weights.new() return setmetatable({}, { __mode = "v" }) end
+function weights.new(digest)
+  return { by_key = setmetatable({}, { __mode = "v" }), owner = digest and fingerprint .. digest }
+end
 
 ---@param host glnn.Array
 ---@param slot glnn.Slot
@@ -33,43 +46,113 @@ end
 ---@param slot glnn.Slot
 ---@return string
 function weights.key(slot)
-  return table.concat({ ops.key(slot.value), slot.kind, slot.format, tostring(slot.packed or false) }, " ")
+  slot.key = slot.key
+    or table.concat({ ops.key(slot.value), slot.kind, slot.format, tostring(slot.packed or false) }, " ")
+  return slot.key
+end
+
+---One slot for each constant that the steps read.
+---@param steps glnn.Step[]
+---@return glnn.Slot[]
+function weights.distinct(steps)
+  local slots, seen = {}, {}
+  for _, step in ipairs(steps) do
+    for _, slot in ipairs(memory.slots(step, "constant")) do
+      if not seen[weights.key(slot)] then slots[#slots + 1] = slot end
+      seen[slot.key] = true
+    end
+  end
+  return slots
+end
+
+---Whether the steps' constants go to the cache, of which no model may take more than half.
+---@param shared glnn.Weights
+---@param steps glnn.Step[]
+---@return boolean
+function weights.are_kept(shared, steps)
+  if not (shared.owner and program_cache.folder()) then return false end
+  local bytes = 0
+  for _, slot in ipairs(weights.distinct(steps)) do
+    bytes = bytes + storage.bytes(slot)
+  end
+  return bytes <= program_cache.capacity / 2
+end
+
+---@param owner string
+---@param slot glnn.Slot
+---@param offset integer
+---@return string
+local function piece_key(owner, slot, offset) return ("weights %s %s %d"):format(owner, weights.key(slot), offset) end
+
+---@param context glnn.Context
+---@param slot glnn.Slot
+---@param owner string
+---@return (glnn.Buffer|glnn.Texture)?
+local function restore(context, slot, owner)
+  local restored, offset = nil, 0
+  repeat
+    jobs.make_room(PIECE_SECONDS)
+    local piece = program_cache.read(context, piece_key(owner, slot, offset))
+    if not piece then return restored and restored:close() or nil end
+    restored = restored or storage.allocate(context, slot)
+    restored:write(piece, offset)
+    offset = offset + #piece
+  until offset >= slot.elements * dtypes.facts[slot.format].size
+  return restored
 end
 
 ---@param context glnn.Context
 ---@param slot glnn.Slot
 ---@param evaluate glnn.Evaluate
+---@param owner? string # keeps the pieces in the cache
 ---@return glnn.Buffer|glnn.Texture
-local function upload(context, slot, evaluate)
-  local value = assert(slot.value)
-  local stream = value.operator and value.operator.stream
-  if not stream then return storage.allocate(context, slot, weights.pack(evaluate(value), slot)) end
-  local memory, offset = storage.allocate(context, slot), 0
-  stream(value, evaluate, function(bytes)
-    memory:write(bytes, offset)
-    offset = offset + #bytes
-    jobs.checkpoint()
-  end)
-  return memory
+function weights.upload(context, slot, evaluate, owner)
+  local value, uploaded, offset = assert(slot.value), nil, 0
+  local function write(bytes)
+    uploaded = uploaded or storage.allocate(context, slot)
+    for first = 1, #bytes, PIECE_BYTES do
+      jobs.make_room(PIECE_SECONDS)
+      local piece = #bytes > PIECE_BYTES and bytes:sub(first, first + PIECE_BYTES - 1) or bytes
+      uploaded:write(piece, offset)
+      if owner then program_cache.write(context, piece_key(owner, slot, offset), piece) end
+      offset = offset + #piece
+    end
+  end
+  if value.operator and value.operator.stream then
+    value.operator.stream(value, evaluate, write)
+  else
+    write(weights.pack(evaluate(value), slot))
+  end
+  return uploaded or storage.allocate(context, slot)
 end
 
----The memory of a constant slot, computed and uploaded unless `shared` has it.
+---Gives a plan the memory of each constant: from `shared`, from the cache, or else computed and uploaded.
 ---@param shared glnn.Weights
----@param context glnn.Context
----@param slot glnn.Slot
----@param evaluate fun(value: glnn.Value): glnn.Array
----@return glnn.Buffer|glnn.Texture
-function weights.get(shared, context, slot, evaluate)
-  local key = weights.key(slot)
-  local memory = shared[key] or upload(context, slot, evaluate)
-  shared[key] = memory
-  return memory
+---@param plan glnn.Plan
+---@param report fun(share: number)
+---@param evaluate? glnn.Evaluate
+---@return boolean # false if one must be computed, and there is no `evaluate`
+function weights.attach(shared, plan, report, evaluate)
+  local context, owner = plan.context, weights.are_kept(shared, plan.steps) and shared.owner or nil
+  for index, step in ipairs(plan.steps) do
+    report(index / #plan.steps)
+    for _, slot in ipairs(memory.slots(step, "constant")) do
+      jobs.checkpoint()
+      local found = shared.by_key[weights.key(slot)]
+        or owner and restore(context, slot, owner)
+        or evaluate and weights.upload(context, slot, evaluate, owner)
+      if not found then return false end
+      shared.by_key[slot.key] = found
+      plan.constants[slot] = found
+    end
+  end
+  return true
 end
 
 ---@param shared glnn.Weights
 function weights.close(shared)
-  for _, memory in pairs(shared) do
-    memory:close()
+  for _, uploaded in pairs(shared.by_key) do
+    uploaded:close()
   end
 end
 

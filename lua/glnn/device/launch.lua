@@ -115,20 +115,26 @@ function launch.set_strides(launched, next_turn)
   end
 end
 
----@param context glnn.Context
 ---@param step glnn.Step
 ---@param memory_of fun(slot: glnn.Slot): glnn.Buffer|glnn.Texture
----@param values glnn.SizeValues
----@return glnn.Launched
-function launch.create(context, step, memory_of, values)
-  local function resources()
+---@return glnn.Resources
+function launch.resources(step, memory_of)
+  return function()
     local named = {}
     for name, slot in pairs(step.bind) do
       named[name] = memory_of(slot)
     end
     return named
   end
-  local shared = programs.get(context, step.source, nil, resources)
+end
+
+---@param context glnn.Context
+---@param step glnn.Step
+---@param memory_of fun(slot: glnn.Slot): glnn.Buffer|glnn.Texture
+---@param values glnn.SizeValues
+---@return glnn.Launched
+function launch.create(context, step, memory_of, values)
+  local shared = programs.get(context, step.source, nil, launch.resources(step, memory_of))
   -- A driver drops whatever a variant of a kernel does not use.
   local uniforms, open, bind = {}, {}, {}
   for name in pairs(shared.reflection.uniforms) do

@@ -1,4 +1,4 @@
--- Program binaries and tuning results, kept on disk between runs.
+-- Program binaries, tuning results, plans and packed weights, kept on disk between runs.
 --
 -- Each entry is a .glnn container, named by a hash of the driver and the key, and renamed into place. So processes need
 -- no locks, and the checksum keeps a damaged binary from the driver, which might crash on it. Whatever goes wrong here
@@ -13,7 +13,7 @@ local store = core.store --[[@as glnn.core.store]]
 
 local program_cache = {
   ---Bytes on disk beyond which the least recently used entries go.
-  capacity = 128 * 2 ^ 20,
+  capacity = 256 * 2 ^ 20,
 }
 
 local BLOCK_SIZE = 4096
@@ -42,7 +42,7 @@ local function default_folder()
   return home and home .. "/.cache/glnn"
 end
 
----The folder where compiled shaders and tuning results are kept, or nil if they are not.
+---The folder where compiled shaders, plans and tuning results are kept, or nil if they are not.
 ---@return string?
 function program_cache.folder()
   local override = variable "GLNN_CACHE"
@@ -51,7 +51,7 @@ function program_cache.folder()
   return default_folder()
 end
 
----Chooses the folder for compiled shaders and tuning results, in this Lua state. `GLNN_CACHE` overrides it.
+---Chooses the folder for compiled shaders, plans and tuning results, in this Lua state. `GLNN_CACHE` overrides it.
 ---@param folder string|false|nil # false keeps nothing on disk, and nil goes back to the system's folder
 function program_cache.set_folder(folder)
   local is_path = type(folder) == "string" and folder ~= "" and not folder:find("\0", 1, true)
@@ -163,6 +163,14 @@ function program_cache.load(context, source, offered, build)
   return program
 end
 
+---@param context glnn.Context
+---@param source string
+---@return boolean
+function program_cache.has_program(context, source)
+  local folder = program_cache.folder()
+  return folder ~= nil and files.size(folder .. "/" .. program_name(context, source)) ~= nil
+end
+
 ---Gives what was written under a key for this driver, if it is still there.
 ---@param context glnn.Context
 ---@param key string
@@ -172,7 +180,7 @@ function program_cache.read(context, key)
   return folder and read_entry(folder, data_name(context, key))
 end
 
----Keeps a few bytes under a key for this driver, if it can.
+---Keeps bytes under a key for this driver, if it can.
 ---@param context glnn.Context
 ---@param key string
 ---@param bytes string

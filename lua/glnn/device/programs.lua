@@ -1,7 +1,9 @@
 -- A context's programs by their source, so that layers and models share them.
+local CompilerPool = require "glnn.device.compiler_pool"
 local background = require "glnn.device.background"
 local caches = require "glnn.device.caches"
 local jobs = require "glnn.base.jobs"
+local list = require "glnn.base.list"
 local program_cache = require "glnn.device.program_cache"
 
 local programs = {}
@@ -20,22 +22,19 @@ local LOADING_SECONDS = 0.003
 ---@type fun(context: glnn.Context): { count: integer, by_source: table<string, glnn.SharedProgram> }
 local cache_of = caches.define(function() return { count = 0, by_source = {} } end)
 
+---@alias glnn.Resources fun(): table<string, glnn.Buffer|glnn.Texture> # of a dispatch; a driver may compile for their kinds
+
 ---@param context glnn.Context
 ---@param source string
----@param binary? string # of that source, from a saved model
----@param resources? fun(): table<string, glnn.Buffer|glnn.Texture> # a driver may compile for their kinds
+---@param offered? string
+---@param build fun(): string?
 ---@return glnn.SharedProgram
-function programs.get(context, source, binary, resources)
+local function find(context, source, offered, build)
   local cache = cache_of(context)
   local known = cache.by_source[source]
   if known then return known end
-  local function build()
-    local built = background.compile(context, source, resources)
-    jobs.make_room(LOADING_SECONDS)
-    return built
-  end
   jobs.make_room(LOADING_SECONDS)
-  local program = program_cache.load(context, source, binary, build)
+  local program = program_cache.load(context, source, offered, build)
   if cache.count == MOST_PROGRAMS then
     cache.by_source = {}
     cache.count = 0
@@ -44,6 +43,45 @@ function programs.get(context, source, binary, resources)
   cache.by_source[source] = known
   cache.count = cache.count + 1
   return known
+end
+
+---@param context glnn.Context
+---@param source string
+---@param binary? string # of that source, from a saved model
+---@param resources? glnn.Resources
+---@return glnn.SharedProgram
+function programs.get(context, source, binary, resources)
+  return find(context, source, binary, function()
+    local built = background.compile(context, source, resources)
+    jobs.make_room(LOADING_SECONDS)
+    return built
+  end)
+end
+
+---Compiles a plan's new shaders on several threads, if they are enough to pay for those. A job leaves the other cores
+---to the game.
+---@param context glnn.Context
+---@param shaders { source: string, resources: glnn.Resources }[]
+---@param progress? fun(done: integer, total: integer)
+---@return boolean # whether it did
+function programs.compile_together(context, shaders, progress)
+  if jobs.time_left() < math.huge then return false end
+  local seen = {}
+  local missing = list.filter(shaders, function(shader)
+    local is_known = seen[shader.source] or cache_of(context).by_source[shader.source]
+    seen[shader.source] = true
+    return not is_known and not program_cache.has_program(context, shader.source)
+  end)
+  local pool = CompilerPool.start(context, missing)
+  if not pool then return false end
+  for index, shader in ipairs(shaders) do
+    local is_next = pool:next_source() == shader.source
+    local binary = is_next and pool:take() or nil
+    find(context, shader.source, nil, function() return binary end)
+    if progress then progress(index, #shaders) end
+  end
+  pool:close()
+  return true
 end
 
 return programs

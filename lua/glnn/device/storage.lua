@@ -27,6 +27,7 @@ storage.TEXTURE_FORMATS = { float32 = "rgba32f", float16 = "rgba16f", int32 = "r
 ---@field packed? boolean # its last axis is padded to a multiple of four
 ---@field grid? glnn.StepGrid # its floats lie on this, and each of its elements is a word that holds four
 ---@field value? glnn.Value # what a constant or a table holds
+---@field key? string # names a constant's contents
 ---@field memory? glnn.Texture # the user's texture that an external slot stands for
 
 ---@param number integer
@@ -74,19 +75,12 @@ function storage.bytes(slot) return storage.capacity(slot) * dtypes.facts[slot.f
 
 ---@param context glnn.Context
 ---@param slot glnn.Slot
----@param bytes? string # its first contents
 ---@return glnn.Buffer|glnn.Texture
-function storage.allocate(context, slot, bytes)
+function storage.allocate(context, slot)
   if storage.bytes(slot) > LARGE_BYTES then jobs.make_room(storage.bytes(slot) / ALLOCATED_BYTES_A_SECOND) end
-  if slot.kind == "buffer" then
-    local buffer = context:buffer(storage.bytes(slot))
-    if bytes then buffer:write(bytes) end
-    return buffer
-  end
+  if slot.kind == "buffer" then return context:buffer(storage.bytes(slot)) end
   local width, height = texture_size(slot)
-  local texture = context:texture { width = width, height = height, format = storage.TEXTURE_FORMATS[slot.format] }
-  if bytes then texture:write(bytes .. ("\0"):rep(storage.bytes(slot) - #bytes)) end
-  return texture
+  return context:texture { width = width, height = height, format = storage.TEXTURE_FORMATS[slot.format] }
 end
 
 ---The size of a dense tensor on the device.

@@ -3,7 +3,9 @@ local check = require "glnn.base.check"
 local class = require "glnn.tensor.class"
 local errors = require "glnn.base.errors"
 
-local custom = {}
+---@class glnn.CustomOperators
+---@field are_used boolean # a file alone then no longer says what its model computes
+local custom = { are_used = false }
 
 ---@class glnn.CustomOperator
 ---@field build fun(attributes: table, ...: glnn.Tensor): glnn.Tensor, ... # an absent input is nil
@@ -35,6 +37,7 @@ function custom.register(format, name, operator)
     build = function(...) return checked_results(name, build(...)) end,
     inputs = 0,
   }
+  custom.are_used = true
   if format == "tflite" then
     if operator.domain then errors.raise "register_operator: TFLite operators have no domain" end
     require("glnn.import.tflite").entries[name] = entry

@@ -1,5 +1,7 @@
 -- Models from files.
 local check = require "glnn.base.check"
+local core = require "glnn.core"
+local custom = require "glnn.import.custom"
 local errors = require "glnn.base.errors"
 local files = require "glnn.base.files"
 local jobs = require "glnn.base.jobs"
@@ -11,7 +13,7 @@ local load = {}
 
 local OPTIONS = list.join(model.OPTIONS, { "binaries", "outputs", "signature" })
 
-local PARSED_BYTES_A_SECOND = 1e9
+local PARSED_BYTES_A_SECOND, HASHED_BYTES_A_SECOND = 1e9, 5e9
 
 ---About what it takes to load an importer's modules.
 local REQUIRING_SECONDS = 0.005
@@ -20,7 +22,7 @@ local REQUIRING_SECONDS = 0.005
 ---@param options glnn.ModelOptions
 ---@param path? string
 ---@return glnn.Definition
-local function define(bytes, options, path)
+local function parse(bytes, options, path)
   jobs.make_room(#bytes / PARSED_BYTES_A_SECOND)
   if saving.is_saved(bytes) then return saving.decode(bytes, options) end
   local found, formats = pcall(require, "glnn.formats")
@@ -38,6 +40,17 @@ local function define(bytes, options, path)
   end
   if kind == "empty" then errors.raise("the file is empty") end
   error(errors.raise("not an ONNX, TFLite or .glnn model%s", kind == "unknown" and "" or (": it looks like " .. kind)))
+end
+
+---@param bytes string
+---@param options glnn.ModelOptions
+---@param path? string
+---@return glnn.Definition
+local function define(bytes, options, path)
+  local definition = parse(bytes, options, path)
+  jobs.make_room(#bytes / HASHED_BYTES_A_SECOND)
+  definition.digest = not custom.are_used and core.hash(core.hash(bytes) .. (definition.digest or "")) or nil
+  return definition
 end
 
 ---Loads a .onnx, .tflite or .glnn file, told apart by content.

@@ -148,7 +148,7 @@ end
 function model.new(definition, options)
   local inputs, context = ports.with_shapes(definition.inputs, options.shapes or {}), contexts.resolve(options.context)
   options.keep_fp32 = kept_layers(definition, options.keep_fp32 or {})
-  local engine = Engine.new(definition, context, options)
+  local engine = Engine.new(definition, context, options, definition.digest)
   engine.is_paced = jobs.inside()
   options.report = engine.is_paced and jobs.report or nil
   local execution = Execution.new(engine)

@@ -23,10 +23,11 @@ local MOST_SEGMENTS = 32
 ---@param definition glnn.Definition
 ---@param context glnn.Context
 ---@param options glnn.ModelOptions
+---@param digest? string # of all that the definition was made from, if its plans may be kept on disk
 ---@return glnn.Engine
-function Engine.new(definition, context, options)
+function Engine.new(definition, context, options, digest)
   local self = { definition = definition, context = context, options = options, plans = 0, holders = 0 }
-  self.weights, self.cache, self.live_names = weights.new(), {}, {}
+  self.weights, self.cache, self.live_names = weights.new(digest), {}, {}
   self.captured = setmetatable({}, { __mode = "k" })
   return setmetatable(self, Engine)
 end

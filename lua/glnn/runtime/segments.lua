@@ -12,6 +12,7 @@ local jobs = require "glnn.base.jobs"
 local layers = require "glnn.definition.layers"
 local list = require "glnn.base.list"
 local ops = require "glnn.ops"
+local plan_cache = require "glnn.runtime.plan_cache"
 local sizes = require "glnn.base.sizes"
 local state = require "glnn.tensor.state"
 local tracing = require "glnn.tensor.tracing"
@@ -264,14 +265,15 @@ end
 
 ---@param engine glnn.Engine
 ---@param frontier glnn.Frontier
+---@param is_first boolean
 ---@return glnn.Segment? # nil if it depends on the contents of a value that has none
-function segments.compile(engine, frontier)
+local function trace_and_compile(engine, frontier, is_first)
   local succeeded, result = pcall(Symbols.trace, "typical", function(symbols)
     local segment = segments.record(engine, frontier, symbols)
     local traced, is_function = segment.traced, engine.definition.kind ~= "imported"
     if not traced then return segment end
     -- The first plan may be the only one, so it is the fastest. The rest are more general, or there would be many.
-    traced.symbols.speculates = list.all(engine.cache, function(other) return other.position ~= segment.position end)
+    traced.symbols.speculates = is_first
     if is_function then check_kept_names(traced, engine.options.keep_fp32 or {}) end
     segment.plan = compile.plan(engine.context, traced, engine.options, engine.weights)
     traced.outputs = is_function and traced.outputs or {}
@@ -279,6 +281,23 @@ function segments.compile(engine, frontier)
   end)
   if not succeeded and result ~= PREMATURE then error(result, 0) end
   return succeeded and result or nil
+end
+
+---@param engine glnn.Engine
+---@param frontier glnn.Frontier
+---@return glnn.Segment? # nil if it depends on the contents of a value that has none
+function segments.compile(engine, frontier)
+  local function measure(segment)
+    local numbers = {}
+    return segments.measure(segment, frontier.values, numbers) and numbers or nil
+  end
+  local is_first = list.all(engine.cache, function(other) return other.position ~= frontier.position end)
+  local key = is_first and plan_cache.key(engine, frontier)
+  local cached = key and plan_cache.read(engine, key, measure)
+  if cached then return cached end
+  local segment = trace_and_compile(engine, frontier, is_first)
+  if key and segment and segment.plan then plan_cache.write(engine, key, segment, measure(segment) or {}) end
+  return segment
 end
 
 return segments

@@ -212,7 +212,8 @@ function recording.trace(engine, shapes, declared)
     frontier.declared[port.name] = (declared or shapes)[index]
   end
   local cached = not declared and engine:cached_segment(frontier)
-  if cached and not sizes.any_open(cached.traced.symbols.sources) then return cached end
+  local has_graph = cached and cached.traced.outputs[1] ~= nil
+  if cached and has_graph and not sizes.any_open(cached.traced.symbols.sources) then return cached end
   return Symbols.trace("separate", function(symbols) return segments.record(engine, frontier, symbols) end)
 end
 

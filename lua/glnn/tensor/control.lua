@@ -34,7 +34,7 @@ function control.check_turns(turns)
   local scope = tracing.scope()
   local limit = scope and scope.options and scope.options.loop_limit or control.LOOP_LIMIT
   if sizes.less(limit, turns) then
-    errors.raise("a loop takes more than %.0f turns; if it should, raise the option loop_limit", limit)
+    errors.unsupported("size: a loop takes more than %.0f turns; if it should, raise the option loop_limit", limit)
   end
 end
 

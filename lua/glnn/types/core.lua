@@ -384,7 +384,8 @@ local Compiler = {}
 ---Begins on a shader, which takes a compiler that is ready.
 ---@param source string
 ---@param bind? table<string, glnn.Buffer|glnn.Texture> # of its dispatch; some drivers compile for their kinds
-function Compiler:start(source, bind) end
+---@param hurried? boolean # it does not wait to see the machine code in the driver's cache
+function Compiler:start(source, bind, hurried) end
 
 ---Tells, without waiting, whether it has finished.
 ---@return boolean

@@ -1,5 +1,6 @@
 -- A file's arrays as constant tensors, wherever their bytes are kept.
 local check = require "glnn.base.check"
+local core = require "glnn.core"
 local create = require "glnn.tensor.create"
 local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
@@ -26,14 +27,18 @@ end
 
 ---@param path? string
 ---@param refusals glnn.ImportRefusals
+---@param digests string[] # gets one for each array that is read from another file
 ---@return fun(stored: glnn.SourceArray): glnn.Tensor
-function constants.loader(path, refusals)
+function constants.loader(path, refusals, digests)
   return function(stored)
     if not dtypes.facts[stored.dtype] and not packed.NIBBLES[stored.dtype] then
       refusals:add("dtype %s", stored.dtype)
       return create.numbers({}, "float32")
     end
-    if stored.external then read_external(stored, path) end
+    if stored.external then
+      read_external(stored, path)
+      digests[#digests + 1] = core.hash(stored.bytes)
+    end
     return packed.constant(stored)
   end
 end

@@ -18,7 +18,7 @@ onnx.entries = { [""] = require "glnn.import.onnx.standard", ["com.microsoft"] =
 ---@param path? string # of the file, beside which external data lies
 ---@return glnn.Definition
 function onnx.define(source, path)
-  local graph, refused = source.graph, refusals.new()
+  local graph, refused, digests = source.graph, refusals.new(), {}
   for _, port in ipairs(list.join(graph.inputs, graph.outputs)) do
     refused:blame { port.name }
     -- Files have stored bfloat16 inputs and outputs both as such and as uint16.
@@ -26,7 +26,7 @@ function onnx.define(source, path)
       refused:add("dtype %s as an input or output", port.dtype)
     end
   end
-  local body, is_sequence = graphs.translate(source, onnx.entries, refused, constants.loader(path, refused))
+  local body, is_sequence = graphs.translate(source, onnx.entries, refused, constants.loader(path, refused, digests))
   for _, name in ipairs(body.outputs) do
     refused:blame { name }
     if is_sequence[name] then refused:add "dtype sequence as an input or output" end
@@ -42,6 +42,7 @@ function onnx.define(source, path)
     constants = body.constants,
     layers = sequences.hide(ordered, is_sequence),
     source = source,
+    digest = table.concat(digests),
   }
 end
 
