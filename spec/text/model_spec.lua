@@ -32,12 +32,11 @@ describe("a language model", function()
     end)
   end
 
-  it("is smaller and nearly the same when quantized at load", function()
+  it("is smaller when quantized at load, and gives transformers' logits for weights rounded by gguf", function()
     local stored, q8, q4 = load "llama", load("llama", { weights = "q8" }), load("llama", { weights = "q4" })
     assert.is_true(q8:stats().weight_bytes < stored:stats().weight_bytes)
-    local logits = expected:tensor "llama"
-    assert.is_true(((q8:logits(IDS) - logits):norm() / logits:norm()):item() < 0.03)
-    assert.is_true(largest_error(q4, "llama") > largest_error(q8, "llama"))
+    assert.near(0, largest_error(q8, "llama.q8"), 5e-3)
+    assert.near(0, largest_error(q4, "llama.q4"), 5e-3)
     assert.equal(2 * 2 * 2 * 160 * 8 * 4, stored:stats().cache_bytes)
   end)
 

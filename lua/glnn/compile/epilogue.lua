@@ -24,7 +24,7 @@ function epilogue.write(group, operand)
       scalars[#scalars + 1] = { dtype = value.dtype, number = source }
       return ("scalar%d"):format(#scalars)
     end
-    operands[#operands + 1] = views.broadcast(source, group.result.shape)
+    operands[#operands + 1] = views.broadcast(source --[[@as glnn.View]], group.result.shape)
     local name = ("operand%d"):format(#operands)
     lines[#lines + 1] = ("  %s %s = load_%s(row, slice);\n"):format(accessors.types(value.dtype), name, name)
     variables[value] = name

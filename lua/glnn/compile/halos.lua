@@ -179,7 +179,8 @@ RULES.resample_picture, RULES.read_texture, RULES.write_texture = picture, pictu
 ---@param evaluate fun(value: glnn.Value): glnn.Array
 ---@return glnn.BandRecipe? # nil if the band needs all of an input, or the operator is not known here
 function halos.recipe(value, band, evaluate)
-  local rule = value.operator.glsl and broadcasting or RULES[value.operator.name]
+  if value.operator.glsl then return broadcasting(value, band) end
+  local rule = RULES[value.operator.name]
   return rule and rule(value, band, evaluate)
 end
 

@@ -99,7 +99,7 @@ end
 local function join_layers(value)
   local group = is_small_layer(value) and find_activation(value.inputs[1])
   if not group then return nil end
-  local before, net = group.root, { layers = {}, names = {}, blocks = {} }
+  local before, net = assert(group.root), { layers = {}, names = {}, blocks = {} }
   if is(before, "perceptron") and #before.attributes.layers < MOST_LAYERS then
     net.layers = list.slice(before.attributes.layers)
     net.names = list.slice(before.attributes.layer_names)

@@ -1,5 +1,5 @@
--- Constants on the device. The plans of one model share them, and they go when no plan needs them. Those of a model file
--- are also kept on disk as they were uploaded, so that a later process does not pack them again.
+-- Constants on the device. The plans of one model share them, and they go when no plan needs them. A model file's are
+-- also kept on disk as they were uploaded, so that a later process does not pack them again.
 local array = require "glnn.array"
 local dtypes = require "glnn.base.dtypes"
 local fingerprint = require "glnn.fingerprint"

@@ -22,7 +22,8 @@ local LOADING_SECONDS = 0.003
 ---@type fun(context: glnn.Context): { count: integer, by_source: table<string, glnn.SharedProgram> }
 local cache_of = caches.define(function() return { count = 0, by_source = {} } end)
 
----@alias glnn.Resources fun(): table<string, glnn.Buffer|glnn.Texture> # of a dispatch; a driver may compile for their kinds
+---Gives a dispatch's resources, since a driver may compile for their kinds.
+---@alias glnn.Resources fun(): table<string, glnn.Buffer|glnn.Texture>
 
 ---@param context glnn.Context
 ---@param source string

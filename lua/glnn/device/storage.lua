@@ -52,7 +52,7 @@ local function texture_size(slot)
 end
 
 ---The most elements that the device allows a slot of this kind and format.
----@param slot glnn.Slot
+---@param slot glnn.Slot|{ kind: "texture" }
 ---@param limits glnn.Limits
 ---@return integer
 function storage.most_elements(slot, limits)

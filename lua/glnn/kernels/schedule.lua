@@ -90,7 +90,7 @@ end
 ---@param shape integer[]
 ---@return boolean
 function Schedule:fits_texture(shape)
-  local most = storage.most_elements({ kind = "texture" } --[[@as glnn.Slot]], self.limits)
+  local most = storage.most_elements({ kind = "texture" }, self.limits)
   return self.storage == "texture" and sizes.at_most(shapes.count(views.padded_shape(shape)), most)
 end
 
@@ -261,7 +261,7 @@ local function complete(self, prelude, body)
     sources.count = 0
     sources.by_code = {}
   end
-  local hides_integers = description.of(self.context).quirks.inlined_uniforms
+  local hides_integers = description.of(self.context).quirks.inlined_uniforms ~= nil
   sources.by_code[code] = uniforms.pack(prelude .. template.functions(body) .. body, hides_integers)
   sources.count = sources.count + 1
   return sources.by_code[code]

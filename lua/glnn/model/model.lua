@@ -31,7 +31,7 @@ local tracing = require "glnn.tensor.tracing"
 ---@field files table<string, string>
 ---@field signatures string[] # of a TFLite file; the option signature loads one
 ---@field context glnn.Context
----@overload fun(...: glnn.Tensor): glnn.Tensor, ...
+---@overload fun(...: glnn.Tensor|glnn.Array|table): glnn.Tensor, ...
 local Model = {}
 
 ---@class glnn.ModelOptions: glnn.CompileOptions

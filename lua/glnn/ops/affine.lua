@@ -44,7 +44,7 @@ local function array_range(value)
   if count <= SAMPLE then return low % 1 == 0 and low or nil, high end
   if high - low > 15 then return facts.low, facts.high end
   scanned[value.array] = scanned[value.array] or { extremes(value.array, count) }
-  return list.unpack(scanned[value.array])
+  return scanned[value.array][1], scanned[value.array][2]
 end
 
 ---Bounds on a constant that holds only whole numbers, found without computing it.

@@ -72,7 +72,8 @@ local function pieces_of(self, text, are_phonemes)
   end
   local pieces = {}
   for _, phonemes in ipairs(type(sentences) == "table" and sentences or { sentences }) do
-    add_pieces(self.config, check.type("speak: what phonemize gives", phonemes, "string"), pieces)
+    check.type("speak: what phonemize gives", phonemes, "string")
+    add_pieces(self.config, phonemes --[[@as string]], pieces)
   end
   return pieces
 end

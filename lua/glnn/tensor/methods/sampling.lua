@@ -51,11 +51,9 @@ function sampling.read(images, image, taps, combine)
     local size, result = images:open_size(axis + 2), nil
     for _, tap in ipairs(taps[axis]) do
       local inside = tap.place:clamp(0, size - 1)
-      local part = read_from(
-        axis + 1,
-        row * size + promotion.cast(inside, "int32"),
-        (weight * tap.weight):where(inside:eq(tap.place), 0)
-      )
+      local tap_weight = weight * tap.weight --[[@as glnn.Tensor]]
+      local part =
+        read_from(axis + 1, row * size + promotion.cast(inside, "int32"), tap_weight:where(inside:eq(tap.place), 0))
       result = result and (combine or Tensor.add)(result, part) or part
     end
     return result

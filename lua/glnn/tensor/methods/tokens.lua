@@ -46,11 +46,12 @@ local function setting(name, given)
     return promotion.cast(Tensor.reshape(given --[[@as glnn.Tensor]], { 1 }), "float32")
   end
   check.type("sample: " .. name, given, "number")
+  ---@cast given number
   local is_in_range = given >= 0 and given <= (MOST[name] or 3e38)
   if not is_in_range then
     errors.raise("sample: %s must be %s, got %.14g", name, MOST[name] and "from 0 to 1" or "at least 0", given)
   end
-  return create.numbers({ given } --[[@as number[] ]], "float32")
+  return create.numbers({ given }, "float32")
 end
 
 ---Draws an index, from 0, out of the softmax of the last axis, in one dispatch. Logits that tie at a limit all stay.
