@@ -7,7 +7,7 @@ source = { url = "git+file:///path/to/glnn" }
 
 description = {
   summary = "Neural-network inference on OpenGL ES 3.1 and OpenGL 4.3 compute shaders",
-  detailed = "Runs ONNX and TFLite models, tensors and your own shaders on the GPU, headless or inside a game.",
+  detailed = "Runs ONNX, TFLite, safetensors and GGUF models, and your own shaders, headless or inside a game.",
   license = "MIT",
 }
 

@@ -4,6 +4,7 @@
 -- It fails unless 95% of the frames are within 8 ms and, but for a language model, the worst is within 50 ms cold and
 -- 16 ms warm. The warm frames must also add up to at most 1.5 times a plain load and run.
 local glnn = require "glnn"
+local quoted = require("bench.support").quoted
 
 local BUDGET, FRAME = 0.004, 1 / 60
 local MOST_USUAL, MOST_WORST, MOST_RATIO = 0.008, { cold = 0.05, warm = 0.016 }, 1.5
@@ -50,8 +51,8 @@ local function measure(mode, path)
 end
 
 local function in_new_process(mode, path, cache)
-  local command = "XDG_CACHE_HOME='%s' %s '%s' --measure %s '%s'"
-  local pipe = assert(io.popen(command:format(cache, arg[-1], arg[0], mode, path)))
+  local command = "XDG_CACHE_HOME=%s %s %s --measure %s %s"
+  local pipe = assert(io.popen(command:format(quoted(cache), arg[-1], quoted(arg[0]), mode, quoted(path))))
   local frames, usual, worst, total = pipe:read("*n", "*n", "*n", "*n")
   pipe:close()
   return { frames = assert(frames, "the measurement failed"), usual = usual, worst = worst, total = total }
@@ -63,7 +64,7 @@ local function report(path)
   assert(require("glnn.core").store.make_folder(cache))
   local runs = { cold = in_new_process("stepped", path, cache), warm = in_new_process("stepped", path, cache) }
   local ratio = runs.warm.total / in_new_process("plain", path, cache).total
-  os.execute(("rm -r '%s'"):format(cache))
+  os.execute("rm -r " .. quoted(cache))
 
   local passed = ratio <= MOST_RATIO
   print(path)

@@ -4,6 +4,7 @@
 local cases = require "bench.models.cases"
 local glnn = require "glnn"
 local networks = require "glnn.doctor.networks"
+local support = require "bench.support"
 
 local ROUNDS, RUNS = 5, 9
 local CASES = {
@@ -21,8 +22,6 @@ local CASES = {
   "matmul_2048",
 }
 local PEERS = { { "ncnn", "ncnn, Vulkan" }, { "onnxruntime", "ONNX Runtime, CPU" } }
-
-local function quoted(word) return "'" .. word:gsub("'", "'\\''") .. "'" end
 
 -- Runs a command that prints a name and a value on each line, and adds the values to the lists of those names.
 local function collect(command, samples)
@@ -65,8 +64,8 @@ local function measure(case, engines)
   for _, engine in ipairs(engines) do
     engine.cache = os.tmpname()
     os.remove(engine.cache)
-    os.execute("mkdir " .. quoted(engine.cache))
-    engine.command = ("XDG_CACHE_HOME=%s GLNN_CACHE= %s"):format(quoted(engine.cache), engine.command)
+    os.execute("mkdir " .. support.quoted(engine.cache))
+    engine.command = ("XDG_CACHE_HOME=%s GLNN_CACHE= %s"):format(support.quoted(engine.cache), engine.command)
     engine.cold, engine.warm = collect(engine.command .. " 0", {}), {}
     assert(engine.cold.start or engine.is_peer, case .. " failed")
     if engine.cold.start then installed[#installed + 1] = engine end
@@ -77,7 +76,7 @@ local function measure(case, engines)
     end
   end
   for _, engine in ipairs(engines) do
-    os.execute("rm -r " .. quoted(engine.cache))
+    os.execute("rm -r " .. support.quoted(engine.cache))
   end
   for _, engine in ipairs(installed) do
     print_result(case, engine)
@@ -110,13 +109,13 @@ local function save(case, path)
 end
 
 local function own_engine(name, path, mode)
-  return { name = name, command = ("%s bench/models/worker.lua %s %s"):format(arg[-1], quoted(path), mode) }
+  return { name = name, command = ("%s bench/models/worker.lua %s %s"):format(arg[-1], support.quoted(path), mode) }
 end
 
 local function add_peers(engines, layers_path)
   local python = os.getenv "PYTHON" or "python3"
   for _, peer in ipairs(PEERS) do
-    local command = ("%s 2>/dev/null bench/models/peer.py %s %s"):format(python, peer[1], quoted(layers_path))
+    local command = ("%s 2>/dev/null bench/models/peer.py %s %s"):format(python, peer[1], support.quoted(layers_path))
     engines[#engines + 1] = { name = peer[2], command = command, is_peer = true }
   end
 end

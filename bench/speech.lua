@@ -3,6 +3,7 @@
 -- the process's CPU time on a software driver, and otherwise the clock's.
 local glnn = require "glnn"
 local list = require "glnn.base.list"
+local support = require "bench.support"
 
 assert(arg[2], "usage: speech.lua WHISPER_FOLDER VOICE.onnx")
 
@@ -27,16 +28,11 @@ local function seconds_of(body, ...)
   return clock() - started
 end
 
-local function median(numbers)
-  table.sort(numbers)
-  return numbers[math.ceil(#numbers / 2)]
-end
-
 local recognizer, ceiling = glnn.speech.recognizer(arg[1]), require "glnn.doctor.ceiling"(context)
 local window = glnn.rand(recognizer.encoder.inputs[1].shape)
 local multiply_adds = recognizer.encoder:stats().multiply_adds
 recognizer.encoder(window)
-local share = median(
+local share = support.median(
   list.map(
     list.range(1, ROUNDS),
     function() return multiply_adds / seconds_of(recognizer.encoder, window) / ceiling() end
@@ -54,4 +50,4 @@ local ratios = list.map(SENTENCES, function(sentence)
   print(("  %.2f s new, %.2f s repeated: %s"):format(new, repeated, sentence))
   return new / repeated
 end)
-print(("Piper: a new sentence costs %.2f times a repeated one"):format(median(ratios)))
+print(("Piper: a new sentence costs %.2f times a repeated one"):format(support.median(ratios)))

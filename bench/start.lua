@@ -2,6 +2,7 @@
 -- How long a new process takes to reach a model's first result once the caches are warm, from the file and from its
 -- .glnn copy. An open dimension is 1. It fails if anything compiles, or if the median passes half a second.
 local glnn = require "glnn"
+local support = require "bench.support"
 
 local RUNS, ALLOWED = 7, 0.5
 
@@ -24,12 +25,11 @@ if arg[1] == "--child" then
   return
 end
 
-local function quoted(word) return "'" .. word:gsub("'", [['\'']]) .. "'" end
-
 -- Timed from outside, so that starting the interpreter and the driver counts.
 local function time_child(path)
   local started = glnn.clock()
-  local child = assert(io.popen(("%s %s --child %s"):format(quoted(arg[-1]), quoted(arg[0]), quoted(path))))
+  local child =
+    assert(io.popen(("%s %s --child %s"):format(support.quoted(arg[-1]), support.quoted(arg[0]), support.quoted(path))))
   local compiles, seconds = assert(child:read "*n", "the child failed"), glnn.clock() - started
   child:close()
   return seconds, compiles

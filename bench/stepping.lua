@@ -2,6 +2,7 @@
 -- Runs a model of one input in steps, of 8 ms by default, against the same model in one piece. An open dimension is 1.
 -- It fails unless the outputs are equal, 95% of steps are within 1.5 budgets, and the total is within 1.3 times.
 local glnn = require "glnn"
+local support = require "bench.support"
 
 local ROUNDS = 5
 local budget = (tonumber(arg[2]) or 8) / 1000
@@ -23,11 +24,6 @@ local function timed(work, ...)
   return glnn.clock() - started, result
 end
 
-local function percentile(times, share)
-  table.sort(times)
-  return times[math.ceil(share * #times)]
-end
-
 -- This compiles, and leaves the stepped runner with no costs yet, so its first run is counted too.
 whole:execute()
 stepped:execute()
@@ -44,9 +40,17 @@ for round = 1, ROUNDS do
 end
 
 local same = whole:output():tobytes() == stepped:output():tobytes()
-local unsliced, total, slow = percentile(whole_times, 0.5), percentile(stepped_times, 0.5), percentile(steps, 0.95)
+local unsliced, total, slow =
+  support.percentile(whole_times, 0.5), support.percentile(stepped_times, 0.5), support.percentile(steps, 0.95)
 print(("unsliced %.1f ms, stepped %.1f ms (%.2f times)"):format(1000 * unsliced, 1000 * total, total / unsliced))
 local summary = "%.0f steps a run: median %.1f ms, 95%% within %.1f ms, longest %.1f ms"
-print(summary:format(#steps / ROUNDS, 1000 * percentile(steps, 0.5), 1000 * slow, 1000 * percentile(steps, 1)))
+print(
+  summary:format(
+    #steps / ROUNDS,
+    1000 * support.percentile(steps, 0.5),
+    1000 * slow,
+    1000 * support.percentile(steps, 1)
+  )
+)
 print(same and "the outputs are equal" or "THE OUTPUTS DIFFER")
 os.exit(same and slow <= 1.5 * budget and total <= 1.3 * unsliced and 0 or 1)

@@ -3,14 +3,10 @@
 -- llama.cpp's llama-bench, it runs that on the same file and driver, through Vulkan and then on the CPU, and fails
 -- unless glnn is ten times as fast as Vulkan at both.
 local glnn = require "glnn"
+local support = require "bench.support"
 
 local PROMPT, GENERATED, BUDGET = 32, 8, 0.004
 local path, llama_bench = assert(arg[1], "give a GGUF file"), arg[2]
-
-local function median(numbers)
-  table.sort(numbers)
-  return numbers[math.ceil(#numbers / 2)]
-end
 
 local function row(name, rates) print(("%-22s %8.1f %11.2f"):format(name, rates.prompt, rates.generating)) end
 
@@ -28,7 +24,7 @@ local function rate(prompt_length, tokens)
     llm:generate(ids, { max_tokens = tokens, temperature = 0 })
     rates[round] = math.max(prompt_length, tokens) / (glnn.clock() - started)
   end
-  return median(rates)
+  return support.median(rates)
 end
 
 local stop_ids = llm.tokenizer.stop_ids
@@ -36,12 +32,11 @@ llm.tokenizer.stop_ids = {}
 local ours = { prompt = rate(PROMPT, 1), generating = rate(1, GENERATED) }
 llm.tokenizer.stop_ids = stop_ids
 
-local function quoted(text) return "'" .. text:gsub("'", "'\\''") .. "'" end
-
 local function peer(environment, options)
   local command = "%s %s -m %s -p %d -n %d -r 1 -o json %s 2>/dev/null"
-  local pipe =
-    assert(io.popen(command:format(environment, quoted(llama_bench), quoted(path), PROMPT, GENERATED, options)))
+  local pipe = assert(
+    io.popen(command:format(environment, support.quoted(llama_bench), support.quoted(path), PROMPT, GENERATED, options))
+  )
   local results = glnn.json.decode(pipe:read "*a")
   pipe:close()
   return { prompt = results[1].avg_ts, generating = results[2].avg_ts }
@@ -69,5 +64,5 @@ repeat
   steps[#steps + 1] = 1000 * (glnn.clock() - started)
 until done
 local summary = "%d steps of %.0f ms: the median took %.1f, the 95th percentile %.1f and the longest %.1f"
-print(summary:format(#steps, 1000 * BUDGET, median(steps), steps[math.ceil(0.95 * #steps)], steps[#steps]))
+print(summary:format(#steps, 1000 * BUDGET, support.median(steps), steps[math.ceil(0.95 * #steps)], steps[#steps]))
 os.exit(passed and 0 or 1)

@@ -1,13 +1,14 @@
-# `make bench` prints the table of docs/performance.md; `make bench BENCH="--tune net.onnx"` chooses what it runs.
-.PHONY: bench bench-calls bench-matmul bench-sizes
-bench: build
-	$(LUA) bench/models.lua $(BENCH)
+# The benchmarks, which docs/performance.md describes. BENCH is their arguments: `make bench BENCH="--tune net.onnx"`.
+BENCHMARKS = $(patsubst bench/%.lua,bench-%,$(filter-out bench/support.lua,$(wildcard bench/*.lua)))
 
-bench-matmul: build
-	$(LUA) bench/matmul.lua
+.PHONY: bench $(BENCHMARKS)
+bench: bench-models
 
-bench-calls: build doubles
-	$(LUA) bench/calls.lua $(BENCH)
+$(BENCHMARKS): bench-%: build
+	$(LUA) bench/$*.lua $(BENCH)
 
-bench-sizes: build
-	$(LUA) bench/sizes.lua
+bench-calls: doubles
+bench-dispatch: $(BUILD)/bench/dispatch_plain.so
+
+$(BUILD)/bench/dispatch_plain.so: $(BUILD)/bench/dispatch_plain.o
+	$(LINK_MODULE) $(GL_LIBS)

@@ -9,7 +9,7 @@ LIBRARY_LIBS = $(foreach name,$(MODULES),$($(name)_LIBS))
 # lua/glnn/types holds only annotations for editors.
 RUNTIME_MODULES = $(filter-out lua/glnn/types/%,$(LUA_SOURCES)) $(GENERATED_MODULES)
 
-.PHONY: library core-library check-size test-host test-threads
+.PHONY: library core-library check-size test-host threaded test-threads test-jobs-threads
 library: $(LIBRARY)
 # For platforms that lack the readers' libraries.
 core-library: $(CORE_LIBRARY)
@@ -63,9 +63,15 @@ test-host: build
 	$(TEST_ENVIRONMENT) xvfb-run -a $(LUA) spec/embedding/check_host.lua $(HOST_PREFIX)/host
 
 THREADED = build/threads-$(notdir $(LUA))
-test-threads:
+RUN_THREADED = $(TEST_ENVIRONMENT) TSAN_OPTIONS=suppressions=spec/embedding/races.txt \
+  $(THREADED)/spec/embedding/interpreter
+threaded:
 	$(MAKE) BUILD=$(THREADED) CFLAGS="-O1 -g -fsanitize=thread" $(THREADED)/spec/embedding/interpreter
-	$(TEST_ENVIRONMENT) TSAN_OPTIONS=suppressions=spec/embedding/races.txt \
-	  $(THREADED)/spec/embedding/interpreter spec/embedding/run_tour.lua 4
+
+test-threads: threaded
+	$(RUN_THREADED) spec/embedding/run_tour.lua 4
+
+test-jobs-threads: threaded
+	$(RUN_THREADED) spec/core/run_churn.lua
 
 -include $(EMBEDDING_OBJECTS:.o=.d) $(wildcard $(EMBEDDERS)/*.d)

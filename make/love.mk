@@ -1,14 +1,18 @@
-# `make love` runs the LÖVE example, and `make test-love` checks it and glnn.love under Xvfb. LÖVE runs LuaJIT.
+# The LÖVE examples, and `make test-love`, which checks the first and glnn.love under Xvfb. LÖVE runs LuaJIT.
+# The first lines of examples/character and examples/gatekeeper say where to get their MODELS.
 LOVE_MODEL = examples/love/upscaler.glnn
 LOVE_GAME = $(wildcard examples/love/*.lua) $(LOVE_MODEL)
 
-.PHONY: love test-love love-archives
+.PHONY: love character gatekeeper test-love love-archives
 ifneq ($(notdir $(LUA)),luajit)
-love test-love love-archives:
+love character gatekeeper test-love love-archives:
 	$(MAKE) LUA=luajit $@
 else
 love: love-archives
 	love $(BUILD)/game.love
+
+character gatekeeper: build
+	love examples/$@ $(MODELS)
 
 test-love: love-archives
 	XDG_CACHE_HOME="$(CURDIR)/build" XDG_DATA_HOME="$(abspath $(BUILD))/game_data" \
@@ -28,14 +32,3 @@ endif
 
 $(LOVE_MODEL): examples/upscaler/upscaler.onnx build
 	$(LUA) -e 'require("glnn").load("$<"):save("$@")'
-
-# Jobs and the compiler's thread under ThreadSanitizer, in the interpreter that `test-threads` builds.
-.PHONY: test-jobs-threads bench-frames
-test-jobs-threads:
-	$(MAKE) BUILD=$(THREADED) CFLAGS="-O1 -g -fsanitize=thread" $(THREADED)/spec/embedding/interpreter
-	$(TEST_ENVIRONMENT) TSAN_OPTIONS=suppressions=spec/embedding/races.txt \
-	  $(THREADED)/spec/embedding/interpreter spec/core/run_churn.lua
-
-# `make bench-frames MODELS="a.tflite b.gguf"`
-bench-frames: build
-	$(LUA) bench/frames.lua $(or $(MODELS),$(error give MODELS))

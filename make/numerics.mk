@@ -1,6 +1,6 @@
 # The specs on a llvmpipe that is as inexact as real GPUs, and the doctor's stored results: see docs/gpus.md.
 SWRAST ?= /usr/lib/$(shell $(CC) -print-multiarch)/dri/swrast_dri.so
-INEXACT_SPECS ?= spec/numerics spec/tensor/operators_spec.lua spec/onnx_cases_spec.lua spec/tflite_cases_spec.lua \
+INEXACT_SPECS ?= spec/numerics spec/tensor/operators_spec.lua spec/import/onnx_cases_spec.lua spec/import/tflite_cases_spec.lua \
   spec/image_spec.lua spec/doctor_spec.lua spec/given_cases_spec.lua
 # The copy has the original's name and build, so no cache could tell their programs apart.
 INEXACT_ENVIRONMENT = LIBGL_ALWAYS_SOFTWARE=1 GALLIUM_DRIVER=llvmpipe LIBGL_DRIVERS_PATH="$(CURDIR)/build/inexact" \

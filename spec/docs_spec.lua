@@ -46,10 +46,14 @@ local function run_page(path)
 end
 
 describe("every snippet runs, and prints what is shown:", function()
-  for _, path in ipairs { "README.md", "docs/tutorial.md", "docs/vision.md", "docs/audio.md" } do
-    it(path, function()
-      if not pcall(files.read, path) then return pending "there is no such page" end
-      run_page(path)
-    end)
+  for _, path in ipairs {
+    "README.md",
+    "docs/tutorial.md",
+    "docs/vision.md",
+    "docs/audio.md",
+    "docs/core.md",
+    "docs/operators.md",
+  } do
+    it(path, function() run_page(path) end)
   end
 end)

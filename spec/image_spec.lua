@@ -1,7 +1,7 @@
 local class = require "glnn.tensor.class"
 local expect = require "spec.support.expect"
 local glnn = require "glnn"
-local links = require "glnn.pictures.links"
+local links = require "glnn.conversion.links"
 
 local image = glnn.image
 

@@ -15,7 +15,7 @@ local LAYERS = {
   "runtime",
   "import",
   "definition",
-  "pictures",
+  "conversion",
   "tensor",
   "compile",
   "ops",

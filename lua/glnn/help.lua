@@ -18,7 +18,8 @@ local function contents(section)
     if name and line and #line + #name < LINE_WIDTH then
       line = line .. " " .. name
     elseif name then
-      lines[#lines + 1], line = line, "  " .. name
+      lines[#lines + 1] = line
+      line = "  " .. name
     end
   end
   return line and table.concat(list.join(lines, { line }), "\n")
@@ -87,9 +88,8 @@ local function name_of(subject)
     if rawequal(value_of(entry.name), subject) or entry.place == place then return entry.name end
     if entry.section:find "^glnn" and rawequal(value_of(entry.section), subject) then return entry.section end
   end
-  local metatable = getmetatable(subject)
-  local kind = type(metatable) == "table" and metatable.__name
-  if type(subject) ~= "table" or not kind or kind:find "^glnn%." then return kind or nil end
+  local kind = check.type_name(subject)
+  if type(subject) ~= "table" or not kind or kind:find "^glnn%." then return kind end
   return require("glnn").nn[kind] and "glnn.nn." .. kind or "glnn.Module"
 end
 

@@ -1,4 +1,4 @@
--- glnn: neural-network inference on OpenGL ES 3.1 compute shaders. These are its public names.
+-- glnn: neural-network inference on OpenGL compute shaders. These are its public names.
 local home = (... or "glnn"):gsub("[./]init$", "")
 if home ~= "glnn" then return require(home .. ".base.relocate")(home) end
 
@@ -11,7 +11,7 @@ local custom = require "glnn.tensor.custom"
 local encoded = require "glnn.tensor.encoded"
 local jobs = require "glnn.base.jobs"
 local load = require "glnn.model.load"
-local program_cache = require "glnn.device.program_cache"
+local disk_cache = require "glnn.device.disk_cache"
 local quantization = require "glnn.tensor.quantization"
 local random = require "glnn.tensor.random"
 local slicing = require "glnn.tensor.methods.slicing"
@@ -38,8 +38,8 @@ glnn.clock = core.clock
 glnn.context = contexts.create
 glnn.default_context = contexts.default
 glnn.set_default_context = contexts.set_default
-glnn.cache_folder = program_cache.folder
-glnn.set_cache_folder = program_cache.set_folder
+glnn.cache_folder = disk_cache.folder
+glnn.set_cache_folder = disk_cache.set_folder
 
 glnn.load = load.file
 glnn.loadbytes = load.bytes

@@ -1,10 +1,10 @@
 local array = require "glnn.array"
 local cases = require "spec.support.cases"
+local disk_cache = require "glnn.device.disk_cache"
 local expect = require "spec.support.expect"
 local files = require "glnn.base.files"
 local glnn = require "glnn"
 local onnx = require "spec.support.onnx"
-local program_cache = require "glnn.device.program_cache"
 local scratch = require "spec.support.scratch"(after_each)
 local segments = require "glnn.runtime.segments"
 local store = require("glnn.core").store
@@ -12,12 +12,12 @@ local support = require "spec.model.support"
 local weights = require "glnn.compile.weights"
 
 describe("a model's second load", function()
-  local folder, capacity = nil, program_cache.capacity
+  local folder, capacity = nil, disk_cache.capacity
 
   before_each(function()
     folder = os.tmpname()
     os.remove(folder)
-    stub(program_cache, "folder", folder)
+    stub(disk_cache, "folder", folder)
   end)
 
   local function entries()
@@ -45,8 +45,8 @@ describe("a model's second load", function()
   end
 
   after_each(function()
-    program_cache.folder:revert()
-    program_cache.capacity = capacity
+    disk_cache.folder:revert()
+    disk_cache.capacity = capacity
     empty_cache()
     os.remove(folder)
   end)
@@ -146,7 +146,7 @@ describe("a model's second load", function()
   it("starts afresh if its weights would take over half of the cache", function()
     local path = saved_network()
     local x = glnn.ones { 1, 3, 9, 11 }
-    program_cache.capacity = glnn.load(path, { shapes = { x.shape } }):stats().weight_bytes
+    disk_cache.capacity = glnn.load(path, { shapes = { x.shape } }):stats().weight_bytes
     empty_cache()
     glnn.load(path)(x)
     assert.same({}, entries())

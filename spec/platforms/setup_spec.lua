@@ -67,11 +67,11 @@ describe("the cache's folder", function()
 
   it("can be chosen or turned off from Lua", function()
     if store.variable "GLNN_CACHE" then return pending "GLNN_CACHE overrides it" end
-    local program_cache, context = require "glnn.device.program_cache", glnn.default_context()
+    local disk_cache, context = require "glnn.device.disk_cache", glnn.default_context()
     local usual, root = glnn.cache_folder(), scratch {}
     glnn.set_cache_folder(root)
-    program_cache.write(context, "key", "value")
-    assert.equal("value", program_cache.read(context, "key"))
+    disk_cache.write(context, "key", "value")
+    assert.equal("value", disk_cache.read(context, "key"))
     assert.is_true(store.remove_file(root .. "/" .. store.list_files(root)[1].name))
     glnn.set_cache_folder(false)
     assert.is_nil(glnn.cache_folder())

@@ -50,15 +50,12 @@ local function part(a, axis, first, count)
   return { dtype = a.dtype, shape = list.with(a.shape, axis, count), bytes = a.bytes, offset = offset }
 end
 
----@return boolean
-local function has_budget() return jobs.time_left() < math.huge end
-
 ---@generic F: function
 ---@param cast F # of an array, and perhaps a dtype
 ---@return F
 local function paced_cast(cast)
   return function(a, dtype)
-    local axis = has_budget() and a.dtype ~= dtype and axis_to_cut(a.shape)
+    local axis = jobs.has_budget() and a.dtype ~= dtype and axis_to_cut(a.shape)
     if not axis then return cast(a, dtype) end
     return in_pieces(a.shape, axis, function(first, count) return cast(part(a, axis, first, count), dtype) end)
   end
@@ -74,7 +71,7 @@ paced.clamp_to_half = paced_cast(native.clamp_to_half)
 ---@param offset? integer
 ---@return glnn.Array
 function paced.view(a, shape, strides, offset)
-  local axis = has_budget() and axis_to_cut(shape)
+  local axis = jobs.has_budget() and axis_to_cut(shape)
   if not axis then return native.view(a, shape, strides, offset) end
   return in_pieces(
     shape,
@@ -91,7 +88,7 @@ end
 ---@param value? number|boolean
 ---@return glnn.Array
 function paced.pad(a, before, after, value)
-  local axis = has_budget() and axis_to_cut(a.shape)
+  local axis = jobs.has_budget() and axis_to_cut(a.shape)
   local function is_kept(_, earlier) return earlier > axis or before[earlier] == 0 and after[earlier] == 0 end
   if not axis or not list.all(a.shape, is_kept) then return native.pad(a, before, after, value) end
   return in_pieces(
@@ -107,7 +104,7 @@ end
 ---@param axis integer
 ---@return glnn.Array
 function paced.reduce(name, a, axis)
-  local is_cut = (name == "min" or name == "max") and has_budget() and axis_to_cut(a.shape) == axis
+  local is_cut = (name == "min" or name == "max") and jobs.has_budget() and axis_to_cut(a.shape) == axis
   if not is_cut then return native.reduce(name, a, axis) end
   local function reduce_part(first, count) return native.reduce(name, part(a, axis, first, count), axis) end
   return native.reduce(name, in_pieces(a.shape, axis, reduce_part), axis)
@@ -118,7 +115,7 @@ end
 ---@param ... glnn.Array
 ---@return glnn.Array
 function paced.map(name, dtype, ...)
-  if not has_budget() then return native.map(name, dtype, ...) end
+  if not jobs.has_budget() then return native.map(name, dtype, ...) end
   local operands, shape = { ... }, {} ---@type glnn.Array[], integer[]?
   for _, operand in ipairs(operands) do
     shape = shape and shapes.broadcast(shape, operand.shape)

@@ -26,7 +26,7 @@ local TYPES = {
 function samples.check(what, sound, context)
   local held, rate = host.sound(sound)
   if held then return glnn.frombytes(held.bytes, held.shape, { context = context }), rate end
-  if type(sound) ~= "userdata" or getmetatable(sound).__name ~= "glnn.Tensor" then
+  if check.type_name(sound) ~= "glnn.Tensor" then
     errors.raise("%s: expected a tensor of samples, got %s", what, check.describe(sound))
   end
   local has_frames_last = sound:dim() == 1 or sound:dim() == 2 and sound:size(1) <= math.max(sound:size(2), 8)

@@ -13,6 +13,13 @@ function check.describe(value)
   return type(value) == "number" and ("%.14g"):format(value) or type(value)
 end
 
+---@param value any
+---@return string? # of an object, such as "glnn.Tensor"
+function check.type_name(value)
+  local metatable = getmetatable(value)
+  return type(metatable) == "table" and metatable.__name or nil
+end
+
 ---@generic T
 ---@param what string
 ---@param value T
@@ -44,6 +51,27 @@ end
 function check.size(what, value, least)
   local is_valid = sizes.is_open(value) and sizes.is_whole(value) and sizes.at_most(least or -math.huge, value)
   return is_valid and sizes.simplest(value) or check.whole(what, value, least)
+end
+
+---@param what string
+---@param value any
+---@return number
+function check.seconds(what, value)
+  if type(value) ~= "number" or value < 0 or value ~= value then
+    errors.raise("%s: expected seconds, at least 0, got %s", what, check.describe(value))
+  end
+  return value
+end
+
+---@generic T
+---@param what string
+---@param value T
+---@return T
+function check.callable(what, value)
+  if type(value) ~= "function" and not (getmetatable(value) or {}).__call then
+    errors.raise("%s: expected a function, got %s", what, check.describe(value))
+  end
+  return value
 end
 
 ---Bytes as a string, given one or an object with a getString method, such as LÖVE's Data.

@@ -53,9 +53,7 @@ local function pack(...) return { count = select("#", ...), ... } end
 ---@param ... any # its arguments
 ---@return glnn.Job
 function jobs.new(body, ...)
-  if type(body) ~= "function" and not (getmetatable(body) or {}).__call then
-    errors.raise("job: expected a function, got %s", check.describe(body))
-  end
+  check.callable("job", body)
   local arguments = pack(...)
   local job = { progress = 0, status = "running", deadline = 0, budget = 0, is_fresh = true, span = { 0, 1 } }
   job.thread = coroutine.create(function() job.results = pack(body(list.unpack(arguments, 1, arguments.count))) end)
@@ -86,9 +84,7 @@ end
 ---@param seconds number
 ---@return boolean done
 function Job:step(seconds)
-  if type(seconds) ~= "number" or seconds < 0 or seconds ~= seconds then
-    errors.raise("step: expected seconds, at least 0, got %s", check.describe(seconds))
-  end
+  check.seconds("step", seconds)
   if self.status == "running" then resume(self, seconds) end
   if self.status == "failed" then errors.relay(self.problem) end
   if self.status == "cancelled" then errors.raise("the job was cancelled") end
@@ -138,6 +134,10 @@ function jobs.time_left()
   return job and math.max(job.deadline - clock(), 0) or math.huge
 end
 
+---Whether the caller's time is limited: it is in a job, and that is not being run to its end.
+---@return boolean
+function jobs.has_budget() return jobs.time_left() < math.huge end
+
 ---Ends the step if its time is spent.
 function jobs.checkpoint()
   if jobs.time_left() == 0 then coroutine.yield() end
@@ -151,7 +151,7 @@ function jobs.make_room(seconds)
 end
 
 ---Ends the step now, for work that waits on something else.
-function jobs.pause()
+function jobs.end_step()
   if current() then coroutine.yield() end
 end
 
@@ -199,7 +199,7 @@ end
 ---@param tensor glnn.Tensor
 ---@return any
 function jobs.read(tensor)
-  if jobs.time_left() == math.huge then return tensor:totable() end
+  if not jobs.has_budget() then return tensor:totable() end
   local readback = tensor:read_async()
   while not readback:ready() do
     jobs.checkpoint()

@@ -178,7 +178,8 @@ local function plan_bands(banding, region, axis, size)
       local plan, fits =
         plan_band(banding, region, { axis = axis, first = first, stop = math.min(first + length, size) })
       if not plan then return nil end
-      plans[#plans + 1], all_fit = plan, fits == true
+      plans[#plans + 1] = plan
+      all_fit = fits == true
       if not all_fit then break end
     end
     if all_fit then return plans end

@@ -1,8 +1,8 @@
 -- Computes a constant from the arrays that it depends on, holding each step only as long as it is needed.
 local array = require "glnn.array"
-local budget = require "glnn.compile.budget"
 local graph = require "glnn.compile.graph"
 local list = require "glnn.base.list"
+local memory_limit = require "glnn.compile.memory_limit"
 local ops = require "glnn.ops"
 local shapes = require "glnn.base.shapes"
 local views = require "glnn.kernels.views"
@@ -33,7 +33,7 @@ end
 return function(root, context, on_device)
   if root.array then return root.array end
   local order, uses = graph.order({ root }, function(value) return not value.array end)
-  budget.check_folding(context, order, uses)
+  memory_limit.check_folding(context, order, uses)
   local known = {}
 
   local function array_of(value)

@@ -82,7 +82,9 @@ function graph.rewrite(outputs, rules)
         end
       end
     end
-    settled[value], settled[result], by_signature[signature] = result, result, result
+    settled[value] = result
+    settled[result] = result
+    by_signature[signature] = result
     return result
   end
 

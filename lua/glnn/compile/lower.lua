@@ -225,7 +225,8 @@ local function has_result(value) return not (value.operator and value.operator.e
 local function writes_in_place(output, input, uses)
   local writes, value = {}, output
   while graph.is_computed(value) and value.operator.in_place and uses[value.inputs[1]] == 1 do
-    writes[#writes + 1], value = value, value.inputs[1]
+    writes[#writes + 1] = value
+    value = value.inputs[1]
   end
   return value == input and writes or nil
 end

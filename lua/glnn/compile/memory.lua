@@ -84,7 +84,8 @@ function memory.plan(steps)
       local pool = take_best(free, slot)
       if not pool then
         pool = { kind = slot.kind, format = slot.format, elements = 0, role = "activation" }
-        pools[#pools + 1], counted[pool] = pool, {}
+        pools[#pools + 1] = pool
+        counted[pool] = {}
       end
       if not counted[pool][slot.elements] then pool.elements = sizes.max(pool.elements, slot.elements) end
       pool_of[slot], counted[pool][slot.elements] = pool, true

@@ -1,14 +1,14 @@
 -- Runs the passes over a graph, in order, and puts its weights on the device.
 local absorb = require "glnn.compile.absorb"
 local bands = require "glnn.compile.bands"
-local budget = require "glnn.compile.budget"
 local description = require "glnn.device.description"
 local encoded = require "glnn.compile.encoded"
 local graph = require "glnn.compile.graph"
 local list = require "glnn.base.list"
 local lower = require "glnn.compile.lower"
 local memory = require "glnn.compile.memory"
-local normalisers = require "glnn.compile.normalisers"
+local memory_limit = require "glnn.compile.memory_limit"
+local norms = require "glnn.compile.norms"
 local perceptrons = require "glnn.compile.perceptrons"
 local poison = require "glnn.compile.poison"
 local simplify = require "glnn.compile.simplify"
@@ -43,7 +43,7 @@ local weights = require "glnn.compile.weights"
 ---About how much of the time of making a plan has passed once it is traced, optimised and lowered.
 local TRACED, OPTIMISED, LOWERED = 0.15, 0.3, 0.5
 
-local merge = list.join(absorb, normalisers)
+local merge = list.join(absorb, norms)
 
 ---@type glnn.Rule[]
 local expand = list.join(simplify, encoded, {
@@ -73,7 +73,7 @@ return function(context, traced, options, shared, evaluate_constant)
   if description.of(context).debug then plan.steps = poison(context, plan.steps, traced.symbols) end
 
   plan.pools, plan.pool_of = memory.plan(plan.steps)
-  budget.check_plan(plan, #traced.inputs)
+  memory_limit.check_plan(plan, #traced.inputs)
   weights.attach(shared, plan, function(share) report(LOWERED + (1 - LOWERED) * share) end, evaluate)
   return plan
 end

@@ -6,7 +6,7 @@ local core = require "glnn.core"
 local list = require "glnn.base.list"
 local ops = require "glnn.ops"
 local profiles = require "glnn.kernels.profiles"
-local program_cache = require "glnn.device.program_cache"
+local disk_cache = require "glnn.device.disk_cache"
 local shapes = require "glnn.base.shapes"
 local sizes = require "glnn.base.sizes"
 
@@ -57,7 +57,8 @@ function Tuner.new(context, options, layers, evaluate)
   self.work_left, self.layers, self.done = 0, 0, 0
   for _, layer in ipairs(layers) do
     local work = sizes.present(layer.multiply_adds)
-    self.work_left, self.layers = self.work_left + work, self.layers + math.min(work, 1)
+    self.work_left = self.work_left + work
+    self.layers = self.layers + math.min(work, 1)
   end
   return setmetatable(self, Tuner)
 end
@@ -103,7 +104,8 @@ function Tuner:search(steps_with, result, deadline)
   local tried = { [fingerprint(steps_with {})] = true }
   for _, parameter in ipairs(PARAMETERS) do
     local name, values = parameter[1], parameter[2]
-    for _, value in ipairs(self.forced[name] == nil and values or {}) do
+    if self.forced[name] ~= nil then values = {} end
+    for _, value in ipairs(values) do
       local kept = best[name]
       best[name] = value
       local steps = steps_with(best)
@@ -135,12 +137,14 @@ function Tuner:choose(schedule, emit, result)
   end
   local results, now, work = Tuner.results(self.context), core.clock(), sizes.present(schedule.layer.multiply_adds)
   local key = "tuning " .. fingerprint(steps_with {})
-  local known = results[key] or program_cache.read(self.context, key)
+  local known = results[key] or disk_cache.read(self.context, key)
   if not known and now < self.deadline then
     known = core.store.encode(self:search(steps_with, result, now + (self.deadline - now) * work / self.work_left))
-    program_cache.write(self.context, key, known)
+    disk_cache.write(self.context, key, known)
   end
-  results[key], self.work_left, self.done = known, self.work_left - work, self.done + 1
+  results[key] = known
+  self.work_left = self.work_left - work
+  self.done = self.done + 1
   if self.progress then self.progress(self.done, self.layers) end
   return profiles.change(schedule.profile, known and core.store.decode(known) or {})
 end

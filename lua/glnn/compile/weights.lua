@@ -1,13 +1,13 @@
 -- Constants on the device. The plans of one model share them, and they go when no plan needs them. A model file's are
 -- also kept on disk as they were uploaded, so that a later process does not pack them again.
 local array = require "glnn.array"
+local disk_cache = require "glnn.device.disk_cache"
 local dtypes = require "glnn.base.dtypes"
 local fingerprint = require "glnn.fingerprint"
 local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
 local memory = require "glnn.compile.memory"
 local ops = require "glnn.ops"
-local program_cache = require "glnn.device.program_cache"
 local storage = require "glnn.device.storage"
 local views = require "glnn.kernels.views"
 
@@ -70,12 +70,12 @@ end
 ---@param steps glnn.Step[]
 ---@return boolean
 function weights.are_kept(shared, steps)
-  if not (shared.owner and program_cache.folder()) then return false end
+  if not (shared.owner and disk_cache.folder()) then return false end
   local bytes = 0
   for _, slot in ipairs(weights.distinct(steps)) do
     bytes = bytes + storage.bytes(slot)
   end
-  return bytes <= program_cache.capacity / 2
+  return bytes <= disk_cache.capacity / 2
 end
 
 ---@param owner string
@@ -92,7 +92,7 @@ local function restore(context, slot, owner)
   local restored, offset = nil, 0
   repeat
     jobs.make_room(PIECE_SECONDS)
-    local piece = program_cache.read(context, piece_key(owner, slot, offset))
+    local piece = disk_cache.read(context, piece_key(owner, slot, offset))
     if not piece then return restored and restored:close() or nil end
     restored = restored or storage.allocate(context, slot)
     restored:write(piece, offset)
@@ -114,7 +114,7 @@ function weights.upload(context, slot, evaluate, owner)
       jobs.make_room(PIECE_SECONDS)
       local piece = #bytes > PIECE_BYTES and bytes:sub(first, first + PIECE_BYTES - 1) or bytes
       uploaded:write(piece, offset)
-      if owner then program_cache.write(context, piece_key(owner, slot, offset), piece) end
+      if owner then disk_cache.write(context, piece_key(owner, slot, offset), piece) end
       offset = offset + #piece
     end
   end

@@ -1,10 +1,10 @@
 -- A context's programs by their source, so that layers and models share them.
 local CompilerPool = require "glnn.device.compiler_pool"
-local background = require "glnn.device.background"
+local background_compiler = require "glnn.device.background_compiler"
 local caches = require "glnn.device.caches"
 local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
-local program_cache = require "glnn.device.program_cache"
+local disk_cache = require "glnn.device.disk_cache"
 
 local programs = {}
 
@@ -35,7 +35,7 @@ local function find(context, source, offered, build)
   local known = cache.by_source[source]
   if known then return known end
   jobs.make_room(LOADING_SECONDS)
-  local program = program_cache.load(context, source, offered, build)
+  local program = disk_cache.load(context, source, offered, build)
   if cache.count == MOST_PROGRAMS then
     cache.by_source = {}
     cache.count = 0
@@ -53,7 +53,7 @@ end
 ---@return glnn.SharedProgram
 function programs.get(context, source, binary, resources)
   return find(context, source, binary, function()
-    local built = background.compile(context, source, resources)
+    local built = background_compiler.compile(context, source, resources)
     jobs.make_room(LOADING_SECONDS)
     return built
   end)
@@ -66,12 +66,12 @@ end
 ---@param progress? fun(done: integer, total: integer)
 ---@return boolean # whether it did
 function programs.compile_together(context, shaders, progress)
-  if jobs.time_left() < math.huge then return false end
+  if jobs.has_budget() then return false end
   local seen = {}
   local missing = list.filter(shaders, function(shader)
     local is_known = seen[shader.source] or cache_of(context).by_source[shader.source]
     seen[shader.source] = true
-    return not is_known and not program_cache.has_program(context, shader.source)
+    return not is_known and not disk_cache.has_program(context, shader.source)
   end)
   local pool = CompilerPool.start(context, missing)
   if not pool then return false end

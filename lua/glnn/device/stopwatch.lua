@@ -59,8 +59,8 @@ end
 ---Waits for the time. A job with a budget gives up its steps meanwhile.
 ---@return number seconds
 function Stopwatch:await()
-  while not self:read(jobs.time_left() == math.huge) do
-    jobs.pause()
+  while not self:read(not jobs.has_budget()) do
+    jobs.end_step()
   end
   return self.seconds
 end

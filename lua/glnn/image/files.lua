@@ -2,13 +2,13 @@
 local array = require "glnn.array"
 local check = require "glnn.base.check"
 local class = require "glnn.tensor.class"
-local converter = require "glnn.pictures.converter"
+local converter = require "glnn.conversion.converter"
 local create = require "glnn.tensor.create"
 local errors = require "glnn.base.errors"
 local files = require "glnn.base.files"
-local graphs = require "glnn.pictures.graphs"
-local layouts = require "glnn.pictures.layouts"
-local links = require "glnn.pictures.links"
+local graphs = require "glnn.conversion.graphs"
+local layouts = require "glnn.conversion.layouts"
+local links = require "glnn.conversion.links"
 local tracing = require "glnn.tensor.tracing"
 
 local pictures = {}

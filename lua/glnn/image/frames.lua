@@ -1,7 +1,7 @@
 -- Raw frames, as cameras and video decoders give them.
 local check = require "glnn.base.check"
 local class = require "glnn.tensor.class"
-local colours = require "glnn.pictures.colours"
+local colours = require "glnn.conversion.colours"
 local create = require "glnn.tensor.create"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"

@@ -2,13 +2,13 @@
 -- height x width x channels, with its top row first.
 local check = require "glnn.base.check"
 local class = require "glnn.tensor.class"
-local converter = require "glnn.pictures.converter"
+local converter = require "glnn.conversion.converter"
 local errors = require "glnn.base.errors"
 local files = require "glnn.image.files"
 local frames = require "glnn.image.frames"
-local graphs = require "glnn.pictures.graphs"
-local links = require "glnn.pictures.links"
-local surfaces = require "glnn.pictures.surfaces"
+local graphs = require "glnn.conversion.graphs"
+local links = require "glnn.conversion.links"
+local surfaces = require "glnn.conversion.surfaces"
 local tracing = require "glnn.tensor.tracing"
 
 local image = {}

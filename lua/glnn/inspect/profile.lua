@@ -62,7 +62,9 @@ local function time_dispatches(instance, rows)
       end
       local row = rows[#rows]
       if not row.kernel:find(step.kernel, 1, true) then row.kernel = row.kernel .. "+" .. step.kernel end
-      layer, row.seconds, row.dispatches = step.layer, row.seconds + seconds, row.dispatches + 1
+      layer = step.layer
+      row.seconds = row.seconds + seconds
+      row.dispatches = row.dispatches + 1
     end
   end
   local has_loops = not list.all(instance.spans, function(span) return not span.loop end)

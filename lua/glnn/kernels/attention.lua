@@ -19,6 +19,7 @@ local MOST_QUERIES, MOST_EAGER_QUERIES = 4, 2
 
 ---The kernel's loops make three turns for each key, at most.
 local TURNS_FOR_KEY = 3
+local TURNS_OUTSIDE_KEYS = 1000
 
 ---A smaller team would leave lanes of a processor's vector idle.
 local LEAST_TEAM = 8
@@ -71,7 +72,7 @@ local function team_size(schedule, invocations, key_count, member_bytes)
   local most = math.min(schedule.limits.shared_bytes / member_bytes, 64)
   local is_idle = 4 * sizes.estimate(invocations) < schedule.profile.busy_invocations
   local wanted = is_idle and math.max(schedule.profile.team_size, LEAST_TEAM) or 1
-  local keys_each = math.floor((schedule.MOST_TURNS - 1000) / TURNS_FOR_KEY)
+  local keys_each = math.floor((schedule.MOST_TURNS - TURNS_OUTSIDE_KEYS) / TURNS_FOR_KEY)
   local size = 1
   while 2 * size <= most and (size < wanted or sizes.less(size * keys_each, key_count)) do
     size = 2 * size
@@ -97,12 +98,13 @@ function attention.run(schedule, how, reads, target)
 
   -- A product's tile shows how many vectors this device keeps close at hand.
   local product_tile = schedule.profile.tiles[1]
-  local fitting = math.floor(4 * product_tile[1] * product_tile[2] / (depth_slices + slices))
+  local queries_in_registers = math.floor(4 * product_tile[1] * product_tile[2] / (depth_slices + slices))
   local most = schedule.packs and MOST_QUERIES or MOST_EAGER_QUERIES
-  local tile = math.max(math.min(fitting, product_tile[1], most, sizes.estimate(query_count * sharing)), 1)
+  local tile = math.max(math.min(queries_in_registers, product_tile[1], most, sizes.estimate(query_count * sharing)), 1)
   local tiles = shapes.pieces(query_count * sharing, tile)
   local invocations = batches * key_heads * tiles * value_parts
-  local team = team_size(schedule, invocations, key_count, tile * (16 * slices + 8))
+  local member_bytes = tile * (16 * slices + 8) -- a query's sums, with its largest score and its total
+  local team = team_size(schedule, invocations, key_count, member_bytes)
   if reads.mask then reads.mask = views.broadcast(reads.mask, { batches, heads, query_count, key_count }) end
 
   schedule:launch {
@@ -115,7 +117,7 @@ function attention.run(schedule, how, reads, target)
       waiting = tile - 1,
       slices = slices,
       depth_slices = depth_slices,
-      held = fitting > 0,
+      held = queries_in_registers > 0,
       team = team,
       teamed = team > 1,
       causal = how.causal or false,

@@ -8,7 +8,7 @@ local errors = require "glnn.base.errors"
 local host = require "glnn.base.host"
 local image = require "glnn.image"
 local jobs = require "glnn.base.jobs"
-local layouts = require "glnn.pictures.layouts"
+local layouts = require "glnn.conversion.layouts"
 local list = require "glnn.base.list"
 local load = require "glnn.model.load"
 local objects = require "glnn.love.objects"
@@ -136,7 +136,7 @@ function glue.effect(model, source, target, options)
   local made = model
   if is_own then made = jobs.part(0, LOADING_SHARE, glue.load, model, options.load) end
   if type(model) == "function" then made = jobs.part(0, LOADING_SHARE, model) end
-  if (getmetatable(made) or {}).__name ~= "glnn.Model" then
+  if check.type_name(made) ~= "glnn.Model" then
     errors.raise("effect: expected a model, its path or a function that gives one, got %s", check.describe(made))
   end
   local result = effect.new(made --[[@as glnn.Model]], source, target, options)

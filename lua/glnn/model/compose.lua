@@ -76,9 +76,7 @@ end
 ---@return glnn.Model
 function compose.compile(body, inputs, options)
   options = model.options("compile", options, list.join(model.OPTIONS, { "outputs" }))
-  if type(body) ~= "function" and not (getmetatable(body) or {}).__call then
-    errors.raise("compile: expected a function, got %s", check.describe(body))
-  end
+  check.callable("compile", body)
   local definition = { kind = "function", outputs = {}, constants = {} }
   definition.inputs = list.map(check.type("compile: the inputs", inputs, "table"), input_port)
   for index, port in ipairs(definition.inputs) do

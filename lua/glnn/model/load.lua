@@ -39,7 +39,8 @@ local function parse(bytes, options, path)
     return require("glnn.import").define(source, options, path)
   end
   if kind == "empty" then errors.raise("the file is empty") end
-  error(errors.raise("not an ONNX, TFLite or .glnn model%s", kind == "unknown" and "" or (": it looks like " .. kind)))
+  local hint = kind == "unknown" and "" or ": it looks like " .. kind
+  return errors.raise("not an ONNX, TFLite or .glnn model%s", hint)
 end
 
 ---@param bytes string

@@ -135,9 +135,11 @@ end
 ---@return glnn.Port[]
 local function described_outputs(execution)
   local outputs, stage = ports.published(execution.engine.definition.outputs), execution.stages.active[1]
-  for index, port in ipairs(stage and not stage.segment.next and outputs or {}) do
+  if not stage or stage.segment.next then return outputs end
+  for index, port in ipairs(outputs) do
     local result = stage.results[index]
-    port.shape, port.dtype = port.shape or class.printable_shape(result.shape), port.dtype or result.dtype
+    port.shape = port.shape or class.printable_shape(result.shape)
+    port.dtype = port.dtype or result.dtype
   end
   return outputs
 end

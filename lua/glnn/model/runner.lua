@@ -6,7 +6,7 @@ local core = require "glnn.core"
 local create = require "glnn.tensor.create"
 local errors = require "glnn.base.errors"
 local jobs = require "glnn.base.jobs"
-local links = require "glnn.pictures.links"
+local links = require "glnn.conversion.links"
 local list = require "glnn.base.list"
 local ports = require "glnn.definition.ports"
 local statistics = require "glnn.inspect.statistics"
@@ -206,7 +206,7 @@ end
 local function run_again_and_again(execution)
   while true do
     execution:run()
-    jobs.pause()
+    jobs.end_step()
   end
 end
 
@@ -244,9 +244,7 @@ end
 ---@return boolean done # the next step starts another run
 function Runner:step(seconds)
   local state = open_state(self)
-  if type(seconds) ~= "number" or seconds < 0 or seconds ~= seconds then
-    errors.raise("step: expected seconds, at least 0, got %s", check.describe(seconds))
-  end
+  check.seconds("step", seconds)
   if not is_in_stepped_run(state) then before_run(state, "step") end
   return advance(state, seconds)
 end

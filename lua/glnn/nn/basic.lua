@@ -5,9 +5,9 @@ local builtin = require "glnn.nn.builtin"
 local class = require "glnn.tensor.class"
 local create = require "glnn.tensor.create"
 local errors = require "glnn.base.errors"
-local geometry = require "glnn.tensor.geometry"
 local promotion = require "glnn.tensor.promotion"
 local tracing = require "glnn.tensor.tracing"
+local window_options = require "glnn.tensor.window_options"
 
 local Tensor, define = class.methods, builtin.define
 
@@ -118,7 +118,7 @@ local function define_pad(name, mode)
     name,
     { { "padding", required = true } },
     function(self, x) return Tensor.pad(x, self.padding, mode) end,
-    function(self) self.padding = geometry.per_axis(name .. ": padding", self.padding, 4) end
+    function(self) self.padding = window_options.per_axis(name .. ": padding", self.padding, 4) end
   )
 end
 

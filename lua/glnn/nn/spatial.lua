@@ -4,10 +4,10 @@ local check = require "glnn.base.check"
 local class = require "glnn.tensor.class"
 local convolution = require "glnn.tensor.methods.convolution"
 local errors = require "glnn.base.errors"
-local geometry = require "glnn.tensor.geometry"
 local list = require "glnn.base.list"
 local pooling = require "glnn.tensor.methods.pooling"
 local shapes = require "glnn.base.shapes"
+local window_options = require "glnn.tensor.window_options"
 
 local spatial = {}
 
@@ -29,7 +29,7 @@ local function build_convolution(name, axes, first, second)
     if self.in_channels % groups ~= 0 or self.out_channels % groups ~= 0 then
       errors.raise("%s: %d and %d channels do not divide into %d groups", name, self[first], self[second], groups)
     end
-    local taps = geometry.per_axis(name .. ": kernel_size", self.kernel_size, axes, 1)
+    local taps = window_options.per_axis(name .. ": kernel_size", self.kernel_size, axes, 1)
     local shape = list.join({ self[first], self[second] / groups }, taps)
     self.weight = make.uniform(shape, shapes.count(shape, 2))
     self.bias = settings.bias and make.uniform({ self.out_channels }, shapes.count(shape, 2)) or nil
@@ -39,7 +39,7 @@ end
 local function pad_from_inside(self, x, options)
   local taps, amounts = list.slice(self.weight.shape, 3), {}
   local batch = x:dim() == #taps + 1 and x:unsqueeze(1) or x
-  local window = geometry.window("padding", batch, taps, options)
+  local window = window_options.window("padding", batch, taps, options)
   for axis = #taps, 1, -1 do
     list.append(amounts, { window.before[axis], window.after[axis] })
   end

@@ -15,6 +15,9 @@ local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
 local state = require "glnn.tensor.state"
 
+---LuaJIT has no coroutine for the main thread.
+local MAIN_THREAD = true
+
 ---@class glnn.Execution: glnn.Frontier
 ---@field engine glnn.Engine
 ---@field inputs table<integer, glnn.DeviceArray>
@@ -59,7 +62,12 @@ end
 ---@return glnn.Execution
 function Execution.new(engine)
   local self = setmetatable({ engine = engine, isolated = false, started = false, reached = 0 }, Execution)
-  self.inputs, self.targets, self.outputs, self.snapshots, self.values, self.declared = {}, {}, {}, {}, {}, {}
+  self.inputs = {}
+  self.targets = {}
+  self.outputs = {}
+  self.snapshots = {}
+  self.values = {}
+  self.declared = {}
   self.states = States.new(engine.context)
   self.stages = Stages.new(engine)
   self.stepper = Stepper.new(engine.context)
@@ -155,7 +163,7 @@ end
 ---@return boolean
 function Execution:is_running()
   local thread, job = self.caller.thread, self.caller.job
-  local has_ended = not thread or thread ~= true and coroutine.status(thread --[[@as thread]]) == "dead"
+  local has_ended = not thread or thread ~= MAIN_THREAD and coroutine.status(thread --[[@as thread]]) == "dead"
   if self.started and (has_ended or job and job.status == "cancelled") then self:abandon() end
   return self.started
 end
@@ -280,7 +288,7 @@ end
 function Execution:play(observer)
   host.before_run(self.engine.context)
   if self.on_start then self.on_start() end
-  self:start(jobs.time_left() < math.huge)
+  self:start(jobs.has_budget())
   while self.position do
     local stage = assert(self:next_stage())
     if stage.segment.plan then
@@ -319,7 +327,9 @@ end
 ---@param observer? fun(stage: glnn.Stage)
 function Execution:run(observer)
   self:check_idle "run"
-  self.started, self.caller.thread, self.caller.job = true, coroutine.running() or true, jobs.current()
+  self.started = true
+  self.caller.thread = coroutine.running() or MAIN_THREAD
+  self.caller.job = jobs.current()
   local succeeded, problem = pcall(self.play_to_end, self, observer)
   if not succeeded then
     pcall(self.abandon, self) -- the first error is the one to tell

@@ -7,7 +7,7 @@ local expressions = require "glnn.base.expressions"
 local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
 local ops = require "glnn.ops"
-local program_cache = require "glnn.device.program_cache"
+local disk_cache = require "glnn.device.disk_cache"
 local snapshot = require "glnn.base.snapshot"
 local weights = require "glnn.compile.weights"
 
@@ -55,6 +55,7 @@ end
 ---@return table
 local function essentials(object)
   local metatable, kept = getmetatable(object), object
+  local is_value = object.attributes and object.inputs and object.dtype -- values have no metatable
   if metatable == Symbols then
     kept = list.copy(object)
     kept.interned = {}
@@ -64,7 +65,7 @@ local function essentials(object)
   elseif object.role == "constant" then
     kept = list.copy(object)
     kept.value = nil
-  elseif object.attributes and object.inputs and object.dtype then
+  elseif is_value then
     kept = ops.leaf(object.shape, object.dtype)
     kept.constant = object.constant
     kept.key = object.constant and ops.key(object)
@@ -101,7 +102,7 @@ function plan_cache.write(engine, key, segment, numbers)
   end
   jobs.make_room(SNAPSHOT_SECONDS)
   local bytes = snapshot.take({ segment = stored, arrays = arrays, numbers = numbers }, landmarks(), essentials)
-  if bytes then program_cache.write(engine.context, key, bytes) end
+  if bytes then disk_cache.write(engine.context, key, bytes) end
 end
 
 ---@param engine glnn.Engine
@@ -110,7 +111,7 @@ end
 ---@return glnn.Segment? # nil unless it and all its weights are there, whole
 function plan_cache.read(engine, key, measure)
   jobs.make_room(SNAPSHOT_SECONDS)
-  local bytes = program_cache.read(engine.context, key)
+  local bytes = disk_cache.read(engine.context, key)
   if not bytes then return nil end
   local entry = snapshot.restore(bytes, landmarks())
   local segment = entry.segment

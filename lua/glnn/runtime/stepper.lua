@@ -105,7 +105,7 @@ function Stepper:spread(key, first, limit, queue, work, guess)
     local count = affordable(pace, limit - first, job)
     local is_unsure = self:is_unsure(known, count)
     if count == 0 then
-      jobs.pause()
+      jobs.end_step()
     elseif is_unsure and job.budget < math.huge and timing.units == 0 then
       timing.stopwatch:start()
       queue(work, first, count, self)
@@ -120,7 +120,8 @@ function Stepper:spread(key, first, limit, queue, work, guess)
       queue(work, first, count, self)
       spend(job, pace, count)
     end
-    first, job.is_fresh = first + count, job.is_fresh and count == 0
+    first = first + count
+    job.is_fresh = job.is_fresh and count == 0
   end
 end
 
@@ -187,7 +188,8 @@ function Stepper:play_loop(span, values)
   for turn = 0, count - 1 do
     local seconds = Instance.is_innermost(span) and self:turn_seconds(span) or math.huge
     if seconds < LARGEST_SHARE * assert(jobs.current()).budget then
-      self.paces[loop], self.values = self.paces[loop] or { seconds = seconds, units = 1 }, values
+      self.paces[loop] = self.paces[loop] or { seconds = seconds, units = 1 }
+      self.values = values
       return self:spread(loop, turn, count, queue_turns, span)
     end
     self:play_spans(span.spans, self.instance:seek(span, turn, values))

@@ -8,7 +8,7 @@ local errors = require "glnn.base.errors"
 local graphs = require "glnn.saved.graphs"
 local list = require "glnn.base.list"
 local ports = require "glnn.definition.ports"
-local program_cache = require "glnn.device.program_cache"
+local disk_cache = require "glnn.device.disk_cache"
 local programs = require "glnn.device.programs"
 local shapes = require "glnn.base.shapes"
 local survey = require "glnn.saved.survey"
@@ -60,11 +60,12 @@ local function device_section(engine)
   for _, segment in ipairs(engine.cache) do
     for _, step in ipairs(segment.plan and segment.plan.steps or {}) do
       local binary = not seen[step.source] and programs.get(context, step.source).program:binary()
-      saved[#saved + 1], seen[step.source] = binary and { source = step.source, binary = binary } or nil, true
+      saved[#saved + 1] = binary and { source = step.source, binary = binary } or nil
+      seen[step.source] = true
     end
   end
   return {
-    driver = program_cache.driver(context),
+    driver = disk_cache.driver(context),
     programs = saved,
     tuning = engine.options.tune and Tuner.results(context) or nil,
   }
@@ -74,7 +75,7 @@ end
 ---@param options glnn.ModelOptions
 local function adopt_device_section(device, options)
   local context = contexts.resolve(options.context)
-  if device.driver ~= program_cache.driver(context) then return end
+  if device.driver ~= disk_cache.driver(context) then return end
   for _, saved in ipairs(device.programs) do
     programs.get(context, saved.source, saved.binary)
   end

@@ -17,7 +17,10 @@ local PROBES = { 1, 2, 3, 4, 5, 6, 7, 8, 0, 13, 31, 64, 65, 210, 255, 1024, 4099
 
 ---A size that the function reads as a number needs a trace for each value, so it is saved up to this one, or until
 ---this much work is done. A node traced costs one, and a node or 64 bytes that the file must hold cost more.
-local MOST_READ_SIZE, MOST_WORK, TRACE_WORK, STORED_NODE_WORK = 4099, 40000, 4, 10
+local MOST_READ_SIZE = 4099
+local MOST_WORK = 40000
+local TRACE_WORK = 4
+local STORED_NODE_WORK = 10
 
 ---@alias glnn.Dimension { input: integer, axis: integer }
 

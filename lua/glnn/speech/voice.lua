@@ -153,11 +153,8 @@ function metatable.__tostring(self) return ("glnn.Voice (%d Hz)"):format(self.ra
 ---@return table
 local function read_config(model, given)
   local config = given or type(model) == "string" and model .. ".json"
-  if
-    not given and not (
-      config and files.size(config --[[@as string]])
-    )
-  then
+  local is_beside_model = type(config) == "string" and files.size(config)
+  if not given and not is_beside_model then
     errors.raise(
       "voice: a Piper voice needs its JSON, %s",
       config and ("'%s'"):format(config) or "as the option config"
@@ -177,7 +174,7 @@ end
 ---@return glnn.Voice
 local function voice(model, options)
   options = check.options("voice", options, { "config", "phonemize", "load" })
-  if type(model) ~= "string" and (getmetatable(model) or {}).__name ~= "glnn.Model" then
+  if type(model) ~= "string" and check.type_name(model) ~= "glnn.Model" then
     errors.raise("voice: expected a model or its path, got %s", check.describe(model))
   end
   local config = read_config(model, options.config)

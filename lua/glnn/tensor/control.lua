@@ -86,7 +86,8 @@ local function trace_body(scope, region, body)
   local outer_states, used, count = scope.states, {}, #region.carried
   local function open(which)
     local placeholder = tracing.placeholder(scope, which.shape, which.dtype)
-    used[#used + 1], region.carried[#region.carried + 1] = which, class.value(placeholder)
+    used[#used + 1] = which
+    region.carried[#region.carried + 1] = class.value(placeholder)
     return placeholder
   end
   local states = state.values(open)

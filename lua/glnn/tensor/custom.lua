@@ -4,11 +4,11 @@ local class = require "glnn.tensor.class"
 local contexts = require "glnn.device.contexts"
 local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
-local interface = require "glnn.tensor.interface"
 local list = require "glnn.base.list"
 local operators = require "glnn.ops.custom"
 local programs = require "glnn.device.programs"
 local promotion = require "glnn.tensor.promotion"
+local shader_interface = require "glnn.tensor.shader_interface"
 local shapes = require "glnn.base.shapes"
 local template = require "glnn.kernels.template"
 local tracing = require "glnn.tensor.tracing"
@@ -244,7 +244,7 @@ function custom.kernel(options)
       uniforms = merged(resolve("uniforms", all_shapes, {}), plain_copy(changes)),
     }
     operators.check_launch(attributes)
-    interface.check(reflection, attributes, list.join(input_dtypes, result_dtypes), #inputs)
+    shader_interface.check(reflection, attributes, list.join(input_dtypes, result_dtypes), #inputs)
     if output_count > 1 then return apply_for_several(tensors, attributes, results, result_dtypes) end
     return tracing.apply("custom_kernel", tensors, attributes)
   end

@@ -109,7 +109,8 @@ local function einsum(equation, ...)
     local shape, named = class.value(tensor, "einsum").shape, #parse(text, 0)
     local labels = parse(text, #shape - named)
     if #labels ~= #shape then errors.raise("einsum: %s does not fit %s", check.describe(text), shapes.format(shape)) end
-    terms[#terms + 1], hidden = without_repeats { tensor = tensor, labels = labels }, math.max(hidden, #shape - named)
+    terms[#terms + 1] = without_repeats { tensor = tensor, labels = labels }
+    hidden = math.max(hidden, #shape - named)
   end
 
   local wanted, term = parse(result or implied_result(inputs), hidden), terms[1]

@@ -1,4 +1,5 @@
 -- The layers that language models share. They take their weights from a checkpoint, so none is drawn at random.
+local check = require "glnn.base.check"
 local errors = require "glnn.base.errors"
 local glnn = require "glnn"
 local list = require "glnn.base.list"
@@ -110,7 +111,10 @@ local ACTIVATIONS = {
 ---Gives the activation function that a config names.
 ---@param name string
 ---@return fun(x: glnn.Tensor): glnn.Tensor
-function layers.activation(name) return ACTIVATIONS[name] or errors.unsupported("activation '%s'", name:sub(1, 80)) end
+function layers.activation(name)
+  local activation = ACTIVATIONS[name]
+  return activation or errors.unsupported("activation %s", check.describe(name))
+end
 
 local CachedAttention = nn.Module "CachedAttention" --[[@as any]]
 

@@ -1,4 +1,5 @@
 -- Rotary positions: each pair of a head's features turns by its own angle for each place in the text.
+local check = require "glnn.base.check"
 local errors = require "glnn.base.errors"
 local glnn = require "glnn"
 
@@ -27,7 +28,7 @@ function Rotary:init(weights, features, options)
   if features % 2 ~= 0 then errors.raise("rotary positions need an even number of features, got %d", features) end
   local settings = options.scaling
   local kind = settings and settings:get("rope_type", "string", settings:get("type", "string")) or "default"
-  local scale = SCALINGS[kind] or errors.unsupported("rotary scaling '%s'", kind:sub(1, 80))
+  local scale = SCALINGS[kind] or errors.unsupported("rotary scaling %s", check.describe(kind))
   if settings then settings:expect("partial_rotary_factor", 1) end
   local frequencies = {}
   for pair = 1, features / 2 do

@@ -174,9 +174,12 @@ end
 ---@param names string[]
 function finder.name_points(detections, names)
   for _, detection in ipairs(detections) do
-    for index, point in ipairs(detection.points and #detection.points == #names and detection.points or {}) do
-      point.name = names[index]
-      detection.points[names[index]] = point
+    local points = detection.points or {}
+    if #points == #names then
+      for index, point in ipairs(points) do
+        point.name = names[index]
+        points[names[index]] = point
+      end
     end
   end
 end

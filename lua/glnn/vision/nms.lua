@@ -3,7 +3,6 @@ local array = require "glnn.array"
 local check = require "glnn.base.check"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
-local sources = require "glnn.vision.sources"
 
 ---@class glnn.NmsOptions
 ---@field iou? number # a box goes if it overlaps a better one by more than this; 0.5 by default
@@ -15,7 +14,7 @@ local sources = require "glnn.vision.sources"
 ---@param given any
 ---@return table
 local function as_list(what, given)
-  if sources.type_name(given) == "glnn.Tensor" then given = given:totable() end
+  if check.type_name(given) == "glnn.Tensor" then given = given:totable() end
   return check.type("nms: " .. what .. ", if not a tensor,", given, "table")
 end
 

@@ -10,13 +10,6 @@ local sources = {}
 ---A picture, the path of a PNG or JPEG, a texture, or one of LÖVE's Images, Canvases and ImageData.
 ---@alias glnn.PictureSource glnn.Tensor|string|glnn.Texture|userdata
 
----@param value any
----@return string? # such as "glnn.Tensor"
-function sources.type_name(value)
-  local metatable = type(value) == "userdata" and getmetatable(value)
-  return type(metatable) == "table" and metatable.__name or nil
-end
-
 ---@param what string
 ---@param tensor glnn.Tensor
 ---@return glnn.Tensor
@@ -35,7 +28,7 @@ end
 ---@param context? glnn.Context # for a file
 ---@return glnn.Tensor # height x width x channels
 function sources.picture(what, source, context)
-  local kind = sources.type_name(source)
+  local kind = check.type_name(source)
   if kind == "glnn.Tensor" then
     return with_three_axes(what, source --[[@as glnn.Tensor]])
   end

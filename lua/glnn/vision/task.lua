@@ -150,7 +150,7 @@ function task.new(class, what, given, options)
   if type(given) == "string" then
     self.model = jobs.part(0, 0.8, glnn.load, given, options.load)
     self.owned[1] = self.model
-  elseif sources.type_name(given) ~= "glnn.Model" then
+  elseif check.type_name(given) ~= "glnn.Model" then
     errors.raise("%s: expected a model or its path, got %s", what, check.describe(given))
   end
   for _, name in ipairs(PICTURE_OPTIONS) do

@@ -22,7 +22,9 @@ local function read_external(stored, path)
   jobs.checkpoint()
   local file = files.inside((files.split(assert(path))), external.location, path)
   local length = packed.NIBBLES[stored.dtype] and shapes.pieces(shapes.count(stored.shape), 2) or external.length
-  stored.bytes, stored.offset, stored.external = files.read(file, external.offset, length), 0, nil
+  stored.bytes = files.read(file, external.offset, length)
+  stored.offset = 0
+  stored.external = nil
 end
 
 ---@param path? string

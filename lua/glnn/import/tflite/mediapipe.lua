@@ -5,10 +5,10 @@ local common = require "glnn.import.tflite.common"
 local create = require "glnn.tensor.create"
 local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
-local geometry = require "glnn.tensor.geometry"
 local list = require "glnn.base.list"
 local network = require "glnn.import.tflite.network"
 local shapes = require "glnn.base.shapes"
+local window_options = require "glnn.tensor.window_options"
 
 ---@type table<string, glnn.TfliteEntry>
 local entries = {}
@@ -51,7 +51,8 @@ entries.MaxPoolingWithArgmax2D = {
     local settings = { stride = stride, padding = ascii.lower(PADDINGS[options.padding]), return_indices = true }
     x = common.channels_first(x)
     local values, found = x:max_pool2d(size, settings)
-    local before, places = geometry.window("max_pool2d", x, size, settings).before, assert(found):movedim(2, -1) - 1
+    local before, places =
+      window_options.window("max_pool2d", x, size, settings).before, assert(found):movedim(2, -1) - 1
     local row = places:floor_divide(x:size(4)) - addressing.positions(places.shape, 2, stride[1]) + before[1]
     local column = places % x:size(4) - addressing.positions(places.shape, 3, stride[2]) + before[2]
     return common.ACTIVATIONS[ACTIVATIONS[options.activation]](values:movedim(2, -1)), row * size[2] + column + 0.1

@@ -3,7 +3,6 @@ local check = require "glnn.base.check"
 local class = require "glnn.tensor.class"
 local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
-local geometry = require "glnn.tensor.geometry"
 local list = require "glnn.base.list"
 local padding = require "glnn.tensor.methods.padding"
 local promotion = require "glnn.tensor.promotion"
@@ -11,6 +10,7 @@ local shapes = require "glnn.base.shapes"
 local sizes = require "glnn.base.sizes"
 local tracing = require "glnn.tensor.tracing"
 local window = require "glnn.ops.window"
+local window_options = require "glnn.tensor.window_options"
 
 ---@class glnn.Tensor
 local Tensor = class.methods
@@ -74,13 +74,13 @@ function convolution.forward(axes, input, weight, bias, options)
   local what = name_of("conv", weight, axes)
   options = check.options(what, options, OPTIONS)
   return (
-    geometry.batched(what, input, axes, function(x)
+    window_options.batched(what, input, axes, function(x)
       local groups, shape = check.whole(what .. ": groups", options.groups or 1, 1), weight.shape
       check_channels(what, x, weight, shape[2] * groups, groups)
       local dtype = dtypes.widened(dtypes.common(x.dtype, weight.dtype))
       local taps_first = promotion.cast(weight, dtype):permute(list.join(list.range(3, #shape), { 2, 1 }))
       local inputs = { promotion.cast(x, dtype):movedim(2, -1), taps_first:flatten(1, -2) }
-      local attributes = { window = geometry.window(what, x, list.slice(shape, 3), options), groups = groups }
+      local attributes = { window = window_options.window(what, x, list.slice(shape, 3), options), groups = groups }
       return add_bias(what, tracing.apply("convolution", inputs, attributes), bias):movedim(-1, 2)
     end)
   )
@@ -135,10 +135,10 @@ function convolution.transposed(axes, input, weight, bias, options)
   local what = name_of("conv_transpose", weight, axes)
   options = check.options(what, options, list.join(OPTIONS, { "output_padding" }))
   return (
-    geometry.batched(what, input, axes, function(x)
+    window_options.batched(what, input, axes, function(x)
       local groups = check.whole(what .. ": groups", options.groups or 1, 1)
       check_channels(what, x, weight, weight:open_size(1), groups)
-      local frame = geometry.window(
+      local frame = window_options.window(
         what,
         x,
         list.slice(weight:open_shape(), 3),
@@ -149,8 +149,8 @@ function convolution.transposed(axes, input, weight, bias, options)
       local y = convolution.forward(axes, x, phased, nil, { padding = margins, groups = groups })
       y = interleave_phases(y, frame.stride, groups, weight:open_size(2))
 
-      local cut_before, cut_after = geometry.padding(what, options.padding, axes)
-      local extra = geometry.per_axis(what .. ": output_padding", options.output_padding or 0, axes, 0)
+      local cut_before, cut_after = window_options.padding(what, options.padding, axes)
+      local extra = window_options.per_axis(what .. ": output_padding", options.output_padding or 0, axes, 0)
       local before, after = list.filled(axes + 2, 0), list.filled(axes + 2, 0)
       for axis = 1, axes do
         local full = (x:open_size(axis + 2) - 1) * frame.stride[axis] + window.reach(frame, axis)

@@ -64,7 +64,9 @@ function padding.pad(x, before, after, mode, value)
     local low, high = check.size("pad: an amount", before[axis]), check.size("pad: an amount", after[axis])
     local kept = size + sizes.min(low, 0) + sizes.min(high, 0)
     if sizes.less(kept, 0) and mode == "constant" and sizes.at_most(0, size + low + high) then
-      low, high, kept = -size, size + low + high, 0
+      high = size + low + high
+      low = -size
+      kept = 0
     end
     if sizes.less(kept, 0) then
       errors.raise("pad: cannot crop axis %d of %s by %d", axis, shapes.format(x.shape), size - kept)
@@ -72,7 +74,9 @@ function padding.pad(x, before, after, mode, value)
     if kept ~= size then x = slicing.run(x, axis, sizes.max(-low, 0), kept) end
     low, high = sizes.max(low, 0), sizes.max(high, 0)
     if mode ~= "constant" and sizes.less(0, low + high) then
-      x, low, high = pad_from_inside(x, axis, low, high, mode), 0, 0
+      x = pad_from_inside(x, axis, low, high, mode)
+      low = 0
+      high = 0
     end
     added_before[axis], added_after[axis] = low, high
   end

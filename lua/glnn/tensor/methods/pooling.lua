@@ -4,13 +4,13 @@ local check = require "glnn.base.check"
 local class = require "glnn.tensor.class"
 local create = require "glnn.tensor.create"
 local dtypes = require "glnn.base.dtypes"
-local geometry = require "glnn.tensor.geometry"
 local list = require "glnn.base.list"
 local promotion = require "glnn.tensor.promotion"
 local shapes = require "glnn.base.shapes"
 local sizes = require "glnn.base.sizes"
 local tracing = require "glnn.tensor.tracing"
 local window = require "glnn.ops.window"
+local window_options = require "glnn.tensor.window_options"
 
 ---@class glnn.Tensor
 local Tensor = class.methods
@@ -34,8 +34,8 @@ local OPTIONS = { "stride", "padding", "dilation", "ceil_mode" }
 ---@return glnn.Window
 ---@return integer[] after # the padding that was asked for, without what the ceiling adds
 function pooling.window(what, x, size, options)
-  size = geometry.per_axis(what .. ": the window's size", size, x:dim() - 2, 1)
-  local frame = geometry.window(
+  size = window_options.per_axis(what .. ": the window's size", size, x:dim() - 2, 1)
+  local frame = window_options.window(
     what,
     x,
     size,
@@ -67,7 +67,7 @@ end
 function pooling.maximum(axes, input, size, options)
   local what = ("max_pool%dd"):format(axes)
   options = check.options(what, options, list.join(OPTIONS, { "return_indices" }))
-  return geometry.batched(what, input, axes, function(x)
+  return window_options.batched(what, input, axes, function(x)
     local frame = pooling.window(what, x, size, options)
     local values = promotion.cast(pool(x, { kind = "max", window = frame }), x.dtype)
     if not options.return_indices then return values end
@@ -84,7 +84,7 @@ function pooling.average(axes, input, size, options)
   local what = ("avg_pool%dd"):format(axes)
   options = check.options(what, options, list.join(OPTIONS, { "count_include_pad" }))
   return (
-    geometry.batched(what, input, axes, function(x)
+    window_options.batched(what, input, axes, function(x)
       local frame, asked = pooling.window(what, x, size, options)
       local none = list.filled(axes, 0)
       local counted = options.count_include_pad == false and { before = none, after = none }
@@ -142,8 +142,8 @@ function pooling.adaptive(x, counts, is_average)
 end
 
 local function adaptive(what, axes, input, size, is_average)
-  local counts = geometry.per_axis(what .. ": the output size", size, axes, 1)
-  return (geometry.batched(what, input, axes, function(x) return pooling.adaptive(x, counts, is_average) end))
+  local counts = window_options.per_axis(what .. ": the output size", size, axes, 1)
+  return (window_options.batched(what, input, axes, function(x) return pooling.adaptive(x, counts, is_average) end))
 end
 
 ---Gives the maximum of each window of batch x channels x length.

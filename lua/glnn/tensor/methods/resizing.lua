@@ -7,12 +7,12 @@ local class = require "glnn.tensor.class"
 local create = require "glnn.tensor.create"
 local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
-local geometry = require "glnn.tensor.geometry"
 local list = require "glnn.base.list"
 local promotion = require "glnn.tensor.promotion"
 local shapes = require "glnn.base.shapes"
 local sizes = require "glnn.base.sizes"
 local tracing = require "glnn.tensor.tracing"
+local window_options = require "glnn.tensor.window_options"
 
 ---@class glnn.Tensor
 local Tensor = class.methods
@@ -43,7 +43,8 @@ local function add_taps(entries, filter, centre, size, taps)
     local clamped = math.min(math.max(place, 0), size - 1)
     if filter.exclude_outside and clamped ~= place then weight = 0 end
     entries[#entries + 1] = clamped
-    entries[#entries + 1], total = weight, total + weight
+    entries[#entries + 1] = weight
+    total = total + weight
   end
   for index = start + 2, total ~= 0 and #entries or 0, 2 do
     entries[index] = entries[index] / total
@@ -147,7 +148,7 @@ function Tensor:interpolate(options)
     errors.raise("interpolate: expected batch x channels x spatial axes, got %s", shapes.format(shape))
   end
   if (options.size == nil) == (factors == nil) then errors.raise("interpolate: give either size or scale_factor") end
-  local counts = options.size and geometry.per_axis("interpolate: size", options.size, #shape - 2, 1)
+  local counts = options.size and window_options.per_axis("interpolate: size", options.size, #shape - 2, 1)
   local x = self
   for axis = #shape, 3, -1 do
     local factor = factors

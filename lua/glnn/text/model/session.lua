@@ -138,9 +138,11 @@ function Session:draw(ids, settings, mask)
   self.sampler:bind("logits", self:read(ids))
   local seen, allowed = self.inputs.seen:buffer(), self.inputs.allowed:buffer()
   local penalty = settings[#settings]
-  for index = self.seen_count + 1, penalty ~= 1 and #ids or 0 do
-    seen:write(FLOAT_ONE, 4 * ids[index])
-    self.seen_count = index
+  if penalty ~= 1 then
+    for index = self.seen_count + 1, #ids do
+      seen:write(FLOAT_ONE, 4 * ids[index])
+      self.seen_count = index
+    end
   end
   mask = mask or ("\255"):rep(allowed:size())
   if mask ~= self.mask then allowed:write(mask) end
@@ -164,7 +166,10 @@ function Session:next_token(ids, settings, mask)
       self:forget_seen()
     end
     local succeeded, result = pcall(self.draw, self, ids, settings, mask)
-    if self.losses == self.context:losses() then return succeeded and result or error(result, 0) end
+    if self.losses == self.context:losses() then
+      if not succeeded then error(result, 0) end
+      return result
+    end
   end
 end
 

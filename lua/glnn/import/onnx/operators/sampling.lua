@@ -3,12 +3,12 @@ local addressing = require "glnn.tensor.addressing"
 local arguments = require "glnn.import.onnx.arguments"
 local create = require "glnn.tensor.create"
 local dimensions = require "glnn.import.dimensions"
-local geometry = require "glnn.tensor.geometry"
 local list = require "glnn.base.list"
 local promotion = require "glnn.tensor.promotion"
 local sampling = require "glnn.tensor.methods.sampling"
 local schema = require "glnn.import.onnx.schema"
 local shapes = require "glnn.base.shapes"
+local window_options = require "glnn.tensor.window_options"
 
 local Tensor = require("glnn.tensor").methods
 local cast, one_of, required = promotion.cast, schema.one_of, schema.required
@@ -167,7 +167,7 @@ onnx.DeformConv = {
   optional = 2,
   attributes = { dilations = {}, group = 1, kernel_shape = {}, offset_group = 1, pads = {}, strides = {} },
   build = function(attributes, x, weight, offsets, bias, mask)
-    local frame = geometry.window("DeformConv", x, list.slice(weight.shape, 3), arguments.window(attributes))
+    local frame = window_options.window("DeformConv", x, list.slice(weight.shape, 3), arguments.window(attributes))
     local batch, sizes, kernel = x:size(1), list.slice(offsets.shape, 3), shapes.count(frame.size)
     local images = x:reshape(list.join({ batch * attributes.offset_group, -1 }, list.slice(x.shape, 3)))
     local moves = cast(offsets, "float32"):reshape(list.join({ images:size(1) }, frame.size, { #sizes }, sizes))

@@ -4,7 +4,6 @@ local arguments = require "glnn.import.onnx.arguments"
 local convolution = require "glnn.tensor.methods.convolution"
 local create = require "glnn.tensor.create"
 local errors = require "glnn.base.errors"
-local geometry = require "glnn.tensor.geometry"
 local list = require "glnn.base.list"
 local pooling = require "glnn.tensor.methods.pooling"
 local promotion = require "glnn.tensor.promotion"
@@ -13,6 +12,7 @@ local shapes = require "glnn.base.shapes"
 local sizes = require "glnn.base.sizes"
 local slicing = require "glnn.tensor.methods.slicing"
 local window = require "glnn.ops.window"
+local window_options = require "glnn.tensor.window_options"
 
 local extend, one_of, required = schema.extend, schema.one_of, schema.required
 
@@ -75,12 +75,12 @@ onnx.ConvTranspose = {
   attributes = extend(WINDOW, { group = 1, output_padding = {}, output_shape = {} }),
   build = function(attributes, x, weight, bias)
     local axes, options = x:dim() - 2, arguments.window(attributes)
-    local frame = geometry.window("conv_transpose", x, list.slice(weight.shape, 3), {
+    local frame = window_options.window("conv_transpose", x, list.slice(weight.shape, 3), {
       stride = options.stride,
       dilation = options.dilation,
     })
     local extra =
-      geometry.per_axis("output_padding", attributes.output_padding[1] and attributes.output_padding or 0, axes)
+      window_options.per_axis("output_padding", attributes.output_padding[1] and attributes.output_padding or 0, axes)
     local wanted = #attributes.output_shape >= axes and attributes.output_shape
       or attributes.auto_pad:find "SAME"
         and list.map(frame.stride, function(stride, axis) return x:open_size(axis + 2) * stride end)
@@ -99,7 +99,7 @@ onnx.Col2Im = {
     local extents, block, options =
       arguments.list(image_shape), arguments.list(block_shape), arguments.window(attributes)
     if #extents ~= #block then errors.raise("the image has %d axes, and the block %d", #extents, #block) end
-    local frame = geometry.window("Col2Im", columns, block, options)
+    local frame = window_options.window("Col2Im", columns, block, options)
     local places, taps = {}, shapes.count(frame.size)
     shapes.check_count("places in a block", taps, 2 ^ 12)
     options.output_padding = {}
@@ -139,7 +139,9 @@ onnx.LpPool = {
     return promotion.in_float32(input, function(x)
       local options, channels = pool_options(attributes), x:size(2)
       local frame = pooling.window("LpPool", x, attributes.kernel_shape, options)
-      options.padding, options.groups, options.ceil_mode = { before = frame.before, after = frame.after }, channels, nil
+      options.padding = { before = frame.before, after = frame.after }
+      options.groups = channels
+      options.ceil_mode = nil
       local ones = create.ones(list.join({ channels, 1 }, frame.size))
       return convolution.forward(x:dim() - 2, x:abs() ^ attributes.p, ones, nil, options) ^ (1 / attributes.p)
     end)
@@ -176,7 +178,7 @@ onnx.MaxUnpool = {
   optional = 1,
   attributes = { kernel_shape = required "list", pads = {}, strides = {} },
   build = function(attributes, x, places, output_shape)
-    local frame = geometry.window("MaxUnpool", x, attributes.kernel_shape, arguments.window(attributes))
+    local frame = window_options.window("MaxUnpool", x, attributes.kernel_shape, arguments.window(attributes))
     if #frame.size ~= x:dim() - 2 then errors.raise("the kernel does not fit %s", shapes.format(x.shape)) end
     local extents = list.map(
       covered_sizes(x, frame),

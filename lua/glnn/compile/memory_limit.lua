@@ -6,7 +6,7 @@ local shapes = require "glnn.base.shapes"
 local storage = require "glnn.device.storage"
 local weights = require "glnn.compile.weights"
 
-local budget = {}
+local memory_limit = {}
 
 ---Weights are widened, padded and transformed on their way to the device, and may be larger on the way than there. So
 ---folding gets this many bytes beyond the limits for each element that it starts from.
@@ -22,7 +22,7 @@ end
 ---Refuses a plan whose activations, weights and outputs together are over the context's memory_limit.
 ---@param plan glnn.Plan
 ---@param input_count integer # those ports have their memory already
-function budget.check_plan(plan, input_count)
+function memory_limit.check_plan(plan, input_count)
   local outputs = list.filter(
     list.slice(plan.ports, input_count + 1),
     function(_, output) return not plan.in_place[output] end
@@ -43,7 +43,7 @@ local function size_of(value) return storage.dense_bytes(value.shape, value.dtyp
 ---@param context glnn.Context
 ---@param order glnn.Value[] # each is dropped after its last use
 ---@param uses table<glnn.Value, integer>
-function budget.check_folding(context, order, uses)
+function memory_limit.check_folding(context, order, uses)
   local info, left, allowance, alive = description.of(context), list.copy(uses), 0, 0
   for value in pairs(uses) do
     if value.array then allowance = allowance + BYTES_PER_STORED_ELEMENT * shapes.count(value.shape) end
@@ -62,4 +62,4 @@ function budget.check_folding(context, order, uses)
   end
 end
 
-return budget
+return memory_limit

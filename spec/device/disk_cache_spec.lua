@@ -1,6 +1,6 @@
 local core = require "glnn.core"
+local disk_cache = require "glnn.device.disk_cache"
 local files = require "glnn.base.files"
-local program_cache = require "glnn.device.program_cache"
 
 -- Stands in for drivers that this machine lacks. Its binaries are its sources, signed with its version.
 local function scripted_driver(version)
@@ -19,14 +19,14 @@ local function scripted_driver(version)
   return driver
 end
 
-describe("the program cache", function()
-  local capacity, root, folder, environment = program_cache.capacity, nil, nil, nil
+describe("the cache on disk", function()
+  local capacity, root, folder, environment = disk_cache.capacity, nil, nil, nil
 
   local function entries(path) return core.store.list_files(path or folder) end
 
   local function compiles(driver, source)
     local before = driver.compiles
-    assert.equal(source, program_cache.load(driver, source).source)
+    assert.equal(source, disk_cache.load(driver, source).source)
     return driver.compiles - before
   end
 
@@ -41,7 +41,7 @@ describe("the program cache", function()
 
   after_each(function()
     os.getenv:revert() -- luacheck: ignore 143
-    program_cache.capacity = capacity
+    disk_cache.capacity = capacity
     os.execute(("rm -r '%s'"):format(root))
   end)
 
@@ -51,12 +51,12 @@ describe("the program cache", function()
       layout(std430, binding = 0) buffer Output { uint word; };
       void main() { word = 0x6e6e6c67u; }]]
     local first, second = core.context(), core.context()
-    local has_binaries = program_cache.load(first, source):binary() ~= nil
-    local buffer, program = second:buffer(4), program_cache.load(second, source)
+    local has_binaries = disk_cache.load(first, source):binary() ~= nil
+    local buffer, program = second:buffer(4), disk_cache.load(second, source)
     second:dispatch { program = program, groups = { 1, 1, 1 }, bind = { Output = buffer } }:run()
     assert.equal("glnn", buffer:read())
     assert.equal(has_binaries and 0 or 1, second:stats().compiles)
-    assert.error_matches(function() program_cache.load(first, source .. "nonsense") end, "glnn: ")
+    assert.error_matches(function() disk_cache.load(first, source .. "nonsense") end, "glnn: ")
     first:close()
     second:close()
   end)
@@ -65,7 +65,7 @@ describe("the program cache", function()
     files.write(
       root .. "/writer.lua",
       [[
-      local cache = require "glnn.device.program_cache"
+      local cache = require "glnn.device.disk_cache"
       local driver = { info = function() return {} end }
       for _ = 1, 50 do
         cache.write(driver, "key", arg[1]:rep(50000))
@@ -114,8 +114,8 @@ describe("the program cache", function()
       environment = variables
       local driver = scripted_driver("1")
       assert.equal(2, compiles(driver, "source") + compiles(driver, "source"))
-      program_cache.write(driver, "key", "value")
-      assert.is_nil(program_cache.read(driver, "key"))
+      disk_cache.write(driver, "key", "value")
+      assert.is_nil(disk_cache.read(driver, "key"))
     end
     environment = { GLNN_CACHE = folder }
     assert.equal(2, compiles(scripted_driver(), "source") + compiles(scripted_driver(), "source"))
@@ -134,15 +134,15 @@ describe("the program cache", function()
   it("keeps small entries for each driver, apart from programs", function()
     local driver = scripted_driver("1")
     compiles(driver, "key")
-    assert.is_nil(program_cache.read(driver, "key"))
-    program_cache.write(driver, "key", "\0value")
-    assert.equal("\0value", program_cache.read(scripted_driver("1"), "key"))
-    assert.is_nil(program_cache.read(scripted_driver("2"), "key"))
+    assert.is_nil(disk_cache.read(driver, "key"))
+    disk_cache.write(driver, "key", "\0value")
+    assert.equal("\0value", disk_cache.read(scripted_driver("1"), "key"))
+    assert.is_nil(disk_cache.read(scripted_driver("2"), "key"))
   end)
 
   it("stays within its capacity by dropping what was used longest ago, and nothing that is not its own", function()
     local driver = scripted_driver("1")
-    environment.GLNN_CACHE, program_cache.capacity = root, 5 * 4096
+    environment.GLNN_CACHE, disk_cache.capacity = root, 5 * 4096
     files.write(root .. "/notes.cache", ("x"):rep(50000))
     compiles(driver, "favourite")
     for round = 1, 12 do

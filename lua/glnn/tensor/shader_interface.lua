@@ -3,7 +3,7 @@ local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 
-local interface = {}
+local shader_interface = {}
 
 local QUALIFIERS = { "highp", "mediump", "lowp", "readonly", "writeonly", "coherent", "volatile", "restrict" }
 
@@ -38,7 +38,7 @@ end
 ---@param attributes table # of custom_kernel
 ---@param block_dtypes glnn.Dtype[] # of the inputs, and then of the outputs
 ---@param input_count integer
-function interface.check(reflection, attributes, block_dtypes, input_count)
+function shader_interface.check(reflection, attributes, block_dtypes, input_count)
   local names, source = attributes.names, attributes.source
   for name, resource in pairs(reflection.resources) do
     local index = resource.kind == "storage" and list.find(names, name)
@@ -60,4 +60,4 @@ function interface.check(reflection, attributes, block_dtypes, input_count)
   end
 end
 
-return interface
+return shader_interface

@@ -7,7 +7,7 @@ local shapes = require "glnn.base.shapes"
 local sizes = require "glnn.base.sizes"
 local window = require "glnn.ops.window"
 
-local geometry = {}
+local window_options = {}
 
 ---@alias glnn.Sizes integer|integer[] # one for all spatial axes, or one for each
 
@@ -19,7 +19,7 @@ local geometry = {}
 ---@param axes integer
 ---@param least? integer
 ---@return integer[]
-function geometry.per_axis(what, given, axes, least)
+function window_options.per_axis(what, given, axes, least)
   if type(given) ~= "table" or sizes.is_open(given) then return list.filled(axes, check.size(what, given, least)) end
   if #given ~= axes then errors.raise("%s needs one number or a list of %d, got %d", what, axes, #given) end
   return list.map(given, function(size) return check.size(what, size, least) end)
@@ -31,11 +31,11 @@ end
 ---@param least? integer
 ---@return integer[] before
 ---@return integer[] after
-function geometry.padding(what, padding, axes, least)
+function window_options.padding(what, padding, axes, least)
   local sides = type(padding) == "table" and padding.before and padding
     or { before = padding or 0, after = padding or 0 }
-  return geometry.per_axis(what .. ": padding", sides.before, axes, least),
-    geometry.per_axis(what .. ": padding", sides.after, axes, least)
+  return window_options.per_axis(what .. ": padding", sides.before, axes, least),
+    window_options.per_axis(what .. ": padding", sides.after, axes, least)
 end
 
 ---@param what string
@@ -43,17 +43,17 @@ end
 ---@param size integer[]
 ---@param options { stride: glnn.Sizes?, dilation: glnn.Sizes?, padding: glnn.Padding? }
 ---@return glnn.Window
-function geometry.window(what, x, size, options)
+function window_options.window(what, x, size, options)
   local padding = options.padding
   local result = {
-    size = geometry.per_axis(what .. ": the window's size", size, #size, 1),
-    stride = geometry.per_axis(what .. ": stride", options.stride or 1, #size, 1),
-    dilation = geometry.per_axis(what .. ": dilation", options.dilation or 1, #size, 1),
+    size = window_options.per_axis(what .. ": the window's size", size, #size, 1),
+    stride = window_options.per_axis(what .. ": stride", options.stride or 1, #size, 1),
+    dilation = window_options.per_axis(what .. ": dilation", options.dilation or 1, #size, 1),
   }
   result = sizes.replace(result, sizes.fix)
   local named = type(padding) == "string"
     and check.choice(what .. ": padding", padding, { "valid", "same", "same_lower" })
-  result.before, result.after = geometry.padding(what, not named and padding or 0, #size, 0)
+  result.before, result.after = window_options.padding(what, not named and padding or 0, #size, 0)
   for axis = 1, named and named ~= "valid" and #size or 0 do
     local extent, stride = x:open_size(axis + 2), result.stride[axis]
     local total = sizes.max((shapes.pieces(extent, stride) - 1) * stride + window.reach(result, axis) - extent, 0)
@@ -75,7 +75,7 @@ end
 ---@param body fun(batch: glnn.Tensor): glnn.Tensor, glnn.Tensor?
 ---@return glnn.Tensor
 ---@return glnn.Tensor?
-function geometry.batched(what, x, axes, body)
+function window_options.batched(what, x, axes, body)
   local shape = class.value(x, what).shape
   if axes < 1 or axes > 3 then errors.unsupported("%s over %d spatial axes: it takes 1 to 3", what, axes) end
   if #shape == axes + 2 then return body(x) end
@@ -87,4 +87,4 @@ function geometry.batched(what, x, axes, body)
   return values:squeeze(1)
 end
 
-return geometry
+return window_options

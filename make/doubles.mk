@@ -1,4 +1,4 @@
-# The core objects' test doubles, sanitised run and benchmark.
+# The core objects' test doubles, and their specs on GLX and under the sanitizers.
 
 DOUBLES = $(BINDINGS_BUILD)/spec/double
 
@@ -23,7 +23,7 @@ $(DOUBLES)/process.$(SO): $(DOUBLES)/process.o $(THREADS)
 $(DOUBLES)/vulkan.so: $(DOUBLES)/vulkan.o
 	$(LINK_MODULE) -lvulkan
 
-.PHONY: doubles portable-doubles test-glx test-sanitized bench-dispatch
+.PHONY: doubles portable-doubles test-glx test-sanitized
 portable-doubles: $(DOUBLES)/driver.$(SO) $(DOUBLES)/host.$(SO) $(DOUBLES)/process.$(SO)
 doubles: portable-doubles
 	@if pkg-config --exists vulkan; then $(MAKE) -s $(DOUBLES)/vulkan.so; fi
@@ -39,11 +39,5 @@ test-sanitized:
 	$(MAKE) BUILD=$(SANITIZED) CC=gcc CFLAGS="-O1 -g $(SANITIZERS)" build doubles
 	LUA_PATH="lua/?.lua;lua/?/init.lua;$(SANITIZED)/?.lua;;" LUA_CPATH="$(SANITIZED)/?.so;;" \
 	  LD_PRELOAD="$$(gcc -print-file-name=libasan.so)" $(LUA) "$$(command -v busted)" spec/core
-
-$(BUILD)/bench/dispatch_plain.so: $(BUILD)/bench/dispatch_plain.o
-	$(LINK_MODULE) $(GL_LIBS)
-
-bench-dispatch: build $(BUILD)/bench/dispatch_plain.so
-	$(LUA) bench/dispatch.lua
 
 -include $(wildcard $(DOUBLES)/*.d $(DOUBLES)/*/*.d)

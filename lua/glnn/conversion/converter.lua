@@ -1,6 +1,6 @@
 -- A conversion compiled once, which then runs without allocating or reading back.
 local class = require "glnn.tensor.class"
-local graphs = require "glnn.pictures.graphs"
+local graphs = require "glnn.conversion.graphs"
 local standalone = require "glnn.tensor.standalone"
 local tracing = require "glnn.tensor.tracing"
 

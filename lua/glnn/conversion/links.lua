@@ -1,9 +1,9 @@
 -- What a runner keeps between a port and a texture, or a host's picture: a conversion that it repeats at each run.
 local check = require "glnn.base.check"
 local class = require "glnn.tensor.class"
-local converter = require "glnn.pictures.converter"
+local converter = require "glnn.conversion.converter"
 local list = require "glnn.base.list"
-local surfaces = require "glnn.pictures.surfaces"
+local surfaces = require "glnn.conversion.surfaces"
 
 local links = { accepts = surfaces.accepts }
 

@@ -3,7 +3,7 @@ local array = require "glnn.array"
 local ops = require "glnn.ops"
 local shapes = require "glnn.base.shapes"
 
-local grids = {}
+local byte_activations = {}
 
 ---Within these scales, neither a step nor its reciprocal leaves the normal floats.
 local SMALLEST_SCALE, LARGEST_SCALE = 1e-30, 1e30
@@ -20,7 +20,7 @@ end
 
 ---@param value glnn.Value
 ---@return glnn.StepGrid?
-function grids.of(value)
+function byte_activations.of(value)
   if not ops.is(value, "snap") then return nil end
   local scale, lowest, highest = number_of(value.inputs[2]), number_of(value.inputs[3]), number_of(value.inputs[4])
   if not (scale and lowest and highest) then return nil end
@@ -28,4 +28,4 @@ function grids.of(value)
   return fits and { scale = scale, lowest = lowest } or nil
 end
 
-return grids
+return byte_activations

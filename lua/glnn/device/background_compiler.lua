@@ -2,7 +2,7 @@
 local caches = require "glnn.device.caches"
 local jobs = require "glnn.base.jobs"
 
-local background = {}
+local background_compiler = {}
 
 ---@class glnn.Background
 ---@field compiler glnn.Compiler|false # false where the driver allows none
@@ -39,32 +39,33 @@ end
 ---@param source string
 ---@param resources? fun(): table<string, glnn.Buffer|glnn.Texture> # what it will be dispatched with
 ---@return string?
-function background.compile(context, source, resources)
-  if jobs.time_left() == math.huge then return nil end
+function background_compiler.compile(context, source, resources)
+  if not jobs.has_budget() then return nil end
   local request = { source = source }
   while not request.done do
     local state = state_of(context)
-    local compiler, is_hurried = state.compiler, jobs.time_left() == math.huge
-    local in_hand = state.request
+    local compiler, in_hand = state.compiler, state.request
+    local is_hurried = not jobs.has_budget() -- the job is now being run to its end
     if in_hand and in_hand.source == source then request = in_hand end
-    if not compiler or is_hurried and state.request ~= request then return nil end
+    local is_quicker_here = is_hurried and in_hand ~= request
+    if not compiler or is_quicker_here then return nil end
     if is_hurried or compiler:ready() then deliver(state) end
     if not request.done and not state.request then
       compiler:start(source, resources and resources())
       state.request = request
     end
-    if not request.done then jobs.pause() end
+    if not request.done then jobs.end_step() end
   end
   return request.binary
 end
 
 ---Ends the other thread, once it has finished its shader.
 ---@param context glnn.Context
-function background.stop(context)
+function background_compiler.stop(context)
   local holder = holder_of(context)
   if holder.current and holder.current.compiler then holder.current.compiler:close() end
   holder.current = nil
   context:collect()
 end
 
-return background
+return background_compiler

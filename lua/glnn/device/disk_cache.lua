@@ -11,7 +11,7 @@ local list = require "glnn.base.list"
 
 local store = core.store --[[@as glnn.core.store]]
 
-local program_cache = {
+local disk_cache = {
   ---Bytes on disk beyond which the least recently used entries go.
   capacity = 256 * 2 ^ 20,
 }
@@ -44,7 +44,7 @@ end
 
 ---The folder where compiled shaders, plans and tuning results are kept, or nil if they are not.
 ---@return string?
-function program_cache.folder()
+function disk_cache.folder()
   local override = variable "GLNN_CACHE"
   if override then return override ~= "off" and override or nil end
   if chosen_folder ~= nil then return chosen_folder or nil end
@@ -53,7 +53,7 @@ end
 
 ---Chooses the folder for compiled shaders, plans and tuning results, in this Lua state. `GLNN_CACHE` overrides it.
 ---@param folder string|false|nil # false keeps nothing on disk, and nil goes back to the system's folder
-function program_cache.set_folder(folder)
+function disk_cache.set_folder(folder)
   local is_path = type(folder) == "string" and folder ~= "" and not folder:find("\0", 1, true)
   if folder and not is_path then
     errors.raise("the cache's folder must be a path, false or nil, got %s", check.describe(folder))
@@ -70,13 +70,13 @@ end
 ---Names what a binary or a tuning result is valid for.
 ---@param context glnn.Context
 ---@return string
-function program_cache.driver(context)
+function disk_cache.driver(context)
   drivers[context] = drivers[context] or identify(context)
   return drivers[context]
 end
 
 local function data_name(context, key)
-  local hash = core.hash(program_cache.driver(context) .. "data\0" .. key)
+  local hash = core.hash(disk_cache.driver(context) .. "data\0" .. key)
   return hash .. ".cache"
 end
 
@@ -114,8 +114,8 @@ local function make_room(folder, size)
     for position in (folder .. "/"):gmatch "()[/\\]" do
       store.make_folder(folder:sub(1, position))
     end
-    room[folder] = math.max(size, program_cache.capacity / 16)
-    trim(folder, program_cache.capacity - room[folder])
+    room[folder] = math.max(size, disk_cache.capacity / 16)
+    trim(folder, disk_cache.capacity - room[folder])
   end
   room[folder] = room[folder] - size
 end
@@ -130,7 +130,7 @@ end
 
 local function write_entry(folder, name, contents)
   local bytes = store.encode { name = name, contents = contents }
-  if size_on_disk(#bytes) > program_cache.capacity then return end
+  if size_on_disk(#bytes) > disk_cache.capacity then return end
   make_room(folder, size_on_disk(#bytes))
   -- After a failure the folder may be gone, so the next write starts afresh.
   if not pcall(store.replace_file, folder .. "/" .. name, bytes, false) then room[folder] = nil end
@@ -147,10 +147,10 @@ end
 ---@param offered? string # a binary from elsewhere, to try first; it is never written to the cache
 ---@param build? fun(): string? # another way to come by a binary that is not cached
 ---@return glnn.Program
-function program_cache.load(context, source, offered, build)
+function disk_cache.load(context, source, offered, build)
   local accepted = offered and from_binary(context, offered)
   if accepted then return accepted end
-  local folder, name = program_cache.folder(), program_name(context, source)
+  local folder, name = disk_cache.folder(), program_name(context, source)
   local cached = folder and read_entry(folder, name)
   local binary = cached or build and build()
   local compiles = context:stats().compiles
@@ -166,8 +166,8 @@ end
 ---@param context glnn.Context
 ---@param source string
 ---@return boolean
-function program_cache.has_program(context, source)
-  local folder = program_cache.folder()
+function disk_cache.has_program(context, source)
+  local folder = disk_cache.folder()
   return folder ~= nil and files.size(folder .. "/" .. program_name(context, source)) ~= nil
 end
 
@@ -175,8 +175,8 @@ end
 ---@param context glnn.Context
 ---@param key string
 ---@return string?
-function program_cache.read(context, key)
-  local folder = program_cache.folder()
+function disk_cache.read(context, key)
+  local folder = disk_cache.folder()
   return folder and read_entry(folder, data_name(context, key))
 end
 
@@ -184,9 +184,9 @@ end
 ---@param context glnn.Context
 ---@param key string
 ---@param bytes string
-function program_cache.write(context, key, bytes)
-  local folder = program_cache.folder()
+function disk_cache.write(context, key, bytes)
+  local folder = disk_cache.folder()
   if folder then write_entry(folder, data_name(context, key), bytes) end
 end
 
-return program_cache
+return disk_cache
