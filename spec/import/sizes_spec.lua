@@ -19,6 +19,17 @@ local function plans_for(bytes, shapes)
 end
 
 describe("an imported model's open sizes", function()
+  it("may be 0 in a backward slice", function()
+    local flip = glnn.loadbytes(onnx.model {
+      inputs = { { "x", { -1 } } },
+      outputs = { "y" },
+      constants = { back = integers { -1 }, stop = integers { -1000 }, axes = integers { 0 } },
+      nodes = { { "Slice", { "x", "back", "stop", "axes", "back" }, { "y" } } },
+    })
+    assert.same({ 0 }, flip(glnn.zeros { 0 }).shape)
+    assert.same({ 3, 2, 1 }, flip({ 1, 2, 3 }):totable())
+  end)
+
   it("stay open through ONNX's shape arithmetic, slices, ranges and resizes", function()
     local bytes = onnx.model {
       inputs = { { "x", { 1, 2, -1 } } },

@@ -86,6 +86,15 @@ describe("a scan is the same eager, compiled, stepped and unrolled:", function()
 end)
 
 describe("a scan", function()
+  it("refuses a tensor that is taken out of its body", function()
+    local function leaky(x)
+      local doubled
+      glnn.scan(function(_, items) doubled = items[1] * 2 end, { inputs = { x } })
+      return doubled
+    end
+    expect.error(function() glnn.compile(leaky, { { 3 } }) end, "is used outside it")
+  end)
+
   it("gives its initial values after no turns", function()
     local carried, stacked = glnn.scan(
       function(sums, items) return { sums[1] + items[1] }, items end,

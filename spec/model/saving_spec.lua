@@ -123,6 +123,18 @@ describe("saving an imported model", function()
 end)
 
 describe("saving a composed model", function()
+  it("keeps sizes open through float arithmetic on them, and through several resizes", function()
+    local function offset(x) return x + glnn.full({}, x:open_size(1)):sqrt() / 4 end
+    assert_same_results(offset, support.reloaded(glnn.compile(offset, { { -1 } })), glnn.ones { 5000 })
+    local doubling = { scale_factor = 2, mode = "bilinear" }
+    local function enlarge(x) return x:interpolate(doubling):interpolate(doubling) end
+    assert_same_results(
+      enlarge,
+      support.reloaded(glnn.compile(enlarge, { { 1, 3, -1, -1 } })),
+      glnn.rand { 1, 3, 5, 7 }
+    )
+  end)
+
   it("keeps the weights that it runs with, and its metadata", function()
     for _, size in ipairs { 2, -1 } do
       local weights = glnn.tensor { 2, 3 }

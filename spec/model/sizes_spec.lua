@@ -49,6 +49,12 @@ describe("two plans at most serve sizes that are alike, through", function()
 end)
 
 describe("a function of an open size", function()
+  it("promotes integers by a quotient as eager code does, whatever size came first", function()
+    local model = glnn.compile(function(x) return x * (x:open_size(1) / 2) end, { { shape = { -1 }, dtype = "int32" } })
+    assert.equal("float32", model(glnn.ones({ 3 }, "int32")).dtype)
+    assert.same({ 16777217, 16777217 }, model(glnn.full({ 2 }, 16777217, "int32")):totable())
+  end)
+
   it("gets a plan for each size that it reads as a number", function()
     local model = glnn.compile(function(x) return x / math.ceil(#x / 4) end, { { -1, -1 } })
     for _, case in ipairs { { 4, 2, 1 }, { 5, 2, 2 }, { 5, 3, 2 }, { 9, 2, 3 }, { 4, 3, 1 } } do

@@ -7,6 +7,64 @@ local function finish(runner)
   until runner:step(0)
 end
 
+describe("a state and its model", function()
+  -- The write comes first, and many dispatches after it.
+  local function early_writer()
+    local slots = glnn.state { 4 }
+    local model = glnn.compile(function(x)
+      slots:write(x, 1, 2)
+      local y = slots:read()
+      for _ = 1, 30 do
+        y = y:cumsum(1):sin()
+      end
+      return y
+    end, { { 1 } })
+    return model, slots
+  end
+
+  local function start_call(model, contents)
+    local job = glnn.job(model, { 7 })
+    repeat
+      assert.is_false(job:step(0))
+    until contents[2] == 7
+    return job
+  end
+
+  it("are as before at once when a job that calls the model is cancelled", function()
+    local model, slots = early_writer()
+    local contents = model:state(slots)
+    start_call(model, contents):cancel()
+    assert.same({ 0, 0, 0, 0 }, contents:totable())
+    contents:write { 1, 2, 3, 4 }
+    assert.same({ 1, 2, 3, 4 }, model:state(slots):totable())
+  end)
+
+  it("are free again when such a job is dropped", function()
+    local model, slots = early_writer()
+    local contents = model:state(slots)
+    collectgarbage "stop"
+    finally(function() collectgarbage "restart" end)
+    start_call(model, contents)
+    model { 5 }
+    assert.same({ 0, 5, 0, 0 }, contents:totable())
+  end)
+
+  it("take the state's own tensor as an input, as it was before the run", function()
+    local slots = glnn.state({ 3 }, { initial = { 8, 0, 0 } })
+    local model = glnn.compile(function(x)
+      slots:write(0, 1, 1)
+      return x + slots:read():sum()
+    end, { { 3 } })
+    assert.same({ 8, 0, 0 }, model(model:state(slots)):totable())
+  end)
+
+  it("refuse a state that is made inside the function, which each plan would make anew", function()
+    expect.error(function()
+      glnn.compile(function(x) return x + glnn.state({ 1 }):read() end, { { 1 } })
+    end, "make it outside")
+  end)
+end)
+
 describe("a state", function()
   local function accumulator()
     local total = glnn.state({ 3 }, { initial = { 1, 2, 3 } })
@@ -140,6 +198,16 @@ describe("writing part of a tensor", function()
 end)
 
 describe("a uniform", function()
+  it("has no value while a function is traced, but may be its indices", function()
+    local place = glnn.uniform({ 2 }, "int32")
+    expect.error(function()
+      glnn.compile(function(x) return x * place:item() end, { { 3 } })
+    end, "item needs a tensor's value")
+    local model = glnn.compile(function(x) return x:index_select(1, place) end, { { 3 } })
+    place:write { 3 }
+    assert.same({ 30 }, model({ 10, 20, 30 }):totable())
+  end)
+
   it("changes between runs, with no new plan", function()
     local time = glnn.uniform(1)
     local model = glnn.compile(function(x) return x * time end, { { 2 } })
@@ -151,6 +219,26 @@ describe("a uniform", function()
 end)
 
 describe("random numbers in a compiled function", function()
+  it("leave a layer that is made inside it the same in every plan", function()
+    local model = glnn.compile(function(x) return glnn.nn.Linear(2, 1)(x) end, { { -1, 2 } })
+    expect.near(model({ { 1, 2 }, { 3, 4 } })[1], model({ { 1, 2 } })[1], 1e-6)
+  end)
+
+  it("repeat after manual_seed in an eager scan", function()
+    local function draw()
+      glnn.manual_seed(1)
+      local _, stacked = glnn.scan(function() return {}, { glnn.rand { 2 } } end, { count = 3 })
+      return stacked[1]:totable()
+    end
+    assert.same(draw(), draw())
+  end)
+
+  it("keep the seed of a model that another calls", function()
+    local inner = glnn.compile(function(x) return x + glnn.rand { 4 } end, { { 4 } }, { seed = 3 })
+    local outer = glnn.compile(function(x) return inner(x) end, { { 4 } })
+    assert.same(inner(glnn.zeros { 4 }):totable(), outer(glnn.zeros { 4 }):totable())
+  end)
+
   local function noisy(options)
     return glnn.compile(
       function(x) return x + glnn.rand_like(x), glnn.randn(x:open_shape()) end,

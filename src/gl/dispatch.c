@@ -239,7 +239,8 @@ static bool run(glnn_context *context, bindings *bound, const glnn_dispatch *dis
   glnn_image images[GLNN_MAX_UNITS];
   size_t count = 0;
   if (!glnn_object_restore(&dispatch->program->object, error)) return false;
-  if (program != bound->program && !glnn_use_program(&context->state, program->name, error)) return false;
+  GLuint name = program->name;
+  if (program != bound->program && !glnn_use_program(&context->state, name, error)) return false;
   bound->program = program;
   for (size_t i = 0; i < program->slot_count; i++) {
     const glnn_slot *slot = &program->slots[i];

@@ -17,10 +17,12 @@ local jobs = {}
 ---@field is_fresh boolean # not public; the device has been given nothing in that step
 ---@field package results? table
 ---@field package problem? any
----@field package part? glnn.Steppable # what it is stepping now
+---@field package held glnn.Cancellable[] # what it is in the middle of, outermost first
 ---@field package span number[] # the share of `progress` that a report goes to
 local Job = {}
 local metatable = { __name = "glnn.Job", __index = Job }
+
+---@alias glnn.Cancellable { cancel: fun(self: any) }
 
 ---A runner, a job, or anything else with these methods.
 ---@alias glnn.Steppable { cancel: fun(self: any), step: fun(self: any, seconds: number): boolean }
@@ -56,6 +58,7 @@ function jobs.new(body, ...)
   check.callable("job", body)
   local arguments = pack(...)
   local job = { progress = 0, status = "running", deadline = 0, budget = 0, is_fresh = true, span = { 0, 1 } }
+  job.held = {}
   job.thread = coroutine.create(function() job.results = pack(body(list.unpack(arguments, 1, arguments.count))) end)
   return setmetatable(job, metatable)
 end
@@ -118,7 +121,9 @@ end
 function Job:cancel()
   if self.status ~= "running" then return end
   self.status = "cancelled"
-  if self.part then self.part:cancel() end
+  while self.held[1] do
+    table.remove(self.held):cancel()
+  end
 end
 
 function metatable.__tostring(self) return ("glnn.Job (%s, %.0f%%)"):format(self.status, 100 * self.progress) end
@@ -180,19 +185,33 @@ function jobs.part(from, to, body, ...)
   return list.unpack(results, 1, results.count)
 end
 
+---Until `jobs.release`, cancelling the present job also cancels this.
+---@param work glnn.Cancellable|glnn.Execution|glnn.Runner|glnn.Job
+function jobs.hold(work)
+  local job = current()
+  if job then table.insert(job.held, work) end
+end
+
+---@param work any
+function jobs.release(work)
+  local job = current()
+  local index = job and list.find(job.held, work)
+  if job and index then table.remove(job.held, index) end
+end
+
 ---Steps a runner, or another job, to its end, within this job's steps. Cancelling this job cancels it too.
 ---@param part glnn.Runner|glnn.Job|glnn.Steppable
 function jobs.finish(part)
   local job = current()
   jobs.checkpoint()
-  if job then job.part = part end
+  jobs.hold(part)
   while not part:step(jobs.time_left()) do
     if getmetatable(part) == metatable then
       jobs.report((part --[[@as glnn.Job]]).progress)
     end
     if job then coroutine.yield() end
   end
-  if job then job.part = nil end
+  jobs.release(part)
 end
 
 ---Reads a tensor back as nested lists. A job pauses, rather than waits, until the device has it.

@@ -157,6 +157,8 @@ function Symbols.trace(kind, trace)
   local succeeded, result = pcall(trace, symbols)
   if succeeded then return result end
   if type(result) ~= "string" or not next(symbols.by_number) then error(result, 0) end
+  -- Saving tries huge sizes, whose tables would take long to make as numbers.
+  if kind == "separate" and result:find "unsupported size" then error(result, 0) end
   return trace(Symbols.new "fixed")
 end
 

@@ -5,6 +5,7 @@ local array = require "glnn.array"
 local dtypes = require "glnn.base.dtypes"
 local epilogue = require "glnn.compile.epilogue"
 local fuse = require "glnn.compile.fuse"
+local errors = require "glnn.base.errors"
 local graph = require "glnn.compile.graph"
 local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
@@ -89,7 +90,10 @@ end
 ---@return glnn.View
 function Lowering:view(value)
   if self.captured[value] then return self.outer:view(self.captured[value]) end
-  if not value.constant then return self.view_of[value] end
+  if not value.constant then
+    return self.view_of[value]
+      or errors.raise "a tensor from the body of a scan is used outside it; carry it or stack it"
+  end
   -- A broadcast constant, such as a border of zeros, is stored once rather than at its full size.
   if value.operator == ops.operators.expand then return views.broadcast(self:view(value.inputs[1]), value.shape) end
   return self:constant_view(value, suits_packing(value) and self.schedule.packs)

@@ -68,7 +68,7 @@ function dimensions.slice(x, axis, bounds)
   end
   local span = step > 0 and stop - first or first - stop
   local stride = math.floor(math.min(math.abs(step), shapes.MOST_ELEMENTS))
-  local count = sizes.less(0, span) and shapes.pieces(span, stride) or 0
+  local count = size ~= 0 and sizes.less(0, span) and shapes.pieces(span, stride) or 0
   return slicing.run(x, axis, first, count, step > 0 and stride or -stride)
 end
 

@@ -187,19 +187,22 @@ function model.anticipate(object)
 end
 
 ---Inside glnn.compile, a model's layers become part of the graph being traced.
----@param definition glnn.Definition
+---@param engine glnn.Engine
 ---@param inputs glnn.Tensor[]
 ---@return glnn.Tensor[]
-local function inline(definition, inputs)
-  local environment, scope = definitions.environment(definition), assert(tracing.scope())
-  local outer_name = scope.name
+local function inline(engine, inputs)
+  local definition, scope = engine.definition, assert(tracing.scope())
+  local environment = definitions.environment(definition)
+  local outer_name, outer_options = scope.name, scope.options
+  scope.options = list.copy(outer_options or {})
+  scope.options.seed = scope.options.seed or engine.options.seed
   for index, port in ipairs(definition.inputs) do
     environment[port.name] = inputs[index]
   end
   for _, layer in ipairs(definition.layers) do
     layers.run(layer, environment)
   end
-  scope.name = outer_name
+  scope.name, scope.options = outer_name, outer_options
   return list.map(definition.outputs, function(port) return environment[port.name] end)
 end
 
@@ -227,9 +230,11 @@ end
 local function call(object, given)
   local execution, scope = model.execution(object), tracing.scope()
   local inputs = ports.accept_all(execution.engine.definition.inputs, given)
-  if scope and scope.records then return inline(execution.engine.definition, inputs) end
+  if scope and scope.records then return inline(execution.engine, inputs) end
   local arrays = on_device(execution.engine, inputs)
-  if execution:is_running() then return list.map(call_beside(execution, arrays), class.wrap) end
+  local has_state = next(execution.states.copies) ~= nil
+  local is_running = execution:is_running() and (not has_state or execution:is_surely_running())
+  if is_running then return list.map(call_beside(execution, arrays), class.wrap) end
   local outputs = execution:call(arrays)
   if not state_of(object).execution then execution:close() end
   return list.map(outputs, class.wrap)

@@ -28,7 +28,7 @@ basic.Linear = define(
 ---@param ids glnn.Tensor
 ---@param count integer
 local function check_ids(ids, count)
-  if class.value(ids).scope or ids:numel() == 0 then return end
+  if not tracing.is_known(ids) or ids:numel() == 0 then return end
   local host = array.reshape(tracing.read(ids, "Embedding"), { ids:numel() })
   for _, kind in ipairs { "min", "max" } do
     local id = array.to_list(array.reduce(kind, host, 1))[1]

@@ -11,6 +11,7 @@ local weights = require "glnn.compile.weights"
 ---@field is_paced? boolean # it was made in a job, so its user wants no call to take long
 ---@field weights glnn.Weights
 ---@field captured table<glnn.DeviceArray, glnn.Value> # a function's weights as first read, so that all its plans agree
+---@field seeds integer[] # of the layers that a function makes, likewise
 ---@field cache glnn.Segment[] # the latest used first
 ---@field plans integer # how many it has made
 ---@field live_names table<integer, string[]>
@@ -28,6 +29,7 @@ local MOST_SEGMENTS = 32
 function Engine.new(definition, context, options, digest)
   local self = { definition = definition, context = context, options = options, plans = 0, holders = 0 }
   self.weights, self.cache, self.live_names = weights.new(digest), {}, {}
+  self.seeds = {}
   self.captured = setmetatable({}, { __mode = "k" })
   return setmetatable(self, Engine)
 end

@@ -154,6 +154,7 @@ end
 ---Leaves the outputs and the states as they were before the run.
 function Execution:abandon()
   self.started = false
+  if self.engine.context:closed() then return end
   if #self.stepper.journals > 0 then self:notice_loss() end
   self.states:discard()
   self.stepper:undo()
@@ -168,6 +169,13 @@ function Execution:is_running()
   return self.started
 end
 
+---The same, ahead of a refusal: only a collection can tell whether a paused run's job has been dropped.
+---@return boolean
+function Execution:is_surely_running()
+  if self:is_running() and self.caller.job then collectgarbage() end
+  return self:is_running()
+end
+
 ---Abandons a run that a job has left paused, and that job with it.
 ---@return boolean is_idle # false if a run goes on outside any job
 function Execution:cancel()
@@ -177,13 +185,19 @@ end
 
 ---@param isolated boolean
 function Execution:start(isolated)
-  for index, port in ipairs(self.engine.definition.inputs) do
+  local ports, takes_snapshots = self.engine.definition.inputs, isolated
+  for index, port in ipairs(ports) do
     local input = self.inputs[index] or errors.raise("the model's input '%s' is not bound", port.name)
     if arrays.is_closed(input) then errors.raise("what is bound to the input '%s' is closed", port.name) end
-    if isolated then arrays.copy(self:provide(self.snapshots, index, input), input) end
+    takes_snapshots = takes_snapshots or self.states:includes(input) -- it may be written in place
+  end
+  if takes_snapshots then
+    for index = 1, #ports do
+      arrays.copy(self:provide(self.snapshots, index, self.inputs[index]), self.inputs[index])
+    end
   end
   self.isolated = isolated
-  self:rewind(isolated and self.snapshots or self.inputs)
+  self:rewind(takes_snapshots and self.snapshots or self.inputs)
 end
 
 ---Where an output ends up.
@@ -330,7 +344,9 @@ function Execution:run(observer)
   self.started = true
   self.caller.thread = coroutine.running() or MAIN_THREAD
   self.caller.job = jobs.current()
+  jobs.hold(self)
   local succeeded, problem = pcall(self.play_to_end, self, observer)
+  jobs.release(self)
   if not succeeded then
     pcall(self.abandon, self) -- the first error is the one to tell
     error(problem, 0)
@@ -351,7 +367,7 @@ end
 
 ---@param what string
 function Execution:check_idle(what)
-  if self:is_running() then errors.raise("%s: a run is in progress; finish or cancel it first", what) end
+  if self:is_surely_running() then errors.raise("%s: a run is in progress; finish or cancel it first", what) end
 end
 
 function Execution:reset()

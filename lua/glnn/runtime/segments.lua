@@ -164,6 +164,7 @@ function Tracer.new(engine, frontier, symbols)
   self.environment = definitions.environment(engine.definition)
 
   local scope = { context = engine.context, records = true, options = engine.options, captured = engine.captured }
+  scope.seeds = engine.seeds
   function scope.open_input(source) return self:input(source, source.shape, source.dtype) end
   scope.states = state.values(scope.open_input)
   if engine.definition.kind == "imported" then

@@ -38,6 +38,15 @@ end
 ---@return glnn.DeviceArray # as the present run has left it
 function States:current(which) return self.pending[which] or self:copy_of(which) end
 
+---@param given glnn.DeviceArray
+---@return boolean # whether it is in the memory of one of the copies
+function States:includes(given)
+  for _, copy in pairs(self.copies) do
+    if copy.shown and not arrays.is_closed(copy) and copy.buffer:name() == given.buffer:name() then return true end
+  end
+  return false
+end
+
 function States:discard()
   for which in pairs(self.pending) do
     self.pending[which] = nil

@@ -3,6 +3,7 @@
 local errors = require "glnn.base.errors"
 local expressions = require "glnn.base.expressions"
 local list = require "glnn.base.list"
+local size_formulas = require "glnn.tensor.size_formulas"
 local sizes = require "glnn.base.sizes"
 
 local formulas = {}
@@ -61,6 +62,10 @@ local OPERATIONS = {
   floor = { 1, sizes.floor },
   sqrt = { 1, function(a) return a ^ 0.5 end },
 }
+
+for name, arity in pairs { add = 2, sub = 2, mul = 2, div = 2, pow = 2, sqrt = 1, rsqrt = 1 } do
+  OPERATIONS[name .. "32"] = { arity, function(a, b) return size_formulas.of_floats(name, { a, b }) end }
+end
 
 ---What a formula can refer to.
 ---@class glnn.FormulaContext

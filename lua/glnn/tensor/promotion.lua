@@ -9,6 +9,13 @@ local tracing = require "glnn.tensor.tracing"
 
 local promotion = {}
 
+---@param number glnn.Size|number
+---@return boolean
+local function has_fraction(number)
+  if sizes.is_whole(number) then return false end
+  return not sizes.is_open(number) or sizes.less(sizes.floor(number), number)
+end
+
 ---The tensors' common dtype, which a number changes only if that dtype cannot hold it.
 ---@param what string
 ---@param operands glnn.Operand[]
@@ -28,7 +35,7 @@ function promotion.common_dtype(what, operands, first, last)
     local number = operands[index] --[[@as number]]
     if sizes.is_size(number) then
       local facts = dtypes.facts[dtype or "float32"]
-      if not dtype or not facts.float and not sizes.is_whole(number) then
+      if not dtype or not facts.float and has_fraction(number) then
         dtype = "float32"
       elseif dtype == "bool" or facts.low and (sizes.less(number, facts.low) or sizes.less(facts.high, number)) then
         dtype = "int32"

@@ -25,6 +25,16 @@ local function next_seed()
   return latest_seed
 end
 
+---A layer that is made inside a compiled function gets the same weights in each of its traces.
+---@param scope? glnn.Scope
+---@return integer
+local function constant_seed(scope)
+  if not scope or not scope.seeds then return next_seed() end
+  scope.seeds_taken = (scope.seeds_taken or 0) + 1
+  scope.seeds[scope.seeds_taken] = scope.seeds[scope.seeds_taken] or next_seed()
+  return scope.seeds[scope.seeds_taken]
+end
+
 ---@param seed number
 ---@return glnn.Array # two words of seed, and a counter
 local function stream_key(seed)
@@ -108,7 +118,7 @@ local function draw(what, kind, shape, options)
   end
   shape = sizes.replace(shape, sizes.fix)
   create.check_room(what, shape, "float32", given.context)
-  return create.constant(array.random(shape, kind, given.seed or next_seed())), given
+  return create.constant(array.random(shape, kind, given.seed or constant_seed(scope))), given
 end
 
 ---@param drawn glnn.Tensor

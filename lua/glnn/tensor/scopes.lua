@@ -17,6 +17,8 @@ local scopes = {}
 ---@field uploaded? table<string, glnn.DeviceArray> # constants that a host step has put on the device
 ---@field effects? glnn.Value[] # what must run though nothing reads it
 ---@field initialising? boolean # a layer is drawing its first weights, which stay constant
+---@field seeds? integer[] # of those, shared by a model's traces
+---@field seeds_taken? integer
 
 ---The calls of `within` that have not returned, oldest first. Each holds its coroutine and scope weakly: only that
 ---coroutine's stack keeps them alive.

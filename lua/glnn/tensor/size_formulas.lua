@@ -1,6 +1,7 @@
 -- Element-wise operators on single elements that may be open sizes.
 local array = require "glnn.array"
 local dtypes = require "glnn.base.dtypes"
+local expressions = require "glnn.base.expressions"
 local list = require "glnn.base.list"
 local sizes = require "glnn.base.sizes"
 
@@ -31,15 +32,26 @@ local OF_WHOLE = {
 }
 
 ---Rounded as the file's own runtime rounds them, since a size is often the floor of one.
-local OF_FLOATS = {
-  add = function(a, b) return array.to_float32(a + b) end,
-  sub = function(a, b) return array.to_float32(a - b) end,
-  mul = function(a, b) return array.to_float32(a * b) end,
-  div = function(a, b) return array.to_float32(a / b) end,
-  pow = function(a, b) return array.to_float32(a ^ b) end,
-  sqrt = function(a) return array.to_float32(math.sqrt(a)) end,
-  rsqrt = function(a) return array.to_float32(1 / math.sqrt(a)) end,
-}
+---@type table<string, glnn.SizeOperation>
+local OF_FLOATS = {}
+
+local function define_float(name, compute)
+  local function rounded(a, b) return array.to_float32(compute(a, b)) end
+  OF_FLOATS[name] = expressions.define { name = name .. "32", compute = rounded, real = true }
+end
+
+define_float("add", function(a, b) return a + b end)
+define_float("sub", function(a, b) return a - b end)
+define_float("mul", function(a, b) return a * b end)
+define_float("div", function(a, b) return a / b end)
+define_float("pow", function(a, b) return a ^ b end)
+define_float("sqrt", function(a) return math.sqrt(a) end)
+define_float("rsqrt", function(a) return 1 / math.sqrt(a) end)
+
+---@param name string # of an operator
+---@param numbers any[] # and open sizes
+---@return any
+function size_formulas.of_floats(name, numbers) return expressions.apply(OF_FLOATS[name], numbers) end
 
 local OF_ANY = {
   floor = sizes.floor,
@@ -71,7 +83,7 @@ function size_formulas.compute(name, dtype, operands)
   if name == "cast" then return dtypes.is_float(dtype) and numbers[1] or truncated(numbers[1]) end
   if OF_ANY[name] then return OF_ANY[name](list.unpack(numbers)) end
   if OF_WHOLE[name] and list.all(numbers, sizes.is_whole) then return OF_WHOLE[name](list.unpack(numbers)) end
-  return dtypes.is_float(dtype) and OF_FLOATS[name] and sizes.apply(OF_FLOATS[name], list.unpack(numbers)) or nil
+  return dtypes.is_float(dtype) and OF_FLOATS[name] and size_formulas.of_floats(name, numbers) or nil
 end
 
 return size_formulas

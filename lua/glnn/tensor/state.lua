@@ -24,6 +24,7 @@ local state = {}
 ---@field stream? { seed: number? } # not public; it is the key of random numbers
 ---@field version integer # not public; copies of an older one start again
 ---@field own? glnn.DeviceArray # not public
+---@field own_version? integer # not public
 local State = {}
 local metatable = { __name = "glnn.State", __index = State }
 
@@ -46,7 +47,7 @@ function state.is(object) return getmetatable(object) == metatable end
 ---@field initial? glnn.Tensor|table|number # at the start and after a reset; zeros by default
 ---@field name? string # for messages
 
----Makes a state, which compiled functions read and write in place. Make it outside the function.
+---For a caller that sees to it that every trace gets the same one.
 ---@param shape integer[]
 ---@param options? glnn.StateOptions|glnn.Dtype
 ---@return glnn.State
@@ -65,6 +66,15 @@ function state.new(shape, options)
     self.initial = tracing.read(promotion.cast(given, self.dtype):expand(self.shape), "state")
   end
   return setmetatable(self, metatable)
+end
+
+---Makes a state, which compiled functions read and write in place. Make it outside the function.
+---@param shape integer[]
+---@param options? glnn.StateOptions|glnn.Dtype
+---@return glnn.State
+function state.declare(shape, options)
+  if tracing.scope() then errors.raise "state: make it outside the function that is compiled" end
+  return state.new(shape, options)
 end
 
 ---Gives a copy of a state its first contents.
@@ -89,7 +99,10 @@ end
 ---@param context? glnn.Context
 ---@return glnn.Tensor
 local function own_tensor(self, context)
-  if not self.own or arrays.is_closed(self.own) then self.own = state.new_copy(self, context or contexts.default()) end
+  if not self.own or arrays.is_closed(self.own) or self.own_version ~= self.version then
+    self.own = state.new_copy(self, context or contexts.default())
+    self.own_version = self.version
+  end
   return class.wrap(self.own)
 end
 
@@ -113,11 +126,14 @@ function State:read()
 end
 
 ---Replaces its contents or, given an axis and a position, a part of them as Tensor:put does.
----@param source glnn.Tensor
+---@param source glnn.Tensor|table|number
 ---@param axis? integer
 ---@param position? glnn.Size|glnn.Tensor # from 1
 function State:write(source, axis, position)
-  local values, given = values_now(self), class.value(source, "write")
+  local values = values_now(self)
+  if not class.unwrap(source) then source = create.constant(array.from_nested(source, self.dtype)) end
+  ---@cast source glnn.Tensor
+  local given = class.value(source)
   if axis == nil and not shapes.equal(given.shape, self.shape) then
     errors.raise("write: the state is %s, got %s", shapes.format(self.shape), shapes.format(given.shape))
   end

@@ -109,6 +109,14 @@ end
 ---@return boolean
 function tracing.is_constant(tensor) return class.value(tensor).constant == true end
 
+---Whether a tensor's contents may be read now: it is no placeholder, nor a uniform that a trace reads at each run.
+---@param tensor glnn.Tensor
+---@return boolean
+function tracing.is_known(tensor)
+  local value, scope = class.value(tensor), scopes.current()
+  return not value.scope and not (value.uniform and scope and scope.open_input)
+end
+
 ---@return glnn.Context
 local function present_context()
   local scope = scopes.current()
@@ -122,7 +130,7 @@ end
 function tracing.read(tensor, what)
   local value = class.value(tensor, what)
   check_origin(value)
-  if value.buffer then return arrays.download(value) end
+  if value.buffer then return tracing.is_known(tensor) and arrays.download(value) or tracing.demand_contents(what) end
   local constant = not value.scope and value or known.as_constant(value, value.scope) or tracing.demand_contents(what)
   return constant.array or compile.evaluate(constant, present_context())
 end

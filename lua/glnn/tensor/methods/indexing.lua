@@ -38,9 +38,9 @@ end
 local function from_one(what, x, axis, indices)
   axis = shapes.axis(what, axis, #class.value(x, what).shape)
   local tensor = type(indices) == "table" and create.constant(array.from_nested(indices, "int32")) or indices
-  local known = not class.value(tensor, what).scope
+  class.value(tensor, what)
   tensor = promotion.cast(tensor --[[@as glnn.Tensor]], "int32")
-  if known then check_range(what, tracing.read(tensor, what), x:open_size(axis)) end
+  if tracing.is_known(tensor) then check_range(what, tracing.read(tensor, what), x:open_size(axis)) end
   return axis, tensor - tensor:gt(0)
 end
 
