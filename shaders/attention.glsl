@@ -6,6 +6,8 @@ uniform int key_count;
 uniform int key_heads;
 uniform int sharing;      // query heads for each of those
 uniform int tiles;        // for each head of the keys
+uniform int key_slices;   // these two bound loops that must not be unrolled, or they would take every register
+uniform int members;      // of a team
 uniform int value_slices;
 uniform int value_parts;
 uniform int first_place;  // of the first query among the keys, from 0
@@ -55,9 +57,6 @@ void run(int id) {
   vec4 sums[${tile} * ${slices}];
 #if held
   vec4 held_queries[${tile} * ${depth_slices}];
-#define QUERY(i, k) held_queries[(i) * ${depth_slices} + (k)]
-#else
-#define QUERY(i, k) fetch_queries(query_starts[i], k)
 #endif
   unroll(i, ${tile}) {
     ivec2 query = query_of(first_row + i, key_head);
@@ -68,7 +67,7 @@ void run(int id) {
     mask_starts[i] = locate_mask(row);
 #endif
 #if held
-    unroll(k, ${depth_slices}) { QUERY(i, k) = fetch_queries(query_starts[i], k); }
+    unroll(k, ${depth_slices}) { held_queries[i * ${depth_slices} + k] = fetch_queries(query_starts[i], k); }
 #endif
     largest[i] = LEAST_SCORE;
     totals[i] = 0.0;
@@ -90,10 +89,16 @@ void run(int id) {
       int start = keys_start + (first + key) * keys_step;
       vec4 products[${tile}];
       unroll(i, ${tile}) { products[i] = vec4(0.0); }
+#if held
       unroll(k, ${depth_slices}) {
         vec4 features = fetch_keys(start, k);
-        unroll(i, ${tile}) { products[i] += features * QUERY(i, k); }
+        unroll(i, ${tile}) { products[i] += features * held_queries[i * ${depth_slices} + k]; }
       }
+#else
+      for (int slice = 0; slice < key_slices; slice += ${slices_a_turn}) {
+        unroll(k, ${slices_a_turn}) { products[0] += fetch_keys(start, slice + k) * fetch_queries(query_starts[0], slice + k); }
+      }
+#endif
       unroll(i, ${tile}) { weights[i] = mix(weights[i], vec4(dot(products[i], vec4(1.0))), equal(LANES, ivec4(key))); }
     }
 
@@ -140,10 +145,10 @@ void run(int id) {
   for (int at = member; at < ${tile} * ${slices}; at += ${team}) {
     int i = at / ${slices};
     float top = LEAST_SCORE;
-    for (int other = 0; other < ${team}; other++) top = max(top, team_totals[i * ${team} + other].x);
+    for (int other = 0; other < members; other++) top = max(top, team_totals[i * ${team} + other].x);
     float total = 0.0;
     vec4 sum = vec4(0.0);
-    for (int other = 0; other < ${team}; other++) {
+    for (int other = 0; other < members; other++) {
       vec2 part = team_totals[i * ${team} + other];
       float shrink = exp(part.x - top);
       total += part.y * shrink;

@@ -26,16 +26,28 @@ void run(int id) {
 
   vec4 sum = vec4(0.0);
   for (int chunk = member; 32 * chunk < depth; chunk += ${team}) {
+#if held
     hold_chunk(start, chunk);
+#endif
     unroll(span, ${spans}) {
       vec4 products = vec4(0.0);
       vec4 inputs = vec4(0.0);
+#if held
       unroll(i, ${span}) {
         vec4 next = input_at(source_start, 8 * chunk + span * ${span} + i);
         READ_CODES(span * ${span} + i)
         products += codes * next;
         inputs += next;
       }
+#else
+      int first = 8 * chunk + span * ${span};
+      for (int k = first; k < min(first + ${span}, (depth + 3) >> 2); k++) {
+        vec4 next = input_at(source_start, k);
+        READ_CODES(k)
+        products += codes * next;
+        inputs += next;
+      }
+#endif
 #if scaled
       mat2x4 scaling = scaling_at(start, min(8 * chunk + span * ${span}, (depth - 1) >> 2));
       sum += scaling[0] * products + scaling[1] * dot(inputs, vec4(1.0));

@@ -21,6 +21,30 @@ function cases.file(path, side)
     inputs
 end
 
+-- One layer of a language model with 4-bit weights and heads of 64 features, and its 8-bit output layer.
+local function decoder(tokens)
+  local width, heads, places = 576, 9, 256
+  local function matrix(outputs, encoding) return glnn.encode(glnn.randn { outputs, width } / 32, encoding) end
+  local projection, head = matrix(3 * width, "Q4_0"), matrix(4096, "Q8_0")
+  local cache = glnn.state({ heads, places, 64 }, "float16")
+  local function layer(x, position)
+    local parts = x:rms_norm(width):linear(projection):reshape({ tokens, 3 * heads, 64 }):transpose(1, 2)
+    local queries, keys = parts:slice(1, 1, heads), parts:slice(1, heads + 1, 2 * heads)
+    cache:write(keys, 2, position)
+    local mixed =
+      queries:scaled_dot_product_attention(cache:read(), cache:read(), { is_causal = true, position = position })
+    return (x + mixed:transpose(1, 2):flatten(2)):linear(head)
+  end
+  local function load(options)
+    return glnn.compile(layer, { { tokens, width }, { shape = {}, dtype = "int32" } }, options)
+  end
+  return load, { glnn.randn { tokens, width }, glnn.tensor(128, "int32") }
+end
+
+function cases.decoder_token() return decoder(1) end
+
+function cases.decoder_prompt() return decoder(32) end
+
 function cases.upscaler() return cases.file("examples/upscaler/upscaler.onnx", 256) end
 
 return cases

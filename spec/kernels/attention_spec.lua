@@ -68,7 +68,7 @@ describe("attention", function()
       local model = glnn.compile(
         function(q) return q:scaled_dot_product_attention(q, q) end,
         { x },
-        { kernels = { tile = { 1, 1 } } }
+        { kernels = { profile = "mali" } }
       )
       expect.near(attend(x, x, x, {}), model(x), 1e-4)
     end

@@ -47,6 +47,14 @@ describe("encoded weights", function()
     end)
   end
 
+  it("multiply a vector a slice at a time, where registers are few", function()
+    for _, name in ipairs { "Q8_0", "Q5_1", "Q6_K" } do
+      local weight, values = stored(name)
+      local x = glnn.randn { 1, values:size(2) }
+      expect.near(x:linear(values), linear(weight, x, { kernels = { profile = "videocore" } }), 2e-5, name)
+    end
+  end)
+
   it("are rounded at load as the gguf package rounds them", function()
     for _, name in ipairs { "Q8_0", "Q4_0" } do
       local weight = glnn.encode(blocks:tensor "floats", name)

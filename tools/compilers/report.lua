@@ -5,16 +5,25 @@ local cases = require "bench.models.cases"
 local core = require "glnn.core"
 local list = require "glnn.base.list"
 local listings = require "tools.compilers.listings"
+local quoted = require("bench.support").quoted
 
-local CASES = { "mobilenet_v2", "squeezenet", "resnet18", "blazeface", "upscaler", "minilm", "policy" }
+local CASES = {
+  "mobilenet_v2",
+  "squeezenet",
+  "resnet18",
+  "blazeface",
+  "upscaler",
+  "minilm",
+  "policy",
+  "decoder_token",
+  "decoder_prompt",
+}
 
 ---The kernels whose inner loop is meant to be multiply-adds.
 local PRODUCTS = { "matmul", "matmul_staged", "convolution", "depthwise" }
 
 local store, gpus = arg[1], arg[2]
 local chosen_cases = #arg > 2 and list.slice(arg, 3) or CASES
-
-local function quoted(word) return "'" .. word:gsub("'", "'\\''") .. "'" end
 
 local function run(command)
   local status = os.execute(command)

@@ -17,7 +17,7 @@ local MOST_VALUE_SLICES = 16
 ---For one invocation. More would share each load of a key, but take much longer to compile.
 local MOST_QUERIES, MOST_EAGER_QUERIES = 4, 2
 
----The kernel's loops make three turns for each key, at most.
+---The kernel's loops make three turns for each key, and more where they also go through its features.
 local TURNS_FOR_KEY = 3
 local TURNS_OUTSIDE_KEYS = 1000
 
@@ -67,12 +67,13 @@ end
 ---@param invocations glnn.Size # without teams
 ---@param key_count glnn.Size
 ---@param member_bytes integer # of shared memory
+---@param turns_for_key number
 ---@return integer
-local function team_size(schedule, invocations, key_count, member_bytes)
+local function team_size(schedule, invocations, key_count, member_bytes, turns_for_key)
   local most = math.min(schedule.limits.shared_bytes / member_bytes, 64)
   local is_idle = 4 * sizes.estimate(invocations) < schedule.profile.busy_invocations
   local wanted = is_idle and math.max(schedule.profile.team_size, LEAST_TEAM) or 1
-  local keys_each = math.floor((schedule.MOST_TURNS - TURNS_OUTSIDE_KEYS) / TURNS_FOR_KEY)
+  local keys_each = math.floor((schedule.MOST_TURNS - TURNS_OUTSIDE_KEYS) / turns_for_key)
   local size = 1
   while 2 * size <= most and (size < wanted or sizes.less(size * keys_each, key_count)) do
     size = 2 * size
@@ -93,18 +94,21 @@ function attention.run(schedule, how, reads, target)
   local key_heads, key_count = reads.keys.shape[2], reads.keys.shape[3]
   local sharing = sizes.quotient(heads, key_heads)
   local depth_slices, value_slices = sizes.fix(views.slices(reads.keys)), sizes.fix(views.slices(reads.values))
-  local value_parts = shapes.pieces(value_slices, MOST_VALUE_SLICES)
+  local vectors = schedule.profile.attention_vectors
+  local value_parts = shapes.pieces(value_slices, math.min(MOST_VALUE_SLICES, vectors))
   local slices = shapes.pieces(value_slices, value_parts)
 
-  -- A product's tile shows how many vectors this device keeps close at hand.
-  local product_tile = schedule.profile.tiles[1]
-  local queries_in_registers = math.floor(4 * product_tile[1] * product_tile[2] / (depth_slices + slices))
-  local most = schedule.packs and MOST_QUERIES or MOST_EAGER_QUERIES
-  local tile = math.max(math.min(queries_in_registers, product_tile[1], most, sizes.estimate(query_count * sharing)), 1)
+  -- A query that does not fit beside its sums is read again for each key, a few slices to a turn of a loop.
+  local queries_in_registers = math.floor(vectors / (depth_slices + slices))
+  local held = queries_in_registers > 0
+  local slices_a_turn = held and depth_slices or depth_slices % 2 == 0 and 2 or 1
+  local most = math.min(schedule.packs and MOST_QUERIES or MOST_EAGER_QUERIES, schedule.profile.tiles[1][1])
+  local tile = math.max(math.min(queries_in_registers, most, sizes.estimate(query_count * sharing)), 1)
   local tiles = shapes.pieces(query_count * sharing, tile)
   local invocations = batches * key_heads * tiles * value_parts
   local member_bytes = tile * (16 * slices + 8) -- a query's sums, with its largest score and its total
-  local team = team_size(schedule, invocations, key_count, member_bytes)
+  local turns_for_key = TURNS_FOR_KEY + (held and 0 or depth_slices / slices_a_turn + 1)
+  local team = team_size(schedule, invocations, key_count, member_bytes, turns_for_key)
   if reads.mask then reads.mask = views.broadcast(reads.mask, { batches, heads, query_count, key_count }) end
 
   schedule:launch {
@@ -117,7 +121,8 @@ function attention.run(schedule, how, reads, target)
       waiting = tile - 1,
       slices = slices,
       depth_slices = depth_slices,
-      held = queries_in_registers > 0,
+      held = held,
+      slices_a_turn = slices_a_turn,
       team = team,
       teamed = team > 1,
       causal = how.causal or false,
@@ -132,6 +137,8 @@ function attention.run(schedule, how, reads, target)
       key_heads = key_heads,
       sharing = sharing,
       tiles = tiles,
+      key_slices = depth_slices,
+      members = team,
       value_slices = value_slices,
       value_parts = value_parts,
       first_place = how.first_place or 0,

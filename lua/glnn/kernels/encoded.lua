@@ -105,13 +105,13 @@ function encoded.multiply(schedule, source, part, target)
     while size > 1 and size >= 2 * shapes.pieces(part.depth, encodings.CHUNK) do
       size = math.floor(size / 2)
     end
-    parameters.held = true
+    parameters.held = schedule.profile.holds_chunks
     parameters.ragged = part.depth % encodings.CHUNK ~= 0
     launch.invocations = rows * slices
     launch.work = 4 * part.depth
     return team.launch(schedule, launch, size)
   end
-  local tile = tiling.choose(schedule.profile.tiles, rows, slices)
+  local tile = tiling.choose(schedule.profile.encoded_tiles or schedule.profile.tiles, rows, slices)
   parameters.tile_rows = tile.rows
   parameters.tile_slices = tile.slices
   parameters.waiting_sums = (tile.rows - 1) * tile.slices

@@ -25,6 +25,8 @@ local profiles = {}
 ---@field storage "buffer"|"texture" # of activations and weights
 ---@field tiles integer[][] # the preferred first
 ---@field convolution_tiles integer[][] # a convolution also keeps each row's window in registers
+---@field encoded_tiles? integer[][] # where `tiles` leave no room to decode weights
+---@field holds_chunks boolean # a product with a vector loads 32 places of encoded weights before it uses any
 ---@field staged_tile integer[]
 ---@field finished_rows integer # of a tile, for each copy of its epilogue
 ---@field group_size integer
@@ -36,6 +38,7 @@ local profiles = {}
 ---@field blocked_weights number # constant weights of this many elements are stored in blocks of columns
 ---@field winograd_bytes number # of transformed tiles at a time
 ---@field winograd_columns 3|6 # of a patch, for one invocation; all six take 144 registers
+---@field attention_vectors integer # of four floats, that an invocation can keep for its queries and their sums
 ---@field sampled boolean
 ---@field texel_buffers boolean
 ---@field byte_activations boolean
@@ -51,6 +54,7 @@ local PHONE = {
   storage = "buffer",
   tiles = { { 4, 1 }, { 1, 1 } },
   convolution_tiles = SMALL_TILES,
+  holds_chunks = true,
   staged_tile = { 8, 2 },
   finished_rows = 16,
   group_size = 64,
@@ -61,6 +65,7 @@ local PHONE = {
   blocked_weights = math.huge,
   winograd_bytes = 16 * 2 ^ 20,
   winograd_columns = 3,
+  attention_vectors = 4,
   sampled = true,
   texel_buffers = false,
   byte_activations = true,
@@ -72,7 +77,7 @@ local PHONE = {
 ---@return glnn.Profile
 local function derive(base, changes) return setmetatable(changes, { __index = base }) end
 
-local ROOMY = derive(PHONE, { tiles = MEDIUM_TILES, convolution_tiles = MEDIUM_TILES })
+local ROOMY = derive(PHONE, { tiles = MEDIUM_TILES, convolution_tiles = MEDIUM_TILES, attention_vectors = 8 })
 local DESKTOP = derive(ROOMY, { window_tile = 4, staged = true, team_size = 64, winograd_channels = 64 })
 
 ---Only llvmpipe's are timed. docs/performance.md says what each of the others rests on.
@@ -82,6 +87,7 @@ profiles.named = {
     storage = "texture",
     tiles = LARGE_TILES,
     convolution_tiles = LARGE_TILES,
+    holds_chunks = true,
     staged_tile = { 8, 4 },
     finished_rows = 2,
     group_size = 32,
@@ -92,19 +98,33 @@ profiles.named = {
     blocked_weights = 65536,
     winograd_bytes = 2 ^ 20,
     winograd_columns = 6,
+    attention_vectors = 128,
     sampled = false,
     texel_buffers = true,
     byte_activations = true,
     busy_invocations = 64,
   },
-  nvidia = derive(DESKTOP, { group_size = 128, team_size = 32, busy_invocations = 65536 }),
+  nvidia = derive(DESKTOP, { attention_vectors = 32, group_size = 128, team_size = 32, busy_invocations = 65536 }),
   amd = derive(DESKTOP, { busy_invocations = 32768 }),
-  intel = derive(DESKTOP, { tiles = INTEL_TILES, staged_tile = { 4, 4 }, team_size = 16, busy_invocations = 8192 }),
+  intel = derive(DESKTOP, {
+    attention_vectors = 8,
+    tiles = INTEL_TILES,
+    encoded_tiles = MEDIUM_TILES,
+    staged_tile = { 4, 4 },
+    team_size = 16,
+    busy_invocations = 8192,
+  }),
   apple = derive(DESKTOP, { team_size = 32, busy_invocations = 8192 }),
   mali = derive(PHONE, {}),
   adreno = derive(ROOMY, { storage = "texture", group_size = 128 }),
   powervr = derive(PHONE, { storage = "texture", group_size = 32, team_size = 32, busy_invocations = 2048 }),
-  videocore = derive(PHONE, { group_size = 16, team_size = 1, busy_invocations = 512 }),
+  videocore = derive(PHONE, {
+    encoded_tiles = { { 2, 1 }, { 1, 1 } },
+    holds_chunks = false,
+    group_size = 16,
+    team_size = 1,
+    busy_invocations = 512,
+  }),
   other = derive(PHONE, { team_size = 1, busy_invocations = 1024 }),
 }
 
@@ -154,6 +174,7 @@ function profiles.change(base, options)
   end
   changes.tiles = changes.tile and { changes.tile }
   changes.convolution_tiles = changes.tiles
+  changes.encoded_tiles = changes.tiles
   changes.staged_tile = changes.tile
   if type(changes.group_size) == "function" then
     changes.choose_group_size, changes.group_size = changes.group_size, nil
