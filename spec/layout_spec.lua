@@ -33,6 +33,16 @@ for index, line in ipairs(LAYERS) do
 end
 
 describe("the Lua layer", function()
+  it("leaves the compiler and the tasks unloaded until they are used", function()
+    local code = [[
+      local glnn = require "glnn"
+      local function show() print(package.loaded["glnn.compile"] ~= nil, package.loaded["glnn.text"] ~= nil) end
+      show()
+      glnn.default_context()
+      show()]]
+    assert.equal("false\tfalse\ntrue\tfalse\n", (require("spec.model.support").in_process("", code)))
+  end)
+
   it("imports only down its layout", function()
     local wrong, count = {}, 0
     local listing = assert(io.popen "find lua/glnn -name '*.lua' -not -path '*/types/*'")

@@ -2,6 +2,7 @@
 local core = require "glnn.core"
 local errors = require "glnn.base.errors"
 local host = require "glnn.base.host"
+local lazy = require "glnn.base.lazy"
 
 local contexts = {}
 
@@ -12,6 +13,7 @@ local default
 ---@param options? glnn.ContextOptions
 ---@return glnn.Context
 function contexts.create(options)
+  lazy.load_all()
   local context = core.context(options)
   if not default or default:closed() then default = context end
   return context
@@ -20,6 +22,7 @@ end
 ---The context that tensors and models use unless they are given another.
 ---@return glnn.Context
 function contexts.default()
+  lazy.load_all()
   if not default or default:closed() then default = host.context() or core.context() end
   return default
 end

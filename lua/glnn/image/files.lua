@@ -2,14 +2,16 @@
 local array = require "glnn.array"
 local check = require "glnn.base.check"
 local class = require "glnn.tensor.class"
-local converter = require "glnn.conversion.converter"
 local create = require "glnn.tensor.create"
 local errors = require "glnn.base.errors"
 local files = require "glnn.base.files"
-local graphs = require "glnn.conversion.graphs"
-local layouts = require "glnn.conversion.layouts"
-local links = require "glnn.conversion.links"
+local lazy = require "glnn.base.lazy"
 local tracing = require "glnn.tensor.tracing"
+
+local converter = lazy.require "glnn.conversion.converter"
+local graphs = lazy.require "glnn.conversion.graphs"
+local layouts = lazy.require "glnn.conversion.layouts"
+local links = lazy.require "glnn.conversion.links"
 
 local pictures = {}
 

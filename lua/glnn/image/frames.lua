@@ -1,12 +1,14 @@
 -- Raw frames, as cameras and video decoders give them.
 local check = require "glnn.base.check"
 local class = require "glnn.tensor.class"
-local colours = require "glnn.conversion.colours"
 local create = require "glnn.tensor.create"
 local errors = require "glnn.base.errors"
+local lazy = require "glnn.base.lazy"
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
 local tracing = require "glnn.tensor.tracing"
+
+local colours = lazy.require "glnn.conversion.colours"
 
 local frames = {}
 

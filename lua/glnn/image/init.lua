@@ -2,14 +2,16 @@
 -- height x width x channels, with its top row first.
 local check = require "glnn.base.check"
 local class = require "glnn.tensor.class"
-local converter = require "glnn.conversion.converter"
 local errors = require "glnn.base.errors"
 local files = require "glnn.image.files"
 local frames = require "glnn.image.frames"
-local graphs = require "glnn.conversion.graphs"
-local links = require "glnn.conversion.links"
-local surfaces = require "glnn.conversion.surfaces"
+local lazy = require "glnn.base.lazy"
 local tracing = require "glnn.tensor.tracing"
+
+local converter = lazy.require "glnn.conversion.converter"
+local graphs = lazy.require "glnn.conversion.graphs"
+local links = lazy.require "glnn.conversion.links"
+local surfaces = lazy.require "glnn.conversion.surfaces"
 
 local image = {}
 

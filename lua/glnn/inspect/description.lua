@@ -2,9 +2,11 @@
 local check = require "glnn.base.check"
 local errors = require "glnn.base.errors"
 local files = require "glnn.base.files"
+local lazy = require "glnn.base.lazy"
 local list = require "glnn.base.list"
-local saving = require "glnn.saved"
 local shapes = require "glnn.base.shapes"
+
+local saving = lazy.require "glnn.saved"
 
 ---@class glnn.Description
 ---@field format "onnx"|"tflite"|"glnn"

@@ -8,7 +8,7 @@ local errors = require "glnn.base.errors"
 local host = require "glnn.base.host"
 local image = require "glnn.image"
 local jobs = require "glnn.base.jobs"
-local layouts = require "glnn.conversion.layouts"
+local lazy = require "glnn.base.lazy"
 local list = require "glnn.base.list"
 local load = require "glnn.model.load"
 local objects = require "glnn.love.objects"
@@ -16,6 +16,8 @@ local paths = require "glnn.love.files"
 local sound = require "glnn.love.sound"
 local surfaces = require "glnn.love.surfaces"
 local window = require "glnn.love.window"
+
+local layouts = lazy.require "glnn.conversion.layouts"
 
 local glue = {}
 

@@ -3,10 +3,12 @@ local check = require "glnn.base.check"
 local contexts = require "glnn.device.contexts"
 local drawing = require "glnn.love.drawing"
 local errors = require "glnn.base.errors"
-local graphs = require "glnn.conversion.graphs"
+local lazy = require "glnn.base.lazy"
 local list = require "glnn.base.list"
 local objects = require "glnn.love.objects"
 local window = require "glnn.love.window"
+
+local graphs = lazy.require "glnn.conversion.graphs"
 
 local surfaces = {}
 

@@ -3,12 +3,14 @@ local check = require "glnn.base.check"
 local class = require "glnn.tensor.class"
 local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
+local lazy = require "glnn.base.lazy"
 local list = require "glnn.base.list"
 local load = require "glnn.model.load"
 local model = require "glnn.model.model"
-local ports = require "glnn.definition.ports"
 local shapes = require "glnn.base.shapes"
 local tracing = require "glnn.tensor.tracing"
+
+local ports = lazy.require "glnn.definition.ports"
 
 local compose = {}
 

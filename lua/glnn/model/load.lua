@@ -5,9 +5,11 @@ local custom = require "glnn.import.custom"
 local errors = require "glnn.base.errors"
 local files = require "glnn.base.files"
 local jobs = require "glnn.base.jobs"
+local lazy = require "glnn.base.lazy"
 local list = require "glnn.base.list"
 local model = require "glnn.model.model"
-local saving = require "glnn.saved"
+
+local saving = lazy.require "glnn.saved"
 
 local load = {}
 

@@ -1,16 +1,18 @@
 -- The Runner type: a model with its own activations, bound to the caller's memory.
-local Execution = require "glnn.runtime.execution"
 local check = require "glnn.base.check"
 local class = require "glnn.tensor.class"
 local core = require "glnn.core"
 local create = require "glnn.tensor.create"
 local errors = require "glnn.base.errors"
 local jobs = require "glnn.base.jobs"
-local links = require "glnn.conversion.links"
+local lazy = require "glnn.base.lazy"
 local list = require "glnn.base.list"
-local ports = require "glnn.definition.ports"
-local statistics = require "glnn.inspect.statistics"
 local tracing = require "glnn.tensor.tracing"
+
+local Execution = lazy.require "glnn.runtime.execution"
+local links = lazy.require "glnn.conversion.links"
+local ports = lazy.require "glnn.definition.ports"
+local statistics = lazy.require "glnn.inspect.statistics"
 
 ---@class glnn.Runner
 local Runner = {}

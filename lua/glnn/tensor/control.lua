@@ -4,15 +4,17 @@ local check = require "glnn.base.check"
 local class = require "glnn.tensor.class"
 local contexts = require "glnn.device.contexts"
 local errors = require "glnn.base.errors"
-local graph = require "glnn.compile.graph"
 local jobs = require "glnn.base.jobs"
+local lazy = require "glnn.base.lazy"
 local list = require "glnn.base.list"
-local ops = require "glnn.ops"
 local shapes = require "glnn.base.shapes"
 local sizes = require "glnn.base.sizes"
 local standalone = require "glnn.tensor.standalone"
 local state = require "glnn.tensor.state"
 local tracing = require "glnn.tensor.tracing"
+
+local graph = lazy.require "glnn.compile.graph"
+local ops = lazy.require "glnn.ops"
 
 local control = {}
 

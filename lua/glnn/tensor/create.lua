@@ -4,17 +4,19 @@ local arrays = require "glnn.device.arrays"
 local capacity = require "glnn.device.capacity"
 local check = require "glnn.base.check"
 local class = require "glnn.tensor.class"
-local compile = require "glnn.compile"
 local contexts = require "glnn.device.contexts"
 local core = require "glnn.core"
 local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
+local lazy = require "glnn.base.lazy"
 local list = require "glnn.base.list"
-local ops = require "glnn.ops"
 local shapes = require "glnn.base.shapes"
 local sizes = require "glnn.base.sizes"
 local storage = require "glnn.device.storage"
 local tracing = require "glnn.tensor.tracing"
+
+local compile = lazy.require "glnn.compile"
+local ops = lazy.require "glnn.ops"
 
 local create = {}
 

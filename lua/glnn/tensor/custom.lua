@@ -4,14 +4,16 @@ local class = require "glnn.tensor.class"
 local contexts = require "glnn.device.contexts"
 local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
+local lazy = require "glnn.base.lazy"
 local list = require "glnn.base.list"
-local operators = require "glnn.ops.custom"
-local programs = require "glnn.device.programs"
 local promotion = require "glnn.tensor.promotion"
 local shader_interface = require "glnn.tensor.shader_interface"
 local shapes = require "glnn.base.shapes"
-local template = require "glnn.kernels.template"
 local tracing = require "glnn.tensor.tracing"
+
+local operators = lazy.require "glnn.ops.custom"
+local programs = lazy.require "glnn.device.programs"
+local template = lazy.require "glnn.kernels.template"
 
 local custom = {}
 

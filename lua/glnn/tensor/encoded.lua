@@ -6,10 +6,12 @@ local dtypes = require "glnn.base.dtypes"
 local encodings = require "glnn.array.encodings"
 local errors = require "glnn.base.errors"
 local files = require "glnn.base.files"
+local lazy = require "glnn.base.lazy"
 local list = require "glnn.base.list"
-local ops = require "glnn.ops"
 local shapes = require "glnn.base.shapes"
 local tracing = require "glnn.tensor.tracing"
+
+local ops = lazy.require "glnn.ops"
 
 local encoded = {}
 

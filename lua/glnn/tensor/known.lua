@@ -2,12 +2,14 @@
 -- `numbers` operators through whatever moves or combines their elements.
 local array = require "glnn.array"
 local dtypes = require "glnn.base.dtypes"
-local graph = require "glnn.compile.graph"
+local lazy = require "glnn.base.lazy"
 local list = require "glnn.base.list"
-local ops = require "glnn.ops"
 local shapes = require "glnn.base.shapes"
 local size_formulas = require "glnn.tensor.size_formulas"
 local sizes = require "glnn.base.sizes"
+
+local graph = lazy.require "glnn.compile.graph"
+local ops = lazy.require "glnn.ops"
 
 local known = {}
 

@@ -1,12 +1,14 @@
 -- Traces a function of real tensors, and compiles it for them alone.
-local Instance = require "glnn.compile.instance"
 local Symbols = require "glnn.base.symbols"
 local arrays = require "glnn.device.arrays"
 local class = require "glnn.tensor.class"
-local compile = require "glnn.compile"
+local lazy = require "glnn.base.lazy"
 local list = require "glnn.base.list"
 local tracing = require "glnn.tensor.tracing"
-local weights = require "glnn.compile.weights"
+
+local Instance = lazy.require "glnn.compile.instance"
+local compile = lazy.require "glnn.compile"
+local weights = lazy.require "glnn.compile.weights"
 
 local standalone = {}
 

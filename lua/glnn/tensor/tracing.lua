@@ -2,13 +2,15 @@
 local array = require "glnn.array"
 local arrays = require "glnn.device.arrays"
 local class = require "glnn.tensor.class"
-local compile = require "glnn.compile"
 local contexts = require "glnn.device.contexts"
 local errors = require "glnn.base.errors"
 local known = require "glnn.tensor.known"
+local lazy = require "glnn.base.lazy"
 local list = require "glnn.base.list"
-local ops = require "glnn.ops"
 local scopes = require "glnn.tensor.scopes"
+
+local compile = lazy.require "glnn.compile"
+local ops = lazy.require "glnn.ops"
 
 local tracing = { scope = scopes.current, within = scopes.within }
 

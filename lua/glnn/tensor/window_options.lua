@@ -2,10 +2,12 @@
 local check = require "glnn.base.check"
 local class = require "glnn.tensor.class"
 local errors = require "glnn.base.errors"
+local lazy = require "glnn.base.lazy"
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
 local sizes = require "glnn.base.sizes"
-local window = require "glnn.ops.window"
+
+local window = lazy.require "glnn.ops.window"
 
 local window_options = {}
 

@@ -4,12 +4,14 @@ local check = require "glnn.base.check"
 local class = require "glnn.tensor.class"
 local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
-local kernel = require "glnn.kernels.attention"
+local lazy = require "glnn.base.lazy"
 local list = require "glnn.base.list"
 local promotion = require "glnn.tensor.promotion"
 local shapes = require "glnn.base.shapes"
 local sizes = require "glnn.base.sizes"
 local tracing = require "glnn.tensor.tracing"
+
+local kernel = lazy.require "glnn.kernels.attention"
 
 ---@class glnn.Tensor
 local Tensor = class.methods

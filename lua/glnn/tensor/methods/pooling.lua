@@ -4,13 +4,15 @@ local check = require "glnn.base.check"
 local class = require "glnn.tensor.class"
 local create = require "glnn.tensor.create"
 local dtypes = require "glnn.base.dtypes"
+local lazy = require "glnn.base.lazy"
 local list = require "glnn.base.list"
 local promotion = require "glnn.tensor.promotion"
 local shapes = require "glnn.base.shapes"
 local sizes = require "glnn.base.sizes"
 local tracing = require "glnn.tensor.tracing"
-local window = require "glnn.ops.window"
 local window_options = require "glnn.tensor.window_options"
+
+local window = lazy.require "glnn.ops.window"
 
 ---@class glnn.Tensor
 local Tensor = class.methods
