@@ -176,6 +176,13 @@ describe("a full disk", function()
       os.remove(folder .. "/full/" .. name)
     end
     assert.matches("without a cache\ttrue", printed, 1, true)
+    -- The cache's smallest entries fit under the limit, and are whole.
+    for name in lfs.dir(folder .. "/full") do
+      if name:find "%.cache$" then
+        require("glnn.core").store.decode(files.read(folder .. "/full/" .. name))
+        os.remove(folder .. "/full/" .. name)
+      end
+    end
     assert(lfs.rmdir(folder .. "/full"))
   end)
 end)

@@ -33,7 +33,7 @@ local statistics = lazy.require "glnn.inspect.statistics"
 ---@field files table<string, string>
 ---@field signatures string[] # of a TFLite file; the option signature loads one
 ---@field context glnn.Context
----@overload fun(...: glnn.Tensor|glnn.Array|table): glnn.Tensor, ...
+---@overload fun(...: any): glnn.Tensor, ...
 local Model = {}
 
 ---@class glnn.ModelOptions: glnn.CompileOptions
