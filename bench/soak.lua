@@ -35,7 +35,8 @@ local function print_row(label, format, cell)
   for _, column in ipairs(COLUMNS) do
     io.write(format:format(cell(column[1])))
   end
-  io.write("\n"):flush()
+  io.write("\n")
+  io.flush()
 end
 
 local function soak(title, count, body)

@@ -21,7 +21,8 @@ end
 
 if arg[1] == "--child" then
   first_result(arg[2])
-  io.write(glnn.default_context():stats().compiles, "\n"):flush()
+  io.write(glnn.default_context():stats().compiles, "\n")
+  io.flush()
   return
 end
 

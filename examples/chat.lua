@@ -8,7 +8,10 @@ if not arg[1] then
   os.exit(1)
 end
 
-local function show(text) io.stdout:write(text):flush() end
+local function show(text)
+  io.write(text)
+  io.flush()
+end
 
 local llm = glnn.text.load(arg[1], { weights = arg[2] })
 local chat = llm:chat { system = "You keep an inn on a mountain road. Answer briefly." }

@@ -98,15 +98,18 @@ describe("the compiler", function()
   end)
 
   it("compiles nothing for an eager operator on a new shape", function()
+    -- Debugging has programs of its own, which fill scratch memory when a size first needs some.
+    local context = glnn.context { debug = false }
+    finally(function() context:close() end)
     local function work(rows, columns)
-      local x = randn(1, { rows, columns })
+      local x = glnn.randn({ rows, columns }, { seed = 1, context = context })
       return (x:matmul(x:t()):softmax(-1) + x:sum(2)):totable()
     end
     work(3, 5)
-    local before = glnn.default_context():stats().programs
+    local before = context:stats().programs
     work(8, 4)
     work(1, 1)
     work(131, 37)
-    assert.equal(before, glnn.default_context():stats().programs)
+    assert.equal(before, context:stats().programs)
   end)
 end)
