@@ -66,10 +66,11 @@ vec2 measure(int row) {
 #endif
   vec4 spread = vec4(0.0);
   EACH_SLICE {
-    vec4 next = within_row(SHIFTED(fetch_source(start, slice)), slice, 0.0);
+    vec4 value = fetch_source(start, slice);
 #if softmax
-    spread += next;
+    spread += within_row(mix(SHIFTED(value), value, isnan(value)), slice, 0.0); // a driver's exp may drop NaN
 #else
+    vec4 next = within_row(SHIFTED(value), slice, 0.0);
     spread += next * next;
 #endif
   }

@@ -12,8 +12,8 @@ enum { TEXTURE_CUBE_MAP_SEAMLESS = 0x884F }; /* desktop GL only */
 
 typedef enum { STARTING, IDLE, BUSY, FAILED } phase;
 
-/* The two threads share no GL object. The shader and its binary belong to the worker while the phase is BUSY, and to
- * the caller otherwise. */
+/* The two threads' contexts share nothing, since some drivers, such as Chromium's ANGLE, do not lock what is shared.
+ * The shader and its binary belong to the worker while the phase is BUSY, and to the caller otherwise. */
 struct glnn_compiler {
   glnn_object object;
   glnn_native native;
@@ -153,7 +153,10 @@ static bool launch(glnn_compiler *compiler, glnn_error *error) {
   glnn_native own = glnn_native_current();
   /* llvmpipe's code for any sampler depends on this setting, which LÖVE changes. */
   compiler->seamless = compiler->object.context->features.desktop && glIsEnabled(TEXTURE_CUBE_MAP_SEAMLESS);
-  if (!own.system->share(&own, &compiler->native, error)) return false;
+  /* A driver may compile otherwise for a robust context. */
+  bool robust = compiler->object.context->features.reset_status != NULL &&
+                glnn_get_integer(GL_RESET_NOTIFICATION_STRATEGY_EXT) == GL_LOSE_CONTEXT_ON_RESET_EXT;
+  if (!own.system->sibling(&own, (glnn_sibling){.robust = robust}, &compiler->native, error)) return false;
   if (!atomic_flag_test_and_set(&exit_waits)) glnn_before_exit(wait_for_workers);
   compiler->thread = (glnn_thread){.run = work, .data = compiler};
   compiler->has_thread = glnn_thread_start(&compiler->thread);

@@ -251,7 +251,8 @@ static bool open_native(glnn_context *context, const glnn_context_options *optio
            glnn_native_create(device.display, options->api, !options->minimum, &context->native, error);
   }
   if (!find_host(&context->host, error)) return false;
-  return options->ownership == GLNN_ADOPTED || context->host.system->share(&context->host, &context->native, error);
+  return options->ownership == GLNN_ADOPTED ||
+         context->host.system->sibling(&context->host, (glnn_sibling){.shares = true}, &context->native, error);
 }
 
 glnn_context *glnn_context_create(const glnn_context_options *options, glnn_error *error) {

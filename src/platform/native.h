@@ -13,6 +13,11 @@ typedef struct {
   void *display, *context, *draw, *read;
 } glnn_native;
 
+/* Whether a second context shares the first one's objects, and whether a robust one is tried before a plain one. */
+typedef struct {
+  bool shares, robust;
+} glnn_sibling;
+
 struct glnn_window_system {
   /* Whether a shared context lives on a connection of the host's, which nothing shows to be still open. */
   bool borrows_display;
@@ -20,8 +25,8 @@ struct glnn_window_system {
   glnn_native (*current)(void);
   /* With no context in `native`, lets go of the current one. */
   bool (*make_current)(const glnn_native *native);
-  /* Makes a context that shares its objects with `host`, which is current. */
-  bool (*share)(const glnn_native *host, glnn_native *native, glnn_error *error);
+  /* Makes a context on the device and API of `host`, which is current. */
+  bool (*sibling)(const glnn_native *host, glnn_sibling wanted, glnn_native *native, glnn_error *error);
   /* `native` must not be current. */
   void (*destroy)(const glnn_native *native);
   /* With a context current. An address proves nothing: drivers hand them out for functions that they lack. */

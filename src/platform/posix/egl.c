@@ -157,12 +157,13 @@ bool glnn_native_create(void *display, glnn_api api, bool robust, glnn_native *n
          (api != GLNN_ES && create(display, EGL_NO_CONTEXT, true, attempts, native)) || glnn_native_refused(api, error);
 }
 
-static bool share(const glnn_native *host, glnn_native *native, glnn_error *error) {
+static bool sibling(const glnn_native *host, glnn_sibling wanted, glnn_native *native, glnn_error *error) {
   EGLint api = EGL_OPENGL_ES_API;
   eglQueryContext(host->display, host->context, EGL_CONTEXT_CLIENT_TYPE, &api);
   bool desktop = api == EGL_OPENGL_API;
   /* Sharing contexts must agree on reset notices, and EGL does not tell what the host chose. */
-  return create(host->display, host->context, desktop, (const bool[]){false, true}, native) ||
+  const bool attempts[] = {wanted.robust, !wanted.robust};
+  return create(host->display, wanted.shares ? host->context : EGL_NO_CONTEXT, desktop, attempts, native) ||
          glnn_native_refused(desktop ? GLNN_DESKTOP : GLNN_ES, error);
 }
 
@@ -179,7 +180,7 @@ static bool make_current(const glnn_native *native) {
 
 static glnn_function look_up(const char *name) { return eglGetProcAddress(name); }
 
-static const glnn_window_system egl = {false, current, make_current, share, destroy, look_up};
+static const glnn_window_system egl = {false, current, make_current, sibling, destroy, look_up};
 const glnn_window_system *const glnn_own_system = &egl;
 
 void *glnn_hardware_buffer_for_gl(void *buffer, glnn_error *error) {

@@ -61,10 +61,10 @@ static void *find_config(const glnn_native *host) {
   return found;
 }
 
-static bool share(const glnn_native *host, glnn_native *native, glnn_error *error) {
-  void *config = find_config(host);
+static bool sibling(const glnn_native *host, glnn_sibling wanted, glnn_native *native, glnn_error *error) {
+  void *config = find_config(host), *shared = wanted.shares ? host->context : NULL;
   *native = (glnn_native){.system = host->system, .display = host->display};
-  if (config != NULL) native->context = glx.create_context(host->display, config, GLX_RGBA_TYPE, host->context, 1);
+  if (config != NULL) native->context = glx.create_context(host->display, config, GLX_RGBA_TYPE, shared, 1);
   return native->context != NULL || glnn_fail(error, "GLX refuses a context shared with the host's");
 }
 
@@ -72,7 +72,7 @@ static void destroy(const glnn_native *native) { glx.destroy_context(native->dis
 
 static glnn_function look_up(const char *name) { return glx.look_up(name); }
 
-static const glnn_window_system glx_system = {true, current, make_current, share, destroy, look_up};
+static const glnn_window_system glx_system = {true, current, make_current, sibling, destroy, look_up};
 
 #ifdef __ANDROID__
 enum { EXISTS = false };

@@ -134,15 +134,16 @@ bool glnn_native_create(void *display, glnn_api api, bool robust, glnn_native *n
 }
 
 /* On the host's own surface, since sharing contexts need the same pixel format. */
-static bool share(const glnn_native *host, glnn_native *native, glnn_error *error) {
+static bool sibling(const glnn_native *host, glnn_sibling wanted, glnn_native *native, glnn_error *error) {
   const char *version = (const char *)((__typeof__(&glGetString))look_up("glGetString"))(GL_VERSION);
   bool es = strstr(version, "OpenGL ES") == version;
   PFNWGLCREATECONTEXTATTRIBSARBPROC create_context =
       (PFNWGLCREATECONTEXTATTRIBSARBPROC)look_up("wglCreateContextAttribsARB");
   *native = (glnn_native){.system = host->system, .display = host->display};
   /* They must also agree on reset notices. */
-  for (int robust = 0; robust < 2 && create_context != NULL && native->context == NULL; robust++)
-    native->context = create(create_context, host->display, host->context, es, robust);
+  const bool attempts[] = {wanted.robust, !wanted.robust};
+  for (int i = 0; i < 2 && create_context != NULL && native->context == NULL; i++)
+    native->context = create(create_context, host->display, wanted.shares ? host->context : NULL, es, attempts[i]);
   return native->context != NULL || glnn_fail(error, "WGL refuses a context shared with the host's");
 }
 
@@ -158,5 +159,5 @@ static bool make_current(const glnn_native *native) {
 
 static void destroy(const glnn_native *native) { wgl.delete_context(native->context); }
 
-static const glnn_window_system wgl_system = {false, current, make_current, share, destroy, look_up};
+static const glnn_window_system wgl_system = {false, current, make_current, sibling, destroy, look_up};
 const glnn_window_system *const glnn_own_system = &wgl_system, *const glnn_other_system = NULL;
