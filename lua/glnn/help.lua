@@ -111,14 +111,15 @@ end
 ---@param subject? any # without one, it lists what there is
 ---@return string
 local function help(subject)
+  if subject == require("glnn.core").version then subject = "glnn.version" end
   local name = type(subject) == "string" and subject or subject == nil and "glnn" or name_of(subject)
   if name == "glnn" then return overview() end
-  if not name then error(errors.raise("help: this %s is not part of glnn", type(subject))) end
+  if not name then return errors.raise("help: this %s is not part of glnn", type(subject)) end
   local text = by_name(name)
   if text then return text end
   local names = similar_names(name)
   local hint = names[1] and "; try " .. table.concat(names, ", ") or ""
-  error(errors.raise("help: nothing is called %s%s", check.describe(name), hint))
+  return errors.raise("help: nothing is called %s%s", check.describe(name), hint)
 end
 
 return help

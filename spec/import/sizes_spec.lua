@@ -19,6 +19,17 @@ local function plans_for(bytes, shapes)
 end
 
 describe("an imported model's open sizes", function()
+  it("may be 0 in a causal convolution, which then keeps its state", function()
+    local model = glnn.loadbytes(onnx.model {
+      inputs = { { "x", { 1, 1, -1 } }, { "past", { 1, 1, 2 } } },
+      outputs = { "y", "present" },
+      constants = { weight = array.from_nested({ { { 1, 2, 3 } } }, "float32") },
+      nodes = { { "CausalConvWithState", { "x", "weight", "", "past" }, { "y", "present" } } },
+    })
+    local y, present = model(glnn.zeros { 1, 1, 0 }, { { { 4, 5 } } })
+    assert.same({ { 1, 1, 0 }, { { { 4, 5 } } } }, { y.shape, present:totable() })
+  end)
+
   it("may be 0 in a backward slice", function()
     local flip = glnn.loadbytes(onnx.model {
       inputs = { { "x", { -1 } } },

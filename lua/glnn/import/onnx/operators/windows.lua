@@ -45,6 +45,7 @@ onnx.CausalConvWithState = {
   build = function(attributes, x, weight, bias, past)
     local history = (weight:size(3) - 1) * attributes.dilation
     local samples = past and slicing.concat({ past, x }, 3) or x:pad { history, 0 }
+    if x:open_size(3) == 0 then return x, samples end
     local y = convolution.forward(1, samples, weight, bias, { dilation = attributes.dilation, groups = x:size(2) })
     return attributes.activation == "none" and y or y:silu(), slicing.run(samples, 3, x:open_size(3), history)
   end,
