@@ -35,6 +35,7 @@ describe("a language model", function()
   it("is smaller when quantized at load, and gives transformers' logits for weights rounded by gguf", function()
     local stored, q8, q4 = load "llama", load("llama", { weights = "q8" }), load("llama", { weights = "q4" })
     assert.is_true(q8:stats().weight_bytes < stored:stats().weight_bytes)
+    assert.is_true(q8:stats().dispatches <= stored:stats().dispatches) -- a cache of halves needs no casts
     assert.near(0, largest_error(q8, "llama.q8"), 5e-3)
     assert.near(0, largest_error(q4, "llama.q4"), 5e-3)
     assert.equal(2 * 2 * 2 * 160 * 8 * 4, stored:stats().cache_bytes)

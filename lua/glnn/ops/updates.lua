@@ -2,13 +2,24 @@
 local registry = require "glnn.ops.registry"
 local updates = require "glnn.kernels.updates"
 
+---The same elements before they were cast from float32, if they were. A cast may have moved ahead of a change of layout.
+---@param part glnn.Value
+---@return glnn.Value?
+local function before_cast(part)
+  local source = part.inputs[1]
+  if registry.is(part, "cast") then return source.dtype == "float32" and source or nil end
+  local is_layout = registry.is(part, "permute") or registry.is(part, "reshape")
+  local uncast = is_layout and before_cast(source)
+  return uncast and registry.record(part.operator.name, { uncast }, part.attributes) or nil
+end
+
 -- Inputs: x, the part, and an integer scalar. The part starts at that place of `axis`, which counts from 1 here.
 registry.define("put", {
   infer = function(_, x) return x.shape, x.dtype end,
   -- Storing in halves rounds, so a cast before it is needless.
   expand = function(value, x, part, position)
-    local is_rounding = x.dtype == "float16" and registry.is(part, "cast") and part.inputs[1].dtype == "float32"
-    return is_rounding and registry.record("put", { x, part.inputs[1], position }, value.attributes) or nil
+    local unrounded = x.dtype == "float16" and before_cast(part)
+    return unrounded and registry.record("put", { x, unrounded, position }, value.attributes) or nil
   end,
   in_place = true,
   final = true,

@@ -192,14 +192,15 @@ end
 local function integers(name, count) return { name = name, shape = { count }, dtype = "int32" } end
 
 ---@param self glnn.Recognizer
----@param weights glnn.WhisperWeights
+---@param checkpoint glnn.Checkpoint
 ---@param config table
 ---@param options glnn.ModelOptions
-local function compile_models(self, weights, config, options)
+local function compile_models(self, checkpoint, config, options)
+  local weights = network.weights(checkpoint, "model.")
   local window_frames, place = FRAMES_PER_TICK * config.max_source_positions, { context = options.context }
   self.features = jobs.part(0, 0.1, Features.new, config.num_mel_bins, window_frames, options.context)
 
-  local function encode(features) return network.encode(weights, config, features) end
+  local function encode(features) return network.encode(network.weights(checkpoint, "model.", true), config, features) end
   self.encoder = jobs.part(0.1, 0.5, glnn.compile, encode, { { config.num_mel_bins, window_frames } }, options)
 
   local cache = network.new_cache(config, options.context)
@@ -227,8 +228,7 @@ local function recognizer(folder, options)
   local self = setmetatable({ vocabulary = vocabulary, most_tokens = config.max_target_positions }, metatable)
   self.languages = vocabulary.codes[1] and list.slice(vocabulary.codes) or { "en" }
   self.tokenizer = require("glnn.text").tokenizer(folder)
-  local weights = network.weights(glnn.open_checkpoint(folder), "model.")
-  compile_models(self, weights, config, check.type("recognizer: options", options or {}, "table"))
+  compile_models(self, glnn.open_checkpoint(folder), config, check.type("recognizer: options", options or {}, "table"))
   return self
 end
 

@@ -10,12 +10,14 @@ local network = {}
 
 ---@param checkpoint glnn.Checkpoint
 ---@param prefix string
+---@param for_many_rows? boolean # floats are read whole, so that they can be packed for the faster dense product
 ---@return glnn.WhisperWeights
-function network.weights(checkpoint, prefix)
+function network.weights(checkpoint, prefix, for_many_rows)
   return function(name)
-    if name:find "%.$" then return network.weights(checkpoint, prefix .. name) end
+    if name:find "%.$" then return network.weights(checkpoint, prefix .. name, for_many_rows) end
     local stored = checkpoint.tensors[prefix .. name]
     if not stored then errors.raise("recognizer: the checkpoint has no tensor '%s'", prefix .. name) end
+    if for_many_rows and stored.type == "F32" then return checkpoint:tensor(prefix .. name) end
     return glnn.encoded(stored, stored.shape, stored.type):float()
   end
 end
