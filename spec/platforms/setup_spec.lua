@@ -59,7 +59,8 @@ describe("glnn", function()
       print(glnn.load("examples/upscaler/upscaler.onnx")(glnn.ones { 1, 3, 2, 2 }).shape)
       io.flush()
       glnn.ones({ 2 }):reshape { 3 }]]
-    assert.matches("^{1, 3, 4, 4}\n[^\n]*script.lua:6: glnn: ", run((source:gsub("GAME", game))))
+    local printed = run(source:gsub("GAME", game), "LUA_INIT=") -- the collector of shaders expects the usual path
+    assert.matches("^{1, 3, 4, 4}\n[^\n]*script.lua:6: glnn: ", printed)
   end)
 end)
 

@@ -2,7 +2,7 @@
 local registry = require "glnn.ops.registry"
 local updates = require "glnn.kernels.updates"
 
----The same elements before they were cast from float32, if they were. A cast may have moved ahead of a change of layout.
+---The same elements before they were cast from float32, if they were. A change of layout may follow the cast.
 ---@param part glnn.Value
 ---@return glnn.Value?
 local function before_cast(part)

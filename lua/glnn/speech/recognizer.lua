@@ -200,7 +200,8 @@ local function compile_models(self, checkpoint, config, options)
   local window_frames, place = FRAMES_PER_TICK * config.max_source_positions, { context = options.context }
   self.features = jobs.part(0, 0.1, Features.new, config.num_mel_bins, window_frames, options.context)
 
-  local function encode(features) return network.encode(network.weights(checkpoint, "model.", true), config, features) end
+  local dense_weights = network.weights(checkpoint, "model.", true)
+  local function encode(features) return network.encode(dense_weights, config, features) end
   self.encoder = jobs.part(0.1, 0.5, glnn.compile, encode, { { config.num_mel_bins, window_frames } }, options)
 
   local cache = network.new_cache(config, options.context)
