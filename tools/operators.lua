@@ -69,6 +69,8 @@ ${microsoft}
 - The phase of an STFT's real bin is 0 or +pi, as in PyTorch. ONNX Runtime's has the sign of its rounding noise, and the
   phase of an empty bin is noise in every runtime. A vocoder that reads phases, such as Kokoro's, therefore gives other
   samples in each, at the same loudness.
+- In a dynamically quantized model, noise in the last bit can flip one rounding, and later layers enlarge that to
+  the quantization's own error. Runtimes then differ by some percent, as ONNX Runtime's optimisation levels do.
 
 Refused: strings, maps, complex numbers and 8-bit floats; sequences, optionals and bfloat16 as inputs or outputs;
 optimisers and training modes; the `ai.onnx.ml` domain; and whatever else is not listed.
