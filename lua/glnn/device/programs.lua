@@ -2,9 +2,9 @@
 local CompilerPool = require "glnn.device.compiler_pool"
 local background_compiler = require "glnn.device.background_compiler"
 local caches = require "glnn.device.caches"
+local disk_cache = require "glnn.device.disk_cache"
 local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
-local disk_cache = require "glnn.device.disk_cache"
 
 local programs = {}
 

@@ -107,7 +107,6 @@ profiles.named = {
   nvidia = derive(DESKTOP, { attention_vectors = 32, group_size = 128, team_size = 32, busy_invocations = 65536 }),
   amd = derive(DESKTOP, { busy_invocations = 32768 }),
   intel = derive(DESKTOP, {
-    attention_vectors = 8,
     tiles = INTEL_TILES,
     encoded_tiles = MEDIUM_TILES,
     staged_tile = { 4, 4 },

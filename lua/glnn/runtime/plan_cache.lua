@@ -3,11 +3,11 @@
 local Symbols = require "glnn.base.symbols"
 local core = require "glnn.core"
 local description = require "glnn.device.description"
+local disk_cache = require "glnn.device.disk_cache"
 local expressions = require "glnn.base.expressions"
 local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
 local ops = require "glnn.ops"
-local disk_cache = require "glnn.device.disk_cache"
 local snapshot = require "glnn.base.snapshot"
 local weights = require "glnn.compile.weights"
 

@@ -63,8 +63,9 @@ local OPERATIONS = {
   sqrt = { 1, function(a) return a ^ 0.5 end },
 }
 
-for name, arity in pairs { add = 2, sub = 2, mul = 2, div = 2, pow = 2, sqrt = 1, rsqrt = 1 } do
-  OPERATIONS[name .. "32"] = { arity, function(a, b) return size_formulas.of_floats(name, { a, b }) end }
+for _, float in pairs(size_formulas.OF_FLOATS) do
+  local function apply(a, b) return expressions.apply(float.operation, { a, b }) end
+  OPERATIONS[assert(float.operation.name)] = { float.arity, apply }
 end
 
 ---What a formula can refer to.

@@ -32,26 +32,23 @@ local OF_WHOLE = {
 }
 
 ---Rounded as the file's own runtime rounds them, since a size is often the floor of one.
----@type table<string, glnn.SizeOperation>
+---@type table<string, { arity: integer, operation: glnn.SizeOperation }>
 local OF_FLOATS = {}
+size_formulas.OF_FLOATS = OF_FLOATS
 
-local function define_float(name, compute)
+local function define_float(name, arity, compute)
   local function rounded(a, b) return array.to_float32(compute(a, b)) end
-  OF_FLOATS[name] = expressions.define { name = name .. "32", compute = rounded, real = true }
+  local operation = expressions.define { name = name .. "32", compute = rounded, real = true }
+  OF_FLOATS[name] = { arity = arity, operation = operation }
 end
 
-define_float("add", function(a, b) return a + b end)
-define_float("sub", function(a, b) return a - b end)
-define_float("mul", function(a, b) return a * b end)
-define_float("div", function(a, b) return a / b end)
-define_float("pow", function(a, b) return a ^ b end)
-define_float("sqrt", function(a) return math.sqrt(a) end)
-define_float("rsqrt", function(a) return 1 / math.sqrt(a) end)
-
----@param name string # of an operator
----@param numbers any[] # and open sizes
----@return any
-function size_formulas.of_floats(name, numbers) return expressions.apply(OF_FLOATS[name], numbers) end
+define_float("add", 2, function(a, b) return a + b end)
+define_float("sub", 2, function(a, b) return a - b end)
+define_float("mul", 2, function(a, b) return a * b end)
+define_float("div", 2, function(a, b) return a / b end)
+define_float("pow", 2, function(a, b) return a ^ b end)
+define_float("sqrt", 1, function(a) return math.sqrt(a) end)
+define_float("rsqrt", 1, function(a) return 1 / math.sqrt(a) end)
 
 local OF_ANY = {
   floor = sizes.floor,
@@ -83,7 +80,7 @@ function size_formulas.compute(name, dtype, operands)
   if name == "cast" then return dtypes.is_float(dtype) and numbers[1] or truncated(numbers[1]) end
   if OF_ANY[name] then return OF_ANY[name](list.unpack(numbers)) end
   if OF_WHOLE[name] and list.all(numbers, sizes.is_whole) then return OF_WHOLE[name](list.unpack(numbers)) end
-  return dtypes.is_float(dtype) and OF_FLOATS[name] and size_formulas.of_floats(name, numbers) or nil
+  return dtypes.is_float(dtype) and OF_FLOATS[name] and expressions.apply(OF_FLOATS[name].operation, numbers) or nil
 end
 
 return size_formulas
