@@ -5,8 +5,10 @@ uniform float ${name}_lowest; // multiple
 #if writes
 layout(std430, binding = ${binding}) writeonly buffer ${name}_memory { int ${name}_data[]; };
 void put_${name}(int index, vec4 value) {
-  ivec4 bytes = (ivec4(value * (1.0 / ${name}_scale) + (0.5 - ${name}_lowest)) & 255) << (8 * LANES);
-  ${name}_data[index] = bytes.x | bytes.y | bytes.z | bytes.w;
+  // Two bytes at a time are exact in a float.
+  vec2 factors = vec2(1.0, 256.0) * (1.0 / ${name}_scale);
+  ivec2 pairs = ivec2(value.xz * factors.x + value.yw * factors.y + (0.5 - 257.0 * ${name}_lowest));
+  ${name}_data[index] = pairs.x | pairs.y << 16;
 }
 #else
 #if texel_format

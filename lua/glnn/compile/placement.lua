@@ -1,8 +1,8 @@
 -- Decides where each group's result goes: in a slot of what format and packing, or straight into an output or a
 -- concatenation.
-local byte_activations = require "glnn.compile.byte_activations"
 local dtypes = require "glnn.base.dtypes"
 local graph = require "glnn.compile.graph"
+local grids = require "glnn.compile.grids"
 local list = require "glnn.base.list"
 local ops = require "glnn.ops"
 local precision = require "glnn.compile.precision"
@@ -111,7 +111,7 @@ function placement.decide(schedule, groups, uses, wanted, keeps)
       if not view or not can_write(group, view) then
         local packed = should_pack(schedule, group, wishes[value])
         local format = packed and halves[value] and "float16" or dtypes.computed(value.dtype)
-        local grid = packed and schedule.profile.byte_activations and byte_activations.of(value)
+        local grid = packed and schedule.profile.byte_activations and grids.of_bytes(value)
         view = grid and schedule:allocate_grid(value.shape, grid) or schedule:allocate(value.shape, format, packed)
       end
       home[value] = view

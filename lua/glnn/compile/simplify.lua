@@ -1,6 +1,6 @@
 -- Rules that remove needless work and choose the layout. Convolutions and pools run channels last, between two
 -- permutations; each permutation sinks through the operators after it until it meets its inverse.
-local dtypes = require "glnn.base.dtypes"
+local grids = require "glnn.compile.grids"
 local list = require "glnn.base.list"
 local ops = require "glnn.ops"
 local shapes = require "glnn.base.shapes"
@@ -98,41 +98,6 @@ local function sink_reshape(value)
   return record("reshape", { record(value.operator.name, inputs, value.attributes) }, { shape = value.shape })
 end
 
-local function are_same_constant(a, b) return a.constant and b.constant and ops.key(a) == ops.key(b) end
-
----Quantized models compute in floats, so integers that are only dequantized again need not exist.
----@type glnn.Rule
-local function skip_integers(value)
-  local quantized, scale, zero_point = list.unpack(value.inputs)
-  if not (is(value, "dequantize") and is(quantized, "quantize")) then return nil end
-  local facts = dtypes.facts[quantized.dtype]
-  local same = are_same_constant(scale, quantized.inputs[2]) and are_same_constant(zero_point, quantized.inputs[3])
-  if not same or not facts.low then return nil end
-  local function step(bound) return record("sub", { ops.scalar(bound, "int32"), zero_point }, { dtype = "float32" }) end
-  local inputs = { quantized.inputs[1], scale, step(facts.low), step(facts.high) }
-  return record("snap", inputs, { dtype = value.dtype, ties = quantized.attributes.ties })
-end
-
----Whether each element of the value is an element of its first input.
----@param value glnn.Value
----@return boolean
-local function only_selects(value)
-  if not value.operator or value.constant then return false end
-  return value.operator.restride ~= nil or is(value, "gather") or is(value, "pool") and value.attributes.kind == "max"
-end
-
----What was snapped to a grid is still on it after being moved about, or padded with zeros.
----@type glnn.Rule
-local function skip_second_snap(value)
-  if not is(value, "snap") or shapes.count(value.inputs[2].shape) ~= 1 then return nil end
-  local origin = value.inputs[1]
-  while only_selects(origin) or is(origin, "pad") and ops.is_number(origin.inputs[2], 0) do
-    origin = origin.inputs[1]
-  end
-  local function is_same(index) return are_same_constant(value.inputs[index], origin.inputs[index]) end
-  return is(origin, "snap") and list.all({ 2, 3, 4 }, is_same) and value.inputs[1] or nil
-end
-
 ---@type glnn.Rule
 local function square_by_multiplying(value)
   local x = value.inputs[1]
@@ -146,8 +111,9 @@ return {
   drop_identity,
   drop_empty_parts,
   merge_views,
-  skip_integers,
-  skip_second_snap,
+  grids.skip_integers,
+  grids.absorb_limits,
+  grids.skip_second_snap,
   sink_permutation,
   sink_reshape,
   square_by_multiplying,

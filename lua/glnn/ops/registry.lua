@@ -97,13 +97,16 @@ function registry.is(value, operator_name)
   return not value.constant and value.operator ~= nil and value.operator.name == operator_name
 end
 
----Whether the value is known to be this one number.
+---@param value glnn.Value
+---@return number? # if it is known to be just one
+function registry.number_of(value)
+  return value.array and shapes.count(value.shape) == 1 and array.to_list(value.array)[1] or nil
+end
+
 ---@param value glnn.Value
 ---@param number number
 ---@return boolean
-function registry.is_number(value, number)
-  return value.array ~= nil and shapes.count(value.shape) == 1 and array.to_list(value.array)[1] == number
-end
+function registry.is_number(value, number) return registry.number_of(value) == number end
 
 ---@param value glnn.Value
 ---@return glnn.Array?
