@@ -40,6 +40,23 @@ local function fits(members, root, binding, most_bindings)
   return #members <= MOST_MEMBERS and counts.scarce <= most_bindings and counts.sampler <= MOST_SAMPLED
 end
 
+---Whether an element-wise value could end the kernel of a product, as a bias and an activation do.
+---@param value glnn.Value
+---@param uses table<glnn.Value, integer>
+---@return boolean
+local function ends_product(value, uses)
+  for _ = 1, MOST_MEMBERS do
+    local computed = list.filter(value.inputs, function(input) return not input.constant end)
+    local source = computed[1]
+    if #computed ~= 1 or not source.operator or uses[source] ~= 1 or not list.equal(source.shape, value.shape) then
+      return false
+    end
+    if not source.operator.glsl then return source.operator.multiply_adds ~= nil end
+    value = source
+  end
+  return false
+end
+
 ---@param group glnn.Group
 ---@param value glnn.Value
 ---@param binding fun(value: glnn.Value): glnn.Binding
@@ -75,6 +92,8 @@ function fuse.groups(outputs, binding, most_bindings)
   for index = #order, 1, -1 do
     local value = order[index]
     local group, elementwise = reader[value], value.operator.glsl ~= nil
+    -- Where two products meet, each keeps its own epilogue, and so shares its program with other layers.
+    if group and group.root and elementwise and ends_product(value, uses) then group = nil end
     if not (group and most_bindings and join(group, value, binding, most_bindings)) then
       group = { result = value, root = not elementwise and value or nil, members = { elementwise and value or nil } }
       reversed[#reversed + 1] = group
