@@ -67,12 +67,13 @@ void run(int id) {
     advance(tap);
   }
 #endif
+  hold_operands(0, slice);
   unroll(i, ${tile}) {
 #if short
     if (i > 0 && i >= result_size.y) sums[i] = sums[max(i - 1, 0)];
-    finish(top + min(i, result_size.y - 1) * result_size.x, slice, sums[i]);
+    finish(0, top + min(i, result_size.y - 1) * result_size.x, slice, sums[i]);
 #else
-    finish(top + i * result_size.x, slice, sums[i]);
+    finish(0, top + i * result_size.x, slice, sums[i]);
 #endif
   }
 }

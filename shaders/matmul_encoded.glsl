@@ -49,9 +49,10 @@ void run(int id) {
   }
 #endif
 
+  unroll(j, ${tile_slices}) { hold_operands(j, first_slice + own_slices[j]); }
   // One copy of the epilogue serves every row, since each turn moves the later rows up.
   for (int row = first_row; row < min(first_row + ${tile_rows}, rows); row++) {
-    unroll(j, ${tile_slices}) { finish(row, first_slice + own_slices[j], sums[j]); }
+    unroll(j, ${tile_slices}) { finish(j, row, first_slice + own_slices[j], sums[j]); }
     unroll(i, ${waiting_sums}) { sums[i] = sums[i + ${tile_slices}]; }
   }
 }

@@ -52,11 +52,16 @@ ivec2 peel_tile(inout int id) {
 #define RESULT_ROW(row) (first_row + (row))
 #endif
 
+#if !teamed
 void finish_first_rows(int first_row, int part) {
-  unroll(i, ${finished_rows}) {
-    unroll(j, ${tile_slices}) { finish(RESULT_ROW(tile_row[i]), tile_slice[j], sums[i * ${tile_slices} + j]); }
+  unroll(j, ${tile_slices}) {
+#if !rolled
+    hold_operands(j, tile_slice[j]);
+#endif
+    unroll(i, ${finished_rows}) { finish(j, RESULT_ROW(tile_row[i]), tile_slice[j], sums[i * ${tile_slices} + j]); }
   }
 }
+#endif
 
 void finish_tile(int first_row, int part) {
 #if teamed
@@ -76,6 +81,7 @@ void finish_tile(int first_row, int part) {
     finish(RESULT_ROW(min(tile_row[0] + int(at / ${tile_slices}u), rows - 1)), slice, total);
   }
 #elif rolled
+  unroll(j, ${tile_slices}) { hold_operands(j, tile_slice[j]); }
   // Copies of the epilogue are most of a large tile's compile time, so a loop finishes a few rows and moves the rest up.
   for (int left = tile_row[${tile_rows} - 1] - tile_row[0]; left >= 0; left -= ${finished_rows}) {
     finish_first_rows(first_row, part);

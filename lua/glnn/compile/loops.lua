@@ -94,7 +94,8 @@ return function(outer, value)
     attributes.count
   local loop = { count = count, index = schedule.symbols:add_index(), outer = schedule.loop }
   local place = attributes.reverse and count - 1 - loop.index or loop.index
-  local outputs = outer.services.optimise(body.outputs, list.join(body.carried, body.items, body.captured))
+  local body_inputs = list.join(body.carried, body.items, body.captured)
+  local outputs = outer.services.optimise(body.outputs, body_inputs, outer.schedule)
 
   local inner, results, wanted = outer:nested(loop), {}, {}
   inner.scalars[body.index] = place

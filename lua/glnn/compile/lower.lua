@@ -14,6 +14,7 @@ local map = require "glnn.kernels.map"
 local matrices = require "glnn.ops.matrices"
 local ops = require "glnn.ops"
 local placement = require "glnn.compile.placement"
+local profiles = require "glnn.kernels.profiles"
 local shapes = require "glnn.base.shapes"
 local sizes = require "glnn.base.sizes"
 local tables = require "glnn.ops.tables"
@@ -22,7 +23,7 @@ local views = require "glnn.kernels.views"
 ---What lowering needs of the passes before it.
 ---@class glnn.LoweringServices
 ---@field evaluate fun(value: glnn.Value): glnn.Array # computes a constant
----@field optimise fun(outputs: glnn.Value[], inputs: glnn.Value[]): glnn.Value[]
+---@field optimise fun(outputs: glnn.Value[], inputs: glnn.Value[], schedule: glnn.Schedule): glnn.Value[]
 
 ---The lowering of one graph: the whole plan's, or a loop's body.
 ---@class glnn.Lowering
@@ -180,6 +181,12 @@ function Lowering:compute(group)
   return view
 end
 
+---@param value glnn.Value
+---@return glnn.Size
+local function multiply_adds_of(value)
+  return value.operator.multiply_adds and value.operator.multiply_adds(value, list.unpack(value.inputs)) or 0
+end
+
 ---@param group glnn.Group
 ---@return glnn.Layer
 local function describe(group)
@@ -190,9 +197,7 @@ local function describe(group)
   for _, value in ipairs(values) do
     if not list.find(layer.names, value.name) then layer.names[#layer.names + 1] = value.name end
   end
-  if root and root.operator.multiply_adds then
-    layer.multiply_adds = root.operator.multiply_adds(root, list.unpack(root.inputs))
-  end
+  if root then layer.multiply_adds = multiply_adds_of(root) end
   return layer
 end
 
@@ -274,14 +279,26 @@ function Lowering:lower_graph(roots, destinations, replaces)
   return in_place
 end
 
+---@param outputs glnn.Value[]
+---@return glnn.Size # without end if there is a loop
+local function count_multiply_adds(outputs)
+  local total = 0 ---@type glnn.Size
+  for _, value in ipairs((graph.order(outputs))) do
+    if value.operator.region then return math.huge end
+    total = total + multiply_adds_of(value)
+  end
+  return total
+end
+
 ---@param context glnn.Context
 ---@param traced glnn.Graph
 ---@param options glnn.CompileOptions
 ---@param services glnn.LoweringServices
 ---@return glnn.Plan # with no memory yet
 return function(context, traced, options, services)
-  local schedule, roots =
-    Schedule.new(context, options, traced.symbols), services.optimise(traced.outputs, traced.inputs)
+  local schedule = Schedule.new(context, options, traced.symbols)
+  local roots = services.optimise(traced.outputs, traced.inputs, schedule)
+  schedule.profile = profiles.for_work(schedule.profile, count_multiply_adds(roots))
   local self = new_lowering({ context = context, options = options, services = services }, schedule)
   local ports = list.map(
     list.join(traced.inputs, list.filter(roots, has_result)),

@@ -120,6 +120,7 @@ function encoded.multiply(schedule, source, part, target)
   parameters.one_block = part.encoding.scaling == "zero_point" and part.encoding.elements >= part.depth
   if parameters.one_block then parameters.span = encoded.MOST_DEPTH end
   launch.masked = { source = true }
+  launch.held_slices = tile.slices
   launch.invocations = shapes.pieces(rows, tile.rows) * uniforms.slice_tiles
   launch.work = 4 * tile.rows * tile.slices * part.depth
   schedule:launch(launch)

@@ -3,6 +3,7 @@ local check = require "glnn.base.check"
 local errors = require "glnn.base.errors"
 local families = require "glnn.device.families"
 local list = require "glnn.base.list"
+local sizes = require "glnn.base.sizes"
 
 local profiles = {}
 
@@ -25,6 +26,7 @@ local profiles = {}
 ---@field storage "buffer"|"texture" # of activations and weights
 ---@field tiles integer[][] # the preferred first
 ---@field convolution_tiles integer[][] # a convolution also keeps each row's window in registers
+---@field small_model_tiles? integer[][] # for all products, where compiling takes longer than very many runs
 ---@field encoded_tiles? integer[][] # where `tiles` leave no room to decode weights
 ---@field holds_chunks boolean # a product with a vector loads 32 places of encoded weights before it uses any
 ---@field staged_tile integer[]
@@ -87,6 +89,7 @@ profiles.named = {
     storage = "texture",
     tiles = LARGE_TILES,
     convolution_tiles = LARGE_TILES,
+    small_model_tiles = { { 8, 2 }, { 1, 4 } },
     holds_chunks = true,
     staged_tile = { 8, 4 },
     finished_rows = 2,
@@ -131,6 +134,18 @@ profiles.named = {
 ---@return glnn.Profile
 function profiles.for_device(info) return profiles.named[families.of(info)] or profiles.named.other end
 
+---Under this many multiply-adds, a run gains a fraction of a millisecond from tiles that take twice as long to compile.
+local SMALL_MODEL = 1e8
+
+---@param base glnn.Profile
+---@param multiply_adds glnn.Size # of a whole run
+---@return glnn.Profile
+function profiles.for_work(base, multiply_adds)
+  local tiles = base.small_model_tiles
+  if not tiles or sizes.is_open(multiply_adds) or multiply_adds >= SMALL_MODEL then return base end
+  return derive(base, { tiles = tiles, convolution_tiles = tiles })
+end
+
 local function one_of(choices)
   return function(what, value) return math.floor(check.choice(what, value, choices)) end
 end
@@ -174,6 +189,7 @@ function profiles.change(base, options)
   changes.tiles = changes.tile and { changes.tile }
   changes.convolution_tiles = changes.tiles
   changes.encoded_tiles = changes.tiles
+  changes.small_model_tiles = changes.tiles
   changes.staged_tile = changes.tile
   if type(changes.group_size) == "function" then
     changes.choose_group_size, changes.group_size = changes.group_size, nil

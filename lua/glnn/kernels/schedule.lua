@@ -155,6 +155,7 @@ end
 ---@field reads? table<string, glnn.View> # each gives the kernel a `load_NAME(row, slice)`
 ---@field masked? table<string, boolean> # the reads whose lanes past the last channel must be zero
 ---@field target? glnn.Target # gives the kernel `finish(row, slice, value)`
+---@field held_slices? integer # it finishes many rows of this many slices: see shaders/common/finish.glsl
 ---@field dtype? glnn.Dtype # what it computes in, which the template has as ${vector} and ${scalar}
 ---@field updates? table<string, glnn.View> # dense buffers that the kernel declares itself, from binding 0
 ---@field bind? table<string, glnn.Slot> # samplers that the kernel declares itself
@@ -163,6 +164,7 @@ end
 ---@field work? glnn.Size # roughly, one invocation's multiply-adds or loads; 1 by default
 ---@field peels_rows? boolean # it gives `peel` no number past its invocations and its views' rows
 
+local STORE_RESULT = "  store_result(row, slice, result);\n}\n"
 local PLAIN_EPILOGUE = { code = "#define result value\n", declarations = "", operands = {}, scalars = {} }
 
 ---@param self glnn.Schedule
@@ -209,8 +211,17 @@ local function declare_finish(step, launch)
     step.uniforms[name] = scalar.number
     parts[#parts + 1] = ("uniform %s %s;\n"):format(select(2, accessors.types(scalar.dtype)), name)
   end
-  local finish = "void finish(int row, int slice, %s value) {\n%s  store_result(row, slice, result);\n}\n"
-  return table.concat(parts) .. finish:format(accessors.types(launch.dtype or "float32"), epilogue.code)
+  local holds = {}
+  for index, operand in ipairs(launch.held_slices and epilogue.operands or {}) do
+    if views.repeats_row(operand) then
+      local vector = accessors.types(operand.slot.format)
+      parts[#parts + 1] = template.render("common/held", { index = index, vector = vector, count = launch.held_slices })
+      holds[#holds + 1] = (" hold_operand%d(place, slice);"):format(index)
+    end
+  end
+  local vector = accessors.types(launch.dtype or "float32")
+  local parameters = { vector = vector, held = launch.held_slices ~= nil, holds = table.concat(holds) }
+  return table.concat(parts) .. template.render("common/finish", parameters) .. epilogue.code .. STORE_RESULT
 end
 
 ---@param self glnn.Schedule

@@ -113,6 +113,7 @@ local function describe_tile(schedule, launch, tile)
   parameters.waiting_rows = tile.rows - parameters.finished_rows
   parameters.rolled = parameters.waiting_rows > 0
   parameters.teamed = members > 1
+  launch.held_slices = members == 1 and tile.slices or nil
   if members == 1 then return end
   launch.uniforms.team_bits = team.levels(members)
   launch.uniforms.last_tile = launch.invocations - 1

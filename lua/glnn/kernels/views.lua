@@ -134,6 +134,13 @@ function views.runs(view, rank)
   return runs
 end
 
+---Whether all its rows are one, as a bias's are.
+---@param view glnn.View
+---@return boolean
+function views.repeats_row(view)
+  return list.all(views.runs(view, #view.shape - 1), function(run) return run.stride == 0 end)
+end
+
 ---@param view glnn.View
 ---@param shape integer[]
 ---@return glnn.View? # nil if an axis of `shape` would span unevenly spaced elements

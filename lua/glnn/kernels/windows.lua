@@ -127,6 +127,7 @@ function windows.depthwise(schedule, source, weights, window, target)
   uniforms.column_tiles = shapes.pieces(lines, parameters.tile)
   uniforms.weights_step = views.step(weights, 1)
   launch.work = launch.work * parameters.tile
+  launch.held_slices = 1
   launch.reads.weights = weights
   launch.invocations = sizes.quotient(views.rows(target.view), lines) * uniforms.column_tiles * uniforms.slices
   schedule:launch(launch)
