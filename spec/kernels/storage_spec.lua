@@ -33,6 +33,30 @@ describe("activations", function()
     expect.near(expected[1], (glnn.compile(body, { x }, { tune = 0.2 })(x)), 0.02)
   end)
 
+  it("are rounded alike when a ReLU or a clamp is folded into the rounding", function()
+    local numbers = { -1000, -3.1, -0.75, -0.2, 0, 0.2, 0.3, 1.2, 1.3, 5.9, 6.4, 31, 1000 }
+    -- Limits on a step, between steps, on a tie, past the grid's ends, and the wrong way round.
+    for _, limits in ipairs { { 0, 6 }, { -0.6, 1.4 }, { -0.75, 1.25 }, { -500, 500 }, { 200, 300 }, { 2, 1 }, { 0 } } do
+      local low, high = limits[1], limits[2]
+      local function body(x)
+        local first = snapped(high and x:clamp(low, high) or x:relu(), 0.5, 3, "uint8")
+        local padded = snapped(first:pad { 1, 0 }:clamp(0.5, 500), 0.5, 3, "uint8")
+        return first * 1, padded * 1
+      end
+      local expected, expected_padded = {}, { 0.5 }
+      for index, number in ipairs(numbers) do
+        local steps = math.min(math.max(number, low), high or math.huge) / 0.5
+        local nearest = math.floor(steps + 0.5)
+        if nearest - steps == 0.5 and nearest % 2 == 1 then nearest = nearest - 1 end
+        expected[index] = 0.5 * math.min(math.max(nearest, -3), 252)
+        expected_padded[index + 1] = math.max(expected[index], 0.5)
+      end
+      local first, padded = glnn.compile(body, { { #numbers } })(glnn.tensor(numbers))
+      expect.near(expected, first, 0)
+      expect.near(expected_padded, padded, 0)
+    end
+  end)
+
   it("in bytes reach a user's own kernel as floats", function()
     local source = [[
       #version 310 es

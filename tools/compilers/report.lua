@@ -19,8 +19,11 @@ local CASES = {
   "decoder_prompt",
 }
 
+---These are compiled again with the widest fusions that the tuner may choose.
+local SEPARABLE_CASES = { "mobilenet_v2", "squeezenet" }
+
 ---The kernels whose inner loop is meant to be multiply-adds.
-local PRODUCTS = { "matmul", "matmul_staged", "convolution", "depthwise" }
+local PRODUCTS = { "matmul", "matmul_staged", "convolution", "depthwise", "separable" }
 
 local store, gpus = arg[1], arg[2]
 local chosen_cases = #arg > 2 and list.slice(arg, 3) or CASES
@@ -42,9 +45,9 @@ end
 local function write_programs(gpu)
   run("mkdir -p " .. quoted(store .. "/" .. gpu))
   local programs, by_source = {}, {}
-  for _, case in ipairs(chosen_cases) do
+  local function add(case, kernels)
     local load, inputs = (cases[case] or cases.file)(case)
-    local model = load { kernels = { profile = gpu } }
+    local model = load { kernels = kernels }
     if not pcall(model.glsl, model) then model(list.unpack(inputs)) end
     for _, shader in ipairs(model:glsl()) do
       local program = by_source[shader.source]
@@ -60,6 +63,10 @@ local function write_programs(gpu)
       program.dispatches = program.dispatches + 1
     end
     model:close()
+  end
+  for _, case in ipairs(chosen_cases) do
+    add(case, { profile = gpu })
+    if list.find(SEPARABLE_CASES, case) then add(case, { profile = gpu, separable_slices = 16 }) end
   end
   return programs
 end

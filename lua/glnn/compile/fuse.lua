@@ -105,4 +105,15 @@ function fuse.groups(outputs, binding, most_bindings)
   return list.map(reversed, function(_, index) return reversed[#reversed + 1 - index] end), uses
 end
 
+---Adds the names of the group's layers to a list.
+---@param names string[]
+---@param group glnn.Group
+---@return string[]
+function fuse.add_names(names, group)
+  for _, value in ipairs(list.join({ group.root }, group.members)) do
+    if not list.find(names, value.name) then names[#names + 1] = value.name end
+  end
+  return names
+end
+
 return fuse

@@ -95,7 +95,10 @@ function grids.skip_second_snap(value)
     origin = origin.inputs[1]
   end
   local first = grid_of(origin)
-  local is_within = first and first.scale == grid.scale and first.lowest >= grid.lowest and first.highest <= grid.highest
+  local is_within = first
+    and first.scale == grid.scale
+    and first.lowest >= grid.lowest
+    and first.highest <= grid.highest
   return is_within and list.equal(value.inputs[1].shape, value.shape) and value.inputs[1] or nil
 end
 

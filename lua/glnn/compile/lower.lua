@@ -142,14 +142,17 @@ function Lowering:restride(value)
 end
 
 ---@param group glnn.Group
+---@return string[] # of the user's layers that it computes
+local function names_of(group)
+  return fuse.add_names(list.slice(group.root and group.root.attributes.layer_names or {}), group)
+end
+
+---@param group glnn.Group
 ---@return boolean
 function Lowering:keeps_fp32(group)
   if self.options.precision ~= "fp16" then return true end
   local keep = self.options.keep_fp32 or {}
-  return not list.all(
-    list.join({ group.root }, group.members),
-    function(value) return not list.find(keep, value.name) end
-  )
+  return not list.all(names_of(group), function(name) return not list.find(keep, name) end)
 end
 
 ---@param group glnn.Group
@@ -166,7 +169,7 @@ function Lowering:compute(group)
     if index == root.operator.encoded then
       return input --[[@as any]]
     end
-    if root.operator.packed then return self:packed_view(input, half) end
+    if root.operator.packed then return self:packed_view(input, half and index ~= root.operator.exact) end
     local is_table = input.constant and index == 1 and ops.is(root, "gather")
     return is_table and self:constant_view(input, false, half) or self:view(input)
   end)
@@ -190,15 +193,12 @@ end
 ---@param group glnn.Group
 ---@return glnn.Layer
 local function describe(group)
-  local root, values = group.root, list.join({ group.root }, group.members)
-  local layer =
-    { names = list.slice(root and root.attributes.layer_names or {}), shape = group.result.shape, multiply_adds = 0 }
-  layer.operators = list.map(values, function(value) return value.operator.name end)
-  for _, value in ipairs(values) do
-    if not list.find(layer.names, value.name) then layer.names[#layer.names + 1] = value.name end
-  end
-  if root then layer.multiply_adds = multiply_adds_of(root) end
-  return layer
+  return {
+    names = names_of(group),
+    operators = list.map(list.join({ group.root }, group.members), function(value) return value.operator.name end),
+    shape = group.result.shape,
+    multiply_adds = group.root and multiply_adds_of(group.root) or 0,
+  }
 end
 
 ---@param value glnn.Value

@@ -1,4 +1,5 @@
 -- Runs the passes over a graph, in order, and puts its weights on the device.
+local Tuner = require "glnn.compile.tuner"
 local absorb = require "glnn.compile.absorb"
 local bands = require "glnn.compile.bands"
 local description = require "glnn.device.description"
@@ -11,6 +12,7 @@ local memory_limit = require "glnn.compile.memory_limit"
 local norms = require "glnn.compile.norms"
 local perceptrons = require "glnn.compile.perceptrons"
 local poison = require "glnn.compile.poison"
+local separable = require "glnn.compile.separable"
 local simplify = require "glnn.compile.simplify"
 local weights = require "glnn.compile.weights"
 
@@ -20,7 +22,7 @@ local weights = require "glnn.compile.weights"
 ---@field keep_fp32? string[] # names of layers
 ---@field storage? "auto"|"buffer"|"texture"
 ---@field kernels? glnn.KernelOptions # replace the device's defaults
----@field tune? boolean|number # measures each layer's variants, for about this many seconds in all; true is 30
+---@field tune? boolean|number # measures variants of the plan and its layers, for about this many seconds in all; true is 30
 ---@field progress? fun(done: integer, total: integer) # called while layers are tuned, and again while programs compile
 ---@field report? fun(share: number) # not public; told how much of the plan is made
 
@@ -60,16 +62,18 @@ return function(context, traced, options, shared, evaluate_constant)
   local report = options.report or function(_) end
   report(TRACED)
   local function evaluate(value) return evaluate_constant(value, context) end
-  local function optimise(outputs, inputs)
+  local function optimise(outputs, inputs, schedule)
     graph.simplify_sizes(outputs, inputs, traced.symbols)
     outputs = bands.apply(outputs, inputs, description.of(context).limits, evaluate)
     outputs = graph.rewrite(outputs, simplify)
     if options.fuse ~= false then outputs = graph.rewrite(outputs, merge) end
     report(OPTIMISED)
-    local joins_layers = options.fuse ~= false and options.precision ~= "fp16"
-    return graph.rewrite(outputs, joins_layers and list.join(expand, perceptrons) or expand)
+    if options.fuse == false then return graph.rewrite(outputs, expand) end
+    local joins = list.join(options.precision == "fp16" and {} or perceptrons, separable(schedule))
+    return graph.rewrite(outputs, list.join(expand, joins))
   end
-  local plan = lower(context, traced, options, { evaluate = evaluate, optimise = optimise })
+  local function lower_with(chosen) return lower(context, traced, chosen, { evaluate = evaluate, optimise = optimise }) end
+  local plan = lower_with(options.tune and Tuner.choose_options(context, options, lower_with, evaluate) or options)
   if description.of(context).debug then plan.steps = poison(context, plan.steps, traced.symbols) end
 
   plan.pools, plan.pool_of = memory.plan(plan.steps)

@@ -1,9 +1,11 @@
--- One layer's steps on made-up inputs, so that the tuner can time them and look at their result.
+-- A layer's or a plan's steps on made-up inputs, so that the tuner can time them and look at their result.
 local Instance = require "glnn.compile.instance"
 local Stopwatch = require "glnn.device.stopwatch"
 local array = require "glnn.array"
+local description = require "glnn.device.description"
 local dtypes = require "glnn.base.dtypes"
 local list = require "glnn.base.list"
+local memory = require "glnn.compile.memory"
 local sizes = require "glnn.base.sizes"
 local storage = require "glnn.device.storage"
 local weights = require "glnn.compile.weights"
@@ -24,24 +26,48 @@ local SHORTEST_TIMING = 0.002
 ---@param slot glnn.Slot
 ---@return glnn.Buffer|glnn.Texture
 local function noise(context, slot)
-  local memory, count = storage.allocate(context, slot), sizes.present(slot.elements)
+  local filled, count = storage.allocate(context, slot), sizes.present(slot.elements)
   if dtypes.is_float(slot.format) then
-    memory:write(array.bytes(array.convert(array.random({ count }, "uniform", count), slot.format)), 0)
+    filled:write(array.bytes(array.convert(array.random({ count }, "uniform", count), slot.format)), 0)
   end
-  return memory
+  return filled
+end
+
+---Two variants of a plan are on the device at once, each with its own weights.
+local MOST_PLAN_BYTES = 256 * 2 ^ 20
+
+---Whether a whole plan can be tried: it is small enough, has no loop, and runs nothing of a user's.
+---@param context glnn.Context
+---@param steps glnn.Step[]
+---@return boolean
+function Trial.suits_plan(context, steps)
+  local counted, bytes = select(2, memory.plan(steps)), 0
+  for _, step in ipairs(steps) do
+    if step.loop or step.groups or step.journal then return false end
+    for _, slot in pairs(step.bind) do
+      if slot.memory or slot.range then return false end
+      local holder = counted[slot] or slot
+      if not counted[holder] then bytes = bytes + storage.bytes(holder) end
+      counted[holder] = holder
+    end
+  end
+  local device = description.of(context)
+  return #steps > 1 and bytes <= math.min(MOST_PLAN_BYTES, device.limits.storage_bytes, device.memory_limit / 4)
 end
 
 ---@param context glnn.Context
 ---@param steps glnn.Step[]
 ---@param evaluate fun(value: glnn.Value): glnn.Array
+---@param is_plan boolean # activations then share memory, as they will when it runs
 ---@return glnn.Trial
-function Trial.new(context, steps, evaluate)
-  local memory = {}
+function Trial.new(context, steps, evaluate, is_plan)
+  local pools, pool_of = memory.plan(is_plan and steps or {})
+  local own = {}
   for _, step in ipairs(steps) do
     for _, slot in pairs(step.bind) do
-      memory[slot] = memory[slot]
-        or slot.role == "constant" and weights.upload(context, slot, evaluate)
-        or noise(context, slot)
+      if not (own[slot] or pool_of[slot]) then
+        own[slot] = slot.role == "constant" and weights.upload(context, slot, evaluate) or noise(context, slot)
+      end
     end
   end
   -- A layer inside a loop is timed for one turn.
@@ -50,9 +76,8 @@ function Trial.new(context, steps, evaluate)
     step.loop = nil
   end
   local plan =
-    { context = context, steps = steps, ports = {}, in_place = {}, pools = {}, pool_of = {}, constants = memory }
-  local self =
-    setmetatable({ context = context, instance = Instance.new(plan, {}), memory = memory, repeats = 1 }, Trial)
+    { context = context, steps = steps, ports = {}, in_place = {}, pools = pools, pool_of = pool_of, constants = own }
+  local self = setmetatable({ context = context, instance = Instance.new(plan, {}), memory = own, repeats = 1 }, Trial)
   self:seconds() -- the first run waits for the driver's compiler
   self.repeats = math.min(math.ceil(SHORTEST_TIMING / self:seconds()), 100)
   return self
@@ -80,8 +105,8 @@ end
 
 function Trial:close()
   self.instance:close()
-  for _, memory in pairs(self.memory) do
-    memory:close()
+  for _, own in pairs(self.memory) do
+    own:close()
   end
 end
 

@@ -1,13 +1,10 @@
--- Finds each layer's fastest kernel parameters by measuring, one parameter at a time, and remembers them.
+-- What `tune` searches: first a whole plan's storage and fusions, and then each layer's kernel parameters.
 local Trial = require "glnn.compile.trial"
-local array = require "glnn.array"
-local caches = require "glnn.device.caches"
+local check = require "glnn.base.check"
 local core = require "glnn.core"
-local disk_cache = require "glnn.device.disk_cache"
 local list = require "glnn.base.list"
-local ops = require "glnn.ops"
 local profiles = require "glnn.kernels.profiles"
-local shapes = require "glnn.base.shapes"
+local search = require "glnn.compile.search"
 local sizes = require "glnn.base.sizes"
 
 ---@class glnn.Tuner
@@ -22,20 +19,22 @@ local sizes = require "glnn.base.sizes"
 local Tuner = {}
 Tuner.__index = Tuner
 
----What has been measured on a context, as encoded glnn.KernelOptions by key.
----@type fun(context: glnn.Context): table<string, string>
-Tuner.results = caches.define(function() return {} end)
-
 local DEFAULT_SECONDS = 30
 
----A challenger must take at most this share of the champion's time, so that noise does not pick it.
-local MARGIN = 0.9
+---The share of that time that a whole plan's search may take.
+local PLAN_SHARE = 1 / 3
 
----Variants add in different orders, and a quantized layer then rounds some results to another step.
-local MOST_DISAGREEMENT = 0.01
+---A whole plan runs for longer than a layer, so a smaller gain stands out from the noise.
+local PLAN_MARGIN, LAYER_MARGIN = 0.96, 0.9
 
----In the order in which they tend to matter. A value that changes nothing about a layer costs no trial.
-local PARAMETERS = {
+local PLAN_PARAMETERS = {
+  { "separable_slices", { 8, 4, 16 } },
+  { "storage", { "buffer", "texture" } },
+  { "texel_buffers", { true, false } },
+}
+
+---In the order in which they tend to matter.
+local LAYER_PARAMETERS = {
   { "winograd_channels", { 8, math.huge } },
   { "staged", { true, false } },
   { "tile", { { 8, 4 }, { 4, 2 }, { 4, 4 }, { 8, 2 }, { 2, 2 }, { 4, 1 }, { 1, 2 }, { 16, 2 } } },
@@ -46,14 +45,56 @@ local PARAMETERS = {
   { "sampled", { true, false } },
 }
 
+---@param options glnn.CompileOptions
+---@param changes table # of PLAN_PARAMETERS
+---@return glnn.CompileOptions
+local function with_changes(options, changes)
+  local changed = list.copy(options)
+  changed.kernels = list.copy(options.kernels or {})
+  for name, value in pairs(check.type("a plan's tuning", changes, "table")) do
+    local holder = name == "storage" and changed or changed.kernels
+    holder[name] = value
+  end
+  return changed
+end
+
+---The options with which a whole plan is fastest. Their `tune` is the seconds that are left for its layers.
 ---@param context glnn.Context
 ---@param options glnn.CompileOptions
+---@param lower fun(options: glnn.CompileOptions): glnn.Plan
+---@param evaluate glnn.Evaluate
+---@return glnn.CompileOptions
+function Tuner.choose_options(context, options, lower, evaluate)
+  local started, seconds = core.clock(), options.tune == true and DEFAULT_SECONDS or options.tune
+  local function steps_with(changes)
+    local changed = with_changes(options, changes)
+    changed.tune = nil
+    return lower(changed).steps
+  end
+  local forced, defaults = list.copy(options.kernels or {}), steps_with {}
+  forced.storage = options.storage ~= "auto" and options.storage or nil
+  local task = {
+    context = context,
+    evaluate = evaluate,
+    parameters = PLAN_PARAMETERS,
+    forced = forced,
+    steps_with = steps_with,
+    margin = PLAN_MARGIN,
+    deadline = started + PLAN_SHARE * seconds,
+  }
+  local chosen = with_changes(options, Trial.suits_plan(context, defaults) and search.best(task, defaults) or {})
+  chosen.tune = math.max(seconds - (core.clock() - started), (1 - PLAN_SHARE) * seconds)
+  return chosen
+end
+
+---@param context glnn.Context
+---@param options glnn.CompileOptions # from `Tuner.choose_options`
 ---@param layers glnn.Layer[]
 ---@param evaluate fun(value: glnn.Value): glnn.Array
 ---@return glnn.Tuner
 function Tuner.new(context, options, layers, evaluate)
   local self = { context = context, evaluate = evaluate, forced = options.kernels or {}, progress = options.progress }
-  self.deadline = core.clock() + (options.tune == true and DEFAULT_SECONDS or options.tune)
+  self.deadline = core.clock() + options.tune
   self.work_left, self.layers, self.done = 0, 0, 0
   for _, layer in ipairs(layers) do
     local work = sizes.present(layer.multiply_adds)
@@ -61,67 +102,6 @@ function Tuner.new(context, options, layers, evaluate)
     self.layers = self.layers + math.min(work, 1)
   end
   return setmetatable(self, Tuner)
-end
-
----@param steps glnn.Step[]
----@return string # the same for steps that do the same work in the same way
-local function fingerprint(steps)
-  return core.hash(table.concat(list.map(steps, function(step)
-    local names = list.filter(list.keys(step.uniforms), function(name) return not name:find("^scalar") end)
-    return step.source .. ops.describe(sizes.resolve(list.pick(step.uniforms, names)))
-  end)))
-end
-
----@param a glnn.Array
----@return number
-local function norm(a)
-  local squares = array.reshape(array.map("mul", "float64", a, a), { shapes.count(a.shape) })
-  return math.sqrt(array.to_list(array.reduce("sum", squares, 1))[1])
-end
-
----Times the two in turn, so that a busy machine slows both.
----@param challenger glnn.Trial
----@param champion glnn.Trial
----@param result glnn.View
----@return boolean
-local function beats(challenger, champion, result)
-  local theirs, ours = math.huge, math.huge
-  for _ = 1, 5 do
-    theirs, ours = math.min(theirs, champion:seconds()), math.min(ours, challenger:seconds())
-    if ours > 1.5 * theirs then return false end
-  end
-  if ours > MARGIN * theirs then return false end
-  local expected = champion:read(result)
-  return norm(array.map("sub", "float32", challenger:read(result), expected)) <= MOST_DISAGREEMENT * norm(expected)
-end
-
----@param steps_with fun(changes: glnn.KernelOptions): glnn.Step[]
----@param result glnn.View
----@param deadline number
----@return glnn.KernelOptions
-function Tuner:search(steps_with, result, deadline)
-  local best, champion = {}, Trial.new(self.context, steps_with {}, self.evaluate)
-  local tried = { [fingerprint(steps_with {})] = true }
-  for _, parameter in ipairs(PARAMETERS) do
-    local name, values = parameter[1], parameter[2]
-    if self.forced[name] ~= nil then values = {} end
-    for _, value in ipairs(values) do
-      local kept = best[name]
-      best[name] = value
-      local steps = steps_with(best)
-      local is_new = not tried[fingerprint(steps)] and core.clock() < deadline
-      local loser = is_new and Trial.new(self.context, steps, self.evaluate)
-      tried[fingerprint(steps)] = true
-      if loser and beats(loser, champion, result) then
-        champion, loser = loser, champion
-      else
-        best[name] = kept
-      end
-      if loser then loser:close() end
-    end
-  end
-  champion:close()
-  return best
 end
 
 ---The best profile for the layer that the schedule is at.
@@ -135,18 +115,22 @@ function Tuner:choose(schedule, emit, result)
     emit(branch)
     return branch.steps
   end
-  local results, now, work = Tuner.results(self.context), core.clock(), sizes.present(schedule.layer.multiply_adds)
-  local key = "tuning " .. fingerprint(steps_with {})
-  local known = results[key] or disk_cache.read(self.context, key)
-  if not known and now < self.deadline then
-    known = core.store.encode(self:search(steps_with, result, now + (self.deadline - now) * work / self.work_left))
-    disk_cache.write(self.context, key, known)
-  end
-  results[key] = known
+  local now, work = core.clock(), sizes.present(schedule.layer.multiply_adds)
+  local task = {
+    context = self.context,
+    evaluate = self.evaluate,
+    parameters = LAYER_PARAMETERS,
+    forced = self.forced,
+    steps_with = steps_with,
+    margin = LAYER_MARGIN,
+    deadline = now + (self.deadline - now) * work / self.work_left,
+    result = result,
+  }
+  local changes = search.best(task, steps_with {})
   self.work_left = self.work_left - work
   self.done = self.done + 1
   if self.progress then self.progress(self.done, self.layers) end
-  return profiles.change(schedule.profile, known and core.store.decode(known) or {})
+  return profiles.change(schedule.profile, changes)
 end
 
 return Tuner

@@ -14,6 +14,7 @@ local profiles = {}
 ---@field group_size? integer|glnn.GroupSizeChooser
 ---@field tile? integer[] # of a product, for one invocation: rows (1, 2, 4, 8 or 16), slices of 4 channels (1 to 8)
 ---@field window_tile? integer # pixels of a depthwise convolution, for one invocation: 1 to 8
+---@field separable_slices? integer # a depthwise convolution or max pool joins a 1x1 one of up to this many: 0 to 16
 ---@field staged? boolean # matrix products go through shared memory
 ---@field team_size? integer # invocations that share a reduction through shared memory: a power of two up to 128
 ---@field winograd_channels? number # the fewest channels for which 3x3 convolutions use Winograd's method
@@ -34,6 +35,9 @@ local profiles = {}
 ---@field group_size integer
 ---@field choose_group_size? glnn.GroupSizeChooser
 ---@field window_tile integer
+---@field separable_slices integer
+---@field most_separable_slices integer # more would spill registers
+---@field separable_sums integer # of four floats: a tile has as many pixels as these allow
 ---@field staged boolean
 ---@field team_size integer
 ---@field winograd_channels number
@@ -61,6 +65,9 @@ local PHONE = {
   finished_rows = 16,
   group_size = 64,
   window_tile = 2,
+  separable_slices = 0,
+  most_separable_slices = 4,
+  separable_sums = 4,
   staged = false,
   team_size = 16,
   winograd_channels = math.huge,
@@ -79,7 +86,13 @@ local PHONE = {
 ---@return glnn.Profile
 local function derive(base, changes) return setmetatable(changes, { __index = base }) end
 
-local ROOMY = derive(PHONE, { tiles = MEDIUM_TILES, convolution_tiles = MEDIUM_TILES, attention_vectors = 8 })
+local ROOMY = derive(PHONE, {
+  tiles = MEDIUM_TILES,
+  convolution_tiles = MEDIUM_TILES,
+  most_separable_slices = 16,
+  separable_sums = 8,
+  attention_vectors = 8,
+})
 local DESKTOP = derive(ROOMY, { window_tile = 4, staged = true, team_size = 64, winograd_channels = 64 })
 
 ---Only llvmpipe's are timed. docs/performance.md says what each of the others rests on.
@@ -95,6 +108,9 @@ profiles.named = {
     finished_rows = 2,
     group_size = 32,
     window_tile = 7,
+    separable_slices = 0,
+    most_separable_slices = 16,
+    separable_sums = 48,
     staged = false,
     team_size = 1,
     winograd_channels = 32,
@@ -117,7 +133,7 @@ profiles.named = {
     busy_invocations = 8192,
   }),
   apple = derive(DESKTOP, { team_size = 32, busy_invocations = 8192 }),
-  mali = derive(PHONE, {}),
+  mali = derive(PHONE, { most_separable_slices = 6 }),
   adreno = derive(ROOMY, { storage = "texture", group_size = 128 }),
   powervr = derive(PHONE, { storage = "texture", group_size = 32, team_size = 32, busy_invocations = 2048 }),
   videocore = derive(PHONE, {
@@ -161,6 +177,7 @@ local CHECKS = {
   profile = function(what, value) return check.choice(what, value, list.keys(profiles.named)) end,
   group_size = function(what, value) return type(value) == "function" and value or positive(what, value) end,
   window_tile = one_of(list.range(1, 8)),
+  separable_slices = one_of(list.range(0, 16)),
   staged = of_type "boolean",
   team_size = one_of { 1, 2, 4, 8, 16, 32, 64, 128 },
   winograd_channels = of_type "number",

@@ -133,6 +133,36 @@ function windows.depthwise(schedule, source, weights, window, target)
   schedule:launch(launch)
 end
 
+---@class glnn.Separable
+---@field window glnn.Window # of two axes, with no dilation along a line
+---@field is_pool boolean
+---@field activation? string # statements that compute `activated` from `value` and `constant(index, slice)`
+
+---@param schedule glnn.Schedule
+---@param layer glnn.Separable
+---@param reads { source: glnn.View, weights: glnn.View, table: glnn.View? } # see shaders/separable.glsl
+---@param target glnn.Target
+function windows.separable(schedule, layer, reads, target)
+  local launch = window_launch("separable", reads.source, layer.window, target)
+  local uniforms, parameters = assert(launch.uniforms), assert(launch.parameters)
+  local columns, slices = uniforms.result_size[1], uniforms.slices
+  local tile = { rows = math.max(math.floor(schedule.profile.separable_sums / slices), 1), slices = slices }
+  tile.rows = math.min(tile.rows, schedule.profile.window_tile, columns)
+  parameters.is_pool = layer.is_pool
+  parameters.activation = layer.activation or false
+  parameters.width = uniforms.window_size[1]
+  parameters.spacing = uniforms.stride[1]
+  parameters.pixels = (tile.rows - 1) * parameters.spacing + parameters.width
+  uniforms.rows = views.rows(target.view)
+  uniforms.depth = views.channels(reads.source)
+  uniforms.line_tiles = shapes.pieces(columns, tile.rows)
+  uniforms.weights_step = views.step(reads.weights, 1)
+  launch.reads = reads
+  launch.invocations = sizes.quotient(uniforms.rows, columns) * uniforms.line_tiles
+  launch.work = views.slices(reads.source) * (1 + shapes.pieces(uniforms.taps, 4 * slices))
+  tiling.launch(schedule, launch, tile, 1)
+end
+
 ---@param schedule glnn.Schedule
 ---@param kind "max"|"argmax"|"average"
 ---@param source glnn.View

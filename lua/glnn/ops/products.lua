@@ -80,6 +80,23 @@ registry.define("perceptron", {
   end,
 })
 
+-- Made by the compiler only, of a depthwise convolution or a max pool and the 1x1 convolution after it. Inputs: x, the
+-- product's weights, and the table of the other constants, if there are any.
+registry.define("separable", {
+  infer = function(attributes, x, weights)
+    return window.result_shape("convolution", x.shape, attributes.window, channels(weights)), x.dtype
+  end,
+  packed = true,
+  exact = 3,
+  multiply_adds = function(value, x)
+    local taps = value.attributes.is_pool and 0 or shapes.count(value.attributes.window.size)
+    return shapes.count(value.shape, 1, 3) * channels(x) * (taps + channels(value))
+  end,
+  lower = function(schedule, value, target, x, weights, constants)
+    windows.separable(schedule, value.attributes, { source = x, weights = weights, table = constants }, target)
+  end,
+})
+
 ---A convolution whose window is one pixel is a product of the pixels that it visits.
 local function as_product(value, x, weights)
   local step = list.join({ 1 }, value.attributes.window.stride, { 1 })

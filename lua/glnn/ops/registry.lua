@@ -38,6 +38,7 @@ local registry = {}
 ---@field region? boolean # it has a body, and several results
 ---@field sized? string[] # the attributes that are lists of sizes, which an eager plan leaves open
 ---@field packed? boolean # its kernel reads and writes whole slices only
+---@field exact? integer # this input keeps its 32 bits in a half-precision model
 ---@field encoded? integer # `lower` takes this input as the constant that it is, and stores it in its encoding
 ---@field stream? fun(value: glnn.Value, evaluate: glnn.Evaluate, write: fun(bytes: string)) # a constant, in pieces
 ---@field embedded? fun(value: glnn.Value): glnn.Value # the same constant, for a file that must not name another

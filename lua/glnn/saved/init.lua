@@ -1,5 +1,4 @@
 -- Models to and from .glnn files. docs/file-format.md describes the tree that they hold.
-local Tuner = require "glnn.compile.tuner"
 local check = require "glnn.base.check"
 local check_contents = require "glnn.saved.contents"
 local contexts = require "glnn.device.contexts"
@@ -10,6 +9,7 @@ local graphs = require "glnn.saved.graphs"
 local list = require "glnn.base.list"
 local ports = require "glnn.definition.ports"
 local programs = require "glnn.device.programs"
+local search = require "glnn.compile.search"
 local shapes = require "glnn.base.shapes"
 local survey = require "glnn.saved.survey"
 local store = require("glnn.core").store --[[@as glnn.core.store]]
@@ -67,7 +67,7 @@ local function device_section(engine)
   return {
     driver = disk_cache.driver(context),
     programs = saved,
-    tuning = engine.options.tune and Tuner.results(context) or nil,
+    tuning = engine.options.tune and search.results(context) or nil,
   }
 end
 
@@ -80,7 +80,7 @@ local function adopt_device_section(device, options)
     programs.get(context, saved.source, saved.binary)
   end
   if not device.tuning then return end
-  local results = Tuner.results(context)
+  local results = search.results(context)
   for key, result in pairs(device.tuning) do
     results[key] = results[key] or result
   end

@@ -1,0 +1,114 @@
+-- Finds the fastest values of some parameters by measuring, one parameter at a time, and remembers them.
+local Trial = require "glnn.compile.trial"
+local array = require "glnn.array"
+local caches = require "glnn.device.caches"
+local core = require "glnn.core"
+local disk_cache = require "glnn.device.disk_cache"
+local list = require "glnn.base.list"
+local ops = require "glnn.ops"
+local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.base.sizes"
+
+local search = {}
+
+---@class glnn.Search
+---@field context glnn.Context
+---@field evaluate glnn.Evaluate
+---@field parameters { [1]: string, [2]: any[] }[] # each name with its values, in the order to try them
+---@field forced table<string, any> # the parameters that the user has set
+---@field steps_with fun(changes: table): glnn.Step[]
+---@field margin number # a challenger must take at most this share of the champion's time, so that noise does not pick it
+---@field deadline number
+---@field result? glnn.View # of one layer, which all its variants must agree on; without it, the steps are a whole plan
+
+---What has been measured on a context, as encoded changes by key.
+---@type fun(context: glnn.Context): table<string, string>
+search.results = caches.define(function() return {} end)
+
+---Variants add in different orders, and a quantized layer then rounds some results to another step.
+local MOST_DISAGREEMENT = 0.01
+
+---@param steps glnn.Step[]
+---@return string # the same for steps that do the same work in the same way
+local function fingerprint(steps)
+  return core.hash(table.concat(list.map(steps, function(step)
+    local names = list.filter(list.keys(step.uniforms), function(name) return not name:find("^scalar") end)
+    return step.source .. ops.describe(sizes.resolve(list.pick(step.uniforms, names)))
+  end)))
+end
+
+---@param a glnn.Array
+---@return number
+local function norm(a)
+  local squares = array.reshape(array.map("mul", "float64", a, a), { shapes.count(a.shape) })
+  return math.sqrt(array.to_list(array.reduce("sum", squares, 1))[1])
+end
+
+---Times the two in turn, so that a busy machine slows both.
+---@param task glnn.Search
+---@param challenger glnn.Trial
+---@param champion glnn.Trial
+---@return boolean
+local function beats(task, challenger, champion)
+  local theirs, ours = math.huge, math.huge
+  for _ = 1, 5 do
+    theirs, ours = math.min(theirs, champion:seconds()), math.min(ours, challenger:seconds())
+    if ours > 1.5 * theirs then return false end
+  end
+  if ours > task.margin * theirs then return false end
+  if not task.result then return true end
+  local expected = champion:read(task.result)
+  local difference = array.map("sub", "float32", challenger:read(task.result), expected)
+  return norm(difference) <= MOST_DISAGREEMENT * norm(expected)
+end
+
+---A value that changes nothing about the steps costs no trial.
+---@param task glnn.Search
+---@param defaults glnn.Step[]
+---@return table changes
+local function measure(task, defaults)
+  local function try(steps) return Trial.new(task.context, steps, task.evaluate, not task.result) end
+  local best, champion = {}, try(defaults)
+  local tried = { [fingerprint(defaults)] = true }
+  for _, parameter in ipairs(task.parameters) do
+    local name, values = parameter[1], parameter[2]
+    for _, value in ipairs(task.forced[name] == nil and values or {}) do
+      if core.clock() >= task.deadline then break end
+      local changes = list.copy(best)
+      changes[name] = value
+      local steps = task.steps_with(changes)
+      local key = fingerprint(steps)
+      if not tried[key] then
+        tried[key] = true
+        local challenger = try(steps)
+        if beats(task, challenger, champion) then
+          champion:close()
+          champion = challenger
+          best = changes
+        else
+          challenger:close()
+        end
+      end
+    end
+  end
+  champion:close()
+  return best
+end
+
+---The changes that were fastest for these steps: when they were last measured, or else now if there is time.
+---@param task glnn.Search
+---@param defaults glnn.Step[] # with no changes
+---@return table changes
+function search.best(task, defaults)
+  local results = search.results(task.context)
+  local key = (task.result and "tuning " or "plan tuning ") .. fingerprint(defaults)
+  local known = results[key] or disk_cache.read(task.context, key)
+  if not known and core.clock() < task.deadline then
+    known = core.store.encode(measure(task, defaults))
+    disk_cache.write(task.context, key, known)
+  end
+  results[key] = known
+  return known and core.store.decode(known) or {}
+end
+
+return search

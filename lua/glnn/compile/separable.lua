@@ -1,0 +1,63 @@
+-- A rule that joins a depthwise convolution or a max pool with the 1x1 convolution after it, so that what lies between
+-- them is never stored. One invocation must then hold all of a pixel's results, so it suits only a narrow layer.
+local activations = require "glnn.compile.activations"
+local fuse = require "glnn.compile.fuse"
+local list = require "glnn.base.list"
+local ops = require "glnn.ops"
+local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.base.sizes"
+
+local is, record = ops.is, ops.record
+
+---The kernel is unrolled along the window's width, and its loops are never split.
+local WIDEST_WINDOW, MOST_CHANNELS = 5, 4096
+
+---With its source, weights, table and result, it must leave bindings for a bias and a shortcut.
+local FEWEST_BINDINGS = 6
+
+---@param value glnn.Value
+---@return boolean
+local function is_window_of_each_channel(value)
+  local is_depthwise = is(value, "convolution")
+    and value.attributes.groups == value.shape[#value.shape]
+    and value.attributes.groups == value.inputs[1].shape[#value.shape]
+    and value.inputs[2].constant
+  if not (is_depthwise or is(value, "pool") and value.attributes.kind == "max") then return false end
+  local window = value.attributes.window
+  if #window.size ~= 2 or value.dtype ~= "float32" or sizes.any_open(window) then return false end
+  local is_small = math.max(window.size[1], window.size[2]) <= WIDEST_WINDOW
+  return is_small and window.dilation[2] == 1 and window.stride[2] <= window.size[2]
+end
+
+---@param product glnn.Value
+---@param most_slices integer
+---@return boolean
+local function is_narrow_layer(product, most_slices)
+  local weights = is(product, "matmul") and product.dtype == "float32" and product.inputs[2]
+  if not (weights and weights.constant and #weights.shape == 2) then return false end
+  if sizes.any_open(list.slice(product.shape, 2)) then return false end
+  return weights.shape[1] <= MOST_CHANNELS and shapes.pieces(weights.shape[2], 4) <= most_slices
+end
+
+---@param schedule glnn.Schedule
+---@return glnn.Rule[]
+return function(schedule)
+  local most_slices = math.min(schedule.profile.separable_slices, schedule.profile.most_separable_slices)
+  ---@type glnn.Rule
+  local function join_layers(value, is_used_once)
+    if not (is_narrow_layer(value, most_slices) and is_used_once(value.inputs[1])) then return nil end
+    local group = activations.find(value.inputs[1])
+    local first = group and group.root
+    if not (group and first and is_window_of_each_channel(first)) then return nil end
+    local activation, constants = activations.write(group)
+    local rows = list.join({ first.inputs[2] }, constants)
+    local inputs = { first.inputs[1], value.inputs[2], rows[2] and record("concat", rows, { axis = 1 }) or rows[1] }
+    return record("separable", inputs, {
+      window = first.attributes.window,
+      is_pool = is(first, "pool"),
+      activation = activation,
+      layer_names = fuse.add_names({}, group),
+    })
+  end
+  return schedule:most_bindings() >= FEWEST_BINDINGS and { join_layers } or {}
+end

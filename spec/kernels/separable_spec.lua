@@ -1,0 +1,133 @@
+local expect = require "spec.support.expect"
+local glnn = require "glnn"
+local reference = require "spec.support.reference"
+
+local random = reference.generator(15)
+
+local POINTWISE = { stride = { 1, 1 }, dilation = { 1, 1 }, before = { 0, 0 }, after = { 0, 0 }, groups = 1 }
+
+local function tensor(array) return reference.tensor(glnn, array) end
+
+local function add(a, b) return a + b end
+
+local function largest(numbers) return math.max((table.unpack or unpack)(numbers)) end -- luacheck: ignore 113 143
+
+-- A window and then a 1x1 convolution, as a function of tensors, with an input and what it must give. The activation
+-- between them is infinite in a slice's unused lanes.
+local function block(case)
+  local channels = case.shape[2]
+  local x, bias = reference.random(case.shape, random), reference.random({ channels, 1, 1 }, random)
+  local pointwise = reference.random({ case.outputs, channels, 1, 1 }, random)
+  local last_bias = reference.random({ case.outputs, 1, 1 }, random)
+  local depthwise = reference.random({ channels, 1, case.size[1], case.size[2] }, random)
+  local window = { stride = case.stride, dilation = case.dilation or { 1, 1 }, groups = channels }
+  window.before, window.after = case.before, case.after
+  local options = { stride = window.stride, dilation = window.dilation }
+  options.padding = { before = case.before, after = case.after }
+
+  local middle = case.pool and reference.pool(x, case.size, window, largest) or reference.convolve(x, depthwise, window)
+  if not case.bare then middle = reference.map(function(a, b) return 1 / (math.abs(a + b) + 1) end, middle, bias) end
+  local function body(t)
+    if case.pool then
+      t = t:max_pool2d(case.size, options)
+    else
+      options.groups = channels
+      t = t:conv2d(tensor(depthwise), nil, options)
+    end
+    if not case.bare then t = 1 / ((t + tensor(bias)):abs() + 1) end
+    return t:conv2d(tensor(pointwise)) + tensor(last_bias)
+  end
+  return body, tensor(x), reference.map(add, reference.convolve(middle, pointwise, POINTWISE), last_bias)
+end
+
+local function count_joined(model)
+  local count = 0
+  for _, shader in ipairs(model:glsl()) do
+    if shader.kernel == "separable" then count = count + 1 end
+  end
+  return count
+end
+
+local function check(case, options, tolerance)
+  local body, x, expected = block(case)
+  local model = glnn.compile(body, { x }, options)
+  expect.near(expected, model(x), tolerance or 2e-5)
+  return count_joined(model), model
+end
+
+local PLAIN = { shape = { 2, 7, 5, 11 }, outputs = 13, size = { 3, 3 }, stride = { 1, 1 } }
+PLAIN.before, PLAIN.after = { 1, 1 }, { 1, 1 }
+
+local function case_with(changes) return setmetatable(changes, { __index = PLAIN }) end
+
+local CASES = {
+  ["a padded depthwise convolution"] = PLAIN,
+  ["one with strides and uneven padding"] = case_with { stride = { 2, 2 }, before = { 0, 0 }, outputs = 3 },
+  ["a wide and dilated one, on a short line"] = case_with {
+    shape = { 1, 3, 7, 4 },
+    size = { 2, 5 },
+    dilation = { 2, 1 },
+    before = { 1, 2 },
+    bare = true,
+  },
+  ["a max pool"] = case_with { pool = true, stride = { 2, 2 }, bare = true },
+  ["a max pool and an activation"] = case_with { pool = true, shape = { 1, 8, 4, 9 }, outputs = 16 },
+}
+
+describe("a window and the 1x1 convolution after it", function()
+  local can_join
+  setup(function()
+    glnn.set_default_context(glnn.context { debug = true })
+    local limits = glnn.default_context():info().limits
+    can_join = math.min(limits.outputs, limits.storage_blocks, limits.images) >= 6
+  end)
+  teardown(function() glnn.default_context():close() end)
+
+  for name, case in pairs(CASES) do
+    it("are one dispatch for " .. name .. ", where the device has the bindings", function()
+      for _, profile in ipairs { "llvmpipe", "mali" } do
+        assert.equal(can_join and 1 or 0, (check(case, { kernels = { profile = profile, separable_slices = 4 } })))
+      end
+    end)
+  end
+
+  it("count the same multiply-adds, and work in half precision", function()
+    local _, joined = check(PLAIN, { precision = "fp16", kernels = { separable_slices = 4 } }, 5e-3)
+    local _, apart = check(PLAIN, { kernels = { separable_slices = 0 } })
+    assert.equal(apart:stats().multiply_adds, joined:stats().multiply_adds)
+  end)
+
+  it("stay apart for a wider result than the option or the profile allows, and without fusion", function()
+    assert.equal(0, (check(PLAIN, { kernels = { separable_slices = 3 } })))
+    assert.equal(0, (check(case_with { outputs = 17 }, { kernels = { profile = "videocore", separable_slices = 8 } })))
+    assert.equal(0, (check(PLAIN, { fuse = false, kernels = { separable_slices = 4 } })))
+  end)
+
+  it("take any batch and any picture, where those are open", function()
+    local body, x, expected = block(PLAIN)
+    for _, shape in ipairs { { -1, 7, 5, 11 }, { -1, 7, -1, -1 } } do
+      local model = glnn.compile(body, { shape }, { kernels = { separable_slices = 4 } })
+      expect.near(expected, model(x), 2e-5)
+      expect.near(glnn.cat({ tensor(expected), tensor(expected) }, 1), model(glnn.cat({ x, x }, 1)), 2e-5)
+    end
+  end)
+
+  it("are joined, and stored, as a whole plan's tuning says", function()
+    local body, x, expected = block(PLAIN)
+    expect.near(expected, glnn.compile(body, { x }, { tune = 0.5 })(x), 2e-5)
+    local results, replaced = require("glnn.compile.search").results(glnn.default_context()), 0
+    for key in pairs(results) do
+      if key:find "^plan tuning" then
+        results[key] = require("glnn.core").store.encode { separable_slices = 4, storage = "buffer" }
+        replaced = replaced + 1
+      end
+    end
+    assert.equal(1, replaced)
+    local model = glnn.compile(body, { x }, { tune = 0 })
+    expect.near(expected, model(x), 2e-5)
+    assert.equal(can_join and 1 or 0, count_joined(model))
+    for _, shader in ipairs(model:glsl()) do
+      assert.is_nil(shader.source:find "image2D")
+    end
+  end)
+end)
