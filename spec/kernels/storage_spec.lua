@@ -36,7 +36,8 @@ describe("activations", function()
   it("are rounded alike when a ReLU or a clamp is folded into the rounding", function()
     local numbers = { -1000, -3.1, -0.75, -0.2, 0, 0.2, 0.3, 1.2, 1.3, 5.9, 6.4, 31, 1000 }
     -- Limits on a step, between steps, on a tie, past the grid's ends, and the wrong way round.
-    for _, limits in ipairs { { 0, 6 }, { -0.6, 1.4 }, { -0.75, 1.25 }, { -500, 500 }, { 200, 300 }, { 2, 1 }, { 0 } } do
+    local cases = { { 0, 6 }, { -0.6, 1.4 }, { -0.75, 1.25 }, { -500, 500 }, { 200, 300 }, { 2, 1 }, { 0 } }
+    for _, limits in ipairs(cases) do
       local low, high = limits[1], limits[2]
       local function body(x)
         local first = snapped(high and x:clamp(low, high) or x:relu(), 0.5, 3, "uint8")

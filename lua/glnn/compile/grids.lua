@@ -1,5 +1,5 @@
--- A quantized model computes in floats, and snaps each result to a grid of steps. Here are the rules that make and merge
--- those snaps, and the test for a result that fits in a byte.
+-- A quantized model computes in floats, and snaps each result to a grid of steps. Here are the rules that make and
+-- merge those snaps, and the test for a result that fits in a byte.
 local dtypes = require "glnn.base.dtypes"
 local list = require "glnn.base.list"
 local ops = require "glnn.ops"

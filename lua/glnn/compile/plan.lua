@@ -22,7 +22,7 @@ local weights = require "glnn.compile.weights"
 ---@field keep_fp32? string[] # names of layers
 ---@field storage? "auto"|"buffer"|"texture"
 ---@field kernels? glnn.KernelOptions # replace the device's defaults
----@field tune? boolean|number # measures variants of the plan and its layers, for about this many seconds in all; true is 30
+---@field tune? boolean|number # measures the plan's and layers' variants for about this many seconds; true is 30
 ---@field progress? fun(done: integer, total: integer) # called while layers are tuned, and again while programs compile
 ---@field report? fun(share: number) # not public; told how much of the plan is made
 
@@ -72,7 +72,8 @@ return function(context, traced, options, shared, evaluate_constant)
     local joins = list.join(options.precision == "fp16" and {} or perceptrons, separable(schedule))
     return graph.rewrite(outputs, list.join(expand, joins))
   end
-  local function lower_with(chosen) return lower(context, traced, chosen, { evaluate = evaluate, optimise = optimise }) end
+  local services = { evaluate = evaluate, optimise = optimise }
+  local function lower_with(chosen) return lower(context, traced, chosen, services) end
   local plan = lower_with(options.tune and Tuner.choose_options(context, options, lower_with, evaluate) or options)
   if description.of(context).debug then plan.steps = poison(context, plan.steps, traced.symbols) end
 

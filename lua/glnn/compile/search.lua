@@ -17,7 +17,7 @@ local search = {}
 ---@field parameters { [1]: string, [2]: any[] }[] # each name with its values, in the order to try them
 ---@field forced table<string, any> # the parameters that the user has set
 ---@field steps_with fun(changes: table): glnn.Step[]
----@field margin number # a challenger must take at most this share of the champion's time, so that noise does not pick it
+---@field margin number # a winner takes at most this share of the best time so far, so that noise does not pick it
 ---@field deadline number
 ---@field result? glnn.View # of one layer, which all its variants must agree on; without it, the steps are a whole plan
 

@@ -4,10 +4,11 @@ local Vocabulary = require "glnn.speech.whisper.vocabulary"
 local audio = require "glnn.audio"
 local check = require "glnn.base.check"
 local errors = require "glnn.base.errors"
-local files = require "glnn.base.files"
+local folders = require "glnn.files.folder"
 local glnn = require "glnn"
 local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
+local model_options = require("glnn.model.model").options
 local network = require "glnn.speech.whisper.network"
 local sounds = require "glnn.audio.samples"
 
@@ -181,11 +182,10 @@ function metatable.__tostring(self) return ("glnn.Recognizer (%d languages)"):fo
 ---@param name string
 ---@return table
 local function settings_in(folder, name)
-  local path = folder .. "/" .. name
-  if not files.size(path) then
+  if not folders.find(folder, name) then
     errors.raise("recognizer: '%s' is not a Whisper model's folder: it has no %s", folder, name)
   end
-  return check.type("recognizer: " .. name, glnn.json.load(path), "table")
+  return folders.settings(folder, name)
 end
 
 ---@return any # an input of a model
@@ -221,6 +221,7 @@ end
 ---@param options? glnn.ModelOptions
 ---@return glnn.Recognizer
 local function recognizer(folder, options)
+  options = model_options("recognizer", options)
   local config = settings_in(check.type("recognizer: the folder", folder, "string"), "config.json")
   if config.model_type ~= "whisper" then
     errors.raise("recognizer: '%s' holds a model of type %s, not whisper", folder, check.describe(config.model_type))
@@ -229,7 +230,7 @@ local function recognizer(folder, options)
   local self = setmetatable({ vocabulary = vocabulary, most_tokens = config.max_target_positions }, metatable)
   self.languages = vocabulary.codes[1] and list.slice(vocabulary.codes) or { "en" }
   self.tokenizer = require("glnn.text").tokenizer(folder)
-  compile_models(self, glnn.open_checkpoint(folder), config, check.type("recognizer: options", options or {}, "table"))
+  compile_models(self, glnn.open_checkpoint(folder), config, options)
   return self
 end
 
