@@ -5,6 +5,10 @@ uniform float ${name}_lowest; // multiple
 #if writes
 layout(std430, binding = ${binding}) writeonly buffer ${name}_memory { int ${name}_data[]; };
 void put_${name}(int index, vec4 value) {
+#if masked
+  // A padding lane may be NaN, which some drivers' min and max let through.
+  value = mix(value, vec4(${name}_lowest * ${name}_scale), isnan(value));
+#endif
   // Two bytes at a time are exact in a float.
   vec2 factors = vec2(1.0, 256.0) * (1.0 / ${name}_scale);
   ivec2 pairs = ivec2(value.xz * factors.x + value.yw * factors.y + (0.5 - 257.0 * ${name}_lowest));

@@ -114,20 +114,52 @@ describe("a window and the 1x1 convolution after it", function()
 
   it("are joined, and stored, as a whole plan's tuning says", function()
     local body, x, expected = block(PLAIN)
-    expect.near(expected, glnn.compile(body, { x }, { tune = 0.5 })(x), 2e-5)
-    local results, replaced = require("glnn.compile.search").results(glnn.default_context()), 0
-    for key in pairs(results) do
-      if key:find "^plan tuning" then
-        results[key] = require("glnn.core").store.encode { separable_slices = 4, storage = "buffer" }
-        replaced = replaced + 1
-      end
+    local search, store = require "glnn.compile.search", require("glnn.core").store
+    local best = search.best
+    finally(function() search.best = best end)
+    -- The plan's search is asked first, so whatever is known after it is its own.
+    function search.best(...)
+      search.best = best
+      local changes = best(...)
+      local results = search.results(glnn.default_context())
+      results[next(results)] = store.encode { separable_slices = 4, storage = "buffer" }
+      return changes
     end
-    assert.equal(1, replaced)
+    expect.near(expected, glnn.compile(body, { x }, { tune = 0.5 })(x), 2e-5)
     local model = glnn.compile(body, { x }, { tune = 0 })
     expect.near(expected, model(x), 2e-5)
     assert.equal(can_join and 1 or 0, count_joined(model))
     for _, shader in ipairs(model:glsl()) do
       assert.is_nil(shader.source:find "image2D")
     end
+    assert.equal(0, count_joined(glnn.compile(body, { x }, { tune = 0, kernels = { separable_slices = 0 } })))
+  end)
+
+  it("are tuned within a memory limit that other storage would pass", function()
+    local context = glnn.context { memory_limit = 30000 }
+    finally(function() context:close() end)
+    local x, layers = glnn.randn({ 1, 4, 6, 6 }, { context = context }), {}
+    for index = 1, 6 do
+      layers[index] = glnn.randn({ 4, 4, 3, 3 }, { context = context }) / 6
+    end
+    local function body(t)
+      for _, weights in ipairs(layers) do
+        t = t:conv2d(weights, nil, { padding = 1 })
+      end
+      return t
+    end
+    local options = { context = context, kernels = { profile = "mali" } }
+    local expected = glnn.compile(body, { x }, options)(x)
+    options.tune = 1.5
+    expect.near(expected, glnn.compile(body, { x }, options)(x), 1e-4)
+  end)
+
+  it("stay apart where another layer reads the window's result", function()
+    local depthwise, pointwise = glnn.randn { 5, 1, 3, 3 }, glnn.randn { 6, 5, 1, 1 }
+    local function body(t)
+      local middle = t:conv2d(depthwise, nil, { groups = 5 })
+      return middle:relu():conv2d(pointwise) + middle:sum(2, true)
+    end
+    assert.equal(0, count_joined(glnn.compile(body, { { 1, 5, 6, 6 } }, { kernels = { separable_slices = 4 } })))
   end)
 end)

@@ -58,6 +58,16 @@ describe("activations", function()
     end
   end)
 
+  it("are exact on a few steps that are far from zero", function()
+    local scale, steps = 0.0071, {}
+    for index = 1, 200 do
+      steps[index] = 60000 + index
+    end
+    local x = (glnn.tensor(steps):float() * scale):reshape { 1, 8, 5, 5 }
+    local function body(t) return snapped(t:clamp(60000 * scale, 60200 * scale), scale, 0, "uint16"):max_pool2d(2) end
+    expect.near(x:max_pool2d(2), glnn.compile(body, { x })(x), 1e-6)
+  end)
+
   it("in bytes reach a user's own kernel as floats", function()
     local source = [[
       #version 310 es

@@ -21,6 +21,7 @@ end
 ---The element-wise operators that end in `result`, if they read only one other value, and constants for each channel.
 ---@param result glnn.Value
 ---@return glnn.Group?
+---@return table<glnn.Value, integer>? uses # of each value within it, and one more for the result
 function activations.find(result)
   local visited, root = 0, nil
   local function is_member(value)
@@ -35,7 +36,7 @@ function activations.find(result)
     end
   end
   local is_plain = list.all(members, function(member) return not member.operator.glsl(member).declarations end)
-  return root and is_plain and { root = root, members = members, result = result } or nil
+  return root and is_plain and { root = root, members = members, result = result } or nil, uses
 end
 
 ---@param group glnn.Group

@@ -11,6 +11,9 @@ local grids = {}
 ---Within these scales, neither a step nor its reciprocal leaves the normal floats.
 local SMALLEST_SCALE, LARGEST_SCALE = 1e-30, 1e30
 
+---Beyond this step, floats are too coarse for the way that shaders/storage/grid.glsl packs bytes.
+local FARTHEST_BYTE = 512
+
 ---A quotient this close to a half might round one way on the host and the other on the device.
 local NEAR_TIE = 0.1
 
@@ -31,10 +34,11 @@ local function grid_of(value)
 end
 
 ---@param value glnn.Value
----@return glnn.StepGrid? # if it is on a grid of at most 256 steps
+---@return glnn.StepGrid? # if it is on a grid of at most 256 steps, near zero
 function grids.of_bytes(value)
   local grid = grid_of(value)
-  return grid and grid.highest - grid.lowest <= 255 and grid or nil
+  local is_near_zero = grid and math.max(-grid.lowest, grid.highest) <= FARTHEST_BYTE
+  return grid and is_near_zero and grid.highest - grid.lowest <= 255 and grid or nil
 end
 
 local function are_same_constant(a, b) return a.constant and b.constant and ops.key(a) == ops.key(b) end

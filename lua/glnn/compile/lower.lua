@@ -280,7 +280,7 @@ function Lowering:lower_graph(roots, destinations, replaces)
 end
 
 ---@param outputs glnn.Value[]
----@return glnn.Size # without end if there is a loop
+---@return glnn.Size # infinite if there is a loop
 local function count_multiply_adds(outputs)
   local total = 0 ---@type glnn.Size
   for _, value in ipairs((graph.order(outputs))) do

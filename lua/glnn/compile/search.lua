@@ -11,11 +11,12 @@ local sizes = require "glnn.base.sizes"
 
 local search = {}
 
+---@alias glnn.Parameter { [1]: string, [2]: any[] } # a name, and its values
+
 ---@class glnn.Search
 ---@field context glnn.Context
 ---@field evaluate glnn.Evaluate
----@field parameters { [1]: string, [2]: any[] }[] # each name with its values, in the order to try them
----@field forced table<string, any> # the parameters that the user has set
+---@field parameters glnn.Parameter[] # in the order to try them
 ---@field steps_with fun(changes: table): glnn.Step[]
 ---@field margin number # a winner takes at most this share of the best time so far, so that noise does not pick it
 ---@field deadline number
@@ -62,33 +63,34 @@ local function beats(task, challenger, champion)
   return norm(difference) <= MOST_DISAGREEMENT * norm(expected)
 end
 
----A value that changes nothing about the steps costs no trial.
+---A value that changes nothing about the steps costs no trial. The defaults' own trial is not charged to the deadline,
+---since it is mostly the compiling that they would need anyway.
 ---@param task glnn.Search
 ---@param defaults glnn.Step[]
 ---@return table changes
 local function measure(task, defaults)
-  local function try(steps) return Trial.new(task.context, steps, task.evaluate, not task.result) end
-  local best, champion = {}, try(defaults)
+  local is_plan, started = not task.result, core.clock()
+  local best, champion = {}, Trial.new(task.context, defaults, task.evaluate, is_plan)
+  local deadline = task.deadline + core.clock() - started
   local tried = { [fingerprint(defaults)] = true }
+
+  local function challenge(changes)
+    local steps = task.steps_with(changes)
+    local key = fingerprint(steps)
+    if tried[key] or is_plan and not Trial.suits_plan(task.context, steps) then return end
+    tried[key] = true
+    local challenger = Trial.new(task.context, steps, task.evaluate, is_plan)
+    if not beats(task, challenger, champion) then return challenger:close() end
+    champion:close()
+    champion = challenger
+    best = changes
+  end
+
   for _, parameter in ipairs(task.parameters) do
-    local name, values = parameter[1], parameter[2]
-    for _, value in ipairs(task.forced[name] == nil and values or {}) do
-      if core.clock() >= task.deadline then break end
+    for _, value in ipairs(parameter[2]) do
       local changes = list.copy(best)
-      changes[name] = value
-      local steps = task.steps_with(changes)
-      local key = fingerprint(steps)
-      if not tried[key] then
-        tried[key] = true
-        local challenger = try(steps)
-        if beats(task, challenger, champion) then
-          champion:close()
-          champion = challenger
-          best = changes
-        else
-          challenger:close()
-        end
-      end
+      changes[parameter[1]] = value
+      if core.clock() < deadline then challenge(changes) end
     end
   end
   champion:close()
@@ -101,7 +103,8 @@ end
 ---@return table changes
 function search.best(task, defaults)
   local results = search.results(task.context)
-  local key = (task.result and "tuning " or "plan tuning ") .. fingerprint(defaults)
+  local names = list.map(task.parameters, function(parameter) return parameter[1] end)
+  local key = "tuning " .. core.hash(fingerprint(defaults) .. table.concat(names, " "))
   local known = results[key] or disk_cache.read(task.context, key)
   if not known and core.clock() < task.deadline then
     known = core.store.encode(measure(task, defaults))

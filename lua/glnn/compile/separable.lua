@@ -45,10 +45,13 @@ return function(schedule)
   local most_slices = math.min(schedule.profile.separable_slices, schedule.profile.most_separable_slices)
   ---@type glnn.Rule
   local function join_layers(value, is_used_once)
-    if not (is_narrow_layer(value, most_slices) and is_used_once(value.inputs[1])) then return nil end
-    local group = activations.find(value.inputs[1])
+    if not is_narrow_layer(value, most_slices) then return nil end
+    local group, uses = activations.find(value.inputs[1])
     local first = group and group.root
-    if not (group and first and is_window_of_each_channel(first)) then return nil end
+    if not (group and uses and first and is_window_of_each_channel(first)) then return nil end
+    -- What another layer reads would be computed twice.
+    local function is_private(inner) return uses[inner] > 1 or is_used_once(inner) end
+    if not list.all(list.join({ first }, group.members), is_private) then return nil end
     local activation, constants = activations.write(group)
     local rows = list.join({ first.inputs[2] }, constants)
     local inputs = { first.inputs[1], value.inputs[2], rows[2] and record("concat", rows, { axis = 1 }) or rows[1] }

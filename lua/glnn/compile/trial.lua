@@ -33,8 +33,9 @@ local function noise(context, slot)
   return filled
 end
 
----Two variants of a plan are on the device at once, each with its own weights.
-local MOST_PLAN_BYTES = 256 * 2 ^ 20
+---Two variants of a plan are on the device at once, each with its own weights. No tensor of so small a plan is over
+---any device's limit for a buffer.
+local MOST_PLAN_BYTES = 128 * 2 ^ 20
 
 ---Whether a whole plan can be tried: it is small enough, has no loop, and runs nothing of a user's.
 ---@param context glnn.Context
@@ -52,7 +53,8 @@ function Trial.suits_plan(context, steps)
     end
   end
   local device = description.of(context)
-  return #steps > 1 and bytes <= math.min(MOST_PLAN_BYTES, device.limits.storage_bytes, device.memory_limit / 4)
+  local free = device.memory_limit - context:stats().bytes
+  return #steps > 1 and bytes <= math.min(MOST_PLAN_BYTES, free / 2)
 end
 
 ---@param context glnn.Context

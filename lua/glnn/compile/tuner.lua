@@ -21,8 +21,8 @@ Tuner.__index = Tuner
 
 local DEFAULT_SECONDS = 30
 
----The share of that time that a whole plan's search may take.
-local PLAN_SHARE = 1 / 3
+---The share of that time that a whole plan's search may take, and what layers get even if its last trial overruns.
+local PLAN_SHARE, LEAST_LAYER_SHARE = 1 / 3, 1 / 3
 
 ---A whole plan runs for longer than a layer, so a smaller gain stands out from the noise.
 local PLAN_MARGIN, LAYER_MARGIN = 0.96, 0.9
@@ -44,6 +44,13 @@ local LAYER_PARAMETERS = {
   { "group_size", { 64, 128, 32, 256 } },
   { "sampled", { true, false } },
 }
+
+---@param parameters glnn.Parameter[]
+---@param forced table<string, any> # what the user has set
+---@return glnn.Parameter[]
+local function left_free(parameters, forced)
+  return list.filter(parameters, function(parameter) return forced[parameter[1]] == nil end)
+end
 
 ---@param options glnn.CompileOptions
 ---@param changes table # of PLAN_PARAMETERS
@@ -76,14 +83,13 @@ function Tuner.choose_options(context, options, lower, evaluate)
   local task = {
     context = context,
     evaluate = evaluate,
-    parameters = PLAN_PARAMETERS,
-    forced = forced,
+    parameters = left_free(PLAN_PARAMETERS, forced),
     steps_with = steps_with,
     margin = PLAN_MARGIN,
     deadline = started + PLAN_SHARE * seconds,
   }
   local chosen = with_changes(options, Trial.suits_plan(context, defaults) and search.best(task, defaults) or {})
-  chosen.tune = math.max(seconds - (core.clock() - started), (1 - PLAN_SHARE) * seconds)
+  chosen.tune = math.max(seconds - (core.clock() - started), LEAST_LAYER_SHARE * seconds)
   return chosen
 end
 
@@ -119,8 +125,7 @@ function Tuner:choose(schedule, emit, result)
   local task = {
     context = self.context,
     evaluate = self.evaluate,
-    parameters = LAYER_PARAMETERS,
-    forced = self.forced,
+    parameters = left_free(LAYER_PARAMETERS, self.forced),
     steps_with = steps_with,
     margin = LAYER_MARGIN,
     deadline = now + (self.deadline - now) * work / self.work_left,

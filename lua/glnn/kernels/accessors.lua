@@ -51,6 +51,7 @@ local function choose_variant(view, access)
   local vectors = not general and (access.writes and views.takes_slices or views.is_aligned)(view)
   local vector, scalar = accessors.types(view.slot.format)
   local channels = views.channels(view)
+  local mixes_lanes = access.masked or access.writes and view.slot.grid ~= nil
   local texels = access.texels and TEXELS[view.slot.grid and "grid" or view.slot.format] or {}
   return {
     vector = vector,
@@ -58,7 +59,7 @@ local function choose_variant(view, access)
     general = general or false,
     vectors = vectors or false,
     one_lane = not general and (channels == 1 or view.strides[#view.shape] == 0),
-    masked = access.masked and (access.general or not sizes.is_multiple(channels, 4)) or false,
+    masked = mixes_lanes and (access.general or not sizes.is_multiple(channels, 4)) or false,
     writes = access.writes or false,
     sampled = access.sampled or false,
     binding = access.binding,

@@ -14,7 +14,7 @@ local profiles = {}
 ---@field group_size? integer|glnn.GroupSizeChooser
 ---@field tile? integer[] # of a product, for one invocation: rows (1, 2, 4, 8 or 16), slices of 4 channels (1 to 8)
 ---@field window_tile? integer # pixels of a depthwise convolution, for one invocation: 1 to 8
----@field separable_slices? integer # a depthwise convolution or max pool joins a 1x1 one of up to this many: 0 to 16
+---@field separable_slices? integer # a 1x1 convolution that makes at most this many slices joins the window before it
 ---@field staged? boolean # matrix products go through shared memory
 ---@field team_size? integer # invocations that share a reduction through shared memory: a power of two up to 128
 ---@field winograd_channels? number # the fewest channels for which 3x3 convolutions use Winograd's method
