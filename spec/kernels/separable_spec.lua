@@ -75,18 +75,13 @@ local CASES = {
 }
 
 describe("a window and the 1x1 convolution after it", function()
-  local can_join
-  setup(function()
-    glnn.set_default_context(glnn.context { debug = true })
-    local limits = glnn.default_context():info().limits
-    can_join = math.min(limits.outputs, limits.storage_blocks, limits.images) >= 6
-  end)
+  setup(function() glnn.set_default_context(glnn.context { debug = true }) end)
   teardown(function() glnn.default_context():close() end)
 
   for name, case in pairs(CASES) do
-    it("are one dispatch for " .. name .. ", where the device has the bindings", function()
+    it("are one dispatch for " .. name, function()
       for _, profile in ipairs { "llvmpipe", "mali" } do
-        assert.equal(can_join and 1 or 0, (check(case, { kernels = { profile = profile, separable_slices = 4 } })))
+        assert.equal(1, (check(case, { kernels = { profile = profile, separable_slices = 4 } })))
       end
     end)
   end
@@ -128,7 +123,7 @@ describe("a window and the 1x1 convolution after it", function()
     expect.near(expected, glnn.compile(body, { x }, { tune = 0.5 })(x), 2e-5)
     local model = glnn.compile(body, { x }, { tune = 0 })
     expect.near(expected, model(x), 2e-5)
-    assert.equal(can_join and 1 or 0, count_joined(model))
+    assert.equal(1, count_joined(model))
     for _, shader in ipairs(model:glsl()) do
       assert.is_nil(shader.source:find "image2D")
     end

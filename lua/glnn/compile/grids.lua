@@ -71,11 +71,9 @@ end
 function grids.absorb_limits(value, is_used_once)
   local grid, limited = grid_of(value), value.inputs[1]
   if not (grid and (is(limited, "relu") or is(limited, "clamp")) and is_used_once(limited)) then return nil end
-  local x, low, high = limited.inputs[1], 0, math.huge
-  if is(limited, "clamp") then
-    low = ops.number_of(limited.inputs[2])
-    high = ops.number_of(limited.inputs[3])
-  end
+  local x = limited.inputs[1]
+  local low = is(limited, "relu") and 0 or ops.number_of(limited.inputs[2])
+  local high = is(limited, "relu") and math.huge or ops.number_of(limited.inputs[3])
   local lowest, highest = step_of(grid, low), step_of(grid, high)
   if not (lowest and highest and low <= high and list.equal(x.shape, limited.shape)) then return nil end
   return record("snap", { x, value.inputs[2], lowest, highest }, value.attributes)

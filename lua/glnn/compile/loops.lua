@@ -95,7 +95,7 @@ return function(outer, value)
   local loop = { count = count, index = schedule.symbols:add_index(), outer = schedule.loop }
   local place = attributes.reverse and count - 1 - loop.index or loop.index
   local body_inputs = list.join(body.carried, body.items, body.captured)
-  local outputs = outer.services.optimise(body.outputs, body_inputs, outer.schedule)
+  local outputs = outer.services.optimise(body.outputs, body_inputs, outer.schedule.profile)
 
   local inner, results, wanted = outer:nested(loop), {}, {}
   inner.scalars[body.index] = place

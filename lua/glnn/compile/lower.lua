@@ -23,7 +23,7 @@ local views = require "glnn.kernels.views"
 ---What lowering needs of the passes before it.
 ---@class glnn.LoweringServices
 ---@field evaluate fun(value: glnn.Value): glnn.Array # computes a constant
----@field optimise fun(outputs: glnn.Value[], inputs: glnn.Value[], schedule: glnn.Schedule): glnn.Value[]
+---@field optimise fun(outputs: glnn.Value[], inputs: glnn.Value[], profile: glnn.Profile): glnn.Value[]
 
 ---The lowering of one graph: the whole plan's, or a loop's body.
 ---@class glnn.Lowering
@@ -297,7 +297,7 @@ end
 ---@return glnn.Plan # with no memory yet
 return function(context, traced, options, services)
   local schedule = Schedule.new(context, options, traced.symbols)
-  local roots = services.optimise(traced.outputs, traced.inputs, schedule)
+  local roots = services.optimise(traced.outputs, traced.inputs, schedule.profile)
   schedule.profile = profiles.for_work(schedule.profile, count_multiply_adds(roots))
   local self = new_lowering({ context = context, options = options, services = services }, schedule)
   local ports = list.map(

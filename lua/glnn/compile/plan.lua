@@ -62,14 +62,14 @@ return function(context, traced, options, shared, evaluate_constant)
   local report = options.report or function(_) end
   report(TRACED)
   local function evaluate(value) return evaluate_constant(value, context) end
-  local function optimise(outputs, inputs, schedule)
+  local function optimise(outputs, inputs, profile)
     graph.simplify_sizes(outputs, inputs, traced.symbols)
     outputs = bands.apply(outputs, inputs, description.of(context).limits, evaluate)
     outputs = graph.rewrite(outputs, simplify)
     if options.fuse ~= false then outputs = graph.rewrite(outputs, merge) end
     report(OPTIMISED)
     if options.fuse == false then return graph.rewrite(outputs, expand) end
-    local joins = list.join(options.precision == "fp16" and {} or perceptrons, separable(schedule))
+    local joins = list.join(options.precision == "fp16" and {} or perceptrons, separable(profile))
     return graph.rewrite(outputs, list.join(expand, joins))
   end
   local services = { evaluate = evaluate, optimise = optimise }

@@ -12,9 +12,6 @@ local is, record = ops.is, ops.record
 ---The kernel is unrolled along the window's width, and its loops are never split.
 local WIDEST_WINDOW, MOST_CHANNELS = 5, 4096
 
----With its source, weights, table and result, it must leave bindings for a bias and a shortcut.
-local FEWEST_BINDINGS = 6
-
 ---@param value glnn.Value
 ---@return boolean
 local function is_window_of_each_channel(value)
@@ -39,10 +36,10 @@ local function is_narrow_layer(product, most_slices)
   return weights.shape[1] <= MOST_CHANNELS and shapes.pieces(weights.shape[2], 4) <= most_slices
 end
 
----@param schedule glnn.Schedule
+---@param profile glnn.Profile
 ---@return glnn.Rule[]
-return function(schedule)
-  local most_slices = math.min(schedule.profile.separable_slices, schedule.profile.most_separable_slices)
+return function(profile)
+  local most_slices = math.min(profile.separable_slices, profile.most_separable_slices)
   ---@type glnn.Rule
   local function join_layers(value, is_used_once)
     if not is_narrow_layer(value, most_slices) then return nil end
@@ -62,5 +59,5 @@ return function(schedule)
       layer_names = fuse.add_names({}, group),
     })
   end
-  return schedule:most_bindings() >= FEWEST_BINDINGS and { join_layers } or {}
+  return { join_layers }
 end

@@ -78,7 +78,8 @@ function Tuner.choose_options(context, options, lower, evaluate)
     changed.tune = nil
     return lower(changed).steps
   end
-  local forced, defaults = list.copy(options.kernels or {}), steps_with {}
+  local defaults = steps_with {}
+  local forced = list.copy(options.kernels or {}) --[[@as table<string, any>]]
   forced.storage = options.storage ~= "auto" and options.storage or nil
   local task = {
     context = context,

@@ -113,6 +113,15 @@ return {
     body = function(x, weights) return x:conv2d(weights, nil, { padding = 1, groups = 6 }) end,
   },
   {
+    name = "separable convolution",
+    inputs = { { 1, 6, 21, 23 } },
+    constants = { { 6, 1, 3, 3 }, { 11, 6, 1, 1 } },
+    body = function(x, depthwise, pointwise)
+      return x:conv2d(depthwise, nil, { padding = 1, groups = 6 }):relu():conv2d(pointwise)
+    end,
+    ways = { joined = { kernels = { separable_slices = 4 } } },
+  },
+  {
     name = "pools",
     inputs = { { 1, 5, 13, 11 } },
     body = function(x) return x:max_pool2d(3, { stride = 2 }) + x:avg_pool2d(3, { stride = 2 }) end,
