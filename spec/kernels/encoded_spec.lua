@@ -191,6 +191,14 @@ describe("a dequantized constant", function()
     end)
   end
 
+  it("stays halves in the dense product, which many rows take", function()
+    local halves, x = glnn.randn({ 131, 128 }):to "float16", glnn.randn { 33, 131 }
+    local model = glnn.compile(function(input) return input:matmul(halves:float()) end, { x }, IN_BUFFERS)
+    expect.near(x:matmul(halves:float()), model(x), 1e-4)
+    assert.equal(2 * halves:numel(), model:stats().weight_bytes)
+    assert.is_nil(tostring(model:profile(x)):find "encoded")
+  end)
+
   it("stays halves in a convolution", function()
     local halves, x = glnn.randn({ 64, 16, 5, 5 }):to "float16", glnn.randn { 1, 16, 5, 6 }
     local model = glnn.compile(function(input) return input:conv2d(halves:float()) end, { x }, IN_BUFFERS)

@@ -81,6 +81,27 @@ describe("activations", function()
     expect.near({ 1.5, 1, 0, 0, -0.5, -1, -100, -126 }, model(glnn.tensor { -9, -1, 0, 0.2, 0.4, 1, 100, 200 }), 0)
   end)
 
+  it("of a shortcut are not copied to be padded with channels", function()
+    for _, case in ipairs { { 8, 12, 0 }, { 5, 14, 0.5 }, { 1, 3, -2 } } do
+      local own, channels, filler = case[1], case[2], case[3]
+      local x, weights = reference.random({ 2, 3, 5, own }, random), reference.random({ own, channels }, random)
+      local border = reference.build({ 2, 3, 5, channels - own }, function() return filler end)
+      local function add(a, b) return a + b end
+      local expected = reference.map(add, reference.matmul(x, weights), reference.concat(x, border, 4))
+      local function block(t)
+        return t:matmul(reference.tensor(glnn, weights)) + t:pad({ 0, channels - own }, { value = filler })
+      end
+      -- An activation can be read past its end, and an input cannot.
+      for _, body in ipairs { function(t) return block(t:abs() * t:sign()) end, block } do
+        for _, storage in ipairs { "buffer", "texture" } do
+          local model = glnn.compile(body, { x.shape }, { storage = storage })
+          expect.near(expected, model(reference.tensor(glnn, x)))
+          assert.is_nil(tostring(model:profile(reference.tensor(glnn, x))):find "concat")
+        end
+      end
+    end
+  end)
+
   it("give the same results from buffers, buffers read as images, and textures", function()
     local x, weights = tensor { 1, 6, 7, 5 }, tensor { 7, 6, 3, 3 }
     local function body(image) return image:conv2d(weights):relu():sum(3) end

@@ -1,8 +1,11 @@
--- Rules that fold a neighbour into a convolution or product: padding, and the scale and shift of a batch norm.
+-- Rules that fold a neighbour into a convolution, a product or a sum: padding, and the scale and shift of a batch norm.
+local array = require "glnn.array"
 local dtypes = require "glnn.base.dtypes"
 local list = require "glnn.base.list"
 local ops = require "glnn.ops"
 local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.base.sizes"
+local views = require "glnn.kernels.views"
 
 local is, record = ops.is, ops.record
 
@@ -27,6 +30,35 @@ local function absorb_padding(value)
   }
   local inputs = { record("permute", { padded.inputs[1] }, { order = order }), value.inputs[2] }
   return record("convolution", inputs, { window = window, groups = value.attributes.groups })
+end
+
+---@param value glnn.Value
+---@return boolean
+local function adds_channels(value)
+  if not is(value, "pad") or value.dtype ~= "float32" or not value.inputs[2].constant then return false end
+  local rank, x = #value.shape, value.inputs[1]
+  if sizes.any_open { value.shape, x.shape, value.attributes } then return false end
+  local only_after = list.equal(value.attributes.before, list.filled(rank, 0))
+    and list.equal(list.slice(value.attributes.after, 1, rank - 1), list.filled(rank - 1, 0))
+  -- Its copy, if it needs one, is padded to whole slices.
+  return only_after and shapes.count(x.shape) > 0 and 8 * shapes.count(value.shape) < views.MOST_WIDENED
+end
+
+---A shortcut that is padded to a block's channels needs no copy: the sum reads past its end, and masks that.
+---@type glnn.Rule
+local function absorb_added_channels(value, is_used_once)
+  if not is(value, "add") then return nil end
+  for index, padded in ipairs(value.inputs) do
+    if adds_channels(padded) and is_used_once(padded) and list.equal(padded.shape, value.shape) then
+      local x, filler = list.unpack(padded.inputs)
+      local own, channels = x.shape[#x.shape], padded.shape[#x.shape]
+      local mask = list.join(list.filled(own, 1), list.filled(channels - own, 0))
+      local is_own = ops.constant(array.from_list(mask, { channels }, "float32"))
+      local widened = record("widen", { x }, { channels = channels })
+      local masked = record("where", { is_own, widened, filler }, { dtype = "float32" })
+      return record("add", list.with(value.inputs, index, masked), value.attributes)
+    end
+  end
 end
 
 ---Splits `x op constant` where the constant has one number for each channel, or for all.
@@ -78,4 +110,4 @@ local function absorb_shift(value, is_used_once)
 end
 
 ---@type glnn.Rule[]
-return { absorb_padding, absorb_scale, absorb_shift }
+return { absorb_padding, absorb_added_channels, absorb_scale, absorb_shift }

@@ -13,6 +13,8 @@ local is, record = ops.is, ops.record
 ---parts, so they must be more than the smallest buffer of any device holds.
 local FEWEST_WEIGHTS = { file = 1, halves = 16384, quantized = 16384, floats = 2 ^ 25 + 1 }
 
+local FEWEST_DENSE_ROWS, MOST_DENSE_HALVES = 32, 2 ^ 21
+
 ---Shorter rows would be mostly padding and scales.
 local LEAST_DEPTH = 32
 
@@ -56,9 +58,21 @@ local function encoded_product(product, dtype, origin)
   return record("encoded_matmul", { cast(x, dtype), weights }, { dtype = dtype })
 end
 
+---The dense product can read halves too, and is faster at many rows. But a large matrix may also be a gather's table,
+---and where sizes are open another plan may have one row; either would store it a second time.
+---@param product glnn.Value
+---@return boolean
+local function is_better_dense(product)
+  local matrix, rows = product.inputs[2], shapes.count(product.shape, 1, #product.shape - 1)
+  if not is_constant_matrix(matrix) or sizes.is_open(rows) or rows < FEWEST_DENSE_ROWS then return false end
+  local count = shapes.count(matrix.shape)
+  return count >= FEWEST_WEIGHTS.halves and count <= MOST_DENSE_HALVES and matrices.is_of_halves(matrix)
+end
+
 ---@type glnn.Rule
 local function multiply_encoded(value)
-  return is(value, "matmul") and dtypes.is_float(value.dtype) and encoded_product(value, value.dtype) or nil
+  if not (is(value, "matmul") and dtypes.is_float(value.dtype)) or is_better_dense(value) then return nil end
+  return encoded_product(value, value.dtype)
 end
 
 ---A product of integers that only becomes floats may as well be summed in floats.

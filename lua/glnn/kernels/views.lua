@@ -117,6 +117,21 @@ function views.broadcast(view, shape)
   return result
 end
 
+---A slot of fewer elements is far from any device's limit, and can grow a little.
+views.MOST_WIDENED = 2 ^ 24
+
+---The view with more channels, which are whatever follows each row. Its slot grows, so that the last row has them too.
+---@param view glnn.View # of fixed sizes
+---@param channels integer
+---@return glnn.View? # nil if its slot cannot grow
+function views.widen(view, channels)
+  local slot = view.slot
+  local can_grow = slot.role == "activation" and not sizes.is_open(slot.elements) and slot.elements < views.MOST_WIDENED
+  if not can_grow or view.strides[#view.shape] ~= 1 then return nil end
+  slot.elements = slot.elements + 4 * shapes.pieces(channels - views.channels(view), 4)
+  return derive(view, list.with(view.shape, #view.shape, channels), view.strides)
+end
+
 ---The view's first `rank` axes as the fewest evenly spaced runs, innermost first.
 ---@param view glnn.View
 ---@param rank integer

@@ -45,6 +45,12 @@ registry.define("expand", {
   fold = fold_view,
 })
 
+-- Made by the compiler only. The last axis grows to `channels`, and the new ones hold anything.
+registry.define("widen", {
+  infer = function(attributes, x) return list.with(x.shape, #x.shape, attributes.channels), x.dtype end,
+  restride = function(view, value) return views.widen(view, value.attributes.channels) end,
+})
+
 -- `first` counts from 0.
 registry.define("slice", {
   infer = given_shape,
