@@ -5,6 +5,7 @@
 uniform int slices;
 uniform int first_slice; // of the result, since large weights come in parts
 uniform int depth;
+uniform int stripe;      // an eighth of the slices
 
 TEAM_COMBINE(team_sum, total + next)
 
@@ -20,7 +21,13 @@ vec4 input_at(int source_start, int k) {
 void run(int id) {
   int member = id % ${team};
   int row = id / ${team};
+#if teamed
   int slice = peel(row, slices);
+#else
+  // Eight neighbours each go through a stripe of the weights, in order, which a CPU can fetch ahead of them.
+  int place = peel(row, 8 * stripe);
+  int slice = min((place & 7) * stripe + (place >> 3), slices - 1);
+#endif
   int source_start = locate_source(row);
   int start = slice * group_words;
 

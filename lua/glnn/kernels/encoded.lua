@@ -107,7 +107,8 @@ function encoded.multiply(schedule, source, part, target)
     end
     parameters.held = schedule.profile.holds_chunks
     parameters.ragged = part.depth % encodings.CHUNK ~= 0
-    launch.invocations = rows * slices
+    uniforms.stripe = shapes.pieces(slices, 8)
+    launch.invocations = rows * (size > 1 and slices or 8 * uniforms.stripe)
     launch.work = 4 * part.depth
     return team.launch(schedule, launch, size)
   end
