@@ -8,7 +8,7 @@ local support = require "bench.support"
 
 local ROUNDS = 61
 
-local clock = glnn.default_context():info().software and os.clock or glnn.clock
+local clock = support.clock(glnn.default_context())
 
 local function open(argument)
   local name, parameter, value = argument:match "^(.*):([%w_]+)=(%d+)$"

@@ -1,5 +1,6 @@
 -- Times argmax, topk and a whole sort of one long row, as compiled functions and as eager operators. They take turns.
 local glnn = require "glnn"
+local support = require "bench.support"
 
 local LENGTH, ROUNDS = 150000, 15
 
@@ -11,7 +12,7 @@ local BODIES = {
 }
 
 local context, row = glnn.default_context(), glnn.randn { LENGTH }
-local clock = context:info().software and os.clock or glnn.clock
+local clock = support.clock(context)
 
 local function least_seconds(functions)
   local least = {}

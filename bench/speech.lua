@@ -17,7 +17,7 @@ local SENTENCES = {
 }
 
 local context = glnn.default_context()
-local clock = context:info().software and os.clock or glnn.clock
+local clock = support.clock(context)
 glnn.clock = clock -- which the ceiling reads
 
 local function seconds_of(body, ...)

@@ -1,6 +1,9 @@
 -- What the benchmarks share.
 local support = {}
 
+-- A software driver's work is the process's CPU time, which a busy machine disturbs less.
+function support.clock(context) return context:info().software and os.clock or require("glnn").clock end
+
 function support.quoted(word) return "'" .. word:gsub("'", [['\'']]) .. "'" end
 
 -- It sorts the list.

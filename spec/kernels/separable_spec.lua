@@ -13,7 +13,7 @@ local function add(a, b) return a + b end
 local function largest(numbers) return math.max((table.unpack or unpack)(numbers)) end -- luacheck: ignore 113 143
 
 -- A window and then a 1x1 convolution, as a function of tensors, with an input and what it must give. The activation
--- between them is infinite in a slice's unused lanes.
+-- between them is not zero in a slice's unused lanes.
 local function block(case)
   local channels = case.shape[2]
   local x, bias = reference.random(case.shape, random), reference.random({ channels, 1, 1 }, random)

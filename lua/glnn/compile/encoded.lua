@@ -11,8 +11,9 @@ local is, record = ops.is, ops.record
 
 ---The fewest weights that are worth a program of their own, by their origin. Plain floats gain only a split into
 ---parts, so they must be more than the smallest buffer of any device holds.
-local FEWEST_WEIGHTS = { file = 1, halves = 16384, quantized = 16384, floats = 2 ^ 25 + 1 }
+local FEWEST_WEIGHTS = { file = 1, halves = matrices.FEWEST_HALVES, quantized = 16384, floats = 2 ^ 25 + 1 }
 
+---Between these, halves go to the dense product.
 local FEWEST_DENSE_ROWS, MOST_DENSE_HALVES = 32, 2 ^ 21
 
 ---Shorter rows would be mostly padding and scales.
@@ -66,7 +67,7 @@ local function is_better_dense(product)
   local matrix, rows = product.inputs[2], shapes.count(product.shape, 1, #product.shape - 1)
   if not is_constant_matrix(matrix) or sizes.is_open(rows) or rows < FEWEST_DENSE_ROWS then return false end
   local count = shapes.count(matrix.shape)
-  return count >= FEWEST_WEIGHTS.halves and count <= MOST_DENSE_HALVES and matrices.is_of_halves(matrix)
+  return count >= matrices.FEWEST_HALVES and count <= MOST_DENSE_HALVES and matrices.is_of_halves(matrix)
 end
 
 ---@type glnn.Rule

@@ -105,11 +105,11 @@ function fuse.groups(outputs, binding, most_bindings)
   return list.map(reversed, function(_, index) return reversed[#reversed + 1 - index] end), uses
 end
 
----Adds the names of the group's layers to a list.
----@param names string[]
+---The names of the user's layers that a group computes, with those that were joined into its root.
 ---@param group glnn.Group
 ---@return string[]
-function fuse.add_names(names, group)
+function fuse.layer_names(group)
+  local names = list.slice(group.root and group.root.attributes.layer_names or {})
   for _, value in ipairs(list.join({ group.root }, group.members)) do
     if not list.find(names, value.name) then names[#names + 1] = value.name end
   end

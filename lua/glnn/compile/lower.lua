@@ -59,9 +59,6 @@ function Lowering:nested(loop)
   return inner
 end
 
----Weights that a file has as halves stay so, if they are enough to be worth another program.
-local FEWEST_HALVES = 16384
-
 ---Padding wastes little on a constant that has several channels or is small.
 ---@param value glnn.Value
 ---@return boolean
@@ -107,7 +104,7 @@ end
 function Lowering:packed_view(value, half)
   if self.captured[value] then return self.outer:packed_view(self.captured[value], half) end
   if value.constant then
-    local is_large = shapes.count(value.shape) >= FEWEST_HALVES
+    local is_large = shapes.count(value.shape) >= matrices.FEWEST_HALVES
     return self:constant_view(value, true, half or is_large and matrices.is_of_halves(value))
   end
   local schedule, view = self.schedule, self.view_of[value]
@@ -142,17 +139,11 @@ function Lowering:restride(value)
 end
 
 ---@param group glnn.Group
----@return string[] # of the user's layers that it computes
-local function names_of(group)
-  return fuse.add_names(list.slice(group.root and group.root.attributes.layer_names or {}), group)
-end
-
----@param group glnn.Group
 ---@return boolean
 function Lowering:keeps_fp32(group)
   if self.options.precision ~= "fp16" then return true end
   local keep = self.options.keep_fp32 or {}
-  return not list.all(names_of(group), function(name) return not list.find(keep, name) end)
+  return not list.all(fuse.layer_names(group), function(name) return not list.find(keep, name) end)
 end
 
 ---@param group glnn.Group
@@ -194,7 +185,7 @@ end
 ---@return glnn.Layer
 local function describe(group)
   return {
-    names = names_of(group),
+    names = fuse.layer_names(group),
     operators = list.map(list.join({ group.root }, group.members), function(value) return value.operator.name end),
     shape = group.result.shape,
     multiply_adds = group.root and multiply_adds_of(group.root) or 0,
@@ -280,12 +271,13 @@ function Lowering:lower_graph(roots, destinations, replaces)
 end
 
 ---@param outputs glnn.Value[]
----@return glnn.Size # infinite if there is a loop
+---@return number # infinite if there is a loop, or it depends on the sizes
 local function count_multiply_adds(outputs)
-  local total = 0 ---@type glnn.Size
+  local total = 0
   for _, value in ipairs((graph.order(outputs))) do
-    if value.operator.region then return math.huge end
-    total = total + multiply_adds_of(value)
+    local work = multiply_adds_of(value)
+    if value.operator.region or sizes.is_open(work) then return math.huge end
+    total = total + work
   end
   return total
 end

@@ -1,11 +1,9 @@
 -- Rules that recognise softmax and layer norms along the last axis, however a file spells them, and give each one
 -- kernel in place of two reductions and two maps.
-local array = require "glnn.array"
 local dtypes = require "glnn.base.dtypes"
 local list = require "glnn.base.list"
 local normalise = require "glnn.kernels.normalise"
 local ops = require "glnn.ops"
-local shapes = require "glnn.base.shapes"
 local sizes = require "glnn.base.sizes"
 local tables = require "glnn.ops.tables"
 
@@ -33,9 +31,7 @@ local function squared(value)
   return operands(value, "square") or a == b and a or nil
 end
 
-local function number_of(value)
-  return value and value.array and shapes.count(value.shape) == 1 and array.to_list(value.array)[1] or nil
-end
+local function number_of(value) return value and ops.number_of(value) end
 
 ---Attention keeps its statistics above a bound, so that a query with no key gives zeros.
 local function unbounded(value)

@@ -36,7 +36,6 @@ end
 
 ---@class glnn.Perceptron
 ---@field layers glnn.DenseLayer[]
----@field names string[]
 ---@field blocks glnn.Value[] # of its table
 
 ---@param net glnn.Perceptron
@@ -60,17 +59,15 @@ local function add_activation(net, group)
   for _, row in ipairs(constants) do
     net.blocks[#net.blocks + 1] = as_slices(row, 1)
   end
-  fuse.add_names(net.names, group)
 end
 
 ---@type glnn.Rule
 local function join_layers(value)
   local group = is_small_layer(value) and activations.find(value.inputs[1])
   if not group then return nil end
-  local before, net = assert(group.root), { layers = {}, names = {}, blocks = {} }
+  local before, net = assert(group.root), { layers = {}, blocks = {} }
   if is(before, "perceptron") and #before.attributes.layers < MOST_LAYERS then
     net.layers = list.slice(before.attributes.layers)
-    net.names = list.slice(before.attributes.layer_names)
     net.blocks = { before.inputs[2] }
   elseif is_small_layer(before) then
     add_layer(net, before)
@@ -80,7 +77,7 @@ local function join_layers(value)
   add_activation(net, group)
   add_layer(net, value)
   local inputs = { before.inputs[1], record("concat", net.blocks, { axis = 1 }) }
-  return record("perceptron", inputs, { layers = net.layers, layer_names = net.names })
+  return record("perceptron", inputs, { layers = net.layers, layer_names = fuse.layer_names(group) })
 end
 
 ---@type glnn.Rule[]

@@ -56,7 +56,7 @@ return function(profile)
       window = first.attributes.window,
       is_pool = is(first, "pool"),
       activation = activation,
-      layer_names = fuse.add_names({}, group),
+      layer_names = fuse.layer_names(group),
     })
   end
   return { join_layers }

@@ -42,18 +42,18 @@ local MOST_PLAN_BYTES = 128 * 2 ^ 20
 ---@param steps glnn.Step[]
 ---@return boolean
 function Trial.suits_plan(context, steps)
-  local counted, bytes = select(2, memory.plan(steps)), 0
+  local _, pool_of = memory.plan(steps)
+  local counted, bytes = {}, 0
   for _, step in ipairs(steps) do
     if step.loop or step.groups or step.journal then return false end
     for _, slot in pairs(step.bind) do
       if slot.memory or slot.range then return false end
-      local holder = counted[slot] or slot
+      local holder = pool_of[slot] or slot
       if not counted[holder] then bytes = bytes + storage.bytes(holder) end
-      counted[holder] = holder
+      counted[holder] = true
     end
   end
-  local device = description.of(context)
-  local free = device.memory_limit - context:stats().bytes
+  local free = description.of(context).memory_limit - context:stats().bytes
   return #steps > 1 and bytes <= math.min(MOST_PLAN_BYTES, free / 2)
 end
 

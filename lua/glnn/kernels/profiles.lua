@@ -3,7 +3,6 @@ local check = require "glnn.base.check"
 local errors = require "glnn.base.errors"
 local families = require "glnn.device.families"
 local list = require "glnn.base.list"
-local sizes = require "glnn.base.sizes"
 
 local profiles = {}
 
@@ -154,11 +153,11 @@ function profiles.for_device(info) return profiles.named[families.of(info)] or p
 local SMALL_MODEL = 1e8
 
 ---@param base glnn.Profile
----@param multiply_adds glnn.Size # of a whole run
+---@param multiply_adds number # of a whole run
 ---@return glnn.Profile
 function profiles.for_work(base, multiply_adds)
   local tiles = base.small_model_tiles
-  if not tiles or sizes.is_open(multiply_adds) or multiply_adds >= SMALL_MODEL then return base end
+  if not tiles or multiply_adds >= SMALL_MODEL then return base end
   return derive(base, { tiles = tiles, convolution_tiles = tiles })
 end
 

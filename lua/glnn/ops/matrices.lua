@@ -8,6 +8,9 @@ local rows = require "glnn.ops.rows"
 
 local matrices = {}
 
+---Weights that a file has as halves stay so, if they are enough to be worth another program.
+matrices.FEWEST_HALVES = 16384
+
 ---@alias glnn.Evaluate fun(value: glnn.Value): glnn.Array
 
 ---Gives `count` rows from `first`, which counts from 0.
