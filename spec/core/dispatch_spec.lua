@@ -1,4 +1,5 @@
 local core = require "glnn.core"
+local garbage = require "spec.support.garbage"
 local support = require "spec.core.support"
 local pack, unpack, refuses, shader = support.pack, support.unpack, support.refuses, support.shader
 
@@ -40,20 +41,13 @@ describe("a dispatch", function()
     local buffer = context:buffer(8)
     local dispatch = add(buffer, buffer, 1)
     local list = context:list { dispatch }
-    local function growth()
-      local before = collectgarbage "count"
-      for i = 1, 20 do
-        dispatch:bind("Source", buffer)
-        dispatch:set("amount", i)
-        dispatch:run()
-        list:run()
-      end
-      return collectgarbage "count" - before
+    local function frame(number)
+      dispatch:bind("Source", buffer)
+      dispatch:set("amount", number)
+      dispatch:run()
+      list:run()
     end
-    collectgarbage "stop"
-    local least = math.min(growth(), growth(), growth()) -- a first call may grow the stack, or compile a trace
-    collectgarbage "restart"
-    assert.equal(0, least)
+    assert.equal(0, garbage(frame))
   end)
 
   it("is checked when it is made", function()

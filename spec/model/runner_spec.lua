@@ -1,4 +1,5 @@
 local expect = require "spec.support.expect"
+local garbage = require "spec.support.garbage"
 local glnn = require "glnn"
 local support = require "spec.model.support"
 
@@ -125,7 +126,7 @@ describe("a runner", function()
     collectgarbage()
     context:collect()
     local before = context:stats()
-    assert.equal(0, support.garbage(frame))
+    assert.equal(0, garbage(frame))
     for _, field in ipairs { "buffers", "textures", "programs", "bytes", "compiles", "readbacks" } do
       assert.equal(before[field], context:stats()[field], field)
     end
@@ -286,7 +287,7 @@ describe("a runner bound to textures", function()
     for factor = 3, 5, 2 do
       source:write(pixels(function(index) return factor * index end))
       local readbacks = context:stats().readbacks
-      assert.equal(0, support.garbage(function() runner:execute() end))
+      assert.equal(0, garbage(function() runner:execute() end))
       assert.equal(readbacks, context:stats().readbacks)
       assert.equal(pixels(function(index) return 255 - factor * index end), target:read())
     end

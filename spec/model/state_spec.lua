@@ -1,6 +1,6 @@
 local expect = require "spec.support.expect"
+local garbage = require "spec.support.garbage"
 local glnn = require "glnn"
-local support = require "spec.model.support"
 
 local function finish(runner)
   repeat
@@ -176,7 +176,7 @@ describe("a state", function()
   it("makes no garbage", function()
     local runner = accumulator():runner()
     runner:bind(1, { 1, 1, 1 })
-    assert.equal(0, support.garbage(function() runner:execute() end))
+    assert.equal(0, garbage(function() runner:execute() end))
   end)
 end)
 

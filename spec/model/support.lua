@@ -91,19 +91,4 @@ end
 
 function support.fixture(name) return "spec/fixtures/glnn/" .. name end
 
--- Kilobytes that `body` allocates, once it has run often enough for LuaJIT to have compiled it.
-function support.garbage(body)
-  local least = math.huge
-  collectgarbage("stop")
-  for _ = 1, 8 do
-    local before = collectgarbage("count")
-    for _ = 1, 20 do
-      body()
-    end
-    least = math.min(least, collectgarbage("count") - before)
-  end
-  collectgarbage("restart")
-  return least
-end
-
 return support
