@@ -1,8 +1,8 @@
 local files = require "glnn.base.files"
 local glnn = require "glnn"
 
-describe("every name of the first release", function()
-  it("is still there", function()
+describe("every released name", function()
+  it("is still there, or has its upgrade step in the changelog", function()
     local context, x = glnn.default_context(), glnn.ones { 1 }
     local model = glnn.compile(function(y) return y end, { x })
     local program = context:program "#version 310 es\nlayout(local_size_x = 1) in;\nvoid main() {}"
@@ -25,15 +25,23 @@ describe("every name of the first release", function()
       Fence = context:fence(),
       Transform = select(2, glnn.image.to_tensor(glnn.ones { 1, 1, 3 })),
     }
+    -- Making one of every type would take models, so the others' methods are looked up in the reference.
+    local documented = {}
+    for _, entry in ipairs(require "glnn.reference") do
+      documented[entry.name] = true
+    end
+    local changelog = files.read "CHANGELOG.md"
     local missing, count = {}, 0
     for name in files.read("spec/fixtures/glnn/released_names.txt"):gmatch "%S+" do
       local found = owners
       for word in name:gmatch "[%w_]+" do
         found = found and found[word]
       end
-      missing[#missing + 1], count = found == nil and name or nil, count + 1
+      local is_explained = changelog:find("`" .. name .. "`", 1, true)
+      if found == nil and not documented[name] and not is_explained then missing[#missing + 1] = name end
+      count = count + 1
     end
     assert.same({}, missing)
-    assert.is_true(count > 300)
+    assert.is_true(count > 500)
   end)
 end)

@@ -31,42 +31,57 @@ local function check_quantized(model)
   assert.is_true((result - glnn.npy.load(fixture "quantized_output.npy")):abs():max():item() <= 1)
 end
 
-describe("a version 1 file", function()
-  it("of an ONNX model loads", function() check_open_onnx(glnn.load(fixture "version1_onnx.glnn")) end)
+for version = 1, 2 do
+  describe(("a version %d file"):format(version), function()
+    local function saved(kind) return glnn.load(fixture(("version%d_%s.glnn"):format(version, kind))) end
 
-  it("of a TFLite model loads", function() check_quantized(glnn.load(fixture "version1_tflite.glnn")) end)
+    it("of an ONNX model loads", function() check_open_onnx(saved "onnx") end)
 
-  it("of a composed model loads", function()
-    local model = glnn.load(fixture "version1_composed.glnn")
-    assert.same({ -1, 10 }, model.outputs[1].shape)
-    assert_same_results(support.medley(), model, glnn.randn({ 2, 3, 9, 6 }, { seed = 1 }))
-  end)
+    it("of a TFLite model loads", function() check_quantized(saved "tflite") end)
 
-  it("keeps each kind of formula", function()
-    local model, body = glnn.load(fixture "version1_formulas.glnn"), support.formulas()
-    for _, rows in ipairs { 1, 7, 8, 9, 10, 5000 } do
-      assert_same_results(body, model, glnn.randn({ rows, 3 }, { seed = 1 }))
-    end
-    assert_same_results(body, reloaded(model), glnn.randn({ 22, 3 }, { seed = 1 }))
-    assert.equal(
-      "matmul",
-      list.filter(model:layers(), function(layer) return layer.operator == "matmul" end)[1].operator
-    )
-  end)
+    it("of a composed model loads", function()
+      local model = saved "composed"
+      assert.same({ -1, 10 }, model.outputs[1].shape)
+      assert_same_results(support.medley(), model, glnn.randn({ 2, 3, 9, 6 }, { seed = 1 }))
+    end)
 
-  it("needs only glnn.core", function()
-    local code = [[
+    it("keeps each kind of formula", function()
+      local model, body = saved "formulas", support.formulas()
+      -- Release 0.2.0 traced such a function up to 4,099 rows.
+      for _, rows in ipairs { 1, 7, 8, 9, 10, version == 1 and 5000 or 4099 } do
+        assert_same_results(body, model, glnn.randn({ rows, 3 }, { seed = 1 }))
+      end
+      assert_same_results(body, reloaded(model), glnn.randn({ 22, 3 }, { seed = 1 }))
+      assert.equal(
+        "matmul",
+        list.filter(model:layers(), function(layer) return layer.operator == "matmul" end)[1].operator
+      )
+    end)
+
+    it("needs only glnn.core", function()
+      local code = [[
       package.preload["glnn.formats"] = function() error "absent" end
       local glnn = require "glnn"
       for _, kind in ipairs { "onnx", "tflite", "composed" } do
-        io.write(#glnn.load("spec/fixtures/glnn/version1_" .. kind .. ".glnn").outputs, " ")
+        io.write(#glnn.load("spec/fixtures/glnn/versionN_" .. kind .. ".glnn").outputs, " ")
       end
       print(select(2, pcall(glnn.load, "spec/fixtures/glnn/open.onnx")))]]
-    assert.matches("^2 1 3 .*need the module glnn.formats", support.in_process("", code))
+      assert.matches(
+        "^2 1 3 .*need the module glnn.formats",
+        support.in_process("", (code:gsub("versionN", "version" .. version)))
+      )
+    end)
   end)
-end)
+end
 
-describe("a version 2 file", function()
+describe("a version 2 file of a function", function()
+  it("keeps encoded weights, a cache and attention", function()
+    local model, body = glnn.load(fixture "version2_decoder.glnn"), support.decoder()
+    local function integers(numbers) return glnn.tensor(numbers, { dtype = "int32" }) end
+    assert_same_results(body, model, integers { 3, 31, 0 }, integers { 1 })
+    assert_same_results(body, model, integers { 7 }, integers { 4 })
+  end)
+
   it("keeps loops, states, random numbers and questions about sizes, as one saved now does", function()
     for _, model in ipairs {
       glnn.load(fixture "version2_stateful.glnn"),

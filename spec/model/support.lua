@@ -68,6 +68,21 @@ function support.stateful()
   end
 end
 
+support.DECODER_INPUTS = { { "ids", { -1 }, "int32" }, { "position", { 1 }, "int32" } }
+
+-- A function of ids and a position with encoded weights, a cache and attention, for a version 2 fixture. Leave it too.
+function support.decoder()
+  local weights = glnn.encode((glnn.arange(32 * 32) % 13 - 6):reshape { 32, 32 } / 16, "Q8_0")
+  local cache = glnn.state { 2, 8, 16 }
+  return function(ids, position)
+    local heads = ids:embedding(weights):rms_norm(32):linear(weights):unflatten(2, { 2, 16 }):transpose(1, 2)
+    cache:write(heads, 2, position)
+    local mixed =
+      heads:scaled_dot_product_attention(cache:read(), cache:read(), { is_causal = true, position = position })
+    return mixed, mixed:flatten():sample { temperature = 0 }
+  end
+end
+
 -- The model after being saved and loaded again, and the file's bytes.
 function support.reloaded(model, save_options, load_options)
   local path = os.tmpname()
