@@ -22,7 +22,7 @@ local LAYERS = {
   "kernels",
   "device",
   "array",
-  "base",
+  "base sizes",
 }
 
 local height = {}

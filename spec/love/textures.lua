@@ -14,21 +14,21 @@ local rounding = graphics.isGammaCorrect() and 1 or 0
 
 same("Data", picture, glnn.frombytes(pixels, picture.shape, "uint8"))
 assert(glnn.loadbytes(love.filesystem.newFileData("upscaler.glnn")).inputs[1].name == "image")
-same("an Image", picture, (glnn.love.to_tensor(source, BYTES)))
+same("an Image", picture, (glnn.image.to_tensor(source, BYTES)))
 same("a new Canvas", picture, shown(glnn.love.to_canvas(picture)), rounding)
 
 for _, settings in ipairs { {}, { msaa = 4 }, { format = "rgba16f" }, { format = "srgba8" }, { mipmaps = "auto" } } do
   local canvas, label = graphics.newCanvas(WIDTH, HEIGHT, settings), "a Canvas with " .. tostring(next(settings))
-  glnn.love.to_texture(picture, canvas)
-  same(label, picture, (glnn.love.to_tensor(canvas, BYTES)), 1)
+  glnn.image.to_texture(picture, canvas)
+  same(label, picture, (glnn.image.to_tensor(canvas, BYTES)), 1)
   if settings.format ~= "srgba8" then same(label .. ", drawn,", picture, shown(canvas), 1) end
 end
 
 local target = graphics.newImage(love.image.newImageData(WIDTH, HEIGHT))
 if graphics.isGammaCorrect() then
-  refuses("use a Canvas", glnn.love.to_texture, picture, target)
+  refuses("use a Canvas", glnn.image.to_texture, picture, target)
 else
-  glnn.love.to_texture(picture, target)
+  glnn.image.to_texture(picture, target)
   same("a written Image", picture, shown(target))
 end
 
@@ -39,7 +39,7 @@ graphics.setCanvas(canvas)
 graphics.draw(source)
 graphics.setColor(1, 0, 0)
 graphics.translate(2, 1)
-same("an active Canvas", picture, (glnn.love.to_tensor(canvas, BYTES)), rounding)
+same("an active Canvas", picture, (glnn.image.to_tensor(canvas, BYTES)), rounding)
 graphics.rectangle("fill", 0, 0, 1, 1)
 graphics.pop()
 same("a later draw", glnn.tensor { 255, 0, 0, 255 }, shown(canvas)[2][3])
@@ -55,7 +55,7 @@ local grey = love.image.newImageData(2, 1, "r8", "\0\200")
 same(
   "a grey ImageData",
   glnn.tensor { { { 0, 0, 0, 255 }, { 200, 200, 200, 255 } } },
-  (glnn.love.to_tensor(grey, BYTES))
+  (glnn.image.to_tensor(grey, BYTES))
 )
 
 local negative = glnn.compile(function(x) return 1 - x end, { { 1, 3, HEIGHT, WIDTH } })
@@ -97,10 +97,10 @@ assert(detector:output():item() == 255 and detector.transform.width == WIDTH)
 if graphics.getCanvasFormats().rg32f then
   local data = glnn.tensor { { { 3001.25, 100000 }, { -0.1, 1e-10 } } }
   local floats = graphics.newCanvas(2, 1, { format = "rg32f" })
-  glnn.love.to_texture(data, floats, { linear = false })
+  glnn.image.to_texture(data, floats, { linear = false })
   local red, green = floats:newImageData():getPixel(0, 0)
   assert(red == 3001.25 and green == 100000, red .. " " .. green)
-  same("an rg32f Canvas", data, (glnn.love.to_tensor(floats, { like = data, layout = "hwc", linear = false })))
+  same("an rg32f Canvas", data, (glnn.image.to_tensor(floats, { like = data, layout = "hwc", linear = false })))
 end
 
 local sound = love.sound.newSoundData(3, 8000, 16, 2)
@@ -123,6 +123,6 @@ refuses("no file or folder 'missing'", glnn.love.path, "missing")
 
 refuses("missing.glnn", glnn.love.load, "missing.glnn")
 refuses("an Image or a Canvas", glnn.love.texture, pixels)
-refuses("an Image, a Canvas or an ImageData", glnn.love.to_tensor, sound)
-refuses("unsupported texture type", glnn.love.to_tensor, graphics.newArrayImage { pixels })
-refuses("must be readable", glnn.love.to_tensor, graphics.newCanvas(4, 4, { format = "depth16" }))
+refuses("an Image, a Canvas or an ImageData", glnn.image.to_tensor, sound)
+refuses("unsupported texture type", glnn.image.to_tensor, graphics.newArrayImage { pixels })
+refuses("must be readable", glnn.image.to_tensor, graphics.newCanvas(4, 4, { format = "depth16" }))

@@ -47,8 +47,8 @@ for version = 1, 2 do
 
     it("keeps each kind of formula", function()
       local model, body = saved "formulas", support.formulas()
-      -- Release 0.2.0 traced such a function up to 4,099 rows.
-      for _, rows in ipairs { 1, 7, 8, 9, 10, version == 1 and 5000 or 4099 } do
+      -- The version 2 file holds only the sizes that the function was traced at.
+      for _, rows in ipairs { 1, 7, 8, 9, 10, version == 1 and 5000 or 100 } do
         assert_same_results(body, model, glnn.randn({ rows, 3 }, { seed = 1 }))
       end
       assert_same_results(body, reloaded(model), glnn.randn({ 22, 3 }, { seed = 1 }))

@@ -36,9 +36,7 @@ end
 ---@return integer rate
 function sounds.load(path, options)
   check.options("load", options, { "rate", "channels", "context" })
-  local succeeded, sound, rate = pcall(sounds.decode, files.read(check.type("load: the path", path, "string")), options)
-  if not succeeded then errors.reraise(sound, ("loading '%s'"):format(path)) end
-  return sound, rate
+  return errors.loading(path, sounds.decode, files.read(check.type("load: the path", path, "string")), options)
 end
 
 ---@class glnn.SoundFileOptions

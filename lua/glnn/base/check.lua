@@ -1,7 +1,7 @@
 -- Checks of arguments and option tables. Each returns what it was given.
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 
 local check = {}
 

@@ -25,6 +25,29 @@ function errors.reraise(problem, activity)
   errors.raise("%s (%s)", problem:match("glnn: (.*)") or problem, activity)
 end
 
+---@param activity string
+---@param succeeded boolean
+---@param ... any
+---@return any ...
+local function conclude(activity, succeeded, ...)
+  if succeeded then return ... end
+  errors.reraise((...), activity)
+end
+
+---Calls a function, and ends any error that it raises with a note on what was being done.
+---@param activity string
+---@param body function
+---@param ... any
+---@return any ...
+function errors.during(activity, body, ...) return conclude(activity, pcall(body, ...)) end
+
+---The same for reading a file.
+---@param path string
+---@param body function
+---@param ... any
+---@return any ...
+function errors.loading(path, body, ...) return errors.during(("loading '%s'"):format(path), body, ...) end
+
 ---Raises an error from another coroutine again. One that found no line of the user's there gets the caller's.
 ---@param problem any
 function errors.relay(problem)

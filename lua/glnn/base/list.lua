@@ -39,6 +39,17 @@ function list.all(items, test)
   return true
 end
 
+---@generic T
+---@param items T[]
+---@param test fun(item: T, index: integer): any
+---@return boolean
+function list.any(items, test)
+  for index, item in ipairs(items) do
+    if test(item, index) then return true end
+  end
+  return false
+end
+
 ---@param items any[]
 ---@param wanted any
 ---@return integer? index

@@ -1,7 +1,7 @@
 -- Runs one operator now, through a plan in which every size and every scalar is a symbol. So a new shape, index or
 -- number finds a plan that holds for it, and compiles nothing.
 local Instance = require "glnn.compile.instance"
-local Symbols = require "glnn.base.symbols"
+local Symbols = require "glnn.sizes.symbols"
 local array = require "glnn.array"
 local arrays = require "glnn.device.arrays"
 local caches = require "glnn.device.caches"

@@ -2,7 +2,7 @@
 local accessors = require "glnn.kernels.accessors"
 local list = require "glnn.base.list"
 local pointwise = require "glnn.ops.pointwise"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 local views = require "glnn.kernels.views"
 
 local epilogue = {}

@@ -2,7 +2,7 @@
 local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
 local ops = require "glnn.ops"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 
 local graph = {}
 

@@ -68,7 +68,7 @@ local function carry(inner, outputs, carried)
   for number, view in ipairs(carried) do
     local source = inner:view(outputs[number])
     -- Carried values may swap places, so none is overwritten before all are read.
-    local is_old = not list.all(carried, function(other) return other.slot ~= source.slot end)
+    local is_old = list.any(carried, function(other) return other.slot == source.slot end)
     local is_moved = is_old and source ~= view
     sources[number] = is_moved and map.copy(schedule, source, allocate(schedule, view.shape, outputs[number].dtype))
       or source

@@ -4,7 +4,7 @@ local Tuner = require "glnn.compile.tuner"
 local array = require "glnn.array"
 local dtypes = require "glnn.base.dtypes"
 local epilogue = require "glnn.compile.epilogue"
-local fuse = require "glnn.compile.fuse"
+local fuse = require "glnn.compile.passes.fuse"
 local errors = require "glnn.base.errors"
 local graph = require "glnn.compile.graph"
 local jobs = require "glnn.base.jobs"
@@ -13,10 +13,10 @@ local lower_loop = require "glnn.compile.loops"
 local map = require "glnn.kernels.map"
 local matrices = require "glnn.ops.matrices"
 local ops = require "glnn.ops"
-local placement = require "glnn.compile.placement"
+local placement = require "glnn.compile.passes.placement"
 local profiles = require "glnn.kernels.profiles"
 local shapes = require "glnn.base.shapes"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 local tables = require "glnn.ops.tables"
 local views = require "glnn.kernels.views"
 
@@ -143,7 +143,7 @@ end
 function Lowering:keeps_fp32(group)
   if self.options.precision ~= "fp16" then return true end
   local keep = self.options.keep_fp32 or {}
-  return not list.all(fuse.layer_names(group), function(name) return not list.find(keep, name) end)
+  return list.any(fuse.layer_names(group), function(name) return list.find(keep, name) end)
 end
 
 ---@param group glnn.Group

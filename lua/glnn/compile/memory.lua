@@ -1,7 +1,7 @@
 -- Shares memory between activations whose lifetimes do not overlap.
 local list = require "glnn.base.list"
 local regions = require "glnn.compile.regions"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 
 local memory = {}
 

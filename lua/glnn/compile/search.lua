@@ -7,7 +7,7 @@ local disk_cache = require "glnn.device.disk_cache"
 local list = require "glnn.base.list"
 local ops = require "glnn.ops"
 local shapes = require "glnn.base.shapes"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 
 local search = {}
 

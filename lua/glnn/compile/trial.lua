@@ -6,7 +6,7 @@ local description = require "glnn.device.description"
 local dtypes = require "glnn.base.dtypes"
 local list = require "glnn.base.list"
 local memory = require "glnn.compile.memory"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 local storage = require "glnn.device.storage"
 local weights = require "glnn.compile.weights"
 

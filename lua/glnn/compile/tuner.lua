@@ -5,7 +5,7 @@ local core = require "glnn.core"
 local list = require "glnn.base.list"
 local profiles = require "glnn.kernels.profiles"
 local search = require "glnn.compile.search"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 
 ---@class glnn.Tuner
 ---@field context glnn.Context

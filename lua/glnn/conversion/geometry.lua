@@ -3,7 +3,7 @@ local check = require "glnn.base.check"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 
 local geometry = {}
 

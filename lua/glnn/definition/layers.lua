@@ -64,20 +64,4 @@ function layers.order(unordered, is_given, outputs)
   return kept
 end
 
----Collects what a model needs and glnn lacks, so that one message names it all.
----@class glnn.Refusals
----@field add fun(format: string, ...: any)
----@field raise fun() # does nothing if none was added
-
----@return glnn.Refusals
-function layers.refusals()
-  local seen = {}
-  return {
-    add = function(format, ...) seen[format:format(...)] = true end,
-    raise = function()
-      if next(seen) then errors.unsupported("%s", table.concat(list.keys(seen), "; ")) end
-    end,
-  }
-end
-
 return layers

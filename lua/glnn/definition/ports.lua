@@ -7,7 +7,7 @@ local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local record = require "glnn.base.record"
 local shapes = require "glnn.base.shapes"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 
 local ports = {}
 

@@ -2,7 +2,7 @@
 local description = require "glnn.device.description"
 local programs = require "glnn.device.programs"
 local shapes = require "glnn.base.shapes"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 
 local launch = {}
 

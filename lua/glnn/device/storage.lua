@@ -3,7 +3,7 @@ local array = require "glnn.array"
 local dtypes = require "glnn.base.dtypes"
 local jobs = require "glnn.base.jobs"
 local shapes = require "glnn.base.shapes"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 
 local storage = {}
 

@@ -92,9 +92,7 @@ end
 ---@return glnn.Tensor
 function Checkpoint:tensor(name, options)
   local context = check.options("tensor", options, { "context" }).context
-  local succeeded, result = pcall(create.from_array, self:array(name), context)
-  if not succeeded then errors.reraise(result, "tensor " .. check.describe(name)) end
-  return result
+  return errors.during("tensor " .. check.describe(name), create.from_array, self:array(name), context)
 end
 
 ---@param format "gguf"|"safetensors"
@@ -132,8 +130,7 @@ local function open_file(path)
   local size = files.size(path) or #files.read(path) -- the read says why there is no file
   local length = FIRST_READ
   while true do
-    local succeeded, result = pcall(parse, files.read(path, 0, math.min(length, size)), size)
-    if not succeeded then errors.reraise(result, ("loading '%s'"):format(path)) end
+    local result = errors.loading(path, parse, files.read(path, 0, math.min(length, size)), size)
     if result then
       for _, stored in pairs(result.tensors) do
         stored.path = path

@@ -18,9 +18,7 @@ function json.decode(text) return require("glnn.formats").json(check.bytes("json
 ---@param path string
 ---@return any
 function json.load(path)
-  local succeeded, result = pcall(json.decode, files.read(check.type("json.load: the path", path, "string")))
-  if not succeeded then errors.reraise(result, ("loading '%s'"):format(path)) end
-  return result
+  return errors.loading(path, json.decode, files.read(check.type("json.load: the path", path, "string")))
 end
 
 ---The shortest digits that read back as the same number.

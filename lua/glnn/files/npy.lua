@@ -30,9 +30,7 @@ end
 ---@return glnn.Tensor
 function npy.load(path, options)
   local context = check.options("npy.load", options, { "context" }).context
-  local succeeded, result = pcall(decode, files.read(check.type("npy.load: the path", path, "string")), context)
-  if not succeeded then errors.reraise(result, ("loading '%s'"):format(path)) end
-  return result
+  return errors.loading(path, decode, files.read(check.type("npy.load: the path", path, "string")), context)
 end
 
 ---Loads an array from the contents of a .npy file.

@@ -32,8 +32,7 @@ end
 function safetensors.load(path, options)
   options = check.options("safetensors.load", options, { "context" })
   local opened = checkpoint.open(check.type("safetensors.load: the path", path, "string"))
-  local succeeded, result = pcall(read_all, opened, options)
-  if not succeeded then errors.reraise(result, ("loading '%s'"):format(path)) end
+  local result = errors.loading(path, read_all, opened, options)
   return result, opened.metadata
 end
 

@@ -37,9 +37,7 @@ end
 ---@return glnn.Tensor # uint8, height x width x 1, 3 or 4
 function pictures.load(path, options)
   check.options("load", options, { "context" })
-  local succeeded, picture = pcall(pictures.decode, files.read(check.type("load: the path", path, "string")), options)
-  if not succeeded then errors.reraise(picture, ("loading '%s'"):format(path)) end
-  return picture
+  return errors.loading(path, pictures.decode, files.read(check.type("load: the path", path, "string")), options)
 end
 
 ---A picture on the host, as uint8 with the channels that files have.

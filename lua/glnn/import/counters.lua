@@ -4,7 +4,7 @@ local dimensions = require "glnn.import.dimensions"
 local dtypes = require "glnn.base.dtypes"
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 local tracing = require "glnn.tensor.tracing"
 
 local counters = {}

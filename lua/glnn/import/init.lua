@@ -13,7 +13,7 @@ import.OPTIONS = { "outputs", "signature" }
 ---@param name string
 ---@return boolean
 local function is_computed(graph, name)
-  return name ~= "" and not list.all(graph.nodes, function(node) return not list.find(node.outputs, name) end)
+  return name ~= "" and list.any(graph.nodes, function(node) return list.find(node.outputs, name) end)
 end
 
 ---The port for one of a graph's outputs, or for a tensor inside it.

@@ -4,7 +4,7 @@ local class = require "glnn.tensor.class"
 local control = require "glnn.tensor.control"
 local create = require "glnn.tensor.create"
 local list = require "glnn.base.list"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 local slicing = require "glnn.tensor.methods.slicing"
 local tracing = require "glnn.tensor.tracing"
 

@@ -107,9 +107,12 @@ end
 ---@param path string
 ---@return glnn.Description
 local function describe(path)
-  local succeeded, found = pcall(describe_bytes, files.read(check.type("describe: the path", path, "string")), path)
-  if not succeeded then errors.reraise(found, ("describing '%s'"):format(path)) end
-  return found
+  return errors.during(
+    ("describing '%s'"):format(path),
+    describe_bytes,
+    files.read(check.type("describe: the path", path, "string")),
+    path
+  )
 end
 
 return describe

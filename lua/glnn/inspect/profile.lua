@@ -4,7 +4,7 @@ local ascii = require "glnn.base.ascii"
 local clock = require("glnn.core").clock
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 local statistics = require "glnn.inspect.statistics"
 
 local profile = {}
@@ -67,7 +67,7 @@ local function time_dispatches(instance, rows)
       row.dispatches = row.dispatches + 1
     end
   end
-  local has_loops = not list.all(instance.spans, function(span) return not span.loop end)
+  local has_loops = list.any(instance.spans, function(span) return span.loop end)
   if has_loops then instance:run() end -- for the results that later segments read
 end
 

@@ -2,7 +2,7 @@
 local core = require "glnn.core"
 local list = require "glnn.base.list"
 local record = require "glnn.base.record"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 local storage = require "glnn.device.storage"
 
 local statistics = {}

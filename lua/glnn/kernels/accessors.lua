@@ -1,7 +1,7 @@
 -- Generates the functions through which a kernel reads and writes a view, whatever memory is behind it.
 local dtypes = require "glnn.base.dtypes"
 local shapes = require "glnn.base.shapes"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 local storage = require "glnn.device.storage"
 local template = require "glnn.kernels.template"
 local views = require "glnn.kernels.views"

@@ -2,7 +2,7 @@
 local encodings = require "glnn.array.encodings"
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 local storage = require "glnn.device.storage"
 local team = require "glnn.kernels.team"
 local tiling = require "glnn.kernels.tiling"

@@ -3,7 +3,7 @@ local dtypes = require "glnn.base.dtypes"
 local list = require "glnn.base.list"
 local map = require "glnn.kernels.map"
 local shapes = require "glnn.base.shapes"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 local views = require "glnn.kernels.views"
 
 local indexed = {}

@@ -1,7 +1,7 @@
 -- The tiled matrix product, which also serves 1x1 convolutions.
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 local tiling = require "glnn.kernels.tiling"
 local views = require "glnn.kernels.views"
 

@@ -1,6 +1,6 @@
 -- Softmax and layer norms along the last axis: in one dispatch, or in two for a long row.
 local shapes = require "glnn.base.shapes"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 local team = require "glnn.kernels.team"
 local views = require "glnn.kernels.views"
 

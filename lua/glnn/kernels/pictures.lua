@@ -1,7 +1,7 @@
 -- Kernels for pictures: resampling between tensors and users' textures, and unpacking raw frames.
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 local views = require "glnn.kernels.views"
 
 local pictures = {}

@@ -2,7 +2,7 @@
 local dtypes = require "glnn.base.dtypes"
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 local team = require "glnn.kernels.team"
 local views = require "glnn.kernels.views"
 

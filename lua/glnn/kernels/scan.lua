@@ -2,7 +2,7 @@
 local dtypes = require "glnn.base.dtypes"
 local reduce = require "glnn.kernels.reduce"
 local shapes = require "glnn.base.shapes"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 local views = require "glnn.kernels.views"
 
 local scan = {}

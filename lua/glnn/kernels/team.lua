@@ -1,6 +1,6 @@
 -- How many invocations share one reduction: see shaders/common/team.glsl.
 local shapes = require "glnn.base.shapes"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 
 local team = {}
 

@@ -3,7 +3,7 @@
 local dtypes = require "glnn.base.dtypes"
 local reduce = require "glnn.kernels.reduce"
 local shapes = require "glnn.base.shapes"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 local team = require "glnn.kernels.team"
 local views = require "glnn.kernels.views"
 

@@ -1,7 +1,7 @@
 -- Turns a map into a tiled transpose, where reading an operand in the result's order would stride through its memory.
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 local views = require "glnn.kernels.views"
 
 local transpose = {}

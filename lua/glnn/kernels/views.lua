@@ -1,7 +1,7 @@
 -- Strided views of slots. Permuting, slicing, broadcasting and most reshapes only make a new view.
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 
 local views = {}
 

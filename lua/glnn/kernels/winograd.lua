@@ -2,7 +2,7 @@
 local list = require "glnn.base.list"
 local matmul = require "glnn.kernels.matmul"
 local shapes = require "glnn.base.shapes"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 local views = require "glnn.kernels.views"
 
 local winograd = {}

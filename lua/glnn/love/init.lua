@@ -52,9 +52,7 @@ function glue.load(path, options)
   if not bytes then errors.raise("%s", problem) end
   options = list.copy(check.type("load: options", options or {}, "table"))
   options.context = options.context or window_context()
-  local succeeded, model = pcall(load.bytes, bytes, options)
-  if not succeeded then errors.reraise(model, ("loading '%s'"):format(path)) end
-  return model
+  return errors.loading(path, load.bytes, bytes, options)
 end
 
 ---Makes a job that does the same, a step at a time.
@@ -78,19 +76,6 @@ local function check_picture(picture)
   end
   return picture
 end
-
----Makes a model's input from an Image, a Canvas or an ImageData, as glnn.image.to_tensor does.
----@param picture glnn.LovePicture
----@param options? glnn.ToTensorOptions
----@return glnn.Tensor tensor
----@return glnn.Transform transform
-function glue.to_tensor(picture, options) return image.to_tensor(check_picture(picture), options) end
-
----Draws a tensor over the whole of an Image, a Canvas or an ImageData, as glnn.image.to_texture does.
----@param tensor glnn.Tensor
----@param picture glnn.LovePicture
----@param options? glnn.ToTextureOptions
-function glue.to_texture(tensor, picture, options) image.to_texture(tensor, check_picture(picture), options) end
 
 ---Makes a new Canvas that shows a tensor, pixel for pixel.
 ---@param tensor glnn.Tensor

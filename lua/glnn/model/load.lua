@@ -62,8 +62,8 @@ end
 ---@return glnn.Model
 function load.file(path, options)
   options = model.options("load", options, OPTIONS)
-  local succeeded, definition = pcall(define, files.read(check.type("load: the path", path, "string")), options, path)
-  if not succeeded then errors.reraise(definition, ("loading '%s'"):format(path)) end
+  local definition =
+    errors.loading(path, define, files.read(check.type("load: the path", path, "string")), options, path)
   return model.new(definition, options)
 end
 
@@ -73,8 +73,7 @@ end
 ---@return glnn.Model
 function load.bytes(bytes, options)
   options = model.options("loadbytes", options, OPTIONS)
-  local succeeded, definition = pcall(define, check.bytes("loadbytes: the bytes", bytes), options)
-  if not succeeded then errors.reraise(definition, "loading a model") end
+  local definition = errors.during("loading a model", define, check.bytes("loadbytes: the bytes", bytes), options)
   return model.new(definition, options)
 end
 

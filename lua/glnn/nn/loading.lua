@@ -28,8 +28,8 @@ local function read_arrays(source)
   end
   for name, weight in pairs(source) do
     check.type("a weight's name", name, "string")
-    local succeeded, host = pcall(class.unwrap(weight) and tracing.read or array.from_nested, weight, "float64")
-    arrays[name] = succeeded and host or errors.reraise(host, "weight " .. check.describe(name))
+    local read = class.unwrap(weight) and tracing.read or array.from_nested
+    arrays[name] = errors.during("weight " .. check.describe(name), read, weight, "float64")
   end
   return arrays
 end

@@ -38,7 +38,7 @@ local function follows_sum(value, depth)
   if not operator or depth == 0 then return false end
   if operator.multiply_adds then return true end
   if not (operator.glsl or operator.restride) then return false end
-  return not list.all(value.inputs, function(input) return not follows_sum(input, depth - 1) end)
+  return list.any(value.inputs, function(input) return follows_sum(input, depth - 1) end)
 end
 
 ---x / scale, rounded. After a sum, which is where speed counts, only a true tie needs to be found.

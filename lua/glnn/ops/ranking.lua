@@ -3,7 +3,7 @@ local indexed = require "glnn.kernels.indexed"
 local list = require "glnn.base.list"
 local ranking = require "glnn.kernels.ranking"
 local registry = require "glnn.ops.registry"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 
 local record = registry.record
 

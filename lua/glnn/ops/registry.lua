@@ -1,10 +1,10 @@
 -- The operator set, and the values that operators make of one another.
 local array = require "glnn.array"
 local core = require "glnn.core"
-local expressions = require "glnn.base.expressions"
+local expressions = require "glnn.sizes.expressions"
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 
 local registry = {}
 

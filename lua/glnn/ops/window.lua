@@ -2,7 +2,7 @@
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 
 local window = {}
 
@@ -10,7 +10,7 @@ local window = {}
 ---@param geometry glnn.Window
 ---@return boolean
 function window.is_padded(geometry)
-  return not list.all(list.join(geometry.before, geometry.after), function(size) return size == 0 end)
+  return list.any(list.join(geometry.before, geometry.after), function(size) return size ~= 0 end)
 end
 
 ---How many places of the input the window stretches over along a spatial axis.

@@ -1,10 +1,10 @@
 -- Keeps the first plan of each of a model file's segments on disk, so that a later process neither traces nor compiles
 -- it. An entry serves only the sizes that it was made for, so a model computes the same with the cache as without.
-local Symbols = require "glnn.base.symbols"
+local Symbols = require "glnn.sizes.symbols"
 local core = require "glnn.core"
 local description = require "glnn.device.description"
 local disk_cache = require "glnn.device.disk_cache"
-local expressions = require "glnn.base.expressions"
+local expressions = require "glnn.sizes.expressions"
 local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
 local ops = require "glnn.ops"

@@ -1,6 +1,6 @@
 -- Traces a model's layers into a segment: as many of them as can be one plan. A layer that needs the contents of a
 -- computed tensor ends the segment before it; if it still needs them as the first of the next, it is a host step.
-local Symbols = require "glnn.base.symbols"
+local Symbols = require "glnn.sizes.symbols"
 local array = require "glnn.array"
 local arrays = require "glnn.device.arrays"
 local class = require "glnn.tensor.class"
@@ -13,7 +13,7 @@ local layers = require "glnn.definition.layers"
 local list = require "glnn.base.list"
 local ops = require "glnn.ops"
 local plan_cache = require "glnn.runtime.plan_cache"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 local state = require "glnn.tensor.state"
 local tracing = require "glnn.tensor.tracing"
 

@@ -1,7 +1,7 @@
 -- An execution's segments with their memory: those of its latest run, and a few that other sizes used.
 local list = require "glnn.base.list"
 local segments = require "glnn.runtime.segments"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 local storage = require "glnn.device.storage"
 
 ---@class glnn.Stage

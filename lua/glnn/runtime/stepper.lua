@@ -6,7 +6,7 @@ local clock = require("glnn.core").clock
 local description = require "glnn.device.description"
 local jobs = require "glnn.base.jobs"
 local launch = require "glnn.device.launch"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 
 ---@class glnn.Pace
 ---@field seconds number # for each unit: a work group, or a turn

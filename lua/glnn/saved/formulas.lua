@@ -1,10 +1,10 @@
 -- Numbers in a saved graph that depend on sizes: open sizes to plain data, and back. docs/file-format.md lists the
 -- operations.
 local errors = require "glnn.base.errors"
-local expressions = require "glnn.base.expressions"
+local expressions = require "glnn.sizes.expressions"
 local list = require "glnn.base.list"
 local size_formulas = require "glnn.tensor.size_formulas"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 
 local formulas = {}
 

@@ -9,7 +9,7 @@ local list = require "glnn.base.list"
 local nodes = require "glnn.saved.nodes"
 local random = require "glnn.tensor.random"
 local shapes = require "glnn.base.shapes"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 local state = require "glnn.tensor.state"
 
 local graphs = {}

@@ -7,7 +7,7 @@ local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local schema = require "glnn.saved.schema"
 local shapes = require "glnn.base.shapes"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 
 local operators = {}
 

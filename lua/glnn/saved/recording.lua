@@ -1,11 +1,11 @@
 -- One trace of a function as plain data: its nodes, and the conditions on the inputs' sizes under which they are right.
-local Symbols = require "glnn.base.symbols"
+local Symbols = require "glnn.sizes.symbols"
 local errors = require "glnn.base.errors"
 local formulas = require "glnn.saved.formulas"
 local list = require "glnn.base.list"
 local ops = require "glnn.ops"
 local segments = require "glnn.runtime.segments"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 local state = require "glnn.tensor.state"
 local tables = require "glnn.ops.tables"
 
@@ -229,7 +229,7 @@ end
 ---@param nodes glnn.Node[]
 ---@return boolean
 function recording.uses_texture(nodes)
-  return not list.all(nodes, function(node) return not (ops.operators[node.operator] or {}).live end)
+  return list.any(nodes, function(node) return (ops.operators[node.operator] or {}).live end)
 end
 
 ---@param variant glnn.Variant
@@ -237,7 +237,7 @@ function recording.check_savable(variant)
   if recording.uses_texture(variant.nodes) then
     errors.raise "save: the model uses a texture, which no file can hold; take or give a tensor, and bind the texture"
   end
-  if not list.all(variant.nodes, function(node) return node.operator ~= "uniform" end) then
+  if list.any(variant.nodes, function(node) return node.operator == "uniform" end) then
     errors.raise "save: the model reads a uniform, which no file can hold; make it an input"
   end
 end

@@ -1,7 +1,7 @@
 -- Checks the form of plain data from a file. A rule is a function that tells what is wrong with a value, if anything.
 local check = require "glnn.base.check"
 local list = require "glnn.base.list"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 
 local schema = {}
 

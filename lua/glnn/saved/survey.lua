@@ -7,7 +7,7 @@ local merging = require "glnn.saved.merging"
 local ops = require "glnn.ops"
 local recording = require "glnn.saved.recording"
 local shapes = require "glnn.base.shapes"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 
 ---Sizes that most functions accept, among them the multiples that networks with strides insist on.
 local STARTS = { 32, 224, 8, 96, 256, 60, 2, 1 }
@@ -95,7 +95,7 @@ function Survey:try(input_shapes)
   local numbers = list.join(list.unpack(input_shapes))
   local key = table.concat(numbers, " ")
   if self.tried[key] == nil then
-    self.tried[key] = not list.all(self.known, function(symbols) return not symbols:match(numbers) end)
+    self.tried[key] = list.any(self.known, function(symbols) return symbols:match(numbers) end)
   end
   if self.tried[key] then return true end
   self.work = self.work + TRACE_WORK

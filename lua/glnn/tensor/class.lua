@@ -3,7 +3,7 @@ local check = require "glnn.base.check"
 local core = require "glnn.core"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 
 ---@class glnn.Tensor
 ---@field shape integer[] # a copy, which prints and compares by value; reading it fixes open sizes

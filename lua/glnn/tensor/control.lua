@@ -8,7 +8,7 @@ local jobs = require "glnn.base.jobs"
 local lazy = require "glnn.base.lazy"
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 local standalone = require "glnn.tensor.standalone"
 local state = require "glnn.tensor.state"
 local tracing = require "glnn.tensor.tracing"
@@ -69,7 +69,7 @@ local function enclose(region)
     return stand_ins[value]
   end
   for _, value in ipairs((graph.order(region.outputs))) do
-    if not list.all(value.inputs, function(input) return not inside[input] end) then
+    if list.any(value.inputs, function(input) return inside[input] end) then
       inside[value] = ops.record(value.operator.name, list.map(value.inputs, inner), value.attributes)
       inside[value].name, inside[value].origin = value.name, nil
     end

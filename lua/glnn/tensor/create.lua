@@ -11,7 +11,7 @@ local errors = require "glnn.base.errors"
 local lazy = require "glnn.base.lazy"
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 local storage = require "glnn.device.storage"
 local tracing = require "glnn.tensor.tracing"
 

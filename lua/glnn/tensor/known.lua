@@ -6,7 +6,7 @@ local lazy = require "glnn.base.lazy"
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
 local size_formulas = require "glnn.tensor.size_formulas"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 
 local graph = lazy.require "glnn.compile.graph"
 local ops = lazy.require "glnn.ops"
@@ -101,7 +101,7 @@ end
 ---@param value glnn.Value
 ---@return glnn.Value
 function known.fold(value)
-  local has_sizes = not list.all(value.inputs, function(input) return not ops.is(input, "numbers") end)
+  local has_sizes = list.any(value.inputs, function(input) return ops.is(input, "numbers") end)
   if not has_sizes or not is_small(value) or sizes.any_open(value.attributes) then return value end
   local elements = list.all(value.inputs, elements_of) and fold_elements(value)
   if not elements then return value end
@@ -126,9 +126,7 @@ local function from_inputs(value, scope, open)
   for item in pairs(uses) do
     if not is_knowable(item) or is_input(item) and not scope.read_input then return nil end
   end
-  if not list.all(order, function(item) return not item.operator.live and not item.operator.region end) then
-    return nil
-  end
+  if list.any(order, function(item) return item.operator.live or item.operator.region end) then return nil end
 
   local replaced = {}
   local function replacement(item)

@@ -1,5 +1,5 @@
 -- What a compiled function can ask of sizes that it leaves open. Each also takes plain numbers.
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 
 local open_sizes = {}
 

@@ -4,7 +4,7 @@ local class = require "glnn.tensor.class"
 local create = require "glnn.tensor.create"
 local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 local tracing = require "glnn.tensor.tracing"
 
 local promotion = {}

@@ -1,9 +1,9 @@
 -- Element-wise operators on single elements that may be open sizes.
 local array = require "glnn.array"
 local dtypes = require "glnn.base.dtypes"
-local expressions = require "glnn.base.expressions"
+local expressions = require "glnn.sizes.expressions"
 local list = require "glnn.base.list"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 
 local size_formulas = {}
 

@@ -1,5 +1,5 @@
 -- Traces a function of real tensors, and compiles it for them alone.
-local Symbols = require "glnn.base.symbols"
+local Symbols = require "glnn.sizes.symbols"
 local arrays = require "glnn.device.arrays"
 local class = require "glnn.tensor.class"
 local lazy = require "glnn.base.lazy"

@@ -5,7 +5,7 @@ local errors = require "glnn.base.errors"
 local lazy = require "glnn.base.lazy"
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 
 local window = lazy.require "glnn.ops.window"
 

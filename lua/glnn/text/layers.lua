@@ -27,7 +27,7 @@ function Stacked:init(parts)
   local function bias_of(part)
     return part.bias or errors.raise("the weights have a bias for only some of a stack of layers")
   end
-  local is_biased = not list.all(parts, function(part) return not part.bias end)
+  local is_biased = list.any(parts, function(part) return part.bias end)
   self.weight = glnn.concat(list.map(parts, function(part) return part.weight end), 1)
   self.bias = is_biased and glnn.concat(list.map(parts, bias_of), 1) or nil
 end

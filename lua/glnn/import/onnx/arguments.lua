@@ -7,7 +7,7 @@ local dimensions = require "glnn.import.dimensions"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 local tracing = require "glnn.tensor.tracing"
 
 local arguments = {}

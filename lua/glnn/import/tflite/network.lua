@@ -6,7 +6,7 @@ local convolution = require "glnn.tensor.methods.convolution"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 
 ---@type table<string, glnn.TfliteEntry>
 local entries = {}

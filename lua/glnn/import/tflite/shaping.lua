@@ -9,7 +9,7 @@ local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local padding = require "glnn.tensor.methods.padding"
 local shapes = require "glnn.base.shapes"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 local slicing = require "glnn.tensor.methods.slicing"
 
 ---@type table<string, glnn.TfliteEntry>

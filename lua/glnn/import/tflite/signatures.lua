@@ -46,7 +46,7 @@ local function with_names_of(graph, signature)
   result.outputs = {}
   for _, output in ipairs(graph.outputs) do
     for _, name in ipairs(list.keys(signature.outputs)) do
-      local is_listed = not list.all(result.outputs, function(port) return port.name ~= name end)
+      local is_listed = list.any(result.outputs, function(port) return port.name == name end)
       if signature.outputs[name] == output.name and not is_listed then
         local port = list.copy(output)
         port.name, port.tensor = name, rename(output.name)

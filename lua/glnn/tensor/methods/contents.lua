@@ -6,7 +6,7 @@ local create = require "glnn.tensor.create"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 local storage = require "glnn.device.storage"
 local tracing = require "glnn.tensor.tracing"
 

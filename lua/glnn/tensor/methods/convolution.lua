@@ -8,7 +8,7 @@ local list = require "glnn.base.list"
 local padding = require "glnn.tensor.methods.padding"
 local promotion = require "glnn.tensor.promotion"
 local shapes = require "glnn.base.shapes"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 local tracing = require "glnn.tensor.tracing"
 local window_options = require "glnn.tensor.window_options"
 

@@ -7,7 +7,7 @@ local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
 local promotion = require "glnn.tensor.promotion"
 local shapes = require "glnn.base.shapes"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 local slicing = require "glnn.tensor.methods.slicing"
 
 ---@class glnn.Tensor

@@ -7,7 +7,7 @@ local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local promotion = require "glnn.tensor.promotion"
 local shapes = require "glnn.base.shapes"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 local slicing = require "glnn.tensor.methods.slicing"
 local tracing = require "glnn.tensor.tracing"
 

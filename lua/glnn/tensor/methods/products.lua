@@ -4,7 +4,7 @@ local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
 local promotion = require "glnn.tensor.promotion"
 local shapes = require "glnn.base.shapes"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 local tracing = require "glnn.tensor.tracing"
 
 ---@class glnn.Tensor

@@ -6,7 +6,7 @@ local dtypes = require "glnn.base.dtypes"
 local list = require "glnn.base.list"
 local promotion = require "glnn.tensor.promotion"
 local shapes = require "glnn.base.shapes"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 local tracing = require "glnn.tensor.tracing"
 
 ---@class glnn.Tensor

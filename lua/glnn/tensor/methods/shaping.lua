@@ -5,7 +5,7 @@ local contents = require "glnn.tensor.methods.contents"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 local tracing = require "glnn.tensor.tracing"
 
 ---@class glnn.Tensor

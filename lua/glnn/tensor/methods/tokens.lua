@@ -8,7 +8,7 @@ local list = require "glnn.base.list"
 local promotion = require "glnn.tensor.promotion"
 local random = require "glnn.tensor.random"
 local shapes = require "glnn.base.shapes"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 local tracing = require "glnn.tensor.tracing"
 
 ---@class glnn.Tensor

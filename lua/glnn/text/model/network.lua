@@ -71,7 +71,7 @@ end
 ---@param checkpoint glnn.Checkpoint
 ---@return boolean
 local function is_quantized(checkpoint)
-  return not list.all(checkpoint.names, function(name) return checkpoint.tensors[name].block == 1 end)
+  return list.any(checkpoint.names, function(name) return checkpoint.tensors[name].block > 1 end)
 end
 
 ---@param path string
@@ -119,9 +119,7 @@ end
 function network.describe(path, options)
   options = check.options("load", options, list.join({ "weights", "context_length" }, COMPILE_OPTIONS))
   check.choice("load: weights", options.weights or "stored", { "stored", "q8", "q4" })
-  local succeeded, result = pcall(describe, path, options, checkpoints.open(path))
-  if not succeeded then errors.reraise(result, ("loading '%s'"):format(path)) end
-  return result
+  return errors.loading(path, describe, path, options, checkpoints.open(path))
 end
 
 ---@param described glnn.NetworkDescription

@@ -77,9 +77,7 @@ function Weights:tensor(name, shape)
     errors.raise(message, full_name, shapes.format(stored.shape), shapes.format(shape))
   end
   self.shared.used[full_name] = true
-  local succeeded, result = pcall(glnn.encoded, stored, shape, stored.type)
-  if not succeeded then errors.reraise(result, "tensor " .. full_name) end
-  return result
+  return errors.during("tensor " .. full_name, glnn.encoded, stored, shape, stored.type)
 end
 
 ---Gives a matrix of outputs x inputs, quantized if the model is loaded that way.

@@ -95,7 +95,7 @@ end)
 local function any_affix(matches)
   return callable({ "affix" }, function(value, affixes)
     local choices = values.kind(affixes) == "list" and affixes or { affixes }
-    return not list.all(choices, function(affix) return not matches(strings.text(value), text_of(affix)) end)
+    return list.any(choices, function(affix) return matches(strings.text(value), text_of(affix)) end)
   end)
 end
 

@@ -82,7 +82,7 @@ operators[">="] = function(a, b) return not less(a, b) end
 
 operators["in"] = function(item, container)
   if strings.is(container) then return strings.find(container, values.expect(item, "string")) ~= nil end
-  return not list.all(values.items(container), function(other) return not values.equal(item, other) end)
+  return list.any(values.items(container), function(other) return values.equal(item, other) end)
 end
 
 ---Python's `value[start:stop:step]`.

@@ -251,10 +251,6 @@ end
 ---Loads a tokenizer.
 ---@param source string|glnn.Checkpoint # a tokenizer.json, BERT's vocab.txt, a folder with either, or a GGUF file
 ---@return glnn.Tokenizer
-function tokenizer.load(source)
-  local succeeded, result = pcall(tokenizer.build, sources.read(source))
-  if not succeeded then errors.reraise(result, ("loading '%s'"):format(tostring(source))) end
-  return result
-end
+function tokenizer.load(source) return errors.loading(tostring(source), tokenizer.build, sources.read(source)) end
 
 return tokenizer

@@ -9,7 +9,7 @@ local promotion = require "glnn.tensor.promotion"
 local scales = require "glnn.import.onnx.scales"
 local schema = require "glnn.import.onnx.schema"
 local shapes = require "glnn.base.shapes"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 local slicing = require "glnn.tensor.methods.slicing"
 
 local extend, one_of, required = schema.extend, schema.one_of, schema.required

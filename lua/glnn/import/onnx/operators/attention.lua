@@ -5,7 +5,7 @@ local attention = require "glnn.tensor.methods.attention"
 local heads = require "glnn.import.onnx.heads"
 local promotion = require "glnn.tensor.promotion"
 local schema = require "glnn.import.onnx.schema"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 
 local cast, one_of, optional = promotion.cast, schema.one_of, schema.optional
 

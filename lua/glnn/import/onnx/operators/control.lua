@@ -8,7 +8,7 @@ local list = require "glnn.base.list"
 local loops = require "glnn.import.loops"
 local promotion = require "glnn.tensor.promotion"
 local schema = require "glnn.import.onnx.schema"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 
 local required = schema.required
 

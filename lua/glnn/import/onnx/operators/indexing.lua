@@ -11,7 +11,7 @@ local padding = require "glnn.tensor.methods.padding"
 local promotion = require "glnn.tensor.promotion"
 local schema = require "glnn.import.onnx.schema"
 local shapes = require "glnn.base.shapes"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 local slicing = require "glnn.tensor.methods.slicing"
 local tracing = require "glnn.tensor.tracing"
 

@@ -10,7 +10,7 @@ local promotion = require "glnn.tensor.promotion"
 local resizing = require "glnn.tensor.methods.resizing"
 local schema = require "glnn.import.onnx.schema"
 local shapes = require "glnn.base.shapes"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 local tracing = require "glnn.tensor.tracing"
 
 local one_of, optional = schema.one_of, schema.optional

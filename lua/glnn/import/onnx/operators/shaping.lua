@@ -7,7 +7,7 @@ local list = require "glnn.base.list"
 local padding = require "glnn.tensor.methods.padding"
 local schema = require "glnn.import.onnx.schema"
 local shapes = require "glnn.base.shapes"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 local slicing = require "glnn.tensor.methods.slicing"
 
 local one_of, optional, required = schema.one_of, schema.optional, schema.required

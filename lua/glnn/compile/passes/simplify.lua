@@ -1,6 +1,6 @@
 -- Rules that remove needless work and choose the layout. Convolutions and pools run channels last, between two
 -- permutations; each permutation sinks through the operators after it until it meets its inverse.
-local grids = require "glnn.compile.grids"
+local grids = require "glnn.compile.passes.grids"
 local list = require "glnn.base.list"
 local ops = require "glnn.ops"
 local shapes = require "glnn.base.shapes"

@@ -1,12 +1,12 @@
 -- A rule that joins small dense layers, and the activations between them, into one operator. A policy's run is mostly
 -- the wait between its dispatches.
-local activations = require "glnn.compile.activations"
-local fuse = require "glnn.compile.fuse"
+local activations = require "glnn.compile.passes.activations"
+local fuse = require "glnn.compile.passes.fuse"
 local list = require "glnn.base.list"
 local ops = require "glnn.ops"
 local perceptron = require "glnn.kernels.perceptron"
 local shapes = require "glnn.base.shapes"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 
 local is, record = ops.is, ops.record
 

@@ -4,7 +4,7 @@ local dtypes = require "glnn.base.dtypes"
 local list = require "glnn.base.list"
 local ops = require "glnn.ops"
 local shapes = require "glnn.base.shapes"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 local views = require "glnn.kernels.views"
 
 local is, record = ops.is, ops.record

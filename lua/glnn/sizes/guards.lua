@@ -1,6 +1,6 @@
 -- What is known of an expression's range, and the guards that add to it. A guard is a range that an expression must
 -- stay in for a plan to be right.
-local expressions = require "glnn.base.expressions"
+local expressions = require "glnn.sizes.expressions"
 
 local guards = {}
 

@@ -1,6 +1,6 @@
 -- Floor division of whole expressions, simplified enough that the sizes after two routes through a network match.
-local expressions = require "glnn.base.expressions"
-local guards = require "glnn.base.guards"
+local expressions = require "glnn.sizes.expressions"
+local guards = require "glnn.sizes.guards"
 local list = require "glnn.base.list"
 
 local division = {}

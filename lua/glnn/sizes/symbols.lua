@@ -1,6 +1,6 @@
 -- The symbols of one trace: the numbers that they stand for, and the guards on them.
-local expressions = require "glnn.base.expressions"
-local guards = require "glnn.base.guards"
+local expressions = require "glnn.sizes.expressions"
+local guards = require "glnn.sizes.guards"
 
 ---@class glnn.Symbols
 ---@field kind glnn.SymbolsKind

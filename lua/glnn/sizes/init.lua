@@ -1,8 +1,8 @@
 -- Sizes, which are whole numbers or expressions of open dimensions. A question about one is answered for the present
 -- sizes, and the answer is kept as a guard unless it follows from those before it.
-local division = require "glnn.base.division"
-local expressions = require "glnn.base.expressions"
-local guards = require "glnn.base.guards"
+local division = require "glnn.sizes.division"
+local expressions = require "glnn.sizes.expressions"
+local guards = require "glnn.sizes.guards"
 local list = require "glnn.base.list"
 
 local sizes = {}

@@ -1,11 +1,11 @@
 -- Computes in bands what is too large for one buffer, such as a 4K frame in a convolutional model. Each value that
 -- fits, and each output, is joined from bands of the oversized values before it, which are never made whole.
 local graph = require "glnn.compile.graph"
-local halos = require "glnn.compile.halos"
+local halos = require "glnn.compile.passes.halos"
 local list = require "glnn.base.list"
 local ops = require "glnn.ops"
 local shapes = require "glnn.base.shapes"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 
 local bands = {}
 

@@ -5,7 +5,7 @@ local list = require "glnn.base.list"
 local matrices = require "glnn.ops.matrices"
 local ops = require "glnn.ops"
 local shapes = require "glnn.base.shapes"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 
 local is, record = ops.is, ops.record
 

@@ -1,11 +1,11 @@
 -- A rule that joins a depthwise convolution or a max pool with the 1x1 convolution after it, so that what lies between
 -- them is never stored. One invocation must then hold all of a pixel's results, so it suits only a narrow layer.
-local activations = require "glnn.compile.activations"
-local fuse = require "glnn.compile.fuse"
+local activations = require "glnn.compile.passes.activations"
+local fuse = require "glnn.compile.passes.fuse"
 local list = require "glnn.base.list"
 local ops = require "glnn.ops"
 local shapes = require "glnn.base.shapes"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 
 local is, record = ops.is, ops.record
 

@@ -4,7 +4,7 @@ local dtypes = require "glnn.base.dtypes"
 local list = require "glnn.base.list"
 local normalise = require "glnn.kernels.normalise"
 local ops = require "glnn.ops"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 local tables = require "glnn.ops.tables"
 
 local is = ops.is

@@ -2,12 +2,12 @@
 -- concatenation.
 local dtypes = require "glnn.base.dtypes"
 local graph = require "glnn.compile.graph"
-local grids = require "glnn.compile.grids"
+local grids = require "glnn.compile.passes.grids"
 local list = require "glnn.base.list"
 local ops = require "glnn.ops"
-local precision = require "glnn.compile.precision"
+local precision = require "glnn.compile.passes.precision"
 local shapes = require "glnn.base.shapes"
-local sizes = require "glnn.base.sizes"
+local sizes = require "glnn.sizes"
 local views = require "glnn.kernels.views"
 
 local placement = {}
