@@ -123,6 +123,6 @@ refuses("no file or folder 'missing'", glnn.love.path, "missing")
 
 refuses("missing.glnn", glnn.love.load, "missing.glnn")
 refuses("an Image or a Canvas", glnn.love.texture, pixels)
-refuses("an Image, a Canvas or an ImageData", glnn.image.to_tensor, sound)
+refuses("expected a picture or a texture", glnn.image.to_tensor, sound)
 refuses("unsupported texture type", glnn.image.to_tensor, graphics.newArrayImage { pixels })
 refuses("must be readable", glnn.image.to_tensor, graphics.newCanvas(4, 4, { format = "depth16" }))

@@ -7,14 +7,21 @@ local list = require "glnn.base.list"
 
 local jobs = {}
 
+---The time of one step. A job shares it with the jobs that it waits for, and a scheduler with all of its own.
+---@class glnn.Allowance
+---@field deadline number # work that is queued on the device brings it forward
+---@field budget number # the step's seconds
+---@field is_fresh boolean # the device has been given nothing in this step
+---@field is_leftover boolean # another job has had the start of the step
+
 ---Work in progress, which is done a step at a time.
 ---@class glnn.Job
 ---@field progress number # from 0 to 1
 ---@field status "running"|"done"|"failed"|"cancelled"
----@field package thread thread
----@field deadline number # not public; of the current step
----@field budget number # not public; that step's seconds
----@field is_fresh boolean # not public; the device has been given nothing in that step
+---@field package thread? thread # nil once it is cancelled
+---@field allowance glnn.Allowance # not public; of the current step
+---@field package own_allowance glnn.Allowance # used again for each step, so that stepping makes no garbage
+---@field package partial? fun(): ...: any # gives its results if it is cancelled
 ---@field package results? table
 ---@field package problem? any
 ---@field package held glnn.Cancellable[] # what it is in the middle of, outermost first
@@ -57,59 +64,90 @@ local function pack(...) return { count = select("#", ...), ... } end
 function jobs.new(body, ...)
   check.callable("job", body)
   local arguments = pack(...)
-  local job = { progress = 0, status = "running", deadline = 0, budget = 0, is_fresh = true, span = { 0, 1 } }
-  job.held = {}
-  job.thread = coroutine.create(function() job.results = pack(body(list.unpack(arguments, 1, arguments.count))) end)
+  local job = { progress = 0, status = "running", span = { 0, 1 }, held = {}, own_allowance = {} }
+  job.thread = coroutine.create(function() return pack(body(list.unpack(arguments, 1, arguments.count))) end)
   return setmetatable(job, metatable)
 end
 
----@param job glnn.Job
+---@param value any
+---@return boolean
+function jobs.is(value) return getmetatable(value) == metatable end
+
+---Begins a step.
+---@param allowance table # is filled in
 ---@param seconds number
-local function resume(job, seconds)
-  if coroutine.status(job.thread) ~= "suspended" then errors.raise("step: a job cannot step itself") end
+---@return glnn.Allowance
+function jobs.allow(allowance, seconds)
+  allowance.deadline = clock() + seconds
+  allowance.budget = seconds
+  allowance.is_fresh = true
+  allowance.is_leftover = false
+  return allowance
+end
+
+---Whether the job's function has led, through any calls, to the code that is asking.
+---@param job glnn.Job
+---@return boolean
+function jobs.is_active(job) return job.status == "running" and coroutine.status(job.thread) ~= "suspended" end
+
+---Lets a job work within an allowance, unless it has ended. An error of the work stays in the job.
+---@param job glnn.Job
+---@param allowance glnn.Allowance
+function jobs.resume(job, allowance)
+  if job.status ~= "running" then return end
+  if jobs.is_active(job) then errors.raise("step: a job cannot step itself") end
   local outer = stepping
   stepping = job
-  job.deadline = clock() + seconds
-  job.budget = seconds
-  job.is_fresh = true
-  local succeeded, problem = coroutine.resume(job.thread)
+  job.allowance = allowance
+  local succeeded, outcome = coroutine.resume(job.thread)
   stepping = outer
-  if not succeeded then
+  if job.status == "cancelled" then
+    job.thread = nil
+  elseif not succeeded then
     job.status = "failed"
-    job.problem = problem
-  elseif job.results and job.status == "running" then
+    job.problem = outcome
+  elseif coroutine.status(job.thread) == "dead" then
     job.status = "done"
     job.progress = 1
+    job.results = outcome
   end
+end
+
+---@param job glnn.Job
+---@return any # what a failed job raised
+function jobs.problem(job) return job.problem end
+
+---@param value any
+local function check_job(value)
+  if not jobs.is(value) then errors.raise("expected a job; call its methods with a colon") end
 end
 
 ---Does about this much of the work, and always some. An error in the work is raised here, and by every later step.
 ---@param seconds number
----@return boolean done
+---@return boolean ended # it is done, or was cancelled
 function Job:step(seconds)
-  check.seconds("step", seconds)
-  if self.status == "running" then resume(self, seconds) end
+  check_job(self)
+  jobs.resume(self, jobs.allow(self.own_allowance, check.seconds("step", seconds)))
   if self.status == "failed" then errors.relay(self.problem) end
-  if self.status == "cancelled" then errors.raise("the job was cancelled") end
-  return self.status == "done"
+  return self.status ~= "running"
 end
 
----Gives what the work returned, and does the rest of it first if need be.
+---Gives what the work returned, and does the rest of it first, within the steps of any job that asks. A cancelled
+---job raises an error, but for a reply, which gives its text so far.
 ---@return any ...
 function Job:result()
-  repeat
-  until self:step(math.huge)
+  check_job(self)
+  jobs.finish(self)
+  if not self.results then errors.raise("the job was cancelled") end
   return list.unpack(self.results, 1, self.results.count)
 end
 
----The same, but in another job it shares that job's time, and in any other coroutine it yields after each step.
+---The same, but in a coroutine that is no job it yields after each step.
 ---@param seconds? number # for each of those steps; 0.004 by default
 ---@return any ...
 function Job:await(seconds)
   local thread, is_main = coroutine.running()
-  if current() then
-    jobs.finish(self)
-  elseif thread and not is_main then
+  if thread and not is_main and not current() then
     while not self:step(seconds or 0.004) do
       coroutine.yield()
     end
@@ -119,12 +157,20 @@ end
 
 ---Abandons the work, unless it has ended.
 function Job:cancel()
+  check_job(self)
   if self.status ~= "running" then return end
+  if not jobs.is_active(self) then self.thread = nil end -- so that what it was making can be collected
   self.status = "cancelled"
   while self.held[1] do
     table.remove(self.held):cancel()
   end
+  self.results = self.partial and pack(self.partial())
 end
+
+---Has a function called when a job is cancelled. What that returns is then the job's result.
+---@param job glnn.Job
+---@param partial fun(): ...: any
+function jobs.on_cancel(job, partial) job.partial = partial end
 
 function metatable.__tostring(self) return ("glnn.Job (%s, %.0f%%)"):format(self.status, 100 * self.progress) end
 
@@ -136,7 +182,8 @@ function jobs.inside() return current() ~= nil end
 ---@return number
 function jobs.time_left()
   local job = current()
-  return job and math.max(job.deadline - clock(), 0) or math.huge
+  if not job then return math.huge end
+  return job.status == "running" and math.max(job.allowance.deadline - clock(), 0) or 0
 end
 
 ---Whether the caller's time is limited: it is in a job, and that is not being run to its end.
@@ -148,11 +195,19 @@ function jobs.checkpoint()
   if jobs.time_left() == 0 then coroutine.yield() end
 end
 
+---@param job glnn.Job
+---@param seconds number
+---@return boolean
+local function has_room(job, seconds) return jobs.time_left() > math.min(seconds, MOST_ROOM * job.allowance.budget) end
+
 ---Ends the step unless about this much of it is left, ahead of work that cannot be cut. A step always does some work.
 ---@param seconds number
 function jobs.make_room(seconds)
   local job = current()
-  if job and jobs.time_left() <= math.min(seconds, MOST_ROOM * job.budget) then coroutine.yield() end
+  if not job or has_room(job, seconds) then return end
+  repeat
+    coroutine.yield()
+  until not job.allowance.is_leftover or has_room(job, seconds)
 end
 
 ---Ends the step now, for work that waits on something else.
@@ -199,17 +254,24 @@ function jobs.release(work)
   if job and index then table.remove(job.held, index) end
 end
 
+---@param part any
+---@return boolean ended
+local function share_step(part)
+  local job = current()
+  if not (job and jobs.is(part)) then return part:step(jobs.time_left()) end
+  jobs.resume(part, job.allowance)
+  if part.status == "failed" then errors.relay(part.problem) end
+  jobs.report(part.progress)
+  return part.status ~= "running"
+end
+
 ---Steps a runner, or another job, to its end, within this job's steps. Cancelling this job cancels it too.
 ---@param part glnn.Runner|glnn.Job|glnn.Steppable
 function jobs.finish(part)
-  local job = current()
-  jobs.checkpoint()
   jobs.hold(part)
-  while not part:step(jobs.time_left()) do
-    if getmetatable(part) == metatable then
-      jobs.report((part --[[@as glnn.Job]]).progress)
-    end
-    if job then coroutine.yield() end
+  jobs.checkpoint()
+  while not share_step(part) do
+    jobs.end_step()
   end
   jobs.release(part)
 end

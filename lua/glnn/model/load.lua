@@ -14,6 +14,7 @@ local saving = lazy.require "glnn.saved"
 local load = {}
 
 local OPTIONS = list.join(model.OPTIONS, { "binaries", "outputs", "signature" })
+load.OPTIONS = OPTIONS
 
 local PARSED_BYTES_A_SECOND, HASHED_BYTES_A_SECOND = 1e9, 5e9
 

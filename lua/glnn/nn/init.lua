@@ -9,6 +9,8 @@ local spatial = require "glnn.nn.spatial"
 
 local nn = {}
 
+nn.Config = require("glnn.nn.config").open
+
 nn.Module = module.define
 nn.Sequential = module.Sequential
 nn.ModuleList = module.ModuleList

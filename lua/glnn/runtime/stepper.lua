@@ -50,11 +50,11 @@ end
 ---@param job glnn.Job
 ---@return integer
 local function affordable(pace, left, job)
-  if job.budget == math.huge then return left end
-  local seconds, least = job.deadline - clock(), job.is_fresh and 1 or 0
-  if seconds <= job.budget / 16 then return least end
+  if job.allowance.budget == math.huge then return left end
+  local seconds, least = job.allowance.deadline - clock(), job.allowance.is_fresh and 1 or 0
+  if seconds <= job.allowance.budget / 16 then return least end
   if not pace then return math.min(left, PROBE_GROUPS) end
-  seconds = math.min(seconds, LARGEST_SHARE * job.budget)
+  seconds = math.min(seconds, LARGEST_SHARE * job.allowance.budget)
   return math.max(math.floor(math.min(left, pace.units * GROWTH, seconds / pace.seconds)), least)
 end
 
@@ -62,7 +62,9 @@ end
 ---@param job glnn.Job
 ---@param pace? glnn.Pace
 ---@param count integer
-local function spend(job, pace, count) job.deadline = job.deadline - (pace and pace.seconds * count or 0) end
+local function spend(job, pace, count)
+  job.allowance.deadline = job.allowance.deadline - (pace and pace.seconds * count or 0)
+end
 
 ---Takes in a timing, if its work is done. A small piece is mostly overhead, so it counts for little.
 ---@param key glnn.Step|glnn.Loop
@@ -106,7 +108,7 @@ function Stepper:spread(key, first, limit, queue, work, guess)
     local is_unsure = self:is_unsure(known, count)
     if count == 0 then
       jobs.end_step()
-    elseif is_unsure and job.budget < math.huge and timing.units == 0 then
+    elseif is_unsure and job.allowance.budget < math.huge and timing.units == 0 then
       timing.stopwatch:start()
       queue(work, first, count, self)
       timing.stopwatch:stop()
@@ -121,7 +123,7 @@ function Stepper:spread(key, first, limit, queue, work, guess)
       spend(job, pace, count)
     end
     first = first + count
-    job.is_fresh = job.is_fresh and count == 0
+    job.allowance.is_fresh = job.allowance.is_fresh and count == 0
   end
 end
 
@@ -139,10 +141,10 @@ end
 function Stepper:take_whole(launched)
   local job, groups = assert(jobs.current()), launch.group_count(launched)
   local pace = self.paces[launched.step]
-  local is_sure = job.budget == math.huge or not self:is_unsure(pace, groups)
+  local is_sure = job.allowance.budget == math.huge or not self:is_unsure(pace, groups)
   if not is_sure or affordable(pace, groups, job) < groups then return false end
   spend(job, pace, groups)
-  job.is_fresh = false
+  job.allowance.is_fresh = false
   return true
 end
 
@@ -187,7 +189,7 @@ function Stepper:play_loop(span, values)
   local count = sizes.evaluate(loop.count, values)
   for turn = 0, count - 1 do
     local seconds = Instance.is_innermost(span) and self:turn_seconds(span) or math.huge
-    if seconds < LARGEST_SHARE * assert(jobs.current()).budget then
+    if seconds < LARGEST_SHARE * assert(jobs.current()).allowance.budget then
       self.paces[loop] = self.paces[loop] or { seconds = seconds, units = 1 }
       self.values = values
       return self:spread(loop, turn, count, queue_turns, span)

@@ -1,0 +1,215 @@
+-- The shell of every task: how it is opened and closed, and how its work becomes jobs that wait their turn.
+local check = require "glnn.base.check"
+local errors = require "glnn.base.errors"
+local jobs = require "glnn.base.jobs"
+local list = require "glnn.base.list"
+local load = require "glnn.model.load"
+local model = require "glnn.model.model"
+local queue = require "glnn.task.queue"
+local sources = require "glnn.task.source"
+
+local task = {}
+
+---What one kind of task adds to the shell.
+---@class glnn.TaskKind
+---@field name string # of its type, such as "glnn.Classifier"
+---@field what string # as errors name it, such as "classifier"
+---@field options? string[] # its own; those of a model are added
+---@field is_family? boolean # its model is built from a checkpoint, so a loaded one, or a file's options, will not do
+---@field needs_path? boolean # it reads more than the model's file
+---@field open? fun(self: any, source: glnn.Source, options: table) # is given only its own options
+---@field prepare fun(self: any, ...: any): function # checks the arguments of its main method, and gives the work
+---@field describe fun(self: any): string # for tostring
+
+---@class glnn.TaskShell
+---@field kind glnn.TaskKind
+---@field queue glnn.Queue
+---@field owned glnn.Closeable[]
+---@field model_options glnn.ModelOptions
+---@field are_model_options_used? boolean
+---@field is_closed? boolean
+
+---@alias glnn.Closeable { close: fun(self: any) }|glnn.Model|glnn.Task|glnn.Tensor
+
+---What all tasks share. Calling one is calling its main method. Its calls and jobs run one at a time.
+---@class glnn.Task
+---@field package shell glnn.TaskShell
+local Task = {}
+
+local FAMILY_OPTIONS = list.filter(model.OPTIONS, function(name) return name ~= "shapes" end)
+
+---@param self any
+---@return glnn.TaskShell
+local function shell_of(self)
+  local shell = type(self) == "table" and rawget(self, "shell")
+  return shell or errors.raise("expected a task, got %s; call its methods with a colon", check.describe(self))
+end
+
+---Refuses what is no task, or is closed. Each public method that is not made of `task.start` begins here.
+---@param self any
+function task.check(self)
+  local shell = shell_of(self)
+  if shell.is_closed then errors.raise("the %s is closed", shell.kind.what) end
+end
+
+---Makes a job of any of a task's work.
+---@param self glnn.Task
+---@param work function
+---@param ... any
+---@return glnn.Job
+function task.start(self, work, ...)
+  task.check(self)
+  return self.shell.queue:start(work, ...)
+end
+
+---Waits for one of a task's jobs, and gives its results.
+---@param self glnn.Task
+---@param job glnn.Job
+---@return any ...
+function task.finish(self, job)
+  jobs.finish(job)
+  if job.status == "cancelled" then task.check(self) end
+  return job:result()
+end
+
+---Does a task's main work, and waits for it.
+---@param self any
+---@param ... any
+---@return any ...
+function task.run(self, ...)
+  task.check(self)
+  return task.finish(self, self:start(...))
+end
+
+---Begins the task's main work, as a job with the same results. The arguments are checked now.
+---@param ... any # those of its main method
+---@return glnn.Job
+function Task:start(...)
+  task.check(self)
+  return task.start(self, self.shell.kind.prepare(self, ...))
+end
+
+---Cancels its jobs, and releases its device memory now. A model that it was given stays open.
+function Task:close()
+  local shell = shell_of(self)
+  shell.is_closed = true
+  shell.queue:cancel()
+  while shell.owned[1] do
+    table.remove(shell.owned):close()
+  end
+end
+
+---@param self glnn.Task
+---@return string
+local function describe(self)
+  local kind = self.shell.kind
+  return ("%s (%s)"):format(kind.name, self.shell.is_closed and "closed" or kind.describe(self))
+end
+
+---Makes a table of methods the class of a task.
+---@param methods table
+---@param kind glnn.TaskKind
+---@return table class # a metatable
+function task.class(methods, kind)
+  setmetatable(methods, { __index = Task })
+  return {
+    kind = kind,
+    __name = kind.name,
+    __index = methods,
+    __call = task.run,
+    __close = Task.close,
+    __tostring = describe,
+  }
+end
+
+---Makes a task that has no source, as a part of another is.
+---@param class table
+---@param model_options? glnn.ModelOptions # checked
+---@return any
+function task.new(class, model_options)
+  local shell = { kind = class.kind, queue = queue.new(), owned = {}, model_options = model_options or {} }
+  return setmetatable({ shell = shell }, class)
+end
+
+---Has something closed with the task.
+---@generic T
+---@param self glnn.Task
+---@param part T
+---@return T part
+function task.own(self, part)
+  table.insert(self.shell.owned, part)
+  return part
+end
+
+---Closes something of the task's now.
+---@param self glnn.Task
+---@param part glnn.Closeable
+function task.release(self, part)
+  table.remove(self.shell.owned, assert(list.find(self.shell.owned, part)))
+  part:close()
+end
+
+---A copy of the options that the task was given for its models.
+---@param self glnn.Task
+---@return glnn.ModelOptions
+function task.model_options(self)
+  self.shell.are_model_options_used = true
+  return list.copy(self.shell.model_options)
+end
+
+---Gives a source's model. One that it loads is closed with the task.
+---@param self glnn.Task
+---@param source glnn.Source
+---@return glnn.Model
+function task.model(self, source)
+  if source.model then return source.model end
+  local path = sources.model_file(self.shell.kind.what, assert(source.path))
+  return task.own(self, load.file(path, task.model_options(self)))
+end
+
+---@param kind glnn.TaskKind
+---@param given any
+---@return table own
+---@return glnn.ModelOptions
+local function split_options(kind, given)
+  local own_names, model_names = kind.options or {}, kind.is_family and FAMILY_OPTIONS or load.OPTIONS
+  local own, for_model = {}, {}
+  for name, value in pairs(check.options(kind.what, given, list.join(own_names, model_names))) do
+    local options = list.find(own_names, name) and own or for_model
+    options[name] = value
+  end
+  return own, model.options(kind.what, for_model, model_names)
+end
+
+---@param self glnn.Task
+---@param source glnn.Source
+---@param options table
+local function open(self, source, options)
+  local shell = self.shell
+  shell.kind.open(self, source, options)
+  local unused = not shell.are_model_options_used and list.keys(shell.model_options)[1]
+  if unused then
+    errors.raise("%s: the option %s cannot change a model that is loaded already", shell.kind.what, unused)
+  end
+end
+
+---Opens a task, a step at a time if this is a job. If that fails or is cancelled, all that it had made is released.
+---@param class table
+---@param given any # the source
+---@param options any # its own and its models', in one flat table
+---@return any
+function task.open(class, given, options)
+  local kind = class.kind ---@type glnn.TaskKind
+  local own, for_model = split_options(kind, options)
+  local source = sources.resolve(kind.what, given, kind.is_family or kind.needs_path)
+  local self = task.new(class, for_model)
+  local opening = { cancel = function() Task.close(self) end }
+  jobs.hold(opening)
+  local succeeded, problem = pcall(open, self, source, own)
+  jobs.release(opening)
+  if succeeded then return self end
+  Task.close(self)
+  error(problem, 0)
+end
+
+return task

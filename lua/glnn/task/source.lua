@@ -1,0 +1,45 @@
+-- What a task is opened from: a folder, a file, or a model that is loaded already.
+local check = require "glnn.base.check"
+local errors = require "glnn.base.errors"
+local files = require "glnn.base.files"
+local folder = require "glnn.files.folder"
+
+local source = {}
+
+---@class glnn.Source
+---@field model? glnn.Model
+---@field path? string # of a file or a folder that exists
+---@field folder? string # that folder, or the file's
+
+local MODEL_FILES = { "model.glnn", "model.onnx", "onnx/model.onnx", "model.tflite" }
+
+---@param what string
+---@param given any
+---@param needs_path? boolean # a loaded model will not do
+---@return glnn.Source
+function source.resolve(what, given, needs_path)
+  if check.type_name(given) == "glnn.Model" and not needs_path then return { model = given } end
+  if type(given) ~= "string" then
+    local expected = needs_path and "the path of a model's folder or file" or "a model or its path"
+    errors.raise("%s: expected %s, got %s", what, expected, check.describe(given))
+  end
+  if not files.size(given) and not files.is_folder(given) then
+    errors.raise("%s: there is no file or folder '%s'", what, given)
+  end
+  return { path = given, folder = folder.of(given) }
+end
+
+---The file that glnn.load should read: the path itself, or the usual one in a folder.
+---@param what string
+---@param path string
+---@return string
+function source.model_file(what, path)
+  if not files.is_folder(path) then return path end
+  for _, name in ipairs(MODEL_FILES) do
+    local found = folder.find(path, name)
+    if found then return found end
+  end
+  return errors.raise("%s: the folder '%s' has none of %s", what, path, table.concat(MODEL_FILES, ", "))
+end
+
+return source
