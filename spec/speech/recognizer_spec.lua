@@ -30,17 +30,17 @@ describe("a recognizer", function()
     end
   end)
 
-  it("can be stepped, and interrupted", function()
+  it("can be stepped, and its jobs wait their turn", function()
     local sound, seen = chirp(16000, 16000), {}
-    local abandoned = recognizer:start(sound)
+    local earlier = recognizer:start(sound)
     for _ = 1, 20 do
-      abandoned:step(0)
+      earlier:step(0)
     end
     local job = recognizer:start(sound, { on_segment = function(segment) seen[#seen + 1] = segment end })
     repeat
     until job:step(0.01)
     local _, segments, language = job:result()
-    assert.same({ "cancelled", segments, cases[1].segments[1][2] }, { abandoned.status, seen, seen[1].text })
+    assert.same({ "done", segments, cases[1].segments[1][2] }, { earlier.status, seen, seen[1].text })
     assert.truthy(list.find(recognizer.languages, language))
   end)
 

@@ -46,13 +46,19 @@ describe("a voice", function()
   end)
 
   it("names what is wrong", function()
-    local folder = scratch { ["odd.onnx.json"] = "{}", ["a.json"] = "\239\187\191" .. json.encode(CONFIG) .. "\r\n" }
+    local folder = scratch {
+      ["lone.onnx"] = "",
+      ["odd.onnx"] = "",
+      ["odd.onnx.json"] = "{}",
+      ["a.json"] = "\239\187\191" .. json.encode(CONFIG) .. "\r\n",
+    }
     expect.error(function() glnn.speech.voice(folder .. "/lone.onnx") end, "lone.onnx.json")
     expect.error(function() glnn.speech.voice(folder .. "/odd.onnx") end, "phoneme_id_map")
     local other = glnn.compile(glnn.relu, { { 1 } })
     expect.error(function() glnn.speech.voice(other, { config = folder .. "/a.json" }) end, "this takes input1")
     expect.error(function() voice():speak("a", { speaker = "cy" }) end, "no speaker 'cy'")
     expect.error(function() voice():speak("a", { speed = 0 }) end, "speed must be from")
+    expect.error(function() voice().speak "a" end, "with a colon")
   end)
 end)
 

@@ -8,12 +8,13 @@ local folders = require "glnn.files.folder"
 local glnn = require "glnn"
 local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
-local model_options = require("glnn.model.model").options
 local network = require "glnn.speech.whisper.network"
+local resampling = require "glnn.audio.resampling"
 local sounds = require "glnn.audio.samples"
+local task = require "glnn.task"
 
----A recognizer hears one thing at a time: using it cancels any job that still is.
----@class glnn.Recognizer
+---Turns speech into text.
+---@class glnn.Recognizer: glnn.Task
 ---@field languages string[] # the codes of those that it knows, such as "en"
 ---@field tokenizer glnn.Tokenizer
 ---@field encoder glnn.Model # from a window's features to what the decoder attends to
@@ -24,8 +25,6 @@ local sounds = require "glnn.audio.samples"
 ---@field package vocabulary glnn.WhisperVocabulary
 ---@field package most_tokens integer
 local Recognizer = {}
-
-local metatable = { __name = "glnn.Recognizer", __index = Recognizer }
 
 ---@class glnn.TranscribeOptions
 ---@field language? string # such as "en"; by default it is detected
@@ -92,6 +91,7 @@ local function checked(self, given)
   check.choice("transcribe: language", options.language or self.languages[1], self.languages)
   check.flag("transcribe", "timestamps", options.timestamps, true)
   check.type("transcribe: temperature", options.temperature or 0, "number")
+  resampling.check_rate("transcribe", options.rate or Features.RATE)
   check.whole("transcribe: max_tokens", options.max_tokens or 1, 1)
   if options.on_segment then check.type("transcribe: on_segment", options.on_segment, "function") end
   return options
@@ -157,26 +157,17 @@ end
 ---@return string text
 ---@return glnn.SpeechSegment[] segments
 ---@return string? language # unless it was neither given nor heard
-function Recognizer:transcribe(source, options)
-  return jobs.exclusively(self, transcribe, source, checked(self, options))
+function Recognizer:transcribe(source, options) return task.run(self, source, options) end
+
+---@param self glnn.Recognizer
+---@param source any
+---@param options any
+---@return function
+local function prepare(self, source, options)
+  options = checked(self, options)
+  if type(source) ~= "string" then sounds.check("transcribe", source, self.encoder.context) end
+  return function() return transcribe(self, source, options) end
 end
-
----Begins to transcribe, as a job whose result is what `transcribe` gives.
----@param source glnn.Tensor|string|userdata
----@param options? glnn.TranscribeOptions
----@return glnn.Job
-function Recognizer:start(source, options) return jobs.new(self.transcribe, self, source, options) end
-
----Releases its device memory now.
-function Recognizer:close()
-  for _, model in ipairs { self.encoder, self.decoder, self.chooser, self.judge, self.features.transform } do
-    model:close()
-  end
-end
-
-metatable.__close = Recognizer.close
-
-function metatable.__tostring(self) return ("glnn.Recognizer (%d languages)"):format(#self.languages) end
 
 ---@param folder string
 ---@param name string
@@ -199,39 +190,55 @@ local function compile_models(self, checkpoint, config, options)
   local weights = network.weights(checkpoint, "model.")
   local window_frames, place = FRAMES_PER_TICK * config.max_source_positions, { context = options.context }
   self.features = jobs.part(0, 0.1, Features.new, config.num_mel_bins, window_frames, options.context)
+  task.own(self, self.features.transform)
 
   local dense_weights = network.weights(checkpoint, "model.", true)
   local function encode(features) return network.encode(dense_weights, config, features) end
   self.encoder = jobs.part(0.1, 0.5, glnn.compile, encode, { { config.num_mel_bins, window_frames } }, options)
+  task.own(self, self.encoder)
 
   local cache = network.new_cache(config, options.context)
   local function decode(id, position, ...) return network.decode(weights, config, cache, id, position, { ... }) end
   local heard = list.map(self.encoder.outputs, function(port) return port.shape end)
   local inputs = list.join({ integers("token", 1), integers("position", 1) }, heard)
-  self.decoder = jobs.part(0.5, 0.95, glnn.compile, decode, inputs, options)
+  self.decoder = task.own(self, jobs.part(0.5, 0.95, glnn.compile, decode, inputs, options))
 
   local vocabulary, logits = self.vocabulary, { config.vocab_size }
   local function choose(...) return vocabulary:choose(...) end
   self.chooser = glnn.compile(choose, { logits, integers("limits", 4), {} }, place)
+  task.own(self, self.chooser)
   self.judge = glnn.compile(function(first) return vocabulary:first_impression(first) end, { logits }, place)
+  task.own(self, self.judge)
 end
 
----Opens a Whisper model's folder, which has config.json, generation_config.json, tokenizer.json and safetensors.
----@param folder string
----@param options? glnn.ModelOptions
----@return glnn.Recognizer
-local function recognizer(folder, options)
-  options = model_options("recognizer", options)
-  local config = settings_in(check.type("recognizer: the folder", folder, "string"), "config.json")
+---@param self glnn.Recognizer
+---@param source glnn.Source
+local function open(self, source)
+  local folder = assert(source.folder)
+  local config = settings_in(folder, "config.json")
   if config.model_type ~= "whisper" then
     errors.raise("recognizer: '%s' holds a model of type %s, not whisper", folder, check.describe(config.model_type))
   end
-  local vocabulary = Vocabulary.new(settings_in(folder, "generation_config.json"), config.vocab_size)
-  local self = setmetatable({ vocabulary = vocabulary, most_tokens = config.max_target_positions }, metatable)
-  self.languages = vocabulary.codes[1] and list.slice(vocabulary.codes) or { "en" }
+  self.vocabulary = Vocabulary.new(settings_in(folder, "generation_config.json"), config.vocab_size)
+  self.most_tokens = config.max_target_positions
+  self.languages = self.vocabulary.codes[1] and list.slice(self.vocabulary.codes) or { "en" }
   self.tokenizer = require("glnn.text").tokenizer(folder)
-  compile_models(self, glnn.open_checkpoint(folder), config, options)
-  return self
+  compile_models(self, glnn.open_checkpoint(folder), config, task.model_options(self))
 end
+
+local class = task.class(Recognizer, {
+  name = "glnn.Recognizer",
+  what = "recognizer",
+  is_family = true,
+  open = open,
+  prepare = prepare,
+  describe = function(self) return ("%d languages"):format(#self.languages) end,
+})
+
+---Opens a Whisper model's folder, which has config.json, generation_config.json, tokenizer.json and safetensors.
+---@param source string
+---@param options? glnn.ModelOptions
+---@return glnn.Recognizer
+local function recognizer(source, options) return task.open(class, source, options) end
 
 return recognizer

@@ -6,23 +6,21 @@ local files = require "glnn.base.files"
 local glnn = require "glnn"
 local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
+local sources = require "glnn.task.source"
+local task = require "glnn.task"
 
----A voice says one thing at a time: using it cancels any job that still is.
----@class glnn.Voice
+---Turns text into speech.
+---@class glnn.Voice: glnn.Task
 ---@field model glnn.Model
 ---@field rate integer # of its sound
 ---@field speakers table<string, integer> # their numbers by name, if it has several
 ---@field package config table
 ---@field package phonemize fun(text: string, language: string): string|string[]
----@field package owns_model boolean
 local Voice = {}
 
-local metatable = { __name = "glnn.Voice", __index = Voice }
-
----@class glnn.VoiceOptions
+---@class glnn.VoiceOptions: glnn.ModelOptions
 ---@field config? string|table # the path of its JSON, or that decoded; by default the model's path plus ".json"
 ---@field phonemize? fun(text: string, language: string): string|string[] # in IPA; by default glnn.speech.phonemize
----@field load? glnn.ModelOptions # for a model that is given by its path
 
 ---@class glnn.SpeakOptions
 ---@field phonemes? boolean # the text is phonemes already
@@ -66,7 +64,7 @@ end
 ---@param are_phonemes? boolean
 ---@return integer[][]
 local function pieces_of(self, text, are_phonemes)
-  local sentences = type(text) == "table" and table.concat(text) or check.type("speak: the text", text, "string")
+  local sentences = type(text) == "table" and table.concat(text) or text
   if type(text) == "string" and not are_phonemes then
     sentences = self.phonemize(text --[[@as string]], (self.config.espeak or {}).voice)
   end
@@ -107,13 +105,13 @@ local function settings(self, options)
 end
 
 ---@param self glnn.Voice
----@param text string|string[]
----@param options glnn.SpeakOptions
+---@param pieces integer[][]
+---@param inputs table<string, any>
+---@param pause_frames integer
 ---@return glnn.Tensor
-local function speak(self, text, options)
-  local inputs, place = settings(self, options), { context = self.model.context }
-  local pause = glnn.zeros({ 1, math.floor(within("pause", options.pause or 0.2, 0, 60) * self.rate) }, place)
-  local pieces, sounds = pieces_of(self, text, options.phonemes), {}
+local function speak(self, pieces, inputs, pause_frames)
+  local place = { context = self.model.context }
+  local pause, sounds = glnn.zeros({ 1, pause_frames }, place), {}
   for index, ids in ipairs(pieces) do
     inputs.input = { ids }
     inputs.input_lengths = { #ids }
@@ -129,24 +127,22 @@ end
 ---@param options? glnn.SpeakOptions
 ---@return glnn.Tensor samples # 1 x frames
 ---@return integer rate
-function Voice:speak(text, options)
-  return jobs.exclusively(self, speak, text, check.options("speak", options, SPEAK_OPTIONS)), self.rate
+function Voice:speak(text, options) return task.run(self, text, options) end
+
+---@param self glnn.Voice
+---@param text any
+---@param options any
+---@return function
+local function prepare(self, text, options)
+  for _, part in ipairs(type(text) == "table" and text or { text or false }) do
+    check.type("speak: the text", part, "string")
+  end
+  options = check.options("speak", options, SPEAK_OPTIONS)
+  local are_phonemes = check.flag("speak", "phonemes", options.phonemes, false)
+  local inputs = settings(self, options)
+  local pause_frames = math.floor(within("pause", options.pause or 0.2, 0, 60) * self.rate)
+  return function() return speak(self, pieces_of(self, text, are_phonemes), inputs, pause_frames), self.rate end
 end
-
----Begins to speak, as a job whose result is what `speak` gives.
----@param text string|string[]
----@param options? glnn.SpeakOptions
----@return glnn.Job
-function Voice:start(text, options) return jobs.new(self.speak, self, text, options) end
-
----Releases its model's device memory now, unless that was given as a model.
-function Voice:close()
-  if self.owns_model then self.model:close() end
-end
-
-metatable.__close = Voice.close
-
-function metatable.__tostring(self) return ("glnn.Voice (%d Hz)"):format(self.rate) end
 
 ---@param model string|glnn.Model
 ---@param given? string|table
@@ -168,25 +164,17 @@ local function read_config(model, given)
   return config --[[@as table]]
 end
 
----Opens a Piper voice: an .onnx file, with its .onnx.json beside it.
----@param model string|glnn.Model
----@param options? glnn.VoiceOptions
----@return glnn.Voice
-local function voice(model, options)
-  options = check.options("voice", options, { "config", "phonemize", "load" })
-  if type(model) ~= "string" and check.type_name(model) ~= "glnn.Model" then
-    errors.raise("voice: expected a model or its path, got %s", check.describe(model))
-  end
-  local config = read_config(model, options.config)
+---@param self glnn.Voice
+---@param source glnn.Source
+---@param options glnn.VoiceOptions
+local function open(self, source, options)
+  local config = read_config(source.model or sources.model_file("voice", source.path), options.config)
   local usual = config.phoneme_type == "text" and string.lower or espeak
-  local self = {
-    config = config,
-    rate = check.whole("voice: the sample rate", config.audio.sample_rate, 1),
-    speakers = config.speaker_id_map or {},
-    phonemize = check.type("voice: phonemize", options.phonemize or usual, "function"),
-    owns_model = type(model) == "string",
-    model = type(model) == "string" and glnn.load(model, options.load) or model,
-  }
+  self.config = config
+  self.rate = check.whole("voice: the sample rate", config.audio.sample_rate, 1)
+  self.speakers = config.speaker_id_map or {}
+  self.phonemize = check.type("voice: phonemize", options.phonemize or usual, "function")
+  self.model = task.model(self, source)
   local names = list.map(self.model.inputs, function(port) return port.name end)
   if not list.all({ "input", "input_lengths", "scales" }, function(name) return list.find(names, name) end) then
     errors.raise(
@@ -194,7 +182,21 @@ local function voice(model, options)
       table.concat(names, ", ")
     )
   end
-  return setmetatable(self, metatable)
 end
+
+local class = task.class(Voice, {
+  name = "glnn.Voice",
+  what = "voice",
+  options = { "config", "phonemize" },
+  open = open,
+  prepare = prepare,
+  describe = function(self) return ("%d Hz"):format(self.rate) end,
+})
+
+---Opens a Piper voice: an .onnx file, with its .onnx.json beside it.
+---@param source string|glnn.Model
+---@param options? glnn.VoiceOptions
+---@return glnn.Voice
+local function voice(source, options) return task.open(class, source, options) end
 
 return voice
