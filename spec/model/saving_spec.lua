@@ -296,8 +296,10 @@ describe("saving a composed model", function()
 
   it("uses only operators that the format's description lists", function()
     local description = files.read "docs/file-format.md"
-    for name in pairs(require("glnn.saved.operators").entries) do
-      assert.matches("`" .. name .. "`", description, 1, true)
+    for _, records in ipairs { require("glnn.ops").operators, require "glnn.saved.calls" } do
+      for name, record in pairs(records) do
+        if record.saved then assert.matches("`" .. name .. "`", description, 1, true) end
+      end
     end
   end)
 end)

@@ -59,6 +59,12 @@ function list.find(items, wanted)
   end
 end
 
+---@param items any[]
+---@return boolean
+function list.are_distinct(items)
+  return list.all(items, function(item, index) return list.find(items, item) == index end)
+end
+
 ---Items `first` to `last`, by default all of them.
 ---@generic T
 ---@param items T[]

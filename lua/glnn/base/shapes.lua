@@ -172,4 +172,14 @@ function shapes.pieces(total, piece)
   return math.ceil(total / piece)
 end
 
+---Whether two shapes differ along one axis at most.
+---@param a glnn.Size[]
+---@param b glnn.Size[]
+---@param axis integer
+---@return boolean
+function shapes.equal_except(a, b, axis)
+  if #a ~= #b then return false end
+  return shapes.equal(list.with(a, axis, 0), list.with(b, axis, 0))
+end
+
 return shapes

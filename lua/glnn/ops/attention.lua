@@ -3,9 +3,34 @@ local attention = require "glnn.kernels.attention"
 local dtypes = require "glnn.base.dtypes"
 local list = require "glnn.base.list"
 local registry = require "glnn.ops.registry"
+local schema = require "glnn.ops.schema"
 local shapes = require "glnn.base.shapes"
 local team = require "glnn.kernels.team"
 local views = require "glnn.kernels.views"
+
+---Whether the inputs of an `attention` from a file are what its kernel takes.
+---@param attributes table
+---@param ... glnn.Value
+---@return boolean
+local function fits(attributes, ...)
+  local inputs = { ... }
+  local tensors = attributes.masked and 4 or 3
+  local position = inputs[tensors + 1]
+  if #inputs ~= tensors + (attributes.first_place and 0 or 1) then return false end
+  if position and (dtypes.is_float(position.dtype) or shapes.count(position.shape) ~= 1) then return false end
+  local function is_taken(input, index)
+    local is_mask = index == 4 and input.dtype == "bool"
+    return #input.shape == 4 and shapes.count(input.shape) > 0 and (dtypes.is_float(input.dtype) or is_mask)
+  end
+  if not list.all(list.slice(inputs, 1, tensors), is_taken) then return false end
+  local q, k, v = inputs[1].shape, inputs[2].shape, inputs[3].shape
+  local scores = { q[1], q[2], q[3], k[3] }
+  return q[4] <= attention.MOST_FEATURES
+    and q[2] % k[2] == 0
+    and list.equal(k, { q[1], v[2], v[3], q[4] })
+    and v[1] == q[1]
+    and (tensors == 3 or list.equal(shapes.broadcast(inputs[4].shape, scores) or {}, scores))
+end
 
 -- Inputs: queries, keys and values, as batch x heads x places x features; a mask, if it is `masked`; and last, perhaps,
 -- the first query's position. Its other attributes are a glnn.Attention. The result has its places before its heads,
@@ -24,30 +49,18 @@ registry.define("attention", {
     local reads = { queries = queries, keys = keys, values = values, mask = mask, position = others[1] }
     attention.run(schedule, how, reads, target)
   end,
+  saved = {
+    attributes = {
+      scale = schema.finite,
+      softcap = schema.optional(schema.finite),
+      causal = schema.boolean,
+      masked = schema.boolean,
+      window = schema.optional(schema.count),
+      first_place = schema.optional(schema.whole(-2 ^ 29, 2 ^ 29)),
+    },
+    fits = fits,
+  },
 })
-
----Whether the inputs of an `attention` from a file are what its kernel takes.
----@param attributes table
----@param inputs glnn.Value[]
----@return boolean
-local function fits(attributes, inputs)
-  local tensors = attributes.masked and 4 or 3
-  local position = inputs[tensors + 1]
-  if #inputs ~= tensors + (attributes.first_place and 0 or 1) then return false end
-  if position and (dtypes.is_float(position.dtype) or shapes.count(position.shape) ~= 1) then return false end
-  local function is_taken(input, index)
-    local is_mask = index == 4 and input.dtype == "bool"
-    return #input.shape == 4 and shapes.count(input.shape) > 0 and (dtypes.is_float(input.dtype) or is_mask)
-  end
-  if not list.all(list.slice(inputs, 1, tensors), is_taken) then return false end
-  local q, k, v = inputs[1].shape, inputs[2].shape, inputs[3].shape
-  local scores = { q[1], q[2], q[3], k[3] }
-  return q[4] <= attention.MOST_FEATURES
-    and q[2] % k[2] == 0
-    and list.equal(k, { q[1], v[2], v[3], q[4] })
-    and v[1] == q[1]
-    and (tensors == 3 or list.equal(shapes.broadcast(inputs[4].shape, scores) or {}, scores))
-end
 
 ---What every device allows in a work group.
 local SAMPLING_TEAM = 128
@@ -67,6 +80,13 @@ registry.define("sample", {
       target = target,
     }, SAMPLING_TEAM)
   end,
+  saved = {
+    inputs = 2,
+    attributes = {},
+    fits = function(_, logits, settings)
+      local are_floats = dtypes.is_float(logits.dtype) and dtypes.is_float(settings.dtype)
+      local are_rows = #logits.shape == 2 and logits.shape[2] > 0 and logits.shape[2] <= 2 ^ 19
+      return are_floats and are_rows and list.equal(settings.shape, { 5 })
+    end,
+  },
 })
-
-return { fits = fits }

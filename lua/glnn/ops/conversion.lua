@@ -3,6 +3,7 @@ local array = require "glnn.array"
 local dtypes = require "glnn.base.dtypes"
 local list = require "glnn.base.list"
 local pointwise = require "glnn.ops.pointwise"
+local schema = require "glnn.ops.schema"
 
 local ROUNDED_FLOATS = { float16 = "round_to_half(a)", bfloat16 = "round_mantissa(a, 16)" }
 local ROUNDINGS = { even = "roundEven", away = "round_away" }
@@ -16,7 +17,9 @@ local function saturated(expression, dtype)
   return ("clamp(%s, %d.0, %d.0)"):format(expression, facts.low, facts.high)
 end
 
-pointwise.define("cast", function(value)
+---@param value glnn.Value
+---@return glnn.Expression
+local function cast(value)
   local to, facts = value.dtype, dtypes.facts[value.dtype]
   local from = dtypes.computed(value.inputs[1].dtype)
   if facts.float then return { text = ROUNDED_FLOATS[to] or "a", dtype = "float32" } end
@@ -24,7 +27,13 @@ pointwise.define("cast", function(value)
   if from == "float32" then return { text = saturated("a", to), dtype = from } end
   local wrapped = facts.low and ("((a - (%d)) & %d) + (%d)"):format(facts.low, facts.high - facts.low, facts.low)
   return { text = wrapped or "a", dtype = from }
-end, function(value, x) return array.convert(x, value.dtype) end)
+end
+
+pointwise.define("cast", {
+  glsl = cast,
+  fold = function(value, x) return array.convert(x, value.dtype) end,
+  saved = { inputs = 1, attributes = { dtype = schema.dtype } },
+})
 
 ---How many operators may lie between a sum and its quantization: a bias, an activation, a residual, and views.
 local MOST_FOLLOWERS = 6
@@ -50,20 +59,22 @@ local function nearest_step(value)
 end
 
 -- Inputs: x, scale, zero point. `ties` says how halves round.
-pointwise.define(
-  "quantize",
-  function(value) return { text = saturated(nearest_step(value) .. " + c", value.dtype), dtype = "float32" } end
-)
+pointwise.define("quantize", {
+  glsl = function(value) return { text = saturated(nearest_step(value) .. " + c", value.dtype), dtype = "float32" } end,
+  saved = { inputs = 3, attributes = { dtype = schema.dtype, ties = schema.choice { "even", "away" } } },
+})
 
 -- Inputs: integers, scale, zero point.
-pointwise.define(
-  "dequantize",
-  function() return { text = "(a - c) * b", dtype = "float32" } end,
-  function(value, q, scale, zero) return array.map("dequantize", value.dtype, q, scale, zero) end
-)
+pointwise.define("dequantize", {
+  glsl = function() return { text = "(a - c) * b", dtype = "float32" } end,
+  fold = function(value, q, scale, zero) return array.map("dequantize", value.dtype, q, scale, zero) end,
+  saved = { inputs = 3, attributes = { dtype = schema.dtype } },
+})
 
--- Quantizes and dequantizes at once. Inputs: x, scale, and the lowest and highest step.
-pointwise.define(
-  "snap",
-  function(value) return { text = ("min(max(%s, c), d) * b"):format(nearest_step(value)), dtype = "float32" } end
-)
+-- Made by the compiler only: quantizes and dequantizes at once. Inputs: x, scale, and the lowest and highest step.
+pointwise.define("snap", {
+  glsl = function(value)
+    local text = ("min(max(%s, c), d) * b"):format(nearest_step(value))
+    return { text = text, dtype = "float32" }
+  end,
+})

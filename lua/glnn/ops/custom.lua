@@ -84,6 +84,7 @@ registry.define("custom_elementwise", {
     local text = ("%s(%s)"):format(name, table.concat(arguments, ", "))
     return { text = text, dtype = "float32", declarations = declarations }
   end,
+  saved = {},
 })
 
 ---@param value any
@@ -160,6 +161,7 @@ registry.define("custom_kernel", {
       first = first + count
     end
   end,
+  saved = {},
 })
 
 registry.define("float_from_bits", {
@@ -168,6 +170,7 @@ registry.define("float_from_bits", {
     return words.shape, "float32"
   end,
   glsl = function() return { text = "intBitsToFloat(a)", dtype = "int32" } end,
+  saved = { inputs = 1, attributes = {} },
 })
 
 return custom

@@ -4,6 +4,7 @@ local array = require "glnn.array"
 local dtypes = require "glnn.base.dtypes"
 local list = require "glnn.base.list"
 local pointwise = require "glnn.ops.pointwise"
+local schema = require "glnn.ops.schema"
 
 local FORMULAS = {
   add = { any = "a + b" },
@@ -84,6 +85,17 @@ local FORMULAS = {
 
 local function is_constant(value) return value.constant end
 
+local function has_only_integers(attributes, ...)
+  return not list.any({ attributes, ... }, function(typed) return dtypes.is_float(typed.dtype) end)
+end
+
+---@param expression string
+---@return integer
+local function count_inputs(expression)
+  local function is_read(name) return expression:find("%f[%w_]" .. name .. "%f[^%w_]") end
+  return #list.filter({ "a", "b", "c" }, is_read)
+end
+
 for name, formula in pairs(FORMULAS) do
   local float, int = formula.float or formula.any, formula.int or formula.any
   local function glsl(value)
@@ -92,5 +104,13 @@ for name, formula in pairs(FORMULAS) do
     local is_cheap = formula.float_with_constants and list.all(list.slice(value.inputs, 2), is_constant)
     return { text = is_cheap and formula.float_with_constants or float, dtype = "float32" }
   end
-  pointwise.define(name, glsl, array.maps[name] and function(value, ...) return array.map(name, value.dtype, ...) end)
+  pointwise.define(name, {
+    glsl = glsl,
+    fold = array.maps[name] and function(value, ...) return array.map(name, value.dtype, ...) end,
+    saved = {
+      inputs = count_inputs(float or int),
+      attributes = { dtype = schema.dtype },
+      fits = not float and has_only_integers or nil,
+    },
+  })
 end

@@ -1,11 +1,13 @@
 -- Weights that stay encoded on the device, and the product and the gather that read them.
 local array = require "glnn.array"
+local dtypes = require "glnn.base.dtypes"
 local encoded = require "glnn.kernels.encoded"
 local encodings = require "glnn.array.encodings"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local matrices = require "glnn.ops.matrices"
 local registry = require "glnn.ops.registry"
+local schema = require "glnn.ops.schema"
 local shapes = require "glnn.base.shapes"
 
 ---Weights are read and rearranged about this many at a time, which takes a millisecond or so.
@@ -13,6 +15,11 @@ local PIECE = 131072
 
 ---Only a damaged file gives these operators anything else.
 local function refuse_variable(value) return errors.raise("%s takes only a constant", value.operator.name) end
+
+local function has_whole_blocks(shape, encoding)
+  local length = shape[#shape] or 1
+  return length % encodings.named[encoding].elements == 0
+end
 
 -- The floats that bytes stand for in an `encoding`. The bytes are its input, or else at an `offset` in a file's `path`.
 registry.define("decode", {
@@ -27,6 +34,17 @@ registry.define("decode", {
     local whole = registry.record("decode", { stored }, { shape = value.shape, encoding = value.attributes.encoding })
     return whole.origin or whole
   end,
+  saved = {
+    inputs = 1,
+    attributes = { shape = schema.shape, encoding = schema.choice(list.keys(encodings.named)) },
+    fits = function(attributes, bytes)
+      shapes.check_limits("decode", attributes.shape)
+      local encoding = encodings.named[attributes.encoding]
+      local size = encodings.stored_size(encoding, shapes.count(attributes.shape))
+      local is_whole = bytes.dtype == "uint8" and list.equal(bytes.shape, { size })
+      return is_whole and has_whole_blocks(attributes.shape, attributes.encoding)
+    end,
+  },
 })
 
 -- A constant, rounded to what an `encoding` can hold.
@@ -37,6 +55,14 @@ registry.define("encode", {
     local encoding = encodings.named[value.attributes.encoding]
     return array.convert(encodings.decode(encoding, encodings.encode(encoding, x), value.shape), "float32")
   end,
+  saved = {
+    inputs = 1,
+    attributes = { encoding = schema.choice(encodings.WRITABLE) },
+    fits = function(attributes, x)
+      local fills_blocks = has_whole_blocks(x.shape, attributes.encoding)
+      return fills_blocks and dtypes.is_float(x.dtype)
+    end,
+  },
 })
 
 -- Made by lowering only: `runs` of rows, one from each input, in the device's form.

@@ -1,6 +1,7 @@
 -- Loops, as regions of a graph. compile/loops.lua lowers them.
 local list = require "glnn.base.list"
 local registry = require "glnn.ops.registry"
+local schema = require "glnn.ops.schema"
 
 ---A loop's body, over inputs of its own. The loop's inputs are the first values of `carried`, then the sequences of
 ---which `items` are one place each, then what `captured` stand for.
@@ -16,6 +17,11 @@ local registry = require "glnn.ops.registry"
 registry.define("loop", {
   infer = function() return {}, "float32" end,
   region = true,
+  saved = {
+    least_inputs = 0,
+    attributes = { count = schema.size, reverse = schema.boolean, carried = schema.size, items = schema.size },
+    fits = function(attributes, ...) return attributes.carried + attributes.items <= select("#", ...) end,
+  },
 })
 
 -- Attribute: number, of one of the body's outputs. A carried one is its last value, and any other is stacked.
@@ -27,4 +33,5 @@ registry.define("loop_result", {
     return list.join({ loop.attributes.count }, output.shape), output.dtype
   end,
   restride = function(views, value) return views[value.attributes.number] end,
+  saved = { inputs = 1 },
 })

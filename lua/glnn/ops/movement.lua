@@ -3,7 +3,9 @@ local array = require "glnn.array"
 local list = require "glnn.base.list"
 local map = require "glnn.kernels.map"
 local registry = require "glnn.ops.registry"
+local schema = require "glnn.ops.schema"
 local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.sizes"
 local views = require "glnn.kernels.views"
 
 local record = registry.record
@@ -30,12 +32,25 @@ registry.define("reshape", {
   sized = { "shape" },
   restride = function(view, value) return views.reshape(view, value.shape) end,
   fold = function(value, x) return array.reshape(x, value.shape) end,
+  saved = {
+    inputs = 1,
+    attributes = { shape = schema.shape },
+    fits = function(attributes, x)
+      shapes.check_limits("reshape", attributes.shape)
+      return sizes.equal(shapes.count(attributes.shape), shapes.count(x.shape))
+    end,
+  },
 })
 
 registry.define("permute", {
   infer = function(attributes, x) return list.pick(x.shape, attributes.order), x.dtype end,
   restride = function(view, value) return views.permute(view, value.attributes.order) end,
   fold = fold_view,
+  saved = {
+    inputs = 1,
+    attributes = function(rank) return { order = schema.list(schema.whole(1, rank), rank) } end,
+    fits = function(attributes) return list.are_distinct(attributes.order) end,
+  },
 })
 
 registry.define("expand", {
@@ -43,6 +58,14 @@ registry.define("expand", {
   sized = { "shape" },
   restride = function(view, value) return views.broadcast(view, value.shape) end,
   fold = fold_view,
+  saved = {
+    inputs = 1,
+    attributes = { shape = schema.shape },
+    fits = function(attributes, x)
+      local both = shapes.broadcast(x.shape, attributes.shape)
+      return both and shapes.equal(both, attributes.shape)
+    end,
+  },
 })
 
 -- Made by the compiler only. The last axis grows to `channels`, and the new ones hold anything.
@@ -50,6 +73,17 @@ registry.define("widen", {
   infer = function(attributes, x) return list.with(x.shape, #x.shape, attributes.channels), x.dtype end,
   restride = function(view, value) return views.widen(view, value.attributes.channels) end,
 })
+
+local function is_slice_of(attributes, x)
+  if sizes.equal(shapes.count(attributes.shape), 0) then return true end
+  return list.all(x.shape, function(size, axis)
+    local first = attributes.first[axis]
+    local final = first + (attributes.shape[axis] - 1.0) * attributes.step[axis]
+    return sizes.fix(attributes.step[axis]) ~= 0
+      and sizes.at_most(0, sizes.min(first, final))
+      and sizes.less(sizes.max(first, final), size)
+  end)
+end
 
 -- `first` counts from 0.
 registry.define("slice", {
@@ -61,6 +95,17 @@ registry.define("slice", {
   end,
   fold = fold_view,
   permuted = unpermute_lists,
+  saved = {
+    inputs = 1,
+    attributes = function(rank)
+      return {
+        first = schema.list(schema.whole(-1), rank),
+        step = schema.list(schema.whole(-2 ^ 53, 2 ^ 53), rank),
+        shape = schema.list(schema.size, rank),
+      }
+    end,
+    fits = is_slice_of,
+  },
 })
 
 registry.define("concat", {
@@ -84,6 +129,15 @@ registry.define("concat", {
       first = first + part.shape[axis]
     end
   end,
+  saved = {
+    attributes = schema.one_axis,
+    fits = function(attributes, first, ...)
+      local function matches(part)
+        return part.dtype == first.dtype and shapes.equal_except(part.shape, first.shape, attributes.axis)
+      end
+      return list.all({ ... }, matches)
+    end,
+  },
 })
 
 -- The second input is the scalar to pad with.
@@ -108,4 +162,11 @@ registry.define("pad", {
     end
     return x
   end,
+  saved = {
+    inputs = 2,
+    attributes = function(rank)
+      return { before = schema.list(schema.size, rank), after = schema.list(schema.size, rank) }
+    end,
+    fits = function(_, x, filler) return #filler.shape == 0 and filler.dtype == x.dtype end,
+  },
 })

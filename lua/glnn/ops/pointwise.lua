@@ -29,14 +29,12 @@ end
 
 ---Defines an operator whose result has the dtype in its attributes and the broadcast shape of its inputs.
 ---@param name string
----@param glsl fun(value: glnn.Value): glnn.Expression
----@param fold? fun(value: glnn.Value, ...: glnn.Array): glnn.Array?
-function pointwise.define(name, glsl, fold)
-  local function infer(attributes, ...) return pointwise.broadcast(name, { ... }), attributes.dtype end
-  registry.define(
-    name,
-    { infer = infer, glsl = glsl, fold = fold, permuted = function(attributes) return attributes end }
-  )
+---@param operator { glsl: (fun(value: glnn.Value): glnn.Expression), fold: function?, saved: glnn.SavedForm? }
+function pointwise.define(name, operator)
+  local whole = list.copy(operator) --[[@as glnn.Operator]]
+  function whole.infer(attributes, ...) return pointwise.broadcast(name, { ... }), attributes.dtype end
+  function whole.permuted(attributes) return attributes end
+  registry.define(name, whole)
 end
 
 return pointwise

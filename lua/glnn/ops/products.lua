@@ -5,6 +5,7 @@ local list = require "glnn.base.list"
 local matmul = require "glnn.kernels.matmul"
 local perceptron = require "glnn.kernels.perceptron"
 local registry = require "glnn.ops.registry"
+local schema = require "glnn.ops.schema"
 local shapes = require "glnn.base.shapes"
 local sizes = require "glnn.sizes"
 local window = require "glnn.ops.window"
@@ -61,6 +62,14 @@ registry.define("matmul", {
   multiply_adds = function(value, a) return shapes.count(value.shape) * channels(a) end,
   expand = function(value, a) return channels(a) == 0 and zeros_like(value) or nil end,
   lower = function(schedule, _, target, a, b) matmul.run(schedule, a, constant_in_blocks(schedule, b), target) end,
+  saved = {
+    inputs = 2,
+    attributes = {},
+    fits = function(_, a, b)
+      local are_matrices = #a.shape >= 2 and #b.shape >= 2
+      return are_matrices and a.dtype == b.dtype and sizes.equal(channels(a), b.shape[#b.shape - 1])
+    end,
+  },
 })
 
 -- Made by the compiler only, of a few small dense layers. Inputs: x, and the table of all their constants.
@@ -179,4 +188,16 @@ registry.define("convolution", {
     end
     windows.convolve(schedule, x, constant_in_blocks(schedule, weights), geometry, groups, target)
   end,
+  saved = {
+    inputs = 2,
+    attributes = function(rank) return { window = window.saved_geometry(rank), groups = schema.count } end,
+    fits = function(attributes, x, weights)
+      local groups = attributes.groups
+      return window.fits(attributes.window, x)
+        and #weights.shape == 2
+        and weights.dtype == x.dtype
+        and channels(x) % groups + channels(weights) % groups == 0
+        and weights.shape[1] == shapes.count(attributes.window.size) * channels(x) / groups
+    end,
+  },
 })

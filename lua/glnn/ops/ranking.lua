@@ -3,6 +3,7 @@ local indexed = require "glnn.kernels.indexed"
 local list = require "glnn.base.list"
 local ranking = require "glnn.kernels.ranking"
 local registry = require "glnn.ops.registry"
+local schema = require "glnn.ops.schema"
 local sizes = require "glnn.sizes"
 
 local record = registry.record
@@ -14,6 +15,11 @@ registry.define("argextreme", {
     local order = { descending = value.attributes.kind == "max", nan_wins = true, last = value.attributes.last }
     ranking.best(schedule, x, order, target)
   end,
+  saved = {
+    inputs = 1,
+    attributes = { kind = schema.choice { "max", "min" }, last = schema.boolean },
+    fits = function(_, x) return #x.shape > 0 and x.shape[#x.shape] ~= 0 end,
+  },
 })
 
 -- The first `count` places of what argsort gives.
@@ -31,6 +37,11 @@ registry.define("topk", {
     local descending = value.attributes.descending
     ranking.several(schedule, x, { descending = descending, nan_wins = descending }, target.view)
   end,
+  saved = {
+    inputs = 1,
+    attributes = { count = schema.size, descending = schema.boolean },
+    fits = function(attributes, x) return #x.shape > 0 and sizes.at_most(attributes.count, x.shape[#x.shape]) end,
+  },
 })
 
 -- Equal elements keep their order, and NaN is the largest.
@@ -42,4 +53,9 @@ registry.define("argsort", {
     local descending = value.attributes.descending
     indexed.argsort(schedule, x, descending, target.view)
   end,
+  saved = {
+    inputs = 1,
+    attributes = { descending = schema.boolean },
+    fits = function(_, x) return #x.shape > 0 end,
+  },
 })

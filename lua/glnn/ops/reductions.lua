@@ -1,10 +1,12 @@
 -- Operators that combine many elements into one: along whole axes, or over a sliding window.
 local array = require "glnn.array"
+local dtypes = require "glnn.base.dtypes"
 local list = require "glnn.base.list"
 local normalise = require "glnn.kernels.normalise"
 local reduce = require "glnn.kernels.reduce"
 local registry = require "glnn.ops.registry"
 local scan = require "glnn.kernels.scan"
+local schema = require "glnn.ops.schema"
 local shapes = require "glnn.base.shapes"
 local sizes = require "glnn.sizes"
 local tables = require "glnn.ops.tables"
@@ -32,6 +34,13 @@ registry.define("reduce", {
   lower = function(schedule, value, target, x)
     reduce.axes(schedule, value.attributes.kind, x, value.attributes.axes, target)
   end,
+  saved = {
+    inputs = 1,
+    attributes = function(rank)
+      return { kind = schema.choice { "sum", "prod", "max", "min" }, axes = schema.list(schema.whole(1, rank)) }
+    end,
+    fits = function(attributes) return list.are_distinct(attributes.axes) end,
+  },
 })
 
 ---Each round combines a place with the one `distance` before it, and the distance doubles.
@@ -62,6 +71,7 @@ for name, kind in pairs { cumsum = "sum", cumprod = "prod" } do
       return record("reshape", { record(name, { rows }, value.attributes) }, { shape = value.shape })
     end,
     lower = function(schedule, value, target, x) scan.axis(schedule, kind, x, value.attributes.axis, target) end,
+    saved = { inputs = 1, attributes = schema.one_axis },
   })
 end
 
@@ -94,4 +104,18 @@ registry.define("pool", {
   lower = function(schedule, value, target, x)
     windows.pool(schedule, value.attributes.kind, x, value.attributes.window, value.attributes.counted, target)
   end,
+  saved = {
+    inputs = 1,
+    attributes = function(rank)
+      return {
+        kind = schema.choice { "max", "argmax", "average" },
+        window = window.saved_geometry(rank),
+        counted = schema.optional(window.saved_padding(rank)),
+      }
+    end,
+    fits = function(attributes, x)
+      local counts_as_it_should = (attributes.kind == "average") == (attributes.counted ~= nil)
+      return window.fits(attributes.window, x) and dtypes.is_float(x.dtype) and counts_as_it_should
+    end,
+  },
 })

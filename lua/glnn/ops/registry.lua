@@ -48,6 +48,16 @@ local registry = {}
 ---@field live? boolean # it reaches a user's texture, so it is never constant and cannot be saved
 ---@field effect? boolean # it has no result, and runs after everything else
 ---@field multiply_adds? fun(value: glnn.Value, ...: glnn.Value): integer
+---@field saved? glnn.SavedForm # without one, no file holds it, and the compiler is free to change its meaning
+
+---How a .glnn file holds an operator, as docs/file-format.md promises. An operator trusts the tensor layer to have
+---checked its inputs and attributes; for a file, these checks stand in its place.
+---@class glnn.SavedForm
+---@field inputs? integer # how many; by default, `least_inputs` or more
+---@field least_inputs? integer # 1 by default
+---@field attributes? table<string, glnn.SchemaRule>|fun(rank: integer): table<string, glnn.SchemaRule> # a function
+---gets the first input's rank; nil if the operator checks its own
+---@field fits? fun(attributes: table, ...: glnn.Value): any # whether the attributes and inputs go together
 
 ---@class glnn.Expression
 ---@field text string # of the vectors a, b, c, ..., one for each input
@@ -67,7 +77,8 @@ local NONE = {}
 ---@param operator glnn.Operator
 function registry.define(name, operator)
   assert(not registry.operators[name], name)
-  operator.name, registry.operators[name] = name, operator
+  operator.name = name
+  registry.operators[name] = operator
 end
 
 ---@param shape integer[]

@@ -3,32 +3,53 @@
 local array = require "glnn.array"
 local list = require "glnn.base.list"
 local registry = require "glnn.ops.registry"
+local schema = require "glnn.ops.schema"
 local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.sizes"
 
 local tables = {}
 
 ---@param name string
 ---@param make fun(attributes: table): glnn.Array # given plain numbers
-local function define(name, make)
+---@param saved? glnn.SavedForm
+local function define(name, make, saved)
   registry.define(name, {
     infer = function(attributes) return attributes.shape, attributes.dtype end,
     tabulated = true,
     fold = function(value) return array.reshape(make(value.attributes), value.shape) end,
+    saved = saved,
   })
 end
 
--- `values` are in C order.
-define(
-  "numbers",
-  function(attributes) return array.from_list(attributes.values, attributes.shape, attributes.dtype) end
-)
+local ELEMENT = schema.rule("a number", function(value) return type(value) == "number" or type(value) == "boolean" end)
 
-define(
-  "arange",
-  function(attributes)
-    return array.arange(shapes.count(attributes.shape), attributes.start, attributes.step, attributes.dtype)
-  end
-)
+local function numbers(attributes) return array.from_list(attributes.values, attributes.shape, attributes.dtype) end
+
+-- `values` are in C order.
+define("numbers", numbers, {
+  inputs = 0,
+  attributes = { shape = schema.shape, dtype = schema.dtype, values = schema.list(schema.or_open_size(ELEMENT)) },
+  fits = function(attributes) return #attributes.values == shapes.count(attributes.shape) end,
+})
+
+local function arange(attributes)
+  return array.arange(shapes.count(attributes.shape), attributes.start, attributes.step, attributes.dtype)
+end
+
+define("arange", arange, {
+  inputs = 0,
+  attributes = {
+    shape = schema.shape,
+    dtype = schema.dtype,
+    start = schema.or_open_size(schema.finite),
+    step = schema.finite,
+  },
+  -- It is made on the host, so a few bytes of a file may not ask for gigabytes.
+  fits = function(attributes)
+    shapes.check_limits("arange", attributes.shape)
+    return sizes.at_most(shapes.count(attributes.shape), 2 ^ 24)
+  end,
+})
 
 -- `make` gives a flat list of numbers from `arguments`. No file can hold it, so its users have a name to be saved by.
 define(

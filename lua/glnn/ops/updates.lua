@@ -1,5 +1,8 @@
 -- Operators for what changes from run to run: writing part of a tensor, and random numbers.
+local list = require "glnn.base.list"
 local registry = require "glnn.ops.registry"
+local schema = require "glnn.ops.schema"
+local shapes = require "glnn.base.shapes"
 local updates = require "glnn.kernels.updates"
 
 ---The same elements before they were cast from float32, if they were. A change of layout may follow the cast.
@@ -26,6 +29,14 @@ registry.define("put", {
   lower = function(schedule, value, target, x, part, position)
     updates.put(schedule, x, { part = part, position = position, axis = value.attributes.axis }, target.view)
   end,
+  saved = {
+    inputs = 3,
+    attributes = schema.one_axis,
+    fits = function(attributes, x, part, position)
+      local is_part = part.dtype == x.dtype and shapes.equal_except(part.shape, x.shape, attributes.axis)
+      return is_part and #position.shape == 0 and position.dtype == "int32"
+    end,
+  },
 })
 
 -- The input is a stream's key: three int32, which are two of seed and a counter. `kind` is uniform or normal.
@@ -33,4 +44,9 @@ registry.define("random", {
   infer = function(attributes) return attributes.shape, "float32" end,
   sized = { "shape" },
   lower = function(schedule, value, target, key) updates.random(schedule, value.attributes.kind, key, target) end,
+  saved = {
+    inputs = 1,
+    attributes = { kind = schema.choice { "uniform", "normal" }, shape = schema.shape },
+    fits = function(_, key) return key.dtype == "int32" and list.equal(key.shape, { 3 }) end,
+  },
 })

@@ -1,6 +1,7 @@
 -- The shape rule that convolutions and pools share.
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
+local schema = require "glnn.ops.schema"
 local shapes = require "glnn.base.shapes"
 local sizes = require "glnn.sizes"
 
@@ -35,6 +36,35 @@ function window.result_shape(what, shape, geometry, channels)
     result[axis + 1] = sizes.quotient(room, geometry.stride[axis]) + 1
   end
   return result
+end
+
+---@param rank integer # of a batch of images
+---@return table<string, glnn.SchemaRule>
+local function padding_fields(rank)
+  return { before = schema.list(schema.size, rank - 2), after = schema.list(schema.size, rank - 2) }
+end
+
+---@param rank integer
+---@return glnn.SchemaRule
+function window.saved_padding(rank) return schema.record(padding_fields(rank), true) end
+
+---@param rank integer
+---@return glnn.SchemaRule
+function window.saved_geometry(rank)
+  local fields = padding_fields(rank)
+  for _, name in ipairs { "size", "stride", "dilation" } do
+    fields[name] = schema.list(schema.count, rank - 2)
+  end
+  return schema.record(fields, true)
+end
+
+---Whether a window from a file can slide over an input.
+---@param geometry glnn.Window
+---@param x glnn.Value
+---@return boolean
+function window.fits(geometry, x)
+  shapes.check_limits("a window", geometry.size)
+  return #x.shape >= 3 and #x.shape <= 5
 end
 
 return window

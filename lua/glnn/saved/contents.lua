@@ -3,7 +3,7 @@
 local core = require "glnn.core"
 local dtypes = require "glnn.base.dtypes"
 local list = require "glnn.base.list"
-local schema = require "glnn.saved.schema"
+local schema = require "glnn.ops.schema"
 local shapes = require "glnn.base.shapes"
 
 local many, map, optional, record, text = schema.list, schema.map, schema.optional, schema.record, schema.string

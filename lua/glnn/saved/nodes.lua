@@ -1,13 +1,14 @@
 -- Turns the nodes of a saved graph into layers.
+local calls = require "glnn.saved.calls"
 local class = require "glnn.tensor.class"
 local control = require "glnn.tensor.control"
 local errors = require "glnn.base.errors"
 local formulas = require "glnn.saved.formulas"
 local layers = require "glnn.definition.layers"
 local list = require "glnn.base.list"
-local operators = require "glnn.saved.operators"
-local padding = require "glnn.tensor.methods.padding"
-local pooling = require "glnn.tensor.methods.pooling"
+local ops = require "glnn.ops"
+local schema = require "glnn.ops.schema"
+local shapes = require "glnn.base.shapes"
 local tracing = require "glnn.tensor.tracing"
 
 local nodes = {}
@@ -21,21 +22,28 @@ local nodes = {}
 ---The environment's entries, under keys that are no names, for the chosen row and for the function's inputs.
 nodes.ROW, nodes.INPUTS = {}, {}
 
----The operators of a file that are not in the operator set, or not as it has them.
-local BUILDERS = {
-  constant = function(attributes, _, context) return context.constant(attributes.array) end,
-  state = function(attributes, _, context) return context.state(attributes.state):read() end,
-  uniform = function(attributes) return class.wrap(attributes.array) end,
-  interpolate = function(attributes, inputs) return inputs[1]:interpolate(attributes) end,
-  cumsum = function(attributes, inputs) return inputs[1]:cumsum(attributes.axis) end,
-  cumprod = function(attributes, inputs) return inputs[1]:cumprod(attributes.axis) end,
-  adaptive_pool = function(how, inputs) return pooling.adaptive(inputs[1], how.size, how.average) end,
-  extend = function(attributes, inputs)
-    local none, axis = list.filled(inputs[1]:dim(), 0), attributes.axis
-    local before, after = list.with(none, axis, attributes.before), list.with(none, axis, attributes.after)
-    return padding.pad(inputs[1], before, after, attributes.mode)
-  end,
-}
+---@param name string
+---@return glnn.SavedForm? # nil if no file can hold it
+function nodes.saved_form(name) return (ops.operators[name] or calls[name] or {}).saved end
+
+---Refuses a node that its operator could not run.
+---@param name string
+---@param attributes table
+---@param inputs glnn.Value[]
+local function check_node(name, attributes, inputs)
+  local form = assert(nodes.saved_form(name))
+  if #inputs ~= (form.inputs or math.max(#inputs, form.least_inputs or 1)) then
+    errors.raise("%s cannot take %d inputs", name, #inputs)
+  end
+  local rules = form.attributes
+  if type(rules) == "function" then rules = rules(inputs[1] and #inputs[1].shape or 0) end
+  local problem = rules and schema.record(rules, true)(attributes)
+  if problem then errors.raise("%s: attributes%s", name, problem) end
+  if form.fits and not form.fits(attributes, list.unpack(inputs)) then
+    local described = list.map(inputs, function(x) return shapes.format(x.shape) .. " " .. x.dtype end)
+    errors.raise("%s: its attributes and its inputs (%s) do not fit together", name, table.concat(described, ", "))
+  end
+end
 
 ---Runs the layers of a variant or of a loop's body on its inputs.
 ---@param made glnn.NodeLayers
@@ -96,7 +104,7 @@ local function node_layer(node, names, number, context, is_in_loop)
   end
   local layer = { name = node.name or names[number], operator = node.operator }
   layer.reads, layer.writes = list.pick(names, read), { names[number] }
-  local build = node.operator == "loop" and loop_builder(node, context) or BUILDERS[node.operator]
+  local build = node.operator == "loop" and loop_builder(node, context) or (calls[node.operator] or {}).build
 
   function layer.build(environment)
     local inputs, attributes = list.pick(environment, list.pick(names, node.inputs)), node.attributes
@@ -107,7 +115,7 @@ local function node_layer(node, names, number, context, is_in_loop)
     end
     if not context.trusted then
       attributes = formulas.resolve(attributes, { size = size, row = environment[nodes.ROW] })
-      operators.check(node.operator, attributes, list.map(inputs, function(x) return class.value(x) end))
+      check_node(node.operator, attributes, list.map(inputs, function(x) return class.value(x) end))
     end
     return {
       build and build(attributes, inputs, context, environment) or tracing.apply(node.operator, inputs, attributes),
@@ -130,7 +138,7 @@ function nodes.layers(given, input_names, context, is_in_loop, mark)
   local names, unknown = list.slice(input_names), {}
   for _, node in ipairs(given) do
     names[#names + 1] = ("%s%d"):format(mark or "#", #names + 1)
-    if not context.trusted and not operators.entries[node.operator] then unknown[node.operator:sub(1, 80)] = true end
+    if not context.trusted and not nodes.saved_form(node.operator) then unknown[node.operator:sub(1, 80)] = true end
   end
   if next(unknown) then errors.unsupported("operator %s in a saved graph", table.concat(list.keys(unknown), ", ")) end
   local made = list.map(

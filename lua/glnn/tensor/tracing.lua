@@ -81,7 +81,7 @@ end
 
 ---Has a saved graph hold one call in place of the operators that it recorded, which no file can hold.
 ---@param result glnn.Tensor # a new one
----@param name string # from saved/operators.lua
+---@param name string # from saved/calls.lua
 ---@param input glnn.Tensor
 ---@param attributes table
 ---@return glnn.Tensor result

@@ -1,5 +1,6 @@
 -- Checks the form of plain data from a file. A rule is a function that tells what is wrong with a value, if anything.
 local check = require "glnn.base.check"
+local dtypes = require "glnn.base.dtypes"
 local list = require "glnn.base.list"
 local sizes = require "glnn.sizes"
 
@@ -20,8 +21,14 @@ local function of_type(name)
   return schema.rule("a " .. name, function(value) return type(value) == name end)
 end
 
-schema.string, schema.number, schema.boolean, schema.table =
-  of_type "string", of_type "number", of_type "boolean", of_type "table"
+schema.string = of_type "string"
+schema.number = of_type "number"
+schema.boolean = of_type "boolean"
+schema.table = of_type "table"
+schema.finite = schema.rule(
+  "a finite number",
+  function(value) return type(value) == "number" and value - value == 0 end
+)
 
 ---@param least number
 ---@param most? number # by default, what a shader's integers hold
@@ -38,6 +45,16 @@ end
 ---@return glnn.SchemaRule
 function schema.choice(choices)
   return schema.rule("one of " .. table.concat(choices, ", "), function(value) return list.find(choices, value) end)
+end
+
+schema.size = schema.whole(0)
+schema.count = schema.whole(1)
+schema.dtype = schema.choice(list.keys(dtypes.facts))
+
+---@param rule glnn.SchemaRule
+---@return glnn.SchemaRule
+function schema.or_open_size(rule)
+  return function(value) return not sizes.is_open(value) and rule(value) or nil end
 end
 
 ---@param rule glnn.SchemaRule
@@ -68,6 +85,13 @@ function schema.list(rule, length)
     if length and count ~= length then return (" must have %d entries, got %d"):format(length, count) end
   end
 end
+
+schema.shape = schema.list(schema.size)
+
+---The attributes of an operator that has only an axis.
+---@param rank integer
+---@return table<string, glnn.SchemaRule>
+function schema.one_axis(rank) return { axis = schema.whole(1, rank) } end
 
 ---A table with strings for keys.
 ---@param rule glnn.SchemaRule
