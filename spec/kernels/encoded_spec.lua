@@ -79,6 +79,14 @@ describe("encoded weights", function()
     end
   end)
 
+  it("go to the dense product if they are floats and the rows are many", function()
+    local values, x = glnn.randn { 7, 101 }, glnn.randn { 33, 101 }
+    local weight = glnn.encoded(values:tobytes(), values.shape, "F32")
+    local model = glnn.compile(function(input) return input:linear(weight) end, { x })
+    expect.near(x:linear(values), model(x), 2e-5)
+    assert.is_nil(tostring(model:profile(x)):find "encoded")
+  end)
+
   it("stack, with a dispatch for each encoding and the epilogue in each", function()
     local values = glnn.randn { 8, 96 }
     local first, last, last_values = glnn.encode(values, "Q8_0"), stored "Q5_1"

@@ -36,6 +36,53 @@ function graph.order(outputs, is_computed)
   return order, uses
 end
 
+---The values that read each value, in order. An output is also read by `false`.
+---@param outputs glnn.Value[]
+---@return table<glnn.Value, (glnn.Value|false)[]> readers
+---@return glnn.Value[] order
+function graph.readers(outputs)
+  local order, readers = graph.order(outputs), {}
+  local function add(value, reader)
+    readers[value] = readers[value] or {}
+    table.insert(readers[value], reader)
+  end
+  for _, value in ipairs(order) do
+    for _, input in ipairs(value.inputs) do
+      add(input, value)
+    end
+  end
+  for _, output in ipairs(outputs) do
+    add(output, false)
+  end
+  return readers, order
+end
+
+---The graph with some values replaced. A replacement may be made of any of the graph's values but the one that it
+---replaces and those that follow from that.
+---@param outputs glnn.Value[]
+---@param replacements table<glnn.Value, glnn.Value>
+---@return glnn.Value[] outputs
+function graph.replace(outputs, replacements)
+  if not next(replacements) then return outputs end
+  local made = {}
+  local function remake(value)
+    if made[value] or not graph.is_computed(value) then return made[value] or value end
+    local source = replacements[value] or value
+    local inputs = list.map(source.inputs, remake)
+    local result = list.equal(inputs, source.inputs) and source or list.copy(source)
+    result.inputs = inputs
+    result.name = source.name or value.name
+    made[value] = result
+    return result
+  end
+  -- In this order it recurses no deeper than a replacement.
+  for _, value in ipairs((graph.order(outputs))) do
+    jobs.checkpoint()
+    remake(value)
+  end
+  return list.map(outputs, remake)
+end
+
 ---Puts the sizes that the trace has fixed into its graph, so that passes and kernels see numbers.
 ---@param outputs glnn.Value[]
 ---@param inputs glnn.Value[]

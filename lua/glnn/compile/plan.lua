@@ -13,6 +13,7 @@ local norms = require "glnn.compile.passes.norms"
 local perceptrons = require "glnn.compile.passes.perceptrons"
 local poison = require "glnn.compile.poison"
 local separable = require "glnn.compile.passes.separable"
+local siblings = require "glnn.compile.passes.siblings"
 local simplify = require "glnn.compile.passes.simplify"
 local weights = require "glnn.compile.weights"
 
@@ -62,15 +63,17 @@ return function(context, traced, options, shared, evaluate_constant)
   local report = options.report or function(_) end
   report(TRACED)
   local function evaluate(value) return evaluate_constant(value, context) end
+  local limits = description.of(context).limits
   local function optimise(outputs, inputs, profile)
     graph.simplify_sizes(outputs, inputs, traced.symbols)
-    outputs = bands.apply(outputs, inputs, description.of(context).limits, evaluate)
+    outputs = bands.apply(outputs, inputs, limits, evaluate)
     outputs = graph.rewrite(outputs, simplify)
     if options.fuse ~= false then outputs = graph.rewrite(outputs, merge) end
     report(OPTIMISED)
     if options.fuse == false then return graph.rewrite(outputs, expand) end
     local joins = list.join(options.precision == "fp16" and {} or perceptrons, separable(profile))
-    return graph.rewrite(outputs, list.join(expand, joins))
+    outputs = graph.rewrite(outputs, list.join(expand, joins))
+    return siblings(outputs, limits)
   end
   local services = { evaluate = evaluate, optimise = optimise }
   local function lower_with(chosen) return lower(context, traced, chosen, services) end

@@ -124,10 +124,21 @@ local function float_encoding(value)
   return encodings.of_dtype[value.dtype], false
 end
 
----Whether float16 holds a constant exactly, because it only rearranges or widens halves.
+---Whether float16 holds a constant exactly, because it only rearranges, joins or widens halves.
 ---@param value glnn.Value
 ---@return boolean
-function matrices.is_of_halves(value) return float_encoding(value) == encodings.named.F16 end
+function matrices.is_of_halves(value)
+  if is(value, "concat") then return list.all(value.inputs, matrices.is_of_halves) end
+  return float_encoding(value) == encodings.named.F16
+end
+
+---Whether a constant only rearranges float32 numbers that a file has.
+---@param value glnn.Value
+---@return boolean
+function matrices.is_of_stored_floats(value)
+  local encoding, is_stored = float_encoding(value)
+  return is_stored and encoding == encodings.named.F32
+end
 
 ---Finds the smallest encoding that loses nothing of a constant matrix.
 ---@param value glnn.Value
@@ -149,7 +160,8 @@ end
 function matrices.stack(value)
   local function fills_groups(part, index) return part.shape[1] % 4 == 0 or index == #value.inputs end
   local is_stack = is(value, "concat") and value.attributes.axis == 1 and list.all(value.inputs, fills_groups)
-  return list.map(is_stack and value.inputs or { value }, function(part) return matrices.describe(part) end)
+  if not is_stack then return { matrices.describe(value) } end
+  return list.join(list.unpack(list.map(value.inputs, matrices.stack)))
 end
 
 return matrices

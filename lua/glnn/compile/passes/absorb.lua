@@ -1,8 +1,8 @@
 -- Rules that fold a neighbour into a convolution, a product or a sum: padding, and the scale and shift of a batch norm.
 local array = require "glnn.array"
-local dtypes = require "glnn.base.dtypes"
 local list = require "glnn.base.list"
 local ops = require "glnn.ops"
+local patterns = require "glnn.compile.passes.patterns"
 local shapes = require "glnn.base.shapes"
 local sizes = require "glnn.sizes"
 local views = require "glnn.kernels.views"
@@ -61,30 +61,13 @@ local function absorb_added_channels(value, is_used_once)
   end
 end
 
----Splits `x op constant` where the constant has one number for each channel, or for all.
----@param value glnn.Value
----@param name "add"|"mul"
----@return glnn.Value? x
----@return glnn.Value? constant # as a list
-local function split_per_channel(value, name)
-  if not is(value, name) or not dtypes.is_float(value.dtype) then return nil end
-  local x, constant = list.unpack(value.inputs)
-  if x.constant then
-    x, constant = constant, x
-  end
-  local count = shapes.count(constant.shape)
-  local per_channel = constant.constant and count == (constant.shape[#constant.shape] or 1)
-  if not per_channel or x.dtype ~= value.dtype or not shapes.equal(x.shape, value.shape) then return nil end
-  return x, record("reshape", { constant }, { shape = { count } })
-end
-
 ---Splits `product + bias`, or a bare product, where nothing else needs the parts and the weights are constant.
 ---@param value glnn.Value
 ---@param is_used_once fun(value: glnn.Value): boolean
 ---@return glnn.Value? product
 ---@return glnn.Value? bias
 local function split_biased_product(value, is_used_once)
-  local product, bias = split_per_channel(value, "add")
+  local product, bias = patterns.per_channel(value, "add")
   product = product or value
   local weighted = (is(product, "convolution") or is(product, "matmul")) and product.inputs[2].constant
   if weighted and is_used_once(value) and is_used_once(product) then return product, bias end
@@ -94,7 +77,7 @@ local function combine(name, a, b) return record(name, { a, b }, { dtype = "floa
 
 ---@type glnn.Rule
 local function absorb_scale(value, is_used_once)
-  local x, scale = split_per_channel(value, "mul")
+  local x, scale = patterns.per_channel(value, "mul")
   local product, bias = split_biased_product(x or value, is_used_once)
   if not (x and product) then return nil end
   local weights = combine("mul", product.inputs[2], scale)
@@ -104,7 +87,7 @@ end
 
 ---@type glnn.Rule
 local function absorb_shift(value, is_used_once)
-  local x, shift = split_per_channel(value, "add")
+  local x, shift = patterns.per_channel(value, "add")
   local product, bias = split_biased_product(x or value, is_used_once)
   if x and bias then return record("add", { product, combine("add", bias, shift) }, value.attributes) end
 end

@@ -13,8 +13,8 @@ local is, record = ops.is, ops.record
 ---parts, so they must be more than the smallest buffer of any device holds.
 local FEWEST_WEIGHTS = { file = 1, halves = matrices.FEWEST_HALVES, quantized = 16384, floats = 2 ^ 25 + 1 }
 
----Between these, halves go to the dense product.
-local FEWEST_DENSE_ROWS, MOST_DENSE_HALVES = 32, 2 ^ 21
+---From this many rows, and up to this many weights, a file's halves and floats go to the dense product.
+local FEWEST_DENSE_ROWS, MOST_DENSE_HALVES, MOST_DENSE_FLOATS = 32, 2 ^ 21, 2 ^ 23
 
 ---Shorter rows would be mostly padding and scales.
 local LEAST_DEPTH = 32
@@ -59,14 +59,15 @@ local function encoded_product(product, dtype, origin)
   return record("encoded_matmul", { cast(x, dtype), weights }, { dtype = dtype })
 end
 
----The dense product can read halves too, and is faster at many rows. But a large matrix may also be a gather's table,
----and where sizes are open another plan may have one row; either would store it a second time.
+---The dense product reads halves as well as floats, and is faster at many rows. But a large matrix may also be a
+---gather's table, and where sizes are open another plan may have one row; either would store it a second time.
 ---@param product glnn.Value
 ---@return boolean
 local function is_better_dense(product)
   local matrix, rows = product.inputs[2], shapes.count(product.shape, 1, #product.shape - 1)
   if not is_constant_matrix(matrix) or sizes.is_open(rows) or rows < FEWEST_DENSE_ROWS then return false end
   local count = shapes.count(matrix.shape)
+  if matrices.is_of_stored_floats(matrix) then return count <= MOST_DENSE_FLOATS end
   return count >= matrices.FEWEST_HALVES and count <= MOST_DENSE_HALVES and matrices.is_of_halves(matrix)
 end
 

@@ -4,16 +4,13 @@ local dtypes = require "glnn.base.dtypes"
 local list = require "glnn.base.list"
 local normalise = require "glnn.kernels.normalise"
 local ops = require "glnn.ops"
+local patterns = require "glnn.compile.passes.patterns"
 local sizes = require "glnn.sizes"
 local tables = require "glnn.ops.tables"
 
-local is = ops.is
+local is, operands = ops.is, patterns.operands
 
 -- Each function below takes a value apart, and gives nothing if it is not of that form.
-
-local function operands(value, name)
-  if value and is(value, name) then return list.unpack(value.inputs) end
-end
 
 local function reduced(value, kind)
   local x = operands(value, "reduce")
