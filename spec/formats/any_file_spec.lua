@@ -34,7 +34,7 @@ describe("a file with bytes changed at random", function()
     ["everything.tflite"] = formats.tflite,
     ["big_endian.npy"] = formats.npy,
     ["arrays.safetensors"] = formats.safetensors,
-    ["values.json"] = formats.json,
+    ["values.json"] = require("glnn.files.json").decode,
     ["turned.jpg"] = formats.decode_image,
     ["palette_alpha.png"] = formats.decode_image,
   } do

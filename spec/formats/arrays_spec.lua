@@ -78,17 +78,3 @@ describe("the safetensors reader", function()
     end
   end)
 end)
-
-describe("JSON", function()
-  it("becomes plain data without holes", function()
-    assert.same({ list = { 1, 2.5, false, true }, text = "\195\169\n" }, formats.json(fixture "values.json"))
-    assert.equal("7", tostring(formats.json "7"))
-    assert.equal(1e30, formats.json "1000000000000000019884624838656")
-  end)
-
-  it("is refused when broken or nested too deeply", function()
-    support.refuses(formats.json, '{"a":\n}', "line 2")
-    support.refuses(formats.json, ("["):rep(33) .. ("]"):rep(33), "limit of 32 levels")
-    support.refuses(formats.json, ("["):rep(100000), "depth")
-  end)
-end)

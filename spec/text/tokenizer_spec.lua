@@ -13,7 +13,7 @@ local BROKEN = "\239\191\189"
 local function load(name) return glnn.text.tokenizer(FIXTURES .. name .. ".json") end
 
 local function load_changed(name, change)
-  local description = json.load(FIXTURES .. name .. ".json")
+  local description = json.load(FIXTURES .. name .. ".json", { null = false })
   change(description)
   return glnn.text.tokenizer(folder_with { ["tokenizer.json"] = json.encode(description) })
 end
@@ -169,7 +169,7 @@ describe("loading", function()
       end
     end
     for _, name in ipairs(KINDS) do
-      local description = json.load(FIXTURES .. name .. ".json")
+      local description = json.load(FIXTURES .. name .. ".json", { null = false })
       vary(description, description)
     end
   end)

@@ -6,7 +6,7 @@ enum {
   GLNN_LIMIT_FILE_BYTES = 0x7fffff00, /* just under 2 GiB: LuaJIT's longest string */
   GLNN_LIMIT_JSON_BYTES = 100000000,  /* as the safetensors format sets for its header */
   GLNN_LIMIT_NODES = 100000,          /* in a model, subgraphs and functions included */
-  GLNN_LIMIT_NESTING = 32,            /* of subgraphs, and of JSON */
+  GLNN_LIMIT_NESTING = 32,            /* of subgraphs */
   GLNN_LIMIT_RANK = 8,
   GLNN_LIMIT_ELEMENTS = 0x7fffffff, /* in one tensor */
   GLNN_LIMIT_PICTURE_SIDE = 65500,

@@ -12,7 +12,6 @@ void glnn_read_tflite(glnn_reader *reader);
 void glnn_read_npy(glnn_reader *reader);
 void glnn_read_safetensors(glnn_reader *reader);
 void glnn_read_gguf(glnn_reader *reader);
-void glnn_read_json(glnn_reader *reader);
 void glnn_read_picture(glnn_reader *reader);
 
 #endif

@@ -1,4 +1,4 @@
-/* JSON, through jansson. */
+/* JSON inside another format's header, through jansson. */
 #ifndef GLNN_FORMATS_JSON_H
 #define GLNN_FORMATS_JSON_H
 

@@ -168,7 +168,7 @@ end
 ---@param path string
 ---@return glnn.Checkpoint
 local function open_index(path)
-  local index = json.load(path)
+  local index = json.load(path, { null = false })
   local weight_map = type(index) == "table" and index.weight_map or nil ---@type any
   if type(weight_map) ~= "table" then errors.raise("'%s' is no safetensors index: it has no weight_map", path) end
   local shards = {}

@@ -25,13 +25,13 @@ function folder.of(path)
   return parent == "" and "./" or parent
 end
 
----The table in one of the folder's JSON files: an empty one if there is no such file.
+---The table in one of the folder's JSON files: an empty one if there is no such file. Nulls are left out.
 ---@param path string
 ---@param name string
 ---@return table
 function folder.settings(path, name)
   local found = folder.find(path, name)
-  return found and check.type(("the contents of '%s'"):format(found), json.load(found), "table") or {}
+  return found and check.type(("the contents of '%s'"):format(found), json.load(found, { null = false }), "table") or {}
 end
 
 return folder

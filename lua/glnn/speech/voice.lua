@@ -156,7 +156,7 @@ local function read_config(model, given)
       config and ("'%s'"):format(config) or "as the option config"
     )
   end
-  if type(config) == "string" then config = glnn.json.load(config) end
+  if type(config) == "string" then config = glnn.json.load(config, { null = false }) end
   local ids_of = type(config) == "table" and type(config.audio) == "table" and config.phoneme_id_map
   if type(ids_of) ~= "table" or not (ids_of["^"] and ids_of["_"] and ids_of["$"]) then
     errors.raise("voice: the JSON is not a Piper voice's, which has audio and a phoneme_id_map")

@@ -60,21 +60,4 @@ function patterns.trailing_space(text)
   return first and #text - first + 1 or 0
 end
 
----Lua's pattern for one character of UTF-8.
-patterns.CHARACTER = "[^\128-\191][\128-\191]*"
-
----@param code integer
----@return string # in UTF-8
-function patterns.character(code)
-  if code < 0x80 then return string.char(code) end
-  local tail, lead, room = "", 0x80, 0x40
-  while code >= room do
-    tail = string.char(0x80 + code % 64) .. tail
-    code = math.floor(code / 64)
-    lead = lead + room
-    room = room / 2
-  end
-  return string.char(lead + code) .. tail
-end
-
 return patterns

@@ -122,11 +122,6 @@ function formats.safetensors(bytes, size) end
 ---@return { tensors: table<string, glnn.StoredTensor>, metadata: table<string, any> }? # nil if `bytes` is too few
 function formats.gguf(bytes, size) end
 
----Reads JSON. A null is left out of an object, and is false elsewhere, so that lists have no holes.
----@param bytes string
----@return any
-function formats.json(bytes) end
-
 ---Decodes a PNG or JPEG picture, and turns it upright.
 ---@param bytes string
 ---@return glnn.Array # uint8, height x width x 1, 3 or 4

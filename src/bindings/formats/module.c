@@ -13,13 +13,9 @@ typedef struct {
 } format;
 
 static const format formats[] = {
-    {"onnx", "ONNX model", glnn_read_onnx},
-    {"tflite", "TFLite model", glnn_read_tflite},
-    {"npy", "npy file", glnn_read_npy},
-    {"safetensors", "safetensors file", glnn_read_safetensors},
-    {"gguf", "GGUF file", glnn_read_gguf},
-    {"json", "JSON", glnn_read_json},
-    {"decode_image", "picture", glnn_read_picture},
+    {"onnx", "ONNX model", glnn_read_onnx}, {"tflite", "TFLite model", glnn_read_tflite},
+    {"npy", "npy file", glnn_read_npy},     {"safetensors", "safetensors file", glnn_read_safetensors},
+    {"gguf", "GGUF file", glnn_read_gguf},  {"decode_image", "picture", glnn_read_picture},
 };
 
 static void read_format(glnn_reader *reader, const void *chosen) { ((const format *)chosen)->read(reader); }

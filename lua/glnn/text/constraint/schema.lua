@@ -155,13 +155,10 @@ local function type_names(part)
 end
 
 local function constants_rule(part)
-  local names = type_names(part)
-  -- A list read from JSON has false for null.
-  local false_is_null = list.find(names, "null") and not list.find(names, "boolean")
   return any_of(
     list.map(
-      setting(part, "enum", "table") or { part.const },
-      function(value) return text(value == false and false_is_null and "null" or json.encode(value)) end
+      list.map(setting(part, "enum", "table") or { part.const }, function(value) return json.encode(value) end),
+      text
     )
   )
 end

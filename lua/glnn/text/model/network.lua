@@ -42,8 +42,8 @@ local function read_config(checkpoint, directory)
     local architecture = check.type("general.architecture", checkpoint.metadata["general.architecture"], "string")
     values = architectures[architecture] and gguf.settings(checkpoint) or { model_type = architecture }
   else
-    values =
-      json.load(folder.find(directory, "config.json") or errors.raise("there is no config.json beside the weights"))
+    local path = folder.find(directory, "config.json") or errors.raise("there is no config.json beside the weights")
+    values = json.load(path, { null = false })
   end
   local config = configs.new(check.type("config.json", values, "table"))
   local architecture = config:get("model_type", "string") or errors.raise("the config has no model_type")

@@ -1,6 +1,7 @@
 -- Splits a Jinja template into tokens, trimming white space as transformers sets Jinja to.
 local errors = require "glnn.base.errors"
 local patterns = require "glnn.text.patterns"
+local unicode = require "glnn.base.unicode"
 
 local lexer = {}
 
@@ -47,7 +48,7 @@ function Scanner:escape()
   if not HEX_DIGITS[letter] then return ESCAPES[letter] or (letter:find("[\\'\"]") and letter or "\\" .. letter) end
   local code = tonumber(self:take("^" .. ("%x"):rep(HEX_DIGITS[letter])) or "", 16)
   if not code or code > 0x10ffff or code >= 0xd800 and code < 0xe000 then self:fail("an escape names no character") end
-  return patterns.character(code)
+  return unicode.character(code)
 end
 
 function Scanner:quoted(quote)
@@ -68,7 +69,7 @@ function Scanner:word()
   if number then return self:add("number", tonumber(number)) end
   local name = self:take("^[A-Za-z_][A-Za-z0-9_]*")
   if name then return self:add("name", name) end
-  self:add("symbol", self:take_any(SYMBOLS) or self:fail(("unexpected '%s'"):format(self:take(patterns.CHARACTER))))
+  self:add("symbol", self:take_any(SYMBOLS) or self:fail(("unexpected '%s'"):format(self:take(unicode.CHARACTER))))
 end
 
 ---Moves past a tag's end if it is here, and past the white space that goes with it.

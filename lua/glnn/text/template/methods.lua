@@ -4,6 +4,7 @@ local list = require "glnn.base.list"
 local patterns = require "glnn.text.patterns"
 local strings = require "glnn.text.template.strings"
 local tokens = require "glnn.tokens"
+local unicode = require "glnn.base.unicode"
 local values = require "glnn.text.template.values"
 
 local callable = values.callable
@@ -24,10 +25,10 @@ local function kept_range(value, unwanted)
     return bounds[1], bounds[#bounds]
   end
   local is_unwanted, first, last = {}, nil, nil
-  for character in text_of(unwanted):gmatch(patterns.CHARACTER) do
+  for character in text_of(unwanted):gmatch(unicode.CHARACTER) do
     is_unwanted[character] = true
   end
-  for start, character in strings.text(value):gmatch("()(" .. patterns.CHARACTER .. ")") do
+  for start, character in strings.text(value):gmatch("()(" .. unicode.CHARACTER .. ")") do
     if not is_unwanted[character] then
       first = first or start
       last = start + #character - 1
@@ -110,7 +111,7 @@ end)
 of_string.count = callable({ "sub" }, function(value, wanted) return #split(value, text_of(wanted), -1) - 1 end)
 
 local function capitalize(text)
-  local first = text:match(patterns.CHARACTER) or ""
+  local first = text:match(unicode.CHARACTER) or ""
   return tokens.upper(first) .. tokens.lower(text:sub(#first + 1))
 end
 

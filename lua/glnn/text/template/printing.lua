@@ -3,6 +3,7 @@ local errors = require "glnn.base.errors"
 local json = require "glnn.files.json"
 local list = require "glnn.base.list"
 local strings = require "glnn.text.template.strings"
+local unicode = require "glnn.base.unicode"
 local values = require "glnn.text.template.values"
 
 local printing = {}
@@ -75,10 +76,7 @@ function printing.text(value)
 end
 
 local function escape_to_ascii(character)
-  local code = character:byte() % 2 ^ (7 - #character)
-  for index = 2, #character do
-    code = code * 64 + character:byte(index) % 64
-  end
+  local code = unicode.code(character)
   if code < 0x10000 then return ("\\u%04x"):format(code) end
   return ("\\u%04x\\u%04x"):format(0xd800 + math.floor((code - 0x10000) / 1024), 0xdc00 + code % 1024)
 end

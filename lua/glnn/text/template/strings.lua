@@ -1,7 +1,7 @@
 -- A template's strings, which remember the bytes that came from outside it, such as a player's words.
 -- One without such bytes is a Lua string. Any other has its `text`, and a `mask` with a "1" for each of them.
 local errors = require "glnn.base.errors"
-local patterns = require "glnn.text.patterns"
+local unicode = require "glnn.base.unicode"
 
 local strings = {}
 
@@ -132,7 +132,7 @@ end
 
 ---@param value glnn.TemplateString
 ---@return glnn.TemplateString[]
-function strings.characters(value) return strings.matches(value, patterns.CHARACTER) end
+function strings.characters(value) return strings.matches(value, unicode.CHARACTER) end
 
 ---@param text string
 ---@return integer

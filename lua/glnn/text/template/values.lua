@@ -2,6 +2,7 @@
 -- Lists and dictionaries never change, and know their weight, which bounds the work of comparing or printing them.
 local check = require "glnn.base.check"
 local errors = require "glnn.base.errors"
+local json_values = require "glnn.files.json.values"
 local list = require "glnn.base.list"
 local strings = require "glnn.text.template.strings"
 local tokens = require "glnn.tokens"
@@ -148,8 +149,17 @@ function values.item(value, key)
   return found
 end
 
--- Lua's tables have no order, so keys are sorted, but for those that messages and tools usually start with.
+-- A table that was not read from JSON has no order, so its keys are sorted, but for those that usually come first.
 local LEADING_KEYS = { "role", "type", "name", "description" }
+
+---@param object table<string, any>
+---@return string[]
+local function keys_of(object)
+  local keys = json_values.keys(object)
+  if json_values.order(object) then return keys end
+  local leading = list.filter(LEADING_KEYS, function(key) return object[key] ~= nil end)
+  return list.join(leading, list.filter(keys, function(key) return not list.find(LEADING_KEYS, key) end))
+end
 
 -- Templates build special tokens from these, as in `'<|' + message.role + '|>'`.
 local NAMING_KEYS = { "role", "type" }
@@ -162,18 +172,14 @@ function values.from_outside(data, level)
   level = (level or 0) + 1
   if type(data) == "string" then return strings.from_outside(tokens.repair(data)) end
   if type(data) == "number" or type(data) == "boolean" then return data end
+  if data == json_values.null then return values.NONE end
   if type(data) ~= "table" then errors.raise("a template cannot be given a %s", type(data)) end
   if level > MOST_LEVELS then errors.raise("a template's data nests past %d levels, or holds itself", MOST_LEVELS) end
-  if data[1] ~= nil or next(data) == nil then
+  if json_values.type(data) == "array" then
     return values.list(list.map(data, function(item) return values.from_outside(item, level) end))
   end
 
-  for key in pairs(data) do
-    check.type("a key in a template's data", key, "string")
-  end
-  local leading = list.filter(LEADING_KEYS, function(key) return data[key] ~= nil end)
-  local others = list.filter(list.keys(data), function(key) return not list.find(LEADING_KEYS, key) end)
-  return values.dictionary(list.map(list.join(leading, others), function(key)
+  return values.dictionary(list.map(keys_of(data), function(key)
     local item = data[key]
     local is_name = list.find(NAMING_KEYS, key) and type(item) == "string" and item:find("^[A-Za-z_]+$")
     return { values.from_outside(key), is_name and item or values.from_outside(item, level) }

@@ -3,6 +3,7 @@ local list = require "glnn.base.list"
 local parts = require "glnn.text.tokenizer.parts"
 local patterns = require "glnn.text.patterns"
 local tokens = require "glnn.tokens"
+local unicode = require "glnn.base.unicode"
 
 local added = {}
 
@@ -28,8 +29,8 @@ function added.check(entries)
 end
 
 local function touches_word(text, first, last)
-  local before = text:sub(math.max(first - 4, 1), first - 1):match(patterns.CHARACTER .. "$") or ""
-  local after = text:match("^" .. patterns.CHARACTER, last + 1) or ""
+  local before = text:sub(math.max(first - 4, 1), first - 1):match(unicode.CHARACTER .. "$") or ""
+  local after = text:match("^" .. unicode.CHARACTER, last + 1) or ""
   return #WORD:matches(before .. after) > 0
 end
 

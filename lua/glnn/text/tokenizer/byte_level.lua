@@ -1,5 +1,5 @@
 -- GPT-2's alphabet, which gives each byte a visible character so that a vocabulary is text.
-local patterns = require "glnn.text.patterns"
+local unicode = require "glnn.base.unicode"
 
 local byte_level = {}
 
@@ -7,7 +7,7 @@ local character_of, byte_of = {}, {}
 local next_spare = 256
 for byte = 0, 255 do
   local is_visible = byte > 32 and byte < 127 or byte > 160 and byte ~= 173
-  local character = patterns.character(is_visible and byte or next_spare)
+  local character = unicode.character(is_visible and byte or next_spare)
   if not is_visible then next_spare = next_spare + 1 end
   character_of[string.char(byte)] = character
   byte_of[character] = string.char(byte)
@@ -25,10 +25,10 @@ function byte_level.encode(bytes) return (bytes:gsub("[^!-~]", character_of)) en
 ---@return string
 function byte_level.decode(token)
   if not token:find("[\128-\255]") then return token end
-  for character in token:gmatch(patterns.CHARACTER) do
+  for character in token:gmatch(unicode.CHARACTER) do
     if not byte_of[character] then return token end
   end
-  return (token:gsub(patterns.CHARACTER, byte_of))
+  return (token:gsub(unicode.CHARACTER, byte_of))
 end
 
 return byte_level

@@ -100,7 +100,7 @@ end
 local function from_files(path)
   local place = folder.of(path)
   local settings = folder.settings(place, "tokenizer_config.json")
-  local description = path:find("%.txt$") and describe_word_list(path, settings) or json.load(path)
+  local description = path:find("%.txt$") and describe_word_list(path, settings) or json.load(path, { null = false })
   if type(description) ~= "table" or not description.model then
     errors.raise("'%s' is no tokenizer.json: it has no model", path)
   end

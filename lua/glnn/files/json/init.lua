@@ -3,22 +3,43 @@ local ascii = require "glnn.base.ascii"
 local check = require "glnn.base.check"
 local errors = require "glnn.base.errors"
 local files = require "glnn.base.files"
-local list = require "glnn.base.list"
+local read = require "glnn.files.json.read"
+local unicode = require "glnn.base.unicode"
+local values = require "glnn.files.json.values"
 
 local json = {}
 
-local MOST_LEVELS = 32
+---JSON's null. Like any table it counts as true, so compare a value with it.
+---@type table
+json.null = values.null
 
----Reads JSON text. A null is left out of an object, and is false elsewhere, so that lists have no holes.
+---Makes a table an object, even when it is empty, and gives it back.
+---@param members? table<string, any>
+---@param order? string[] # of its keys, for JSON text, templates and schemas; any others follow, sorted
+---@return table<string, any>
+function json.object(members, order)
+  members = check.type("json.object: the members", members or {}, "table")
+  if #members > 0 or members == json.null then errors.raise("json.object: the members must have string keys") end
+  return values.object(members, order and check.type("json.object: the order", order, "table") or values.order(members))
+end
+
+---@class glnn.DecodeOptions
+---@field null? boolean # with false, a null is left out of an object, and is false elsewhere
+
+---Reads JSON text. A null is `json.null`. An object stays one when it is empty, and remembers the order of its keys.
 ---@param text string
+---@param options? glnn.DecodeOptions
 ---@return any
-function json.decode(text) return require("glnn.formats").json(check.bytes("json.decode: the text", text)) end
+function json.decode(text, options)
+  return read(check.bytes("json.decode: the text", text), check.flag("json.decode", "null", options, true))
+end
 
 ---Reads a JSON file.
 ---@param path string
+---@param options? glnn.DecodeOptions
 ---@return any
-function json.load(path)
-  return errors.loading(path, json.decode, files.read(check.type("json.load: the path", path, "string")))
+function json.load(path, options)
+  return errors.loading(path, json.decode, files.read(check.type("json.load: the path", path, "string")), options)
 end
 
 ---The shortest digits that read back as the same number.
@@ -35,28 +56,12 @@ end
 
 local ESCAPES = { ['"'] = '"', ["\\"] = "\\", ["\b"] = "b", ["\f"] = "f", ["\n"] = "n", ["\r"] = "r", ["\t"] = "t" }
 
--- Every character of more than one byte.
-local WIDE_CHARACTERS = {
-  "[\194-\223][\128-\191]",
-  "\224[\160-\191][\128-\191]",
-  "[\225-\236\238\239][\128-\191][\128-\191]",
-  "\237[\128-\159][\128-\191]",
-  "\240[\144-\191][\128-\191][\128-\191]",
-  "[\241-\243][\128-\191][\128-\191][\128-\191]",
-  "\244[\128-\143][\128-\191][\128-\191]",
-}
-
 local function escape(character) return "\\" .. (ESCAPES[character] or ("u%04x"):format(character:byte())) end
 
----Writing needs no native module, so a game that ships without glnn.formats can still save.
 ---@param text string
 ---@return string
 local function encode_string(text)
-  local rest = text
-  for _, pattern in ipairs(WIDE_CHARACTERS) do
-    rest = rest:gsub(pattern, " ")
-  end
-  if rest:find("[\128-\255]") then errors.unsupported("text: JSON can only hold UTF-8") end
+  if not unicode.is_valid(text) then errors.unsupported("text: JSON can only hold UTF-8") end
   return '"' .. text:gsub('[%z\1-\31"\\]', escape) .. '"'
 end
 
@@ -67,17 +72,12 @@ local encode
 ---@param level integer
 ---@return string
 local function encode_table(value, indent, level)
-  if level == MOST_LEVELS then errors.raise("json.encode: the value nests past %d levels, or holds itself", level) end
-  local is_object = value[1] == nil and next(value) ~= nil
-  for key in pairs(value) do
-    local is_index = type(key) == "number" and key % 1 == 0 and key >= 1 and key <= #value
-    if not (is_object and type(key) == "string" or not is_object and is_index) then
-      errors.raise("json.encode: a table must be a list or have only string keys, got key %s", check.describe(key))
-    end
+  if level == values.MOST_LEVELS then
+    errors.raise("json.encode: the value nests past %d levels, or holds itself", level)
   end
-
+  local is_object = values.type(value) == "object"
   local items = {}
-  for index, key in ipairs(is_object and list.keys(value) or list.range(1, #value)) do
+  for index, key in ipairs(is_object and values.keys(value) or values.indices(value)) do
     local label = is_object and encode(key) .. (indent and ": " or ":") or ""
     items[index] = label .. encode(value[key], indent, level + 1)
   end
@@ -94,7 +94,7 @@ end
 ---@param level? integer
 ---@return string
 function encode(value, indent, level)
-  if value == nil then return "null" end
+  if value == nil or value == json.null then return "null" end
   if type(value) == "boolean" then return tostring(value) end
   if type(value) == "number" then return encode_number(value) end
   if type(value) == "string" then return encode_string(value) end
@@ -102,7 +102,8 @@ function encode(value, indent, level)
   return encode_table(value, indent, level or 0)
 end
 
----Writes a value as JSON text. Keys are sorted, and an empty table is a list.
+---Writes a value as JSON text. Keys are sorted unless their object has an order. An empty table is a list, unless
+---it is a `json.object`.
 ---@param value any
 ---@param options? { indent: integer? } # spaces for each level; all on one line by default
 ---@return string
