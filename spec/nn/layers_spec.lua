@@ -37,7 +37,7 @@ local function check_outputs(expected, ...)
   end
 end
 
-describe("a layer matches PyTorch, at once and compiled:", function()
+describe("a layer matches PyTorch, at once, compiled and made from Weights:", function()
   local names = setmetatable({ Block = Block }, { __index = nn })
   for _, text in ipairs(list.keys(cases)) do
     it(text, function()
@@ -49,6 +49,14 @@ describe("a layer matches PyTorch, at once and compiled:", function()
       end
       check_outputs(case.output, run(list.unpack(case.input)))
       check_outputs(case.output, glnn.compile(run, case.input)(list.unpack(case.input)))
+      if not next(case.weight) or not nn[text:match "^%w+"] or text:find "^Sequential" then return end
+
+      local weights = nn.Weights(case.weight)
+      local from_weights = setmetatable({ weights = weights }, { __index = names })
+      local call = text:gsub("^(%w+)%(%)", "%1(nil)"):gsub("^(%w+)%(", "%1(weights, ")
+      layer = assert(load("return " .. call, text, "t", from_weights))()
+      weights:refuse_unread()
+      check_outputs(case.output, glnn.compile(run, case.input)(list.unpack(case.input)))
     end)
   end
 end)
@@ -56,6 +64,9 @@ end)
 describe("the fixture", function()
   it("covers every layer", function()
     local covered = { Module = true, ModuleList = true, Sequential = true }
+    for name in ("Config Weights Attention CachedAttention GatedMLP Head Rotary activation places"):gmatch "%S+" do
+      covered[name] = "by transformer_spec.lua, weights_spec.lua and the language models"
+    end
     for text in pairs(cases) do
       covered[text:match "^%w+"] = true
     end

@@ -30,6 +30,16 @@ static int wrap(lua_State *L) {
   return 1;
 }
 
+/* core.rewrap(metatable, value, state): has a value of that kind wrap another state from now on. */
+static int rewrap(lua_State *L) {
+  bool is_of_kind = lua_type(L, 2) == LUA_TUSERDATA && lua_getmetatable(L, 2) && lua_rawequal(L, 1, -1);
+  luaL_argcheck(L, is_of_kind, 2, "it is of another kind");
+  luaL_checktype(L, 3, LUA_TTABLE);
+  lua_pushvalue(L, 3);
+  lua_setuservalue(L, 2);
+  return 0;
+}
+
 /* core.unwrap(metatable, value): the state that `value` wraps, or nil if it is of another kind. */
 static int unwrap(lua_State *L) {
   if (lua_type(L, 2) == LUA_TUSERDATA && lua_getmetatable(L, 2) && lua_rawequal(L, 1, -1)) {
@@ -42,7 +52,8 @@ static int unwrap(lua_State *L) {
 
 GLNN_EXPORT int luaopen_glnn_core(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"hide_frames", hide_frames}, {"caller", caller}, {"wrap", wrap}, {"unwrap", unwrap}, {NULL, NULL},
+      {"hide_frames", hide_frames}, {"caller", caller}, {"wrap", wrap},
+      {"rewrap", rewrap},           {"unwrap", unwrap}, {NULL, NULL},
   };
   luaL_newlib(L, functions);
   lua_pushliteral(L, GLNN_VERSION);

@@ -106,6 +106,16 @@ static int file_status(lua_State *L) {
   return 2;
 }
 
+static int file_stamp(lua_State *L) {
+  glnn_file_status status;
+  if (!glnn_path_status(check_path(L), &status)) return 0;
+  char stamp[128];
+  snprintf(stamp, sizeof stamp, "%.0f %.0f %.0f %.0f", (double)status.size, status.modified * 1e9, status.changed * 1e9,
+           (double)status.number);
+  lua_pushstring(L, stamp);
+  return 1;
+}
+
 static int is_terminal(lua_State *L) {
   lua_pushboolean(L, isatty((int)glnn_check_whole(L, 1, "a standard stream's number", 0, 2)));
   return 1;
@@ -163,6 +173,7 @@ void glnn_register_store(lua_State *L) {
       {"list_files", list_files},
       {"remove_file", remove_file},
       {"status", file_status},
+      {"stamp", file_stamp},
       {"variable", variable},
       {"is_terminal", is_terminal},
       {NULL, NULL},

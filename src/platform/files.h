@@ -17,6 +17,8 @@ typedef struct {
   glnn_file_kind kind;
   int64_t size;
   double modified; /* in seconds since 1970 */
+  double changed;  /* likewise, but no program can set it back; 0 where the system does not say */
+  uint64_t number; /* tells the file from another that takes its name; likewise */
 } glnn_file_status;
 
 /* Follows links. */

@@ -38,6 +38,27 @@ function files.is_folder(path) return store.status(path) == "folder" end
 ---@return string
 function files.read(path, offset, size) return store.read_file(path, offset, size) end
 
+---A text that changes whenever the file at a path is written or replaced, or nil if there is none.
+---@param path string
+---@return string?
+function files.stamp(path) return store.stamp(path) end
+
+---Reads a range of a file that was opened earlier, and refuses one that is no longer the same.
+---@param opened { path: string, stamp: string? }
+---@param offset integer
+---@param size integer
+---@return string
+function files.read_unchanged(opened, offset, size)
+  local function check_stamp()
+    if files.stamp(opened.path) == opened.stamp then return end
+    errors.raise("the file '%s' has changed since it was opened; open it again", opened.path)
+  end
+  check_stamp()
+  local bytes = files.read(opened.path, offset, size)
+  check_stamp()
+  return bytes
+end
+
 ---Writes a file in one step: a failure, a kill or a power cut leaves the old one whole.
 ---@param path string
 ---@param bytes string

@@ -7,7 +7,7 @@ local compile = { run = eager.run, evaluate = eager.evaluate }
 ---@param context glnn.Context
 ---@param graph glnn.Graph
 ---@param options glnn.CompileOptions
----@param shared glnn.Weights
+---@param shared glnn.DeviceWeights
 ---@return glnn.Plan
 function compile.plan(context, graph, options, shared) return plan(context, graph, options, shared, eager.evaluate) end
 

@@ -56,7 +56,7 @@ local expand = list.join(simplify, encoded, {
 ---@param context glnn.Context
 ---@param traced glnn.Graph
 ---@param options glnn.CompileOptions
----@param shared glnn.Weights
+---@param shared glnn.DeviceWeights
 ---@param evaluate_constant fun(value: glnn.Value, context: glnn.Context): glnn.Array
 ---@return glnn.Plan
 return function(context, traced, options, shared, evaluate_constant)

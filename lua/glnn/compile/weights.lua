@@ -13,7 +13,7 @@ local views = require "glnn.kernels.views"
 
 local weights = {}
 
----@class glnn.Weights
+---@class glnn.DeviceWeights
 ---@field by_key table<string, glnn.Buffer|glnn.Texture>
 ---@field owner? string # names the model's file and this build of glnn
 
@@ -21,7 +21,7 @@ local weights = {}
 local PIECE_BYTES, PIECE_SECONDS = 512 * 1024, 0.001
 
 ---@param digest? string # of the model's file
----@return glnn.Weights
+---@return glnn.DeviceWeights
 function weights.new(digest)
   return { by_key = setmetatable({}, { __mode = "v" }), owner = digest and fingerprint .. digest }
 end
@@ -66,7 +66,7 @@ function weights.distinct(steps)
 end
 
 ---Whether the steps' constants go to the cache, of which no model may take more than half.
----@param shared glnn.Weights
+---@param shared glnn.DeviceWeights
 ---@param steps glnn.Step[]
 ---@return boolean
 function weights.are_kept(shared, steps)
@@ -127,7 +127,7 @@ function weights.upload(context, slot, evaluate, owner)
 end
 
 ---Gives a plan the memory of each constant: from `shared`, from the cache, or else computed and uploaded.
----@param shared glnn.Weights
+---@param shared glnn.DeviceWeights
 ---@param plan glnn.Plan
 ---@param report fun(share: number)
 ---@param evaluate? glnn.Evaluate
@@ -149,7 +149,7 @@ function weights.attach(shared, plan, report, evaluate)
   return true
 end
 
----@param shared glnn.Weights
+---@param shared glnn.DeviceWeights
 function weights.close(shared)
   for _, uploaded in pairs(shared.by_key) do
     uploaded:close()

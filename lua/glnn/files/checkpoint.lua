@@ -6,6 +6,7 @@ local errors = require "glnn.base.errors"
 local files = require "glnn.base.files"
 local float8 = require "glnn.files.float8"
 local folder = require "glnn.files.folder"
+local jobs = require "glnn.base.jobs"
 local json = require "glnn.files.json"
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
@@ -13,6 +14,7 @@ local shapes = require "glnn.base.shapes"
 local checkpoint = {}
 
 local FIRST_READ = 65536
+local COMPARED_AT_ONCE = 262144
 
 -- stylua: ignore
 local DTYPES = {
@@ -30,6 +32,7 @@ local DTYPES = {
 ---@field block_size integer # bytes in a block
 ---@field offset integer # in its file; not public
 ---@field path? string # of its file; not public
+---@field stamp? string # of its file, when that was opened; not public
 ---@field bytes? string # the file, if that is in memory; not public
 
 ---The tensors of a model's files. Only the headers are in memory.
@@ -65,7 +68,7 @@ function Checkpoint:read(name, offset, size)
   end
   local start = stored.offset + offset
   if stored.bytes then return stored.bytes:sub(start + 1, start + size) end
-  return files.read(stored.path, start, size)
+  return files.read_unchanged(stored, start, size)
 end
 
 ---Reads a tensor, or some of its rows, to the host. 8-bit floats become float16.
@@ -84,6 +87,21 @@ function Checkpoint:array(name, first, count)
   local bytes = self:read(name, (first - 1) * row_size, (shape[1] or 1) * row_size)
   local host = { dtype = dtype, shape = shape, bytes = bytes }
   return float8.knows(stored.type) and float8.widen(host, stored.type) or host
+end
+
+---Tells whether two tensors are stored alike, byte for byte; not public.
+---@param name string
+---@param other_name string
+---@return boolean
+function Checkpoint:are_equal(name, other_name)
+  local stored, other = find(self, name), find(self, other_name)
+  if stored.type ~= other.type or not list.equal(stored.shape, other.shape) then return false end
+  for offset = 0, stored.size - 1, COMPARED_AT_ONCE do
+    jobs.checkpoint()
+    local size = math.min(COMPARED_AT_ONCE, stored.size - offset)
+    if self:read(name, offset, size) ~= self:read(other_name, offset, size) then return false end
+  end
+  return true
 end
 
 ---Reads a tensor to the device.
@@ -127,6 +145,7 @@ end
 ---@param path string
 ---@return glnn.Checkpoint
 local function open_file(path)
+  local stamp = files.stamp(path)
   local size = files.size(path) or #files.read(path) -- the read says why there is no file
   local length = FIRST_READ
   while true do
@@ -134,6 +153,7 @@ local function open_file(path)
     if result then
       for _, stored in pairs(result.tensors) do
         stored.path = path
+        stored.stamp = stamp
         stored.bytes = nil
       end
       return result

@@ -110,7 +110,7 @@ activations.PReLU = builtin.define(
   "PReLU",
   { { "num_parameters", 1 }, { "init", 0.25 } },
   learned_slopes,
-  function(self, make, settings) self.weight = make.full({ self.num_parameters }, settings.init) end
+  function(self, add, settings) add.full("weight", { self.num_parameters }, settings.init) end
 )
 
 return activations

@@ -34,23 +34,28 @@ local SIGNATURE = {
 
 local CALL_OPTIONS = { "key_padding_mask", "attn_mask", "is_causal", "need_weights", "average_attn_weights" }
 
-local function build(self, make, settings)
+local function build(self, add, settings)
   local size = self.embed_dim
   if size % self.num_heads ~= 0 then
     errors.raise("%s: %d features do not divide into %d heads", NAME, size, self.num_heads)
   end
-  self.kdim, self.vdim = self.kdim or size, self.vdim or size
+  self.kdim = self.kdim or size
+  self.vdim = self.vdim or size
   if self.kdim == size and self.vdim == size then
-    self.in_proj_weight = make.uniform({ 3 * size, size }, size)
+    add.uniform("in_proj_weight", { 3 * size, size }, size)
   else
-    self.q_proj_weight = make.uniform({ size, size }, size)
-    self.k_proj_weight = make.uniform({ size, self.kdim }, self.kdim)
-    self.v_proj_weight = make.uniform({ size, self.vdim }, self.vdim)
+    add.uniform("q_proj_weight", { size, size }, size)
+    add.uniform("k_proj_weight", { size, self.kdim }, self.kdim)
+    add.uniform("v_proj_weight", { size, self.vdim }, self.vdim)
   end
-  self.in_proj_bias = settings.bias and make.full({ 3 * size }, 0) or nil
-  self.bias_k = self.add_bias_kv and make.uniform({ 1, 1, size }, size) or nil
-  self.bias_v = self.add_bias_kv and make.uniform({ 1, 1, size }, size) or nil
-  self.out_proj = basic.Linear(size, size, { bias = settings.bias, dtype = self.dtype, context = self.context })
+  if settings.bias then add.full("in_proj_bias", { 3 * size }, 0) end
+  if self.add_bias_kv then
+    add.uniform("bias_k", { 1, 1, size }, size)
+    add.uniform("bias_v", { 1, 1, size }, size)
+  end
+  local options = { bias = settings.bias, dtype = self.dtype, context = self.context }
+  local stored = add.weights and add.weights:within "out_proj"
+  self.out_proj = stored and basic.Linear(stored, size, size, options) or basic.Linear(size, size, options)
 end
 
 ---@param self glnn.Module

@@ -2,6 +2,7 @@
 local addressing = require "glnn.tensor.addressing"
 local array = require "glnn.array"
 local builtin = require "glnn.nn.builtin"
+local check = require "glnn.base.check"
 local class = require "glnn.tensor.class"
 local create = require "glnn.tensor.create"
 local errors = require "glnn.base.errors"
@@ -13,15 +14,21 @@ local Tensor, define = class.methods, builtin.define
 
 local basic = {}
 
+---@class glnn.LinearOptions
+---@field bias? boolean # by default true or, with Weights, whether they have one
+---@field transposed? boolean # Weights store the matrix as inputs x outputs
+---@field sensitive? boolean # quantized Weights leave it at least 8 bits
+
 ---Multiplies the last axis by a matrix, and adds a bias.
----@type fun(in_features: integer, out_features: integer, options?: { bias: boolean? }): glnn.Module
+---@type fun(in_features: integer, out_features: integer, options?: glnn.LinearOptions): glnn.Module
 basic.Linear = define(
   "Linear",
-  { "in_features", "out_features", { "bias", true } },
+  { "in_features", "out_features", { "bias" }, { "transposed", false }, { "sensitive", false } },
   function(self, x) return Tensor.linear(x, self.weight, self.bias) end,
-  function(self, make, settings)
-    self.weight = make.uniform({ self.out_features, self.in_features }, self.in_features)
-    self.bias = settings.bias and make.uniform({ self.out_features }, self.in_features) or nil
+  function(self, add, settings)
+    local has_bias = check.flag("Linear", "bias", settings.bias, not add.weights or add.weights:has "bias")
+    add.uniform("weight", { self.out_features, self.in_features }, self.in_features)
+    if has_bias then add.uniform("bias", { self.out_features }, self.in_features) end
   end
 )
 
@@ -46,11 +53,11 @@ end
 ---@type fun(num_embeddings: integer, embedding_dim: integer, options?: { padding_idx: integer? }): glnn.Module
 basic.Embedding = define(
   "Embedding",
-  { "num_embeddings", "embedding_dim", { "padding_idx" } },
+  { "num_embeddings", "embedding_dim", { "padding_idx" }, { "sensitive", true } },
   embed,
-  function(self, make)
-    self.weight = make.normal { self.num_embeddings, self.embedding_dim }
-    if not self.padding_idx then return end
+  function(self, add)
+    add.normal("weight", { self.num_embeddings, self.embedding_dim })
+    if add.weights or not self.padding_idx then return end
     local rows = addressing.positions(self.weight.shape, 1)
     self.weight:write(self.weight:masked_fill(rows:eq(self.padding_idx % self.num_embeddings), 0))
   end

@@ -1,11 +1,14 @@
 -- Defines the built-in layers, whose constructors take PyTorch's arguments: in order, or by name in a last table.
+-- Weights before those give a layer its parameters; without them, it draws its own.
 local check = require "glnn.base.check"
 local create = require "glnn.tensor.create"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local module = require "glnn.nn.module"
+local promotion = require "glnn.tensor.promotion"
 local random = require "glnn.tensor.random"
 local tracing = require "glnn.tensor.tracing"
+local weights = require "glnn.nn.weights"
 
 local builtin = {}
 
@@ -63,40 +66,61 @@ local function parse(what, signature, ...)
   return settings, table.concat(texts, ", ")
 end
 
----Makes a layer's first weights, in its dtype and context.
+---Gives a layer a parameter in the field of that name. What follows the shape says how to draw it, if it is not stored.
 ---@class glnn.Initializer
----@field full fun(shape: integer[], value: number): glnn.Tensor
----@field uniform fun(shape: integer[], inputs: integer): glnn.Tensor # within one over the root of `inputs`
----@field normal fun(shape: integer[]): glnn.Tensor
+---@field weights? glnn.Weights # that store them
+---@field full fun(name: string, shape: integer[], value: number)
+---@field uniform fun(name: string, shape: integer[], inputs: integer) # within one over the root of `inputs`
+---@field normal fun(name: string, shape: integer[])
 
+---@param layer glnn.Module
 ---@param settings table
 ---@return glnn.Initializer
-local function initializer(settings)
+local function drawing(layer, settings)
   local scope = tracing.scope()
   local options = { dtype = settings.dtype, context = settings.context or scope and scope.context }
   return {
-    full = function(shape, value) return create.full(shape, value, options) end,
-    normal = function(shape) return random.randn(shape, options) end,
-    uniform = function(shape, inputs) return random.uniform(shape, 1 / math.sqrt(inputs), options) end,
+    full = function(name, shape, value) layer[name] = create.full(shape, value, options) end,
+    normal = function(name, shape) layer[name] = random.randn(shape, options) end,
+    uniform = function(name, shape, inputs) layer[name] = random.uniform(shape, 1 / math.sqrt(inputs), options) end,
   }
+end
+
+---@param layer glnn.Module
+---@param settings table
+---@param stored glnn.Weights
+---@return glnn.Initializer
+local function reading(layer, settings, stored)
+  local function keep(name, tensor)
+    if tensor.dtype ~= "float32" then errors.unsupported("dtype %s of weight '%s'", tensor.dtype, stored:name(name)) end
+    layer[name] = settings.dtype and promotion.cast(tensor, settings.dtype) or tensor
+  end
+  local function read(name, shape) keep(name, stored:tensor(name, shape)) end
+  local function read_quantized(name, shape)
+    if #shape ~= 2 then return read(name, shape) end
+    local options = { transposed = settings.transposed, sensitive = settings.sensitive }
+    keep(name, stored:matrix(name, shape[1], shape[2], options))
+  end
+  return { weights = stored, full = read, normal = read_quantized, uniform = read_quantized }
 end
 
 ---The settings become the layer's fields, but for `bias`, which is the name of a weight.
 ---@param name string
 ---@param signature glnn.Argument[]
 ---@param forward fun(self: glnn.Module, x: glnn.Tensor, ...: any): any, any?
----@param build? fun(self: glnn.Module, make: glnn.Initializer, settings: table) # checks settings, and makes weights
+---@param build? fun(self: glnn.Module, add: glnn.Initializer, settings: table) # checks settings, and adds weights
 ---@return any
 function builtin.define(name, signature, forward, build)
   local kind = module.define(name)
   kind.forward = forward
   function kind:init(...)
-    local settings, text = parse(name, signature, ...)
+    local stored = weights.is((...)) and ...
+    local settings, text = parse(name, signature, select(stored and 2 or 1, ...))
     self._arguments = text
     for key, value in pairs(settings) do
       if key ~= "bias" then self[key] = value end
     end
-    if build then build(self, initializer(settings), settings) end
+    if build then build(self, stored and reading(self, settings, stored) or drawing(self, settings), settings) end
   end
   return kind
 end

@@ -6,10 +6,12 @@ local module = require "glnn.nn.module"
 local norms = require "glnn.nn.norms"
 local recurrent = require "glnn.nn.recurrent"
 local spatial = require "glnn.nn.spatial"
+local transformer = require "glnn.nn.transformer"
 
 local nn = {}
 
 nn.Config = require("glnn.nn.config").open
+nn.Weights = require("glnn.nn.weights").open
 
 nn.Module = module.define
 nn.Sequential = module.Sequential
@@ -82,5 +84,13 @@ nn.GRU = recurrent.GRU
 nn.RNN = recurrent.RNN
 nn.LSTMCell = recurrent.LSTMCell
 nn.GRUCell = recurrent.GRUCell
+
+nn.Attention = transformer.Attention
+nn.CachedAttention = transformer.CachedAttention
+nn.GatedMLP = transformer.GatedMLP
+nn.Head = transformer.Head
+nn.Rotary = require("glnn.nn.rotary").Rotary
+nn.activation = transformer.activation
+nn.places = transformer.places
 
 return nn

@@ -4,7 +4,7 @@ local class = require "glnn.tensor.class"
 local errors = require "glnn.base.errors"
 local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
-local loading = require "glnn.nn.loading"
+local load_weights = require "glnn.nn.loading"
 local random = require "glnn.tensor.random"
 local safetensors = require "glnn.files.safetensors"
 local tracing = require "glnn.tensor.tracing"
@@ -51,13 +51,13 @@ function Module:parameters()
 end
 
 ---Replaces all the weights, or none if any is missing, extra or misshapen. Load them before compiling the layer.
----@param source string|userdata|table<string, glnn.Tensor|table> # a checkpoint's path or LÖVE Data, or named weights
+---@param source string|userdata|glnn.Weights|table<string, glnn.Tensor|table> # Weights, or whatever they take
 ---@param options? { strict: boolean? } # false allows missing and extra weights
 ---@return glnn.Module self
 ---@return { missing: string[], extra: string[] }? unmatched # only if it is not strict
 function Module:load(source, options)
   local strict = check.flag("load", "strict", options, true)
-  local unmatched = loading.load(tensors_of(self), source, strict)
+  local unmatched = load_weights(tensors_of(self), source, strict)
   if strict then return self end
   return self, unmatched
 end

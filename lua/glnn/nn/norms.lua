@@ -1,5 +1,6 @@
 -- Normalisations.
 local builtin = require "glnn.nn.builtin"
+local check = require "glnn.base.check"
 local class = require "glnn.tensor.class"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
@@ -37,15 +38,15 @@ local function define_channel_norm(name, ranks, is_batch)
     end
     return (is_batch and over_batch or Tensor.instance_norm)(x, self.weight, self.bias, self.eps)
   end
-  local function build(self, make)
+  local function build(self, add)
     local shape = { self.num_features }
     if self.affine then
-      self.weight = make.full(shape, 1)
-      self.bias = make.full(shape, 0)
+      add.full("weight", shape, 1)
+      add.full("bias", shape, 0)
     end
     if self.track_running_stats then
-      self.running_mean = make.full(shape, 0)
-      self.running_var = make.full(shape, 1)
+      add.full("running_mean", shape, 0)
+      add.full("running_var", shape, 1)
     end
   end
   local signature =
@@ -83,12 +84,13 @@ norms.GroupNorm = builtin.define(
   "GroupNorm",
   { "num_groups", "num_channels", EPS, { "affine", true } },
   function(self, x) return Tensor.group_norm(x, self.num_groups, self.weight, self.bias, self.eps) end,
-  function(self, make)
+  function(self, add)
     if self.num_channels % self.num_groups ~= 0 then
       errors.raise("GroupNorm: %d channels do not divide into %d groups", self.num_channels, self.num_groups)
     end
-    self.weight = self.affine and make.full({ self.num_channels }, 1) or nil
-    self.bias = self.affine and make.full({ self.num_channels }, 0) or nil
+    if not self.affine then return end
+    add.full("weight", { self.num_channels }, 1)
+    add.full("bias", { self.num_channels }, 0)
   end
 )
 
@@ -96,11 +98,13 @@ norms.GroupNorm = builtin.define(
 ---@field eps? number # by default 1e-5, or float32's epsilon for RMSNorm
 ---@field elementwise_affine? boolean # it has weights; true by default
 ---@field bias? boolean # LayerNorm only; true by default
+---@field offset? number # RMSNorm only; it is added to the weight, as Gemma adds 1
 
-local function build_trailing(self, make, settings)
+local function build_trailing(self, add, settings)
   local shape = type(self.normalized_shape) == "table" and self.normalized_shape or { self.normalized_shape }
-  self.weight = self.elementwise_affine and make.full(shape, 1) or nil
-  self.bias = self.elementwise_affine and settings.bias and make.full(shape, 0) or nil
+  if not self.elementwise_affine then return end
+  add.full("weight", shape, 1 - check.type("RMSNorm: offset", self.offset or 0, "number"))
+  if settings.bias then add.full("bias", shape, 0) end
 end
 
 ---Gives the last axes mean 0 and variance 1, then scales and shifts them.
@@ -116,8 +120,11 @@ norms.LayerNorm = builtin.define(
 ---@type fun(normalized_shape: integer|integer[], options?: glnn.LayerNormOptions): glnn.Module
 norms.RMSNorm = builtin.define(
   "RMSNorm",
-  { SHAPE, { "eps" }, { "elementwise_affine", true } },
-  function(self, x) return Tensor.rms_norm(x, self.normalized_shape, self.weight, self.eps) end,
+  { SHAPE, { "eps" }, { "elementwise_affine", true }, { "offset" } },
+  function(self, x)
+    local weight = self.weight and self.offset and self.weight + self.offset or self.weight
+    return Tensor.rms_norm(x, self.normalized_shape, weight, self.eps)
+  end,
   build_trailing
 )
 

@@ -20,14 +20,16 @@ local layers = {}
 
 local GATES = { RNN = 1, LSTM = 4, GRU = 3 }
 
-local function add_weights(self, make, settings, kind, suffix, inputs)
+local function add_weights(self, add, settings, kind, suffix, inputs)
   local size, outputs = self.hidden_size, (self.proj_size or 0) > 0 and self.proj_size or self.hidden_size
   local rows = GATES[kind] * size
-  self["weight_ih" .. suffix] = make.uniform({ rows, inputs }, size)
-  self["weight_hh" .. suffix] = make.uniform({ rows, outputs }, size)
-  self["bias_ih" .. suffix] = settings.bias and make.uniform({ rows }, size) or nil
-  self["bias_hh" .. suffix] = settings.bias and make.uniform({ rows }, size) or nil
-  self["weight_hr" .. suffix] = (self.proj_size or 0) > 0 and make.uniform({ outputs, size }, size) or nil
+  add.uniform("weight_ih" .. suffix, { rows, inputs }, size)
+  add.uniform("weight_hh" .. suffix, { rows, outputs }, size)
+  if settings.bias then
+    add.uniform("bias_ih" .. suffix, { rows }, size)
+    add.uniform("bias_hh" .. suffix, { rows }, size)
+  end
+  if (self.proj_size or 0) > 0 then add.uniform("weight_hr" .. suffix, { outputs, size }, size) end
   return outputs
 end
 
@@ -83,7 +85,8 @@ local function run_stack(self, kind, x, states)
     local directions = list.map(suffixes(self, depth), function(suffix)
       local place = #hidden + 1
       local outputs, last, cell = run(self, kind, suffix, x, each("select", states, 1, place))
-      hidden[place], cells[place] = last, cell
+      hidden[place] = last
+      cells[place] = cell
       return outputs
     end)
     x = slicing.concat(directions, 3)
@@ -106,14 +109,14 @@ local function define_sequence(kind, before_bias, last)
     return x, kind == "LSTM" and states or states[1]
   end
 
-  local function build(self, make, settings)
+  local function build(self, add, settings)
     check.choice(kind .. ": nonlinearity", self.nonlinearity or "tanh", { "tanh", "relu" })
     check.whole(kind .. ": proj_size", self.proj_size or 0, 0)
     local inputs = self.input_size
     for depth = 1, check.whole(kind .. ": num_layers", self.num_layers, 1) do
       local outputs = 0
       for _, suffix in ipairs(suffixes(self, depth)) do
-        outputs = outputs + add_weights(self, make, settings, kind, suffix, inputs)
+        outputs = outputs + add_weights(self, add, settings, kind, suffix, inputs)
       end
       inputs = outputs
     end
@@ -131,7 +134,7 @@ local function define_cell(kind)
     states = { select(2, run(self, kind, "", step, is_single and each("unsqueeze", states, 1) or states)) }
     return list.unpack(each("squeeze", states, is_single and 1 or {}))
   end
-  local function build(self, make, settings) add_weights(self, make, settings, kind, "", self.input_size) end
+  local function build(self, add, settings) add_weights(self, add, settings, kind, "", self.input_size) end
   return builtin.define(kind .. "Cell", { "input_size", "hidden_size", { "bias", true } }, forward, build)
 end
 

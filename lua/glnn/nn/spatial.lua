@@ -22,17 +22,17 @@ local DILATION, GROUPS, BIAS, CEIL_MODE = { "dilation", 1 }, { "groups", 1 }, { 
 ---@param axes integer
 ---@param first string # the setting that gives the weight's first axis
 ---@param second string # and, divided by the groups, its second
----@return fun(self: glnn.Module, make: glnn.Initializer, settings: table)
+---@return fun(self: glnn.Module, add: glnn.Initializer, settings: table)
 local function build_convolution(name, axes, first, second)
-  return function(self, make, settings)
+  return function(self, add, settings)
     local groups = check.whole(name .. ": groups", self.groups, 1)
     if self.in_channels % groups ~= 0 or self.out_channels % groups ~= 0 then
       errors.raise("%s: %d and %d channels do not divide into %d groups", name, self[first], self[second], groups)
     end
     local taps = window_options.per_axis(name .. ": kernel_size", self.kernel_size, axes, 1)
     local shape = list.join({ self[first], self[second] / groups }, taps)
-    self.weight = make.uniform(shape, shapes.count(shape, 2))
-    self.bias = settings.bias and make.uniform({ self.out_channels }, shapes.count(shape, 2)) or nil
+    add.uniform("weight", shape, shapes.count(shape, 2))
+    if settings.bias then add.uniform("bias", { self.out_channels }, shapes.count(shape, 2)) end
   end
 end
 
@@ -51,7 +51,8 @@ local function define_convolution(axes)
   local function forward(self, x)
     local options = { stride = self.stride, padding = self.padding, dilation = self.dilation, groups = self.groups }
     if self.padding_mode ~= "zeros" then
-      x, options.padding = pad_from_inside(self, x, options), 0
+      x = pad_from_inside(self, x, options)
+      options.padding = 0
     end
     return convolution.forward(axes, x, self.weight, self.bias, options)
   end

@@ -21,7 +21,8 @@ local function has_whole_blocks(shape, encoding)
   return length % encodings.named[encoding].elements == 0
 end
 
--- The floats that bytes stand for in an `encoding`. The bytes are its input, or else at an `offset` in a file's `path`.
+-- The floats that bytes stand for in an `encoding`. The bytes are its input, or else at an `offset` in a file's `path`,
+-- whose `stamp` makes the key of the constant change with the file.
 registry.define("decode", {
   infer = function(attributes) return attributes.shape, "float32" end,
   expand = refuse_variable,

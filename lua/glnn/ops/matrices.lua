@@ -40,7 +40,8 @@ function matrices.stored_bytes(value, stored, first, count)
   if stored then
     return { dtype = "uint8", shape = { size }, bytes = stored.bytes, offset = (stored.offset or 0) + start }
   end
-  return { dtype = "uint8", shape = { size }, bytes = files.read(attributes.path, attributes.offset + start, size) }
+  local bytes = files.read_unchanged(attributes, attributes.offset + start, size)
+  return { dtype = "uint8", shape = { size }, bytes = bytes }
 end
 
 ---@param value glnn.Value # a `decode`

@@ -9,7 +9,7 @@ local weights = require "glnn.compile.weights"
 ---@field options glnn.ModelOptions
 ---@field known_inputs? glnn.Value[] # their shapes and dtypes, if all are known before any run
 ---@field is_paced? boolean # it was made in a job, so its user wants no call to take long
----@field weights glnn.Weights
+---@field weights glnn.DeviceWeights
 ---@field captured table<glnn.DeviceArray, glnn.Value> # a function's weights as first read, so that all its plans agree
 ---@field seeds integer[] # of the layers that a function makes, likewise
 ---@field cache glnn.Segment[] # the latest used first

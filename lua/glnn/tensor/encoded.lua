@@ -34,7 +34,7 @@ end
 
 ---Makes a constant float32 tensor of weights as a file stores them. In a compiled function, a matrix stays in its
 ---encoding on the device for `linear` and for lookups of rows, and a file is streamed there a piece at a time.
----@param source string|{ path: string, offset: integer? } # the bytes, or where they are; the file must not change
+---@param source string|glnn.StoredTensor|{ path: string, offset: integer? } # the bytes, or where they are
 ---@param shape integer[]
 ---@param encoding string # F32, F16, BF16, Q8_0, Q4_0, Q4_1, Q5_0, Q5_1, Q4_K, Q5_K or Q6_K, as in GGUF
 ---@return glnn.Tensor
@@ -48,7 +48,8 @@ function encoded.encoded(source, shape, encoding)
   end
   attributes.path = check.type("encoded: the path", source.path, "string")
   attributes.offset = check.whole("encoded: the offset", source.offset or 0, 0)
-  files.read(attributes.path, attributes.offset + size, 0) -- refuses a missing or short file now
+  attributes.stamp = source.stamp or files.stamp(attributes.path)
+  files.read_unchanged(attributes, attributes.offset + size, 0) -- refuses a missing or short file now
   return class.wrap(ops.record("decode", {}, attributes))
 end
 

@@ -57,6 +57,11 @@ function store.remove_file(path) end
 ---@return integer? size
 function store.status(path) end
 
+---Gives a text that changes whenever the file at a path is written or replaced; nothing if there is none.
+---@param path string
+---@return string?
+function store.stamp(path) end
+
 ---A variable of the environment, as UTF-8; nil if it is unset or empty.
 ---@param name string
 ---@return string?

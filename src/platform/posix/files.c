@@ -12,10 +12,17 @@ _Static_assert(GLNN_PATH_SIZE >= PATH_MAX, "realpath writes up to PATH_MAX bytes
 
 const char glnn_path_separators[] = "/";
 
+static double seconds(struct timespec time) { return (double)time.tv_sec + (double)time.tv_nsec * 1e-9; }
+
 static glnn_file_status convert(const struct stat *found) {
   glnn_file_kind other = S_ISDIR(found->st_mode) ? GLNN_FOLDER : GLNN_SPECIAL_FILE;
-  return (glnn_file_status){S_ISREG(found->st_mode) ? GLNN_REGULAR_FILE : other, found->st_size,
-                            (double)found->st_mtim.tv_sec + (double)found->st_mtim.tv_nsec * 1e-9};
+  return (glnn_file_status){
+      .kind = S_ISREG(found->st_mode) ? GLNN_REGULAR_FILE : other,
+      .size = found->st_size,
+      .modified = seconds(found->st_mtim),
+      .changed = seconds(found->st_ctim),
+      .number = found->st_ino,
+  };
 }
 
 bool glnn_path_status(const char *path, glnn_file_status *status) {

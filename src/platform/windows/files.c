@@ -74,16 +74,21 @@ static int64_t join(DWORD high, DWORD low) { return (int64_t)((uint64_t)high << 
 
 static glnn_file_status convert(DWORD attributes, int64_t size, FILETIME written) {
   const double seconds_from_1601_to_1970 = 11644473600.0;
-  return (glnn_file_status){(attributes & FILE_ATTRIBUTE_DIRECTORY) != 0 ? GLNN_FOLDER : GLNN_REGULAR_FILE, size,
-                            (double)join(written.dwHighDateTime, written.dwLowDateTime) * 1e-7 -
-                                seconds_from_1601_to_1970};
+  return (glnn_file_status){
+      .kind = (attributes & FILE_ATTRIBUTE_DIRECTORY) != 0 ? GLNN_FOLDER : GLNN_REGULAR_FILE,
+      .size = size,
+      .modified = (double)join(written.dwHighDateTime, written.dwLowDateTime) * 1e-7 - seconds_from_1601_to_1970,
+  };
 }
 
 static glnn_file_status status_of(HANDLE handle) {
   BY_HANDLE_FILE_INFORMATION found;
   if (GetFileType(handle) != FILE_TYPE_DISK || !GetFileInformationByHandle(handle, &found))
     return (glnn_file_status){.kind = GLNN_SPECIAL_FILE};
-  return convert(found.dwFileAttributes, join(found.nFileSizeHigh, found.nFileSizeLow), found.ftLastWriteTime);
+  glnn_file_status status =
+      convert(found.dwFileAttributes, join(found.nFileSizeHigh, found.nFileSizeLow), found.ftLastWriteTime);
+  status.number = (uint64_t)join(found.nFileIndexHigh, found.nFileIndexLow);
+  return status;
 }
 
 bool glnn_path_status(const char *path, glnn_file_status *status) {

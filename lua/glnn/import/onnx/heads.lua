@@ -2,8 +2,8 @@
 local addressing = require "glnn.tensor.addressing"
 local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
-local list = require "glnn.base.list"
 local promotion = require "glnn.tensor.promotion"
+local rotation = require "glnn.tensor.rotation"
 local slicing = require "glnn.tensor.methods.slicing"
 
 local heads = {}
@@ -64,13 +64,8 @@ end
 ---@param is_interleaved boolean # a pair is two neighbours, and not one feature from each half
 ---@return glnn.Tensor
 function heads.rotate(x, cosines, sines, is_interleaved)
-  local pair_count, pair_axis = cosines:size(-1), is_interleaved and 5 or 4
-  local moving, still = list.unpack(x:split({ 2 * pair_count, x:size(4) - 2 * pair_count }, 4))
-  local paired = moving:unflatten(4, is_interleaved and { pair_count, 2 } or { 2, pair_count })
-  local a, b = list.unpack(paired:unbind(pair_axis))
-  cosines, sines = cosines:unsqueeze(2), sines:unsqueeze(2)
-  local rotated = slicing.stack({ a * cosines - b * sines, a * sines + b * cosines }, pair_axis):flatten(4, 5)
-  return promotion.cast(slicing.concat({ rotated, still }, 4), x.dtype)
+  local rotate = rotation({ cosines = cosines:unsqueeze(2), sines = sines:unsqueeze(2) }, is_interleaved)
+  return promotion.cast(rotate(x), x.dtype)
 end
 
 ---ONNX lets a mask be of any numbers.
