@@ -35,8 +35,8 @@ function Rotary:forward(places)
   return rotation({ cosines = angles:cos() * self.gain, sines = angles:sin() * self.gain }, self.interleaved)
 end
 
----`layer(places)` gives a function that turns the first `features` of each head to those places. It takes heads as
----tokens x heads x features.
+---Rotary positions. `layer(places)` gives a function that turns the first `features` of each head to those places. It
+---takes heads as tokens x heads x features.
 ---@type fun(features: integer, options?: glnn.RotaryOptions): glnn.Module
 rotary.Rotary = Rotary
 
