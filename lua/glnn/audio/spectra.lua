@@ -72,7 +72,7 @@ function spectra.stft(signal, n_fft, options)
   local frame = framing("stft", signal, n_fft, options, "pad_mode")
   local mode = (options or {}).pad_mode or "reflect"
   local fewest = math.max(frame.n_fft - 2 * frame.margin, mode == "reflect" and frame.margin + 1 or 1)
-  if glnn.sizes.less(signal:open_size(-1), fewest) then
+  if glnn.sizes.less(signal:bare_size(-1), fewest) then
     errors.raise("stft: frames of %d need at least %d samples, got %d", frame.n_fft, fewest, signal:size(-1))
   end
   local frames = signal:pad({ frame.margin, frame.margin }, mode):unfold(-1, frame.n_fft, frame.hop)
@@ -90,7 +90,7 @@ local function overlap_add(frames, hop)
     local shifted = piece:pad { 0, 0, index - 1, count - index }
     sum = sum and sum + shifted or shifted
   end
-  return assert(sum):flatten(-2, -1):narrow(-1, 1, (frames:open_size(-2) - 1) * hop + size)
+  return assert(sum):flatten(-2, -1):narrow(-1, 1, (frames:bare_size(-2) - 1) * hop + size)
 end
 
 ---The inverse of stft, as torch.istft. A sample that no window covers is 0.
@@ -101,14 +101,14 @@ end
 function spectra.istft(spectrum, n_fft, options)
   local frame = framing("istft", spectrum, n_fft, options, "length")
   local bins = math.floor(frame.n_fft / 2) + 1
-  if spectrum:dim() < 3 or spectrum:size(-3) ~= bins or spectrum:size(-1) ~= 2 or spectrum:open_size(-2) == 0 then
+  if spectrum:dim() < 3 or spectrum:size(-3) ~= bins or spectrum:size(-1) ~= 2 or spectrum:bare_size(-2) == 0 then
     errors.raise("istft: expected %d bins x frames x 2, got %s", bins, shapes.format(spectrum.shape))
   end
   local frames = spectrum:transpose(-3, -2):irfft(frame.n_fft) * (frame.window / frame.gain)
-  local envelope = overlap_add(frame.window:square():expand(frames:open_size(-2), frame.n_fft), frame.hop)
+  local envelope = overlap_add(frame.window:square():expand(frames:bare_size(-2), frame.n_fft), frame.hop)
   local signal = overlap_add(frames, frame.hop) / envelope:masked_fill(envelope:lt(1e-11), 1)
   local length = (options or {}).length
-  local change = length and check.whole("istft: length", length, 0) + frame.margin - signal:open_size(-1)
+  local change = length and check.whole("istft: length", length, 0) + frame.margin - signal:bare_size(-1)
   return signal:pad { -frame.margin, change or -frame.margin }
 end
 

@@ -168,7 +168,7 @@ local function open_source(source, options, tensor_order)
   end
   if options.linear then errors.raise("to_tensor: linear describes a texture, but the source is a tensor") end
   local picture = layouts.to_nhwc("to_tensor", source --[[@as glnn.Tensor]], "nhwc")
-  return picture, {}, { picture:open_size(3), picture:open_size(2) }, colours.USUAL[picture:size(4)]
+  return picture, {}, { picture:bare_size(3), picture:bare_size(2) }, colours.USUAL[picture:size(4)]
 end
 
 ---@param source glnn.Tensor|glnn.Surface
@@ -214,12 +214,12 @@ function graphs.to_texture(x, surface, options)
   end
   if options.quantization then x = quantization.dequantize(x, options.quantization) end
   x = layouts.to_nhwc("to_texture", x, layouts.check("to_texture", options.layout))
-  if x:open_size(1) ~= 1 then errors.raise("to_texture: expected one picture, got a batch of %d", #x) end
+  if x:bare_size(1) ~= 1 then errors.raise("to_texture: expected one picture, got a batch of %d", #x) end
   local order = colours.order("to_texture", options.channels, x:size(4))
   local target_order = texture_order(surface, order)
   local mean, std = statistics("to_texture", options, order)
 
-  local region = geometry.region("to_texture", options.region, { x:open_size(3), x:open_size(2) })
+  local region = geometry.region("to_texture", options.region, { x:bare_size(3), x:bare_size(2) })
   local how = geometry.place("to_texture", region, size, options)
   how.border = colours.four(fill_colour("to_texture", options, target_order))
   how.mixing = colours.mixing(function(numbers)

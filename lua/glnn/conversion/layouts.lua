@@ -84,8 +84,8 @@ end
 ---@param layout? glnn.Layout
 ---@return glnn.Tensor
 function layouts.to_nhwc(what, x, layout)
-  local found, planar = layouts.measure(what, x:open_shape(), layout)
-  if planar then return x:reshape(shapes.lift(x:open_shape(), 4)):permute { 1, 3, 4, 2 } end
+  local found, planar = layouts.measure(what, x:bare_shape(), layout)
+  if planar then return x:reshape(shapes.lift(x:bare_shape(), 4)):permute { 1, 3, 4, 2 } end
   return x:reshape { found.batch, found.height, found.width, found.channels }
 end
 
@@ -96,8 +96,8 @@ end
 function layouts.from_nhwc(what, x, layout)
   if is_planar(layout) then x = x:permute { 1, 4, 2, 3 } end
   if layout:find("^n") then return x end
-  if x:open_size(1) ~= 1 then errors.raise("%s: expected one picture, got a batch of %d", what, #x) end
-  return x:reshape(list.slice(x:open_shape(), 2))
+  if x:bare_size(1) ~= 1 then errors.raise("%s: expected one picture, got a batch of %d", what, #x) end
+  return x:reshape(list.slice(x:bare_shape(), 2))
 end
 
 return layouts

@@ -13,7 +13,7 @@ dimensions.MOST_NUMBERS = 2 ^ 16
 ---How many elements a tensor has.
 ---@param x glnn.Tensor
 ---@return glnn.Size
-function dimensions.count(x) return shapes.count(x:open_shape()) end
+function dimensions.count(x) return shapes.count(x:bare_shape()) end
 
 ---The elements of a small tensor of integers.
 ---@param x glnn.Tensor
@@ -53,7 +53,7 @@ end
 ---@param bounds glnn.SliceBounds
 ---@return glnn.Tensor
 function dimensions.slice(x, axis, bounds)
-  local size, step = x:open_size(axis), bounds.step
+  local size, step = x:bare_size(axis), bounds.step
   if step == 0 then errors.raise "a step cannot be 0" end
   local low, high = step > 0 and 0 or -1, step > 0 and size or size - 1
   local function placed(place, least)

@@ -13,7 +13,7 @@ local draws = {}
 ---@param seed? number
 ---@return glnn.Tensor # batch x count
 function draws.multinomial(scores, count, seed)
-  local shape = scores:open_shape()
+  local shape = scores:bare_shape()
   if #shape ~= 2 then errors.raise("expected batch x classes, got %s", shapes.format(shape)) end
   local uniform = random.stream("uniform", { shape[1], check.size("the number of samples", count, 0), shape[2] }, seed)
   local waits = -(1 - uniform):log()

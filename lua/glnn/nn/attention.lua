@@ -68,7 +68,7 @@ local function project(self, x, index)
   x = x:dim() == 2 and x:unsqueeze(1) or self.batch_first and x or x:transpose(1, 2)
   x = x:linear(weight, self.in_proj_bias and self.in_proj_bias:narrow(1, first, self.embed_dim))
   if index > 1 and self.add_bias_kv then
-    x = slicing.concat({ x, self["bias_" .. letter]:expand(x:open_size(1), 1, -1) }, 2)
+    x = slicing.concat({ x, self["bias_" .. letter]:expand(x:bare_size(1), 1, -1) }, 2)
   end
   if index > 1 and self.add_zero_attn then x = x:pad { 0, 0, 0, 1 } end
   return x:unflatten(3, { self.num_heads, self.embed_dim / self.num_heads }):transpose(2, 3)
@@ -87,7 +87,7 @@ local function combined_mask(self, options)
   local mask, padding = additive "attn_mask", additive "key_padding_mask"
   if mask and mask:dim() == 3 then mask = mask:unflatten(1, { -1, self.num_heads }) end
   if padding then
-    padding = padding:reshape(-1, 1, 1, padding:open_size(-1))
+    padding = padding:reshape(-1, 1, 1, padding:bare_size(-1))
     mask = mask and mask + padding or padding
   end
   local appended = (self.add_bias_kv and 1 or 0) + (self.add_zero_attn and 1 or 0)

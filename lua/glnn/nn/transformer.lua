@@ -233,7 +233,7 @@ transformer.Head = Head
 ---@param position? glnn.Tensor|integer # of the first, from 1
 ---@return glnn.Tensor
 function transformer.places(ids, position)
-  local counted = create.arange(0, ids:open_size(-1), 1, { dtype = "int32" })
+  local counted = create.arange(0, ids:bare_size(-1), 1, { dtype = "int32" })
   return position and counted + position - 1 or counted
 end
 

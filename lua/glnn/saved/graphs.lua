@@ -88,7 +88,7 @@ local function choose_variant(graph, inputs)
       end
     end
   end
-  local given = table.concat(list.map(inputs, function(input) return shapes.format(input:open_shape()) end), ", ")
+  local given = table.concat(list.map(inputs, function(input) return shapes.format(input:bare_shape()) end), ", ")
   local message = "this model was not saved for inputs of %s. Either its function refused them, or it read a size as a "
     .. "number: use open_size there, or save it with these shapes among the option sizes"
   error(errors.raise(message, given))

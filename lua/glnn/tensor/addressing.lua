@@ -38,11 +38,11 @@ end
 ---@param axis integer
 ---@return glnn.Tensor
 function addressing.take(x, indices, axis)
-  if x:open_size(axis) == 0 and shapes.count(indices:open_shape()) ~= 0 then
-    errors.raise("gather: axis %d of %s is empty", axis, shapes.format(x:open_shape()))
+  if x:bare_size(axis) == 0 and shapes.count(indices:bare_shape()) ~= 0 then
+    errors.raise("gather: axis %d of %s is empty", axis, shapes.format(x:bare_shape()))
   end
   local taken = tracing.apply("gather", { x, as_list(indices) }, { axis = axis })
-  return indices:dim() == 1 and taken or taken:unflatten(axis, indices:open_shape())
+  return indices:dim() == 1 and taken or taken:unflatten(axis, indices:bare_shape())
 end
 
 ---@param indices glnn.Tensor
@@ -55,20 +55,20 @@ end
 
 ---The place in flattened `x` of each index along `axis`.
 local function flat_along(x, indices, axis)
-  local shape, strides = x:open_shape(), shapes.strides(x:open_shape())
+  local shape, strides = x:bare_shape(), shapes.strides(x:bare_shape())
   local fits = indices:dim() == #shape
-    and list.all(indices:open_shape(), function(size, at) return at == axis or sizes.at_most(size, shape[at]) end)
+    and list.all(indices:bare_shape(), function(size, at) return at == axis or sizes.at_most(size, shape[at]) end)
   if not fits then
     errors.raise(
       "indices %s do not fit axis %d of %s: they need its rank, and no other axis longer",
-      shapes.format(indices:open_shape()),
+      shapes.format(indices:bare_shape()),
       axis,
       shapes.format(shape)
     )
   end
   local flat = in_range(indices, shape[axis]) * strides[axis]
   for other = 1, #shape do
-    if other ~= axis then flat = flat + addressing.positions(indices:open_shape(), other, strides[other]) end
+    if other ~= axis then flat = flat + addressing.positions(indices:bare_shape(), other, strides[other]) end
   end
   return flat
 end
@@ -85,10 +85,10 @@ end
 
 ---`x` as rows, and the row that each list of coordinates in the last axis of `indices` names.
 local function as_rows(x, indices, batch_axes)
-  local shape, depth = x:open_shape(), indices:size(-1)
+  local shape, depth = x:bare_shape(), indices:size(-1)
   local last = batch_axes + depth
   if last > #shape then errors.raise("%d coordinates are too many for %s", depth, shapes.format(shape)) end
-  local leading = list.slice(indices:open_shape(), 1, indices:dim() - 1)
+  local leading = list.slice(indices:bare_shape(), 1, indices:dim() - 1)
   local row = create.numbers({ 0 }, "int32", {}):expand(leading)
   for axis = 1, last do
     local stride = shapes.count(shape, axis + 1, last)
@@ -108,18 +108,18 @@ end
 ---@return glnn.Tensor
 function addressing.take_nd(x, indices, batch_axes)
   local rows, row, part = as_rows(x, indices, batch_axes or 0)
-  return addressing.take(rows, as_list(row), 1):reshape(list.join(row:open_shape(), part))
+  return addressing.take(rows, as_list(row), 1):reshape(list.join(row:bare_shape(), part))
 end
 
 local function put_rows(x, rows, row, updates, reduction)
   local dtype = dtypes.facts[x.dtype].size < 4 and dtypes.computed(x.dtype) or x.dtype
-  updates = promotion.cast(updates, dtype):reshape { shapes.count(row:open_shape()), rows:open_size(2) }
+  updates = promotion.cast(updates, dtype):reshape { shapes.count(row:bare_shape()), rows:bare_size(2) }
   local result = tracing.apply(
     "scatter",
     { promotion.cast(rows, dtype), as_list(row), updates },
     { reduction = reduction }
   )
-  return promotion.cast(result, x.dtype):reshape(x:open_shape())
+  return promotion.cast(result, x.dtype):reshape(x:bare_shape())
 end
 
 ---The inverse of `take_along`: `x` with the updates put in, or combined with what is there.
@@ -130,7 +130,7 @@ end
 ---@param reduction? "sum"|"prod"|"max"|"min"
 ---@return glnn.Tensor
 function addressing.put_along(x, indices, updates, axis, reduction)
-  return put_rows(x, x:reshape { shapes.count(x:open_shape()), 1 }, flat_along(x, indices, axis), updates, reduction)
+  return put_rows(x, x:reshape { shapes.count(x:bare_shape()), 1 }, flat_along(x, indices, axis), updates, reduction)
 end
 
 ---The inverse of `take_nd`.

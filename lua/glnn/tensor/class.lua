@@ -3,12 +3,15 @@ local check = require "glnn.base.check"
 local core = require "glnn.core"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
+local shapes = require "glnn.base.shapes"
 local sizes = require "glnn.sizes"
 
 ---@class glnn.Tensor
 ---@field shape integer[] # a copy, which prints and compares by value; reading it fixes open sizes
 ---@field dtype glnn.Dtype
 ---@field context glnn.Context
+---@field bare_size fun(self: glnn.Tensor, axis: integer): glnn.Size # not public
+---@field bare_shape fun(self: glnn.Tensor): glnn.Size[] # not public
 ---@operator add(glnn.Operand): glnn.Tensor
 ---@operator sub(glnn.Operand): glnn.Tensor
 ---@operator mul(glnn.Operand): glnn.Tensor
@@ -59,10 +62,23 @@ function class.value(object, what)
   return value
 end
 
+---The methods that are not public. They give sizes as glnn's own code wants them: a plain number unless it is open,
+---and always where it is 0 or 1.
+local Internal = {}
+
+function Internal:bare_size(axis)
+  local shape = class.value(self, "open_size").shape
+  return sizes.simplest(shape[shapes.axis("open_size", axis, #shape)])
+end
+
+function Internal:bare_shape()
+  return class.printable_shape(sizes.replace(class.value(self, "open_shape").shape, sizes.simplest))
+end
+
 ---@param tensor glnn.Tensor
 ---@param key any
 function class.metatable.__index(tensor, key)
-  local method = Tensor[key]
+  local method = Tensor[key] or Internal[key]
   if method then return method end
   local value = assert(class.unwrap(tensor))
   if key == "shape" then return class.printable_shape(sizes.replace(value.shape, sizes.fix)) end

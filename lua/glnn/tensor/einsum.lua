@@ -63,7 +63,7 @@ end
 local function as_matrices(term, batch, rows, columns, sizes)
   local labels = list.join(batch, rows, columns)
   local x = term.tensor:permute(axes_of(term, labels))
-  local shape = list.map(x:open_shape(), function(size, axis) return sizes[labels[axis]] or size end)
+  local shape = list.map(x:bare_shape(), function(size, axis) return sizes[labels[axis]] or size end)
   local matrix = { shapes.count(shape, #batch + 1, #batch + #rows), shapes.count(shape, #batch + #rows + 1) }
   return x:expand(shape):reshape(list.join(list.slice(shape, 1, #batch), matrix))
 end
@@ -73,12 +73,12 @@ local function contract(a, b, needed)
   local shared, sizes = among(a.labels, b.labels, true), {}
   local batch, inner = among(shared, needed, true), among(shared, needed, false)
   local rows, columns = among(a.labels, shared, false), among(b.labels, shared, false)
-  local function sizes_of(term, labels) return list.pick(term.tensor:open_shape(), axes_of(term, labels)) end
+  local function sizes_of(term, labels) return list.pick(term.tensor:bare_shape(), axes_of(term, labels)) end
   for index, size in ipairs(sizes_of(a, inner)) do
     sizes[inner[index]] = size == 1 and sizes_of(b, inner)[index] or size
   end
   local product = as_matrices(a, batch, rows, inner, sizes):matmul(as_matrices(b, batch, inner, columns, sizes))
-  local shape = list.join(list.slice(product:open_shape(), 1, #batch), sizes_of(a, rows), sizes_of(b, columns))
+  local shape = list.join(list.slice(product:bare_shape(), 1, #batch), sizes_of(a, rows), sizes_of(b, columns))
   return { tensor = product:reshape(shape), labels = list.join(batch, rows, columns) }
 end
 

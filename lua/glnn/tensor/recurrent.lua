@@ -88,8 +88,8 @@ local CELLS = {
 }
 
 local function first_state(what, given, shape, zeros)
-  if given and not shapes.equal(given:open_shape(), shape) then
-    errors.raise("%s must be %s, got %s", what, shapes.format(shape), shapes.format(given:open_shape()))
+  if given and not shapes.equal(given:bare_shape(), shape) then
+    errors.raise("%s must be %s, got %s", what, shapes.format(shape), shapes.format(given:bare_shape()))
   end
   return given or zeros(shape)
 end
@@ -111,11 +111,11 @@ function recurrent.run(kind, x, layer)
   then
     local given = list.map(
       { x, layer.input_weight, weight },
-      function(tensor) return shapes.format(tensor:open_shape()) end
+      function(tensor) return shapes.format(tensor:bare_shape()) end
     )
     errors.raise("%s: input %s does not fit weights %s and %s", kind, list.unpack(given))
   end
-  local inputs, steps, batch = x:linear(layer.input_weight, layer.input_bias), x:open_size(1), x:open_size(2)
+  local inputs, steps, batch = x:linear(layer.input_weight, layer.input_bias), x:bare_size(1), x:bare_size(2)
   if layer.hidden_bias and kind ~= "gru" then inputs = inputs + layer.hidden_bias end
   local function zeros(shape)
     return create.zeros(shape, { dtype = inputs.dtype, context = not tracing.scope() and inputs.context or nil })

@@ -57,7 +57,7 @@ function window_options.window(what, x, size, options)
     and check.choice(what .. ": padding", padding, { "valid", "same", "same_lower" })
   result.before, result.after = window_options.padding(what, not named and padding or 0, #size, 0)
   for axis = 1, named and named ~= "valid" and #size or 0 do
-    local extent, stride = x:open_size(axis + 2), result.stride[axis]
+    local extent, stride = x:bare_size(axis + 2), result.stride[axis]
     local total = sizes.max((shapes.pieces(extent, stride) - 1) * stride + window.reach(result, axis) - extent, 0)
     result.before[axis] = named == "same" and sizes.quotient(total, 2) or shapes.pieces(total, 2)
     result.after[axis] = total - result.before[axis]

@@ -88,7 +88,7 @@ end
 ---@param axis integer # from 1
 ---@return glnn.Tensor
 function arguments.as_matrix(x, axis)
-  local shape = x:open_shape()
+  local shape = x:bare_shape()
   return x:reshape { shapes.count(shape, 1, axis - 1), shapes.count(shape, axis) }
 end
 

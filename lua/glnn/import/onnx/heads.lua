@@ -46,7 +46,7 @@ function heads.per_sequence(numbers) return numbers:reshape { -1, 1, 1, 1 } end
 ---0, 1, 2, ... for the keys, shaped to broadcast against scores.
 ---@param keys glnn.Tensor
 ---@return glnn.Tensor
-function heads.key_places(keys) return addressing.positions({ 1, 1, 1, keys:open_size(3) }, 4) end
+function heads.key_places(keys) return addressing.positions({ 1, 1, 1, keys:bare_size(3) }, 4) end
 
 ---How far each key is ahead of each query.
 ---@param queries glnn.Tensor
@@ -54,7 +54,7 @@ function heads.key_places(keys) return addressing.positions({ 1, 1, 1, keys:open
 ---@param start glnn.Size|glnn.Tensor # the first query's place among the keys, from 0
 ---@return glnn.Tensor
 function heads.ahead(queries, keys, start)
-  return heads.key_places(keys) - addressing.positions({ 1, 1, queries:open_size(3), 1 }, 3) - start
+  return heads.key_places(keys) - addressing.positions({ 1, 1, queries:bare_size(3), 1 }, 3) - start
 end
 
 ---Rotates pairs of each head's first features, as many as there are angles.

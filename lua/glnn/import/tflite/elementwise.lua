@@ -114,11 +114,11 @@ entries.SELECT_V2 = { inputs = 3, build = function(_, condition, a, b) return a:
 entries.SELECT = {
   inputs = 3,
   build = function(_, condition, a, b)
-    return a:where(condition:reshape(list.join(condition:open_shape(), list.filled(a:dim() - condition:dim(), 1))), b)
+    return a:where(condition:reshape(list.join(condition:bare_shape(), list.filled(a:dim() - condition:dim(), 1))), b)
   end,
 }
 
-entries.ZEROS_LIKE = { inputs = 1, raw = true, build = function(_, x) return create.zeros(x:open_shape(), x.dtype) end }
+entries.ZEROS_LIKE = { inputs = 1, raw = true, build = function(_, x) return create.zeros(x:bare_shape(), x.dtype) end }
 
 entries.BUCKETIZE = {
   inputs = 1,

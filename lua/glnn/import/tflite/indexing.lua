@@ -23,10 +23,10 @@ entries.SLICE = {
   moves = 1,
   build = function(_, x, begin, size)
     begin, size = common.sizes(begin, "the start", x:dim(), 0), common.sizes(size, "the size", x:dim(), -1)
-    for axis, extent in ipairs(x:open_shape()) do
+    for axis, extent in ipairs(x:bare_shape()) do
       local count = size[axis] == -1 and extent - begin[axis] or size[axis]
       local fits = sizes.at_most(0, count) and sizes.at_most(begin[axis] + count, extent)
-      if not fits then errors.raise("the slice leaves %s", shapes.format(x:open_shape())) end
+      if not fits then errors.raise("the slice leaves %s", shapes.format(x:bare_shape())) end
       if count ~= extent then x = slicing.run(x, axis, begin[axis], count) end
     end
     return x
@@ -79,7 +79,7 @@ entries.SPLIT = {
   attributes = { num_splits = 1 },
   build = function(options, along, x)
     local axis = common.axis_of(x, along)
-    return list.unpack(x:split(list.filled(#options.results, x:open_size(axis) / #options.results), axis))
+    return list.unpack(x:split(list.filled(#options.results, x:bare_size(axis) / #options.results), axis))
   end,
 }
 
@@ -89,7 +89,7 @@ entries.SPLIT_V = {
   attributes = { num_splits = 1 },
   build = function(options, x, parts, along)
     local axis, lengths = common.axis_of(x, along), common.sizes(parts, "the sizes", #options.results, -1)
-    local open, rest = list.find(lengths, -1), x:open_size(axis) - 1
+    local open, rest = list.find(lengths, -1), x:bare_size(axis) - 1
     for _, size in ipairs(lengths) do
       rest = rest - size
     end
@@ -107,7 +107,7 @@ entries.UNPACK = {
       errors.raise(
         "axis %d of %s does not have %d parts",
         options.axis,
-        shapes.format(x:open_shape()),
+        shapes.format(x:bare_shape()),
         #options.results
       )
     end
@@ -118,12 +118,12 @@ entries.UNPACK = {
 ---Gathers with the first `batch` axes of the indices matched to those of `x`.
 local function take_in_batches(x, indices, axis, batch)
   if
-    batch >= axis or not shapes.equal(list.slice(x:open_shape(), 1, batch), list.slice(indices:open_shape(), 1, batch))
+    batch >= axis or not shapes.equal(list.slice(x:bare_shape(), 1, batch), list.slice(indices:bare_shape(), 1, batch))
   then
     errors.raise(
       "%s and %s do not share %d batch axes",
-      shapes.format(x:open_shape()),
-      shapes.format(indices:open_shape()),
+      shapes.format(x:bare_shape()),
+      shapes.format(indices:bare_shape()),
       batch
     )
   end
@@ -159,9 +159,9 @@ entries.REVERSE_SEQUENCE = {
   attributes = { seq_dim = 0, batch_dim = 0 },
   build = function(options, x, lengths)
     local time, batch = common.axis(options.seq_dim, x:dim()), common.axis(options.batch_dim, x:dim())
-    local steps = positions(x:open_shape(), time)
-    local mirrored = lengths:reshape(list.with(list.filled(x:dim(), 1), batch, x:open_size(batch))) - 1 - steps
-    return addressing.take_along(x, mirrored:where(mirrored:ge(0), steps):expand(x:open_shape()), time)
+    local steps = positions(x:bare_shape(), time)
+    local mirrored = lengths:reshape(list.with(list.filled(x:dim(), 1), batch, x:bare_size(batch))) - 1 - steps
+    return addressing.take_along(x, mirrored:where(mirrored:ge(0), steps):expand(x:bare_shape()), time)
   end,
 }
 
@@ -171,13 +171,13 @@ entries.DYNAMIC_UPDATE_SLICE = {
   moves = 1,
   build = function(_, x, update, start)
     local inside = create.numbers({ true }, "bool", {})
-    for axis, size in ipairs(common.ranked(update, x:dim(), "the update"):open_shape()) do
-      if sizes.less(x:open_size(axis), size) then
-        errors.raise("the update is larger than %s", shapes.format(x:open_shape()))
+    for axis, size in ipairs(common.ranked(update, x:dim(), "the update"):bare_shape()) do
+      if sizes.less(x:bare_size(axis), size) then
+        errors.raise("the update is larger than %s", shapes.format(x:bare_shape()))
       end
       if size == 0 then return x end
-      if not sizes.equal(size, x:open_size(axis)) then
-        local places = positions(x:open_shape(), axis) - start:select(1, axis):clamp(0, x:open_size(axis) - size)
+      if not sizes.equal(size, x:bare_size(axis)) then
+        local places = positions(x:bare_shape(), axis) - start:select(1, axis):clamp(0, x:bare_size(axis) - size)
         update = size ~= 1 and take(update, places:flatten(), axis) or update
         inside = inside:logical_and(places:ge(0)):logical_and(places:lt(size))
       end
@@ -201,7 +201,7 @@ entries.SPARSE_TO_DENSE = {
   build = function(_, indices, shape, values, default)
     indices = indices:dim() < 2 and indices:reshape { -1, 1 } or indices
     local filled = default:reshape({}):expand(common.sizes(shape, "the shape", nil, 0))
-    return addressing.put_nd(filled, indices, values:expand { indices:open_size(1) })
+    return addressing.put_nd(filled, indices, values:expand { indices:bare_size(1) })
   end,
 }
 
@@ -212,7 +212,7 @@ local function combine_segments(x, ids, count, reduction)
   local dtype = dtypes.computed(x.dtype)
   local identities = { sum = 0, prod = 1, min = LARGEST[dtype], max = -LARGEST[dtype] - 1 }
   local filled =
-    create.full(list.join({ count + 1 }, list.slice(x:open_shape(), ids:dim() + 1)), identities[reduction], dtype)
+    create.full(list.join({ count + 1 }, list.slice(x:bare_shape(), ids:dim() + 1)), identities[reduction], dtype)
   local rows = ids:where(ids:ge(0), count):unsqueeze(-1)
   return slicing.run(addressing.put_nd(filled, rows, x, reduction), 1, 0, count)
 end
@@ -237,28 +237,28 @@ entries.ONE_HOT = {
   build = function(options, indices, depth, on, off)
     local axis = common.axis(options.axis, indices:dim() + 1)
     indices = indices:unsqueeze(axis)
-    local shape = shapes.check("ONE_HOT", list.with(indices:open_shape(), axis, integer(depth, "the depth", 0)))
+    local shape = shapes.check("ONE_HOT", list.with(indices:bare_shape(), axis, integer(depth, "the depth", 0)))
     return on:reshape({}):where(indices:eq(positions(shape, axis)), off:reshape {})
   end,
 }
 
 local function set_diagonal(x, diagonal)
   local rank, shorter = x:dim(), diagonal:size(-1)
-  local on_it = positions(x:open_shape(), rank):eq(positions(x:open_shape(), rank - 1))
+  local on_it = positions(x:bare_shape(), rank):eq(positions(x:bare_shape(), rank - 1))
   return diagonal:unsqueeze(shorter == x:size(-1) and -2 or -1):where(on_it, x)
 end
 
 entries.MATRIX_DIAG = {
   inputs = 1,
   moves = 1,
-  build = function(_, x) return set_diagonal(create.zeros(list.join(x:open_shape(), { x:size(-1) }), x.dtype), x) end,
+  build = function(_, x) return set_diagonal(create.zeros(list.join(x:bare_shape(), { x:size(-1) }), x.dtype), x) end,
 }
 
 entries.MATRIX_SET_DIAG = {
   inputs = 2,
   moves = 1,
   build = function(_, x, diagonal)
-    if x:dim() < 2 then errors.raise("expected matrices, got %s", shapes.format(x:open_shape())) end
+    if x:dim() < 2 then errors.raise("expected matrices, got %s", shapes.format(x:bare_shape())) end
     return set_diagonal(x, diagonal)
   end,
 }
@@ -275,7 +275,7 @@ entries.UNIQUE = {
     if common.ranked(x, 1):numel() == 0 then return x, promotion.cast(x, "int32") end
     local order = order_of(x)
     local sorted = take(x, order, 1)
-    local is_head = sorted:ne(sorted:roll(1, 1)):logical_or(positions(x:open_shape(), 1):eq(0))
+    local is_head = sorted:ne(sorted:roll(1, 1)):logical_or(positions(x:bare_shape(), 1):eq(0))
     local heads = take(order, addressing.nonzero(is_head):flatten(), 1)
     local appearance = order_of(heads)
     local runs = take(is_head:cumsum() - 1, order_of(order), 1)

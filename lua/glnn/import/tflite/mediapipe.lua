@@ -28,7 +28,7 @@ entries.Convolution2DTransposeBias = {
   struct = { "padding", "stride_w", "stride_h" },
   choices = { padding = { 1, 2 } },
   build = function(options, x, weight, bias)
-    local strides, wanted = { options.stride_h, options.stride_w }, { x:open_size(1), 1, 1, weight:size(1) }
+    local strides, wanted = { options.stride_h, options.stride_w }, { x:bare_size(1), 1, 1, weight:size(1) }
     for axis = 2, 3 do
       local declared = options.results[1].shape[axis]
       wanted[axis] = transposed_size(options, declared, x:size(axis), weight:size(axis), strides[axis - 1])

@@ -86,7 +86,7 @@ local function convolve_back(options, wanted, x, weight, bias)
     local reach = (weight:size(axis + 2) - 1) * settings.dilation[axis] + 1
     local overhang = (shapes.pieces(size, stride) - 1) * stride + reach - size
     before[axis] = options.padding == "SAME" and math.floor(math.max(sizes.fix(overhang), 0) / 2) or 0
-    after[axis] = sizes.fix((x:open_size(axis + 2) - 1) * stride + reach - size - before[axis])
+    after[axis] = sizes.fix((x:bare_size(axis + 2) - 1) * stride + reach - size - before[axis])
   end
   settings.padding = { before = before, after = after }
   return convolution.transposed(axes, x, weight, bias, settings):movedim(2, -1)
@@ -172,7 +172,7 @@ entries.LOCAL_RESPONSE_NORMALIZATION = {
   build = function(options, x)
     local radius = math.min(options.radius, x:size(-1))
     local rows, span = x:square():reshape { -1, 1, x:size(-1) }, 2 * radius + 1
-    local means = rows:avg_pool1d(span, { stride = 1, padding = radius }):reshape(x:open_shape())
+    local means = rows:avg_pool1d(span, { stride = 1, padding = radius }):reshape(x:bare_shape())
     return x * (means * (span * options.alpha) + options.bias) ^ -options.beta
   end,
 }

@@ -108,8 +108,8 @@ end
 local function run(options, x, layer)
   local function swapped(sequence) return options.time_major and sequence or sequence:transpose(1, 2) end
   x = swapped(common.ranked(x, 3))
-  layer.hidden = assert(layer.hidden):reshape { x:open_size(2), -1 }
-  layer.cell = layer.cell and layer.cell:reshape { x:open_size(2), -1 }
+  layer.hidden = assert(layer.hidden):reshape { x:bare_size(2), -1 }
+  layer.cell = layer.cell and layer.cell:reshape { x:bare_size(2), -1 }
   local outputs, hidden, cell = recurrent.run(layer.cell and "lstm" or "rnn", x, layer)
   return swapped(outputs), list.unpack { hidden, cell }
 end

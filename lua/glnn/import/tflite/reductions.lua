@@ -38,7 +38,7 @@ end
 
 entries.MEAN = reducer(function(x, axes, keep)
   if dtypes.is_float(x.dtype) then return x:mean(axes, keep) end
-  return x:sum(axes, keep):div(shapes.count(list.pick(x:open_shape(), axes)), { rounding_mode = "trunc" })
+  return x:sum(axes, keep):div(shapes.count(list.pick(x:bare_shape(), axes)), { rounding_mode = "trunc" })
 end)
 
 for _, kind in ipairs { "max", "min" } do
@@ -68,7 +68,7 @@ entries.CUMSUM = {
     local axis = common.axis_of(x, along)
     local none = list.filled(x:dim(), 0)
     if options.reverse then x = x:flip(axis) end
-    if options.exclusive and x:open_size(axis) ~= 0 then
+    if options.exclusive and x:bare_size(axis) ~= 0 then
       x = padding.pad(x, list.with(none, axis, 1), list.with(none, axis, -1))
     end
     x = x:cumsum(axis)

@@ -21,7 +21,7 @@ entries.SHAPE = {
   inputs = 1,
   raw = true,
   attributes = { out_type = "int32" },
-  build = function(_, x) return create.numbers(x:open_shape(), "int32") end,
+  build = function(_, x) return create.numbers(x:bare_shape(), "int32") end,
 }
 
 entries.RANK = { inputs = 1, raw = true, build = function(_, x) return create.numbers({ x:dim() }, "int32", {}) end }
@@ -76,8 +76,8 @@ entries.SQUEEZE = {
   attributes = { squeeze_dims = {} },
   build = function(options, x)
     local axes = common.axes(create.numbers(options.squeeze_dims, "int32"), x:dim())
-    if shapes.count(list.pick(x:open_shape(), axes)) ~= 1 then
-      errors.raise("cannot squeeze an axis of %s whose size is not 1", shapes.format(x:open_shape()))
+    if shapes.count(list.pick(x:bare_shape(), axes)) ~= 1 then
+      errors.raise("cannot squeeze an axis of %s whose size is not 1", shapes.format(x:bare_shape()))
     end
     return x:squeeze(#axes > 0 and axes or nil)
   end,
@@ -144,7 +144,7 @@ entries.MIRROR_PAD = {
   attributes = { mode = "REFLECT" },
   build = function(options, x, amounts)
     local before, after = margins(amounts, x:dim())
-    for axis, size in ipairs(x:open_shape()) do
+    for axis, size in ipairs(x:bare_shape()) do
       if sizes.less(size, sizes.max(before[axis], after[axis])) then
         errors.raise("the padding is wider than the input")
       end
@@ -158,7 +158,7 @@ entries.DEPTH_TO_SPACE = {
   moves = 1,
   attributes = { block_size = 1 },
   build = function(options, x)
-    local block, batch, height, width = options.block_size, list.unpack(common.ranked(x, 4):open_shape())
+    local block, batch, height, width = options.block_size, list.unpack(common.ranked(x, 4):bare_shape())
     local blocks = x:unflatten(4, { block, block, -1 }):transpose(3, 4)
     return blocks:reshape { batch, height * block, width * block, blocks:size(-1) }
   end,
@@ -185,10 +185,10 @@ end
 
 ---Pads the axes after the batch or, with a sign of -1, crops them.
 local function pad_spatial(x, amounts, axes, sign)
-  if axes >= x:dim() then errors.raise("%d block sizes are too many for %s", axes, shapes.format(x:open_shape())) end
+  if axes >= x:dim() then errors.raise("%d block sizes are too many for %s", axes, shapes.format(x:bare_shape())) end
   local before, after = margins(amounts, axes)
   local function spread(side)
-    return list.map(x:open_shape(), function(_, axis) return sign * (side[axis - 1] or 0) end)
+    return list.map(x:bare_shape(), function(_, axis) return sign * (side[axis - 1] or 0) end)
   end
   return padding.pad(x, spread(before), spread(after))
 end

@@ -12,7 +12,7 @@ entries.RFFT2D = {
   build = function(_, x, lengths)
     local rows, columns = list.unpack(common.integers(lengths, "the lengths", 2, 1))
     local spectrum = x:rfft(columns, -1)
-    if rows > 1 or x:open_size(-2) ~= 1 then spectrum = spectrum:fft(rows, -2) end
+    if rows > 1 or x:bare_size(-2) ~= 1 then spectrum = spectrum:fft(rows, -2) end
     return spectrum:movedim(-1, 1)
   end,
 }

@@ -89,7 +89,7 @@ function attention.weights(query, key, options)
   options = check_options(query, options)
   if options.enable_gqa then key = unshared(key, query) end
   return promotion.in_float32((query * options.scale):matmul(key:transpose()), function(scores)
-    local shape, mask = scores:open_shape(), options.attn_mask
+    local shape, mask = scores:bare_shape(), options.attn_mask
     if options.softcap then scores = (scores / options.softcap):tanh() * options.softcap end
     if mask then
       check_mask(mask, shape)
@@ -114,12 +114,12 @@ end
 ---@param may_stay_one? boolean
 ---@return glnn.Tensor
 local function with_four_axes(x, batch, heads, may_stay_one)
-  local shape = shapes.lift(x:open_shape(), #batch + 3)
+  local shape = shapes.lift(x:bare_shape(), #batch + 3)
   local last = { heads or shape[#batch + 1], shape[#batch + 2], shape[#batch + 3] }
   local stays_one = may_stay_one and shapes.count(shape, 1, #batch) == 1
   local whole = list.join(stays_one and list.slice(shape, 1, #batch) or batch, last)
   local wanted = list.join({ shapes.count(whole, 1, #batch) }, last)
-  if shapes.equal(x:open_shape(), wanted) then return x end
+  if shapes.equal(x:bare_shape(), wanted) then return x end
   return (shapes.equal(shape, whole) and x or x:expand(whole)):reshape(wanted)
 end
 
@@ -127,7 +127,7 @@ end
 ---@param options glnn.AttentionOptions
 ---@return glnn.Tensor
 local function fused(inputs, options)
-  local own = list.map(inputs, function(x) return x:open_shape() end)
+  local own = list.map(inputs, function(x) return x:bare_shape() end)
   local rank = math.max(#own[1], #own[2], #own[3])
   local q, k, v = list.unpack(list.map(own, function(shape) return shapes.lift(shape, math.max(rank, 3)) end))
   local function leading(shape) return list.slice(shape, 1, #shape - 2) end

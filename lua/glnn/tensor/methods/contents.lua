@@ -24,16 +24,11 @@ end
 ---Gives the size of an axis without fixing it: an expression where it is open, which methods take as they take numbers.
 ---@param axis integer
 ---@return glnn.Size
-function Tensor:open_size(axis)
-  local shape = class.value(self, "open_size").shape
-  return sizes.simplest(shape[shapes.axis("open_size", axis, #shape)])
-end
+function Tensor:open_size(axis) return self:bare_size(axis) end
 
 ---Gives the sizes of all the axes, likewise.
 ---@return glnn.Size[]
-function Tensor:open_shape()
-  return class.printable_shape(sizes.replace(class.value(self, "open_shape").shape, sizes.simplest))
-end
+function Tensor:open_shape() return self:bare_shape() end
 
 ---Gives the number of axes.
 ---@return integer

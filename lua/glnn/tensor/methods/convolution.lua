@@ -30,18 +30,18 @@ local OPTIONS = { "stride", "padding", "dilation", "groups" }
 
 local function check_channels(what, x, weight, needed, groups)
   if weight:size(1) % groups ~= 0 then
-    errors.raise("%s: weight %s does not divide into %d groups", what, shapes.format(weight:open_shape()), groups)
+    errors.raise("%s: weight %s does not divide into %d groups", what, shapes.format(weight:bare_shape()), groups)
   end
-  if sizes.equal(x:open_size(2), needed) then return end
-  local hint = x:open_size(-1) == needed and "; if its channels are last, permute them to axis 2" or ""
+  if sizes.equal(x:bare_size(2), needed) then return end
+  local hint = x:bare_size(-1) == needed and "; if its channels are last, permute them to axis 2" or ""
   local message = "%s: weight %s needs %d input channels, got %d (input %s%s)"
   errors.raise(
     message,
     what,
-    shapes.format(weight:open_shape()),
+    shapes.format(weight:bare_shape()),
     needed,
-    x:open_size(2),
-    shapes.format(x:open_shape()),
+    x:bare_size(2),
+    shapes.format(x:bare_shape()),
     hint
   )
 end
@@ -49,7 +49,7 @@ end
 local function add_bias(what, y, bias)
   if not bias then return y end
   if Tensor.numel(bias) ~= y:size(-1) then
-    errors.raise("%s: bias %s does not fit %d output channels", what, shapes.format(bias.shape), y:open_size(-1))
+    errors.raise("%s: bias %s does not fit %d output channels", what, shapes.format(bias.shape), y:bare_size(-1))
   end
   return y + bias:flatten()
 end
@@ -108,16 +108,16 @@ local function weights_by_phase(weight, frame, groups)
     weight = weight:unflatten(at, { shapes.pieces(reach, stride), stride }):flip(at)
     taps[axis], phases[axis] = 2 * axis + 2, 2 * axis + 3
   end
-  weight = weight:unflatten(1, { groups, weight:open_size(1) / groups })
+  weight = weight:unflatten(1, { groups, weight:bare_size(1) / groups })
   return weight:permute(list.join({ 1 }, phases, { 3, 2 }, taps)):flatten(1, axes + 2)
 end
 
 ---Interleaves the phases, which are among the channels, with the pixels. The result has its channels last.
 local function interleave_phases(y, strides, groups, outputs)
-  local axes, order, shape = #strides, { 1 }, { y:open_size(1) }
+  local axes, order, shape = #strides, { 1 }, { y:bare_size(1) }
   for axis, stride in ipairs(strides) do
     list.append(order, { axis + 1, axes + 2 + axis })
-    shape[axis + 1] = y:open_size(axis + 2) * stride
+    shape[axis + 1] = y:bare_size(axis + 2) * stride
   end
   local split = y:movedim(2, -1):unflatten(-1, list.join({ groups }, strides, { outputs }))
   return split:permute(list.join(order, { axes + 2, 2 * axes + 3 })):reshape(list.join(shape, { groups * outputs }))
@@ -139,25 +139,25 @@ function convolution.transposed(axes, input, weight, bias, options)
   return (
     window_options.batched(what, input, axes, function(x)
       local groups = check.whole(what .. ": groups", options.groups or 1, 1)
-      check_channels(what, x, weight, weight:open_size(1), groups)
+      check_channels(what, x, weight, weight:bare_size(1), groups)
       local frame = window_options.window(
         what,
         x,
-        list.slice(weight:open_shape(), 3),
+        list.slice(weight:bare_shape(), 3),
         { stride = options.stride, dilation = options.dilation }
       )
       local phased = weights_by_phase(weight, frame, groups)
-      local margins = list.map(list.slice(phased:open_shape(), 3), function(taps) return taps - 1 end)
+      local margins = list.map(list.slice(phased:bare_shape(), 3), function(taps) return taps - 1 end)
       local y = convolution.forward(axes, x, phased, nil, { padding = margins, groups = groups })
-      y = interleave_phases(y, frame.stride, groups, weight:open_size(2))
+      y = interleave_phases(y, frame.stride, groups, weight:bare_size(2))
 
       local cut_before, cut_after = window_options.padding(what, options.padding, axes)
       local extra = window_options.per_axis(what .. ": output_padding", options.output_padding or 0, axes, 0)
       local before, after = list.filled(axes + 2, 0), list.filled(axes + 2, 0)
       for axis = 1, axes do
-        local full = (x:open_size(axis + 2) - 1) * frame.stride[axis] + window.reach(frame, axis)
+        local full = (x:bare_size(axis + 2) - 1) * frame.stride[axis] + window.reach(frame, axis)
         before[axis + 1], after[axis + 1] =
-          -cut_before[axis], full + extra[axis] - cut_after[axis] - y:open_size(axis + 1)
+          -cut_before[axis], full + extra[axis] - cut_after[axis] - y:bare_size(axis + 1)
       end
       return add_bias(what, padding.pad(y, before, after), bias):movedim(-1, 2)
     end)

@@ -40,7 +40,7 @@ local function from_one(what, x, axis, indices)
   local tensor = type(indices) == "table" and create.constant(array.from_nested(indices, "int32")) or indices
   class.value(tensor, what)
   tensor = promotion.cast(tensor --[[@as glnn.Tensor]], "int32")
-  if tracing.is_known(tensor) then check_range(what, tracing.read(tensor, what), x:open_size(axis)) end
+  if tracing.is_known(tensor) then check_range(what, tracing.read(tensor, what), x:bare_size(axis)) end
   return axis, tensor - tensor:gt(0)
 end
 
@@ -80,11 +80,11 @@ function Tensor:scatter(axis, indices, source, options)
   axis, indices = from_one("scatter", self, axis, indices)
   local updates = promotion.as_tensor(source, self.dtype)
   for at, size in ipairs(class.value(updates, "scatter").shape) do
-    if at <= indices:dim() and sizes.less(indices:open_size(at), size) then
-      updates = slicing.run(updates, at, 0, indices:open_size(at))
+    if at <= indices:dim() and sizes.less(indices:bare_size(at), size) then
+      updates = slicing.run(updates, at, 0, indices:bare_size(at))
     end
   end
-  return addressing.put_along(self, indices, updates:expand(indices:open_shape()), axis, reduction)
+  return addressing.put_along(self, indices, updates:expand(indices:bare_shape()), axis, reduction)
 end
 
 ---Gives a copy with `source` added where gather would read.
@@ -124,8 +124,8 @@ end
 ---@return glnn.Tensor indices
 function Tensor:topk(count, axis, largest)
   axis, count = shapes.axis("topk", axis or -1, Tensor.dim(self)), check.size("topk: the count", count, 0)
-  if sizes.less(self:open_size(axis), count) then
-    errors.raise("topk: axis %d of %s has fewer than %d", axis, shapes.format(self:open_shape()), count)
+  if sizes.less(self:bare_size(axis), count) then
+    errors.raise("topk: axis %d of %s has fewer than %d", axis, shapes.format(self:bare_shape()), count)
   end
   local order = addressing.top(self, axis, count, check.flag("topk", "largest", largest, true))
   return addressing.take_along(self, order, axis), order + 1
@@ -140,7 +140,7 @@ function Tensor:nonzero() return addressing.nonzero(self):t() + 1 end
 ---@return glnn.Tensor
 function Tensor:masked_select(mask)
   local chosen = self:where(mask, self)
-  return addressing.take(chosen:flatten(), addressing.nonzero(mask:expand(chosen:open_shape()):flatten()):flatten(), 1)
+  return addressing.take(chosen:flatten(), addressing.nonzero(mask:expand(chosen:bare_shape()):flatten()):flatten(), 1)
 end
 
 ---Turns each index, from 1 as argmax gives it, into a list of int32 zeros with a one at that place.

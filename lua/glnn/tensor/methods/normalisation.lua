@@ -63,10 +63,10 @@ end
 
 ---The last axes, which must have these sizes.
 local function trailing_axes(what, x, shape)
-  shape = shapes.check(what, (shape == nil or sizes.is_size(shape)) and { shape or x:open_size(-1) } or shape)
+  shape = shapes.check(what, (shape == nil or sizes.is_size(shape)) and { shape or x:bare_size(-1) } or shape)
   local first = x:dim() - #shape + 1
-  if first < 1 or not shapes.equal(list.slice(x:open_shape(), first), shape) then
-    errors.raise("%s: %s does not end in %s", what, shapes.format(x:open_shape()), shapes.format(shape))
+  if first < 1 or not shapes.equal(list.slice(x:bare_shape(), first), shape) then
+    errors.raise("%s: %s does not end in %s", what, shapes.format(x:bare_shape()), shapes.format(shape))
   end
   return list.range(first, x:dim())
 end
@@ -100,7 +100,7 @@ end
 local function per_channel(what, x, numbers)
   if numbers == nil then return nil end
   if x:dim() < 2 or Tensor.numel(numbers) ~= x:size(2) then
-    errors.raise("%s: %d channels do not fit axis 2 of %s", what, numbers:numel(), shapes.format(x:open_shape()))
+    errors.raise("%s: %d channels do not fit axis 2 of %s", what, numbers:numel(), shapes.format(x:bare_shape()))
   end
   return promotion.cast(numbers, "float32"):reshape(list.with(list.filled(x:dim() - 1, 1), 1, -1))
 end
@@ -129,10 +129,10 @@ end
 function Tensor:group_norm(groups, weight, bias, eps)
   return in_float32(self, function(x)
     if x:dim() < 2 or x:size(2) % check.whole("group_norm: the groups", groups, 1) ~= 0 then
-      errors.raise("group_norm: axis 2 of %s does not divide into %d groups", shapes.format(x:open_shape()), groups)
+      errors.raise("group_norm: axis 2 of %s does not divide into %d groups", shapes.format(x:bare_shape()), groups)
     end
     local grouped = groups == x:size(2) and x or x:unflatten(2, { groups, x:size(2) / groups })
-    local normalised = standardise(grouped, list.range(3, grouped:dim()), eps):reshape(x:open_shape())
+    local normalised = standardise(grouped, list.range(3, grouped:dim()), eps):reshape(x:bare_shape())
     return affine(normalised, per_channel("group_norm", x, weight), per_channel("group_norm", x, bias))
   end)
 end

@@ -35,7 +35,7 @@ local function border_places(mode, first, last, size)
 end
 
 local function pad_from_inside(x, axis, before, after, mode)
-  local size = x:open_size(axis)
+  local size = x:bare_size(axis)
   if size == 0 then errors.raise("pad: axis %d is empty, so it has nothing to %s", axis, mode) end
   shapes.check_count("places of padding", before + after, 2 ^ 20)
   local function border(first, last)
@@ -60,7 +60,7 @@ function padding.pad(x, before, after, mode, value)
   mode =
     check.choice("pad: the mode", mode or "constant", { "constant", "reflect", "replicate", "circular", "symmetric" })
   local added_before, added_after = {}, {}
-  for axis, size in ipairs(x:open_shape()) do
+  for axis, size in ipairs(x:bare_shape()) do
     local low, high = check.size("pad: an amount", before[axis]), check.size("pad: an amount", after[axis])
     local kept = size + sizes.min(low, 0) + sizes.min(high, 0)
     if sizes.less(kept, 0) and mode == "constant" and sizes.at_most(0, size + low + high) then
@@ -100,7 +100,7 @@ function Tensor:pad(amounts, mode, value)
     errors.raise(
       "pad: expected at most %d pairs of amounts for %s, got %d numbers",
       rank,
-      shapes.format(self:open_shape()),
+      shapes.format(self:bare_shape()),
       #amounts
     )
   end

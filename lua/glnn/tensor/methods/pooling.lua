@@ -45,7 +45,7 @@ function pooling.window(what, x, size, options)
   )
   local asked = list.slice(frame.after)
   for axis = 1, options.ceil_mode and #size or 0 do
-    local start_limit, stride = frame.before[axis] + x:open_size(axis + 2), frame.stride[axis]
+    local start_limit, stride = frame.before[axis] + x:bare_size(axis + 2), frame.stride[axis]
     local room = start_limit + asked[axis] - window.reach(frame, axis)
     -- The last window must start inside the image or the padding before it.
     if sizes.less(shapes.pieces(room, stride) * stride, start_limit) then
@@ -112,7 +112,7 @@ end
 
 ---Pools one axis into `count` uneven bins, by gathering each bin's places.
 local function pool_bins(x, axis, count, is_average)
-  local size = x:open_size(axis)
+  local size = x:bare_size(axis)
   local longest = shapes.pieces(size, count) + 1
   local bins =
     addressing.take(x, create.tabulated({ count, longest }, "int32", bin_entries, size, count, longest, false), axis)
@@ -128,7 +128,7 @@ end
 ---@param is_average boolean
 ---@return glnn.Tensor
 function pooling.adaptive(x, counts, is_average)
-  local image, pooled = list.slice(x:open_shape(), 3), x
+  local image, pooled = list.slice(x:bare_shape(), 3), x
   local function divides(size, axis) return not sizes.any_open { size, counts } and size % counts[axis] == 0 end
   if sizes.any_open(image) and shapes.count(counts) == 1 then
     pooled = (is_average and Tensor.mean or Tensor.amax)(x, list.range(3, x:dim()), true)

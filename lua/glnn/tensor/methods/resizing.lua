@@ -73,7 +73,7 @@ end
 ---@param filter glnn.Filter
 ---@return glnn.Tensor
 function resizing.axis(x, axis, count, filter)
-  local size = x:open_size(axis)
+  local size = x:bare_size(axis)
   local taps = filter.kind == "nearest" and 1
     or 2 * math.ceil((filter.kind == "linear" and 1 or 2) * (filter.spread or 1))
   if taps > MOST_TAPS or sizes.less(MOST_WEIGHTS, taps * count) or size == 0 and count ~= 0 then

@@ -48,7 +48,7 @@ function sampling.read(images, image, taps, combine)
   ---@param row any
   local function read_from(axis, row, weight)
     if axis > #taps then return addressing.take(pixels, row, 1) * weight:unsqueeze(-1) end
-    local size, result = images:open_size(axis + 2), nil
+    local size, result = images:bare_size(axis + 2), nil
     for _, tap in ipairs(taps[axis]) do
       local inside = tap.place:clamp(0, size - 1)
       local tap_weight = weight * tap.weight --[[@as glnn.Tensor]]

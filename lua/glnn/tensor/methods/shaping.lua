@@ -156,7 +156,7 @@ function Tensor:expand_as(other) return Tensor.expand(self, class.value(other, "
 ---@return glnn.Tensor
 local function repeat_axis(tensor, axis, count, place)
   local split = tensor:unsqueeze(axis + place)
-  return split:expand(list.with(split:open_shape(), axis + place, count)):flatten(axis, axis + 1)
+  return split:expand(list.with(split:bare_shape(), axis + place, count)):flatten(axis, axis + 1)
 end
 
 ---Repeats the whole tensor along each axis.
@@ -164,7 +164,7 @@ end
 ---@return glnn.Tensor
 function Tensor:tile(...)
   local counts = shapes.lift(shapes.check("tile", as_list(...)), Tensor.dim(self))
-  local result = self:reshape(shapes.lift(self:open_shape(), #counts))
+  local result = self:reshape(shapes.lift(self:bare_shape(), #counts))
   for axis = #counts, 1, -1 do
     if counts[axis] ~= 1 then result = repeat_axis(result, axis, counts[axis], 0) end
   end

@@ -89,7 +89,7 @@ function Tensor:narrow(axis, first, length)
       first,
       first + length - 1,
       axis,
-      shapes.format(self:open_shape())
+      shapes.format(self:bare_shape())
     )
   end
   return slicing.run(self, axis, first - 1, length)
@@ -104,7 +104,7 @@ function Tensor:select(axis, index)
   axis, size = locate("select", self, axis)
   local place = position("select", index, size)
   if sizes.less(place, 1) or sizes.less(size, place) then
-    errors.raise("select: %d is outside axis %d of %s", index, axis, shapes.format(self:open_shape()))
+    errors.raise("select: %d is outside axis %d of %s", index, axis, shapes.format(self:bare_shape()))
   end
   return slicing.run(self, axis, place - 1, 1):squeeze(axis)
 end
@@ -211,7 +211,7 @@ end
 ---@param axis? integer # without one, the flattened tensor is rolled
 ---@return glnn.Tensor
 function Tensor:roll(shift, axis)
-  if axis == nil then return Tensor.flatten(self):roll(shift, 1):reshape(self:open_shape()) end
+  if axis == nil then return Tensor.flatten(self):roll(shift, 1):reshape(self:bare_shape()) end
   local _, size = locate("roll", self, axis)
   local moved = check.size("roll: the shift", shift) % sizes.max(size, 1)
   local pieces = self:split({ size - moved, moved }, axis)
@@ -231,11 +231,11 @@ function Tensor:put(axis, place, part)
   part = promotion.cast(class.unwrap(part) and part or create.constant(array.from_nested(part, self.dtype)), self.dtype)
   if part:dim() == 0 then part = part:expand(list.with(shape, axis, 1)) end
   if part:dim() == #shape - 1 then part = part:unsqueeze(axis) end
-  local length = part:dim() == #shape and part:open_size(axis) or 1
-  if not shapes.equal(part:open_shape(), list.with(shape, axis, length)) then
+  local length = part:dim() == #shape and part:bare_size(axis) or 1
+  if not shapes.equal(part:bare_shape(), list.with(shape, axis, length)) then
     errors.raise(
       "put: %s does not fit along axis %d of %s",
-      shapes.format(part:open_shape()),
+      shapes.format(part:bare_shape()),
       axis,
       shapes.format(shape)
     )

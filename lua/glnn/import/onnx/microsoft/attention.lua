@@ -23,10 +23,10 @@ local function unless_zero(number) return number ~= 0 and number or nil end
 local function unpadded(mask, queries, keys)
   if mask:dim() == 2 then return mask:gt(0):unsqueeze { 2, 3 } end
   if mask:dim() == 3 then return mask:gt(0):unsqueeze(2) end
-  local batch, places = queries:open_size(1), heads.key_places(keys)
-  local has_starts = mask:dim() == 1 and sizes.equal(mask:open_size(1), 2 * batch)
-  if not has_starts and not shapes.equal(mask:open_shape(), { batch }) then
-    errors.unsupported("mask of shape %s", shapes.format(mask:open_shape()))
+  local batch, places = queries:bare_size(1), heads.key_places(keys)
+  local has_starts = mask:dim() == 1 and sizes.equal(mask:bare_size(1), 2 * batch)
+  if not has_starts and not shapes.equal(mask:bare_shape(), { batch }) then
+    errors.unsupported("mask of shape %s", shapes.format(mask:bare_shape()))
   end
   local allowed = places:lt(heads.per_sequence(mask:narrow(1, 1, batch)))
   return has_starts and allowed:logical_and(places:ge(heads.per_sequence(mask:narrow(1, batch + 1, batch)))) or allowed
@@ -38,7 +38,7 @@ local function attend(attributes, queries, keys, values, mask, bias)
   local lowered = mask and create.zeros({}):where(unpadded(mask, queries, keys), attributes.mask_filter_value)
   options.attn_mask = heads.both(lowered, bias)
   if attributes.unidirectional ~= 0 then
-    options.is_causal, options.position = true, keys:open_size(3) - queries:open_size(3) + 1
+    options.is_causal, options.position = true, keys:bare_size(3) - queries:bare_size(3) + 1
   end
   return promotion.cast(heads.merge(queries:scaled_dot_product_attention(keys, values, options)), queries.dtype)
 end
@@ -104,7 +104,7 @@ local function rotate(x, positions, cosines, sines, is_interleaved)
   return heads.rotate(x, addressing.take(cosines, positions, 1), addressing.take(sines, positions, 1), is_interleaved)
 end
 
-local function counting_from(starts, x) return starts:reshape { -1, 1 } + create.counting(x:open_size(3)) end
+local function counting_from(starts, x) return starts:reshape { -1, 1 } + create.counting(x:bare_size(3)) end
 
 microsoft.RotaryEmbedding = {
   inputs = 4,
@@ -121,19 +121,19 @@ microsoft.RotaryEmbedding = {
 
 ---A cache of `length` places: each sequence's past up to its start, then `x`, then zeros.
 local function appended(past, x, starts, length)
-  local shape = list.with(x:open_shape(), 3, length)
+  local shape = list.with(x:bare_shape(), 3, length)
   local places, joined = addressing.positions(shape, 3), heads.after(past, x)
   local new_places = places - starts
-  local sources = places:where(new_places:lt(0), new_places + (past and past:open_size(3) or 0))
+  local sources = places:where(new_places:lt(0), new_places + (past and past:bare_size(3) or 0))
   local taken = shape[1] == 1 and addressing.take(joined, sources:flatten(), 3)
     or addressing.take_along(joined, sources:expand(shape), 3)
-  return taken:where(new_places:lt(x:open_size(3)), 0)
+  return taken:where(new_places:lt(x:bare_size(3)), 0)
 end
 
 ---The options that let each query see its own past. Only sequences that start at different places need a mask.
 local function reach(attributes, queries, keys, starts)
   local window = attributes.local_window_size > 0 and attributes.local_window_size or nil
-  if queries:open_size(1) == 1 then return { is_causal = true, position = starts:flatten() + 1, window = window } end
+  if queries:bare_size(1) == 1 then return { is_causal = true, position = starts:flatten() + 1, window = window } end
   local ahead = heads.ahead(queries, keys, starts)
   return { attn_mask = heads.both(ahead:le(0), window and ahead:gt(-window)) }
 end
@@ -161,7 +161,7 @@ microsoft.GroupQueryAttention = {
       or heads.split(query, count + 2 * shared):split({ count, shared, shared }, 2)
     local queries, keys, values = list.unpack(parts)
     -- A first prompt is padded at its end, and so may be longer than its sequence.
-    local starts = (heads.per_sequence(last_places) + 1 - queries:open_size(3)):maximum(0)
+    local starts = (heads.per_sequence(last_places) + 1 - queries:bare_size(3)):maximum(0)
     if attributes.do_rotary ~= 0 then
       if not cosines or not sines then errors.raise "do_rotary needs the tables of cosines and sines" end
       positions = positions or counting_from(starts, queries)
@@ -169,10 +169,10 @@ microsoft.GroupQueryAttention = {
       keys = rotate(keys, positions, cosines, sines, attributes.rotary_interleaved ~= 0)
     end
     local length = dimensions.read(total, "the total length")[1]
-    if past_keys and sizes.less(length, past_keys:open_size(3)) then length = past_keys:open_size(3) end
+    if past_keys and sizes.less(length, past_keys:bare_size(3)) then length = past_keys:bare_size(3) end
     keys, values = appended(past_keys, keys, starts, length), appended(past_values, values, starts, length)
     local options = reach(attributes, queries, keys, starts)
-    options.attn_mask = heads.both(options.attn_mask, bias and bias:pad { 0, length - bias:open_size(-1) })
+    options.attn_mask = heads.both(options.attn_mask, bias and bias:pad { 0, length - bias:bare_size(-1) })
     options.enable_gqa, options.scale, options.softcap =
       true, unless_zero(attributes.scale), unless_zero(attributes.softcap)
     return promotion.cast(heads.merge(queries:scaled_dot_product_attention(keys, values, options)), query.dtype),

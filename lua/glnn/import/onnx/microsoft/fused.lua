@@ -140,7 +140,7 @@ microsoft.EmbedLayerNormalization = {
   outputs = 3,
   attributes = { epsilon = 1e-12, mask_index_type = 1 },
   build = function(attributes, ids, segment_ids, words, places, segments, scale, shift, mask, positions)
-    local shape = ids:open_shape()
+    local shape = ids:bare_shape()
     local sum = addressing.take(words, ids, 1) + addressing.take(places, positions or addressing.positions(shape, 2), 1)
     if segment_ids and segments then sum = sum + addressing.take(segments, segment_ids, 1) end
     local lengths = (mask or ids * 0):eq(1):sum(2)

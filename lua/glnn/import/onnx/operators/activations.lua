@@ -90,7 +90,7 @@ onnx.Dropout = {
   attributes = { ratio = 0.5, seed = 0, is_test = schema.one_of(1) },
   build = function(attributes, x, _, training)
     if arguments.number(training) then errors.unsupported "Dropout in training mode" end
-    return x, create.ones(x:open_shape(), attributes.opset < 10 and x.dtype or "bool")
+    return x, create.ones(x:bare_shape(), attributes.opset < 10 and x.dtype or "bool")
   end,
 }
 

@@ -69,7 +69,7 @@ for name, formula in pairs(BINARY) do
       local first = attributes.axis and attributes.broadcast == 1 and arguments.axis(attributes.axis, a:dim())
       return formula(
         a,
-        first and b:reshape(list.join(b:open_shape(), list.filled(a:dim() - b:dim() - first + 1, 1))) or b
+        first and b:reshape(list.join(b:bare_shape(), list.filled(a:dim() - b:dim() - first + 1, 1))) or b
       )
     end,
   }

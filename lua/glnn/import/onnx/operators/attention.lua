@@ -14,15 +14,15 @@ local onnx = {}
 
 ---The keys past a short mask are hidden.
 local function widened(mask, keys)
-  local width = mask and mask:dim() > 0 and mask:open_size(-1) or 1
-  if width == 1 or sizes.equal(width, keys:open_size(3)) then return mask end
-  return mask:pad({ 0, keys:open_size(3) - width }, "constant", mask.dtype == "bool" and 0 or -math.huge)
+  local width = mask and mask:dim() > 0 and mask:bare_size(-1) or 1
+  if width == 1 or sizes.equal(width, keys:bare_size(3)) then return mask end
+  return mask:pad({ 0, keys:bare_size(3) - width }, "constant", mask.dtype == "bool" and 0 or -math.huge)
 end
 
 ---Hides the keys that are padding, or too far from their query.
 local function within_reach(attributes, queries, keys, past, lengths)
   local ends = lengths and heads.per_sequence(lengths)
-  local ahead = heads.ahead(queries, keys, past or ends and ends - queries:open_size(3) or 0)
+  local ahead = heads.ahead(queries, keys, past or ends and ends - queries:bare_size(3) or 0)
   ---@type glnn.Tensor?
   local mask = ends and heads.key_places(keys):lt(ends)
   if attributes.is_causal ~= 0 then mask = heads.both(mask, ahead:le(0)) end
@@ -59,7 +59,7 @@ onnx.Attention = {
     local queries = heads.split(query, attributes.q_num_heads)
     local keys = heads.after(past_keys, heads.split(key, attributes.kv_num_heads))
     local values = heads.after(past_values, heads.split(value, attributes.kv_num_heads))
-    local past = past_keys and past_keys:open_size(3)
+    local past = past_keys and past_keys:bare_size(3)
     local options = { enable_gqa = true, scale = attributes.scale, attn_mask = widened(heads.as_mask(mask), keys) }
     options.softcap = attributes.softcap > 0 and attributes.softcap or nil
     local has_window = attributes.left_window_size >= 0 or attributes.right_window_size >= 0
@@ -94,10 +94,10 @@ onnx.TensorScatter = {
   optional = 1,
   attributes = { axis = -2, mode = one_of("linear", "circular") },
   build = function(attributes, cache, update, starts)
-    local axis, shape = arguments.axis(attributes.axis, cache:dim()), cache:open_shape()
+    local axis, shape = arguments.axis(attributes.axis, cache:dim()), cache:bare_shape()
     local places = addressing.positions(shape, axis) - (starts and arguments.along(starts, 1, #shape) or 0)
     if attributes.mode == "circular" then places = places % shape[axis] end
-    local is_new = places:ge(0):logical_and(places:lt(update:open_size(axis)))
+    local is_new = places:ge(0):logical_and(places:lt(update:bare_size(axis)))
     return addressing.take_along(update, places:expand(shape), axis):where(is_new, cache)
   end,
 }

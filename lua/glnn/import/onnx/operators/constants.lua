@@ -52,7 +52,7 @@ onnx.EyeLike = {
   attributes = { dtype = optional "dtype", k = 0 },
   build = function(attributes, x)
     if x:dim() ~= 2 then errors.raise("expected a matrix, got rank %d", x:dim()) end
-    local above = addressing.positions(x:open_shape(), 2) - addressing.positions(x:open_shape(), 1)
+    local above = addressing.positions(x:bare_shape(), 2) - addressing.positions(x:bare_shape(), 1)
     return promotion.cast(above:eq(attributes.k), attributes.dtype or x.dtype)
   end,
 }
@@ -72,7 +72,7 @@ onnx.Shape = {
     local rank = x:dim()
     local function place(axis) return math.min(math.max(axis < 0 and axis + rank or axis, 0), rank) end
     return create.numbers(
-      list.slice(x:open_shape(), place(attributes.start) + 1, place(attributes["end"] or rank)),
+      list.slice(x:bare_shape(), place(attributes.start) + 1, place(attributes["end"] or rank)),
       "int64"
     )
   end,

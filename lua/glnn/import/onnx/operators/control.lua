@@ -84,7 +84,7 @@ local function scan(attributes, ...)
     return directed(x:movedim(axis, 1), attributes.scan_input_directions, index)
   end)
   local loop = { initial = list.slice(given, 1, carried_count), stacks = #body.outputs - carried_count }
-  loop.count, loop.inputs = inputs[1]:open_size(1), inputs
+  loop.count, loop.inputs = inputs[1]:bare_size(1), inputs
   function loop.turn(values, _, items)
     local results = body:run(list.join(values, items))
     return list.slice(results, 1, carried_count), list.slice(results, carried_count + 1)
@@ -104,7 +104,7 @@ local function scan_batch(attributes, lengths, ...)
   settings.scan_output_axes, settings.scan_output_directions = {}, {}
   settings.body, settings.num_scan_inputs = attributes.body, attributes.num_scan_inputs
   local given = { ... }
-  local loop = { initial = {}, inputs = given, count = given[1]:open_size(1), stacks = #attributes.body.outputs }
+  local loop = { initial = {}, inputs = given, count = given[1]:bare_size(1), stacks = #attributes.body.outputs }
   function loop.turn(_, _, items) return {}, scan(settings, list.unpack(items)) end
   return (select(2, loops.run(loop)))
 end

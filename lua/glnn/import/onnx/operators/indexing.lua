@@ -28,7 +28,7 @@ onnx.Gather = {
     local place = dimensions.count(indices) == 1 and tracing.is_constant(indices) and arguments.sizes(indices)[1]
     if not place then return addressing.take(x, indices, axis) end
     -- One known place is a view, which needs no kernel.
-    return x:narrow(axis, sizes.less(place, 0) and place or place + 1, 1):unflatten(axis, indices:open_shape())
+    return x:narrow(axis, sizes.less(place, 0) and place or place + 1, 1):unflatten(axis, indices:bare_shape())
   end,
 }
 
@@ -94,7 +94,7 @@ onnx.OneHot = {
     local places = cast(indices, "int32"):unsqueeze(axis)
     if attributes.opset >= 11 then places = places + places:lt(0) * count end
     local hot =
-      places:eq(addressing.positions(shapes.check("depth", list.with(places:open_shape(), axis, count)), axis))
+      places:eq(addressing.positions(shapes.check("depth", list.with(places:bare_shape(), axis, count)), axis))
     return values:select(1, 2):where(hot, values:select(1, 1))
   end,
 }
@@ -110,9 +110,9 @@ onnx.ReverseSequence = {
   attributes = { batch_axis = one_of(1, 0), time_axis = one_of(0, 1) },
   build = function(attributes, x, lengths)
     local axis = attributes.time_axis + 1
-    local time = addressing.positions(x:open_shape(), axis)
+    local time = addressing.positions(x:bare_shape(), axis)
     local mirrored = arguments.along(lengths, attributes.batch_axis + 1, x:dim()) - 1 - time
-    return addressing.take_along(x, mirrored:where(mirrored:ge(0), time):expand(x:open_shape()), axis)
+    return addressing.take_along(x, mirrored:where(mirrored:ge(0), time):expand(x:bare_shape()), axis)
   end,
 }
 
@@ -217,7 +217,7 @@ onnx.TfIdfVectorizer = {
     weights = optional "list",
   },
   build = function(attributes, x)
-    local rows, pool, parts = x:reshape(shapes.lift(x:open_shape(), 2)), attributes.pool_int64s, {}
+    local rows, pool, parts = x:reshape(shapes.lift(x:bare_shape(), 2)), attributes.pool_int64s, {}
     for length, first in ipairs(attributes.ngram_counts) do
       local last = check.whole("an n-gram count", attributes.ngram_counts[length + 1] or #pool, first)
       if first < 0 or last > #pool then errors.raise "ngram_counts point outside the pool" end

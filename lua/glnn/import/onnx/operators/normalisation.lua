@@ -15,7 +15,7 @@ local cast, one_of, optional, required = promotion.cast, schema.one_of, schema.o
 local onnx = {}
 
 local function hardmax(x, axis)
-  return cast(addressing.positions(x:open_shape(), axis):eq(addressing.extreme(x, "max", axis)), x.dtype)
+  return cast(addressing.positions(x:bare_shape(), axis):eq(addressing.extreme(x, "max", axis)), x.dtype)
 end
 
 for name, formula in pairs { Softmax = Tensor.softmax, LogSoftmax = Tensor.log_softmax, Hardmax = hardmax } do
@@ -27,7 +27,7 @@ for name, formula in pairs { Softmax = Tensor.softmax, LogSoftmax = Tensor.log_s
       attributes = { axis = 1 },
       build = function(attributes, x)
         local axis = arguments.axis(x:dim() == 1 and 0 or attributes.axis, x:dim())
-        return formula(x:flatten(axis, -1), axis):reshape(x:open_shape())
+        return formula(x:flatten(axis, -1), axis):reshape(x:bare_shape())
       end,
     },
   }
@@ -39,7 +39,7 @@ onnx.BatchNormalization = {
   build = function(attributes, x, scale, bias, mean, variance)
     -- Statistics may also be kept for each element of a sample, or of a list's only channel.
     local channels = scale:dim() > 1 and x:flatten(2, -1) or x:dim() == 1 and x:unsqueeze(2) or x
-    return channels:batch_norm(mean, variance, scale, bias, attributes.epsilon):reshape(x:open_shape())
+    return channels:batch_norm(mean, variance, scale, bias, attributes.epsilon):reshape(x:bare_shape())
   end,
 }
 
@@ -68,7 +68,7 @@ onnx.LayerNormalization = {
   attributes = TRAILING,
   build = function(attributes, x, scale, bias)
     local first = arguments.axis(attributes.axis, x:dim())
-    local y = x:layer_norm(list.slice(x:open_shape(), first), scale, bias, attributes.epsilon)
+    local y = x:layer_norm(list.slice(x:bare_shape(), first), scale, bias, attributes.epsilon)
     if attributes.outputs == 1 then return y end
     local axes, floats = list.range(first, x:dim()), cast(x, "float32")
     return y,
@@ -81,7 +81,7 @@ onnx.RMSNormalization = {
   inputs = 2,
   attributes = TRAILING,
   build = function(attributes, x, scale)
-    local sizes = list.slice(x:open_shape(), arguments.axis(attributes.axis, x:dim()))
+    local sizes = list.slice(x:bare_shape(), arguments.axis(attributes.axis, x:dim()))
     return cast(x:rms_norm(sizes, scale, attributes.epsilon), scale.dtype)
   end,
 }
@@ -118,8 +118,8 @@ onnx.LRN = {
     local size = check.whole("the size", attributes.size, 1)
     local padding = { before = { math.floor((size - 1) / 2), 0 }, after = { math.ceil((size - 1) / 2), 0 } }
     return promotion.in_float32(input, function(x)
-      local squares = x:square():reshape { x:open_size(1), 1, x:size(2), -1 }
-      local means = pooling.average(2, squares, { size, 1 }, { stride = 1, padding = padding }):reshape(x:open_shape())
+      local squares = x:square():reshape { x:bare_size(1), 1, x:size(2), -1 }
+      local means = pooling.average(2, squares, { size, 1 }, { stride = 1, padding = padding }):reshape(x:bare_shape())
       return x / (means * attributes.alpha + attributes.bias) ^ attributes.beta
     end)
   end,
@@ -130,7 +130,7 @@ local LOSS = { ignore_index = optional "number", reduction = one_of("mean", "sum
 local function likelihood_loss(attributes, scores, targets, class_weights)
   local losses = -addressing.take_along(scores, targets:unsqueeze(2), 2):squeeze(2)
   local weights = class_weights and addressing.take(class_weights, targets, 1)
-    or create.ones(targets:open_shape(), scores.dtype)
+    or create.ones(targets:bare_shape(), scores.dtype)
   if attributes.ignore_index then
     local counted = targets:ne(attributes.ignore_index)
     losses, weights = losses:where(counted, 0), weights:where(counted, 0)

@@ -27,7 +27,7 @@ local function define(name, draw, parameters)
   }
   onnx[name .. "Like"] = {
     attributes = extend(RANDOM, parameters),
-    build = function(attributes, x) return cast(draw(attributes, x:open_shape()), attributes.dtype or x.dtype) end,
+    build = function(attributes, x) return cast(draw(attributes, x:bare_shape()), attributes.dtype or x.dtype) end,
   }
 end
 
@@ -37,7 +37,7 @@ define("RandomUniform", uniform, { low = 0, high = 1 })
 onnx.Bernoulli = {
   attributes = RANDOM,
   build = function(attributes, x)
-    return cast(random.stream("uniform", x:open_shape(), attributes.seed):lt(x), attributes.dtype or x.dtype)
+    return cast(random.stream("uniform", x:bare_shape(), attributes.seed):lt(x), attributes.dtype or x.dtype)
   end,
 }
 

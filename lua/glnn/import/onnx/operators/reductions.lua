@@ -15,7 +15,7 @@ local onnx = {}
 
 local function mean(x, axes, keep)
   if dtypes.is_float(x.dtype) then return x:mean(axes, keep) end
-  return x:sum(axes, keep):div(shapes.count(list.pick(x:open_shape(), axes)), { rounding_mode = "trunc" })
+  return x:sum(axes, keep):div(shapes.count(list.pick(x:bare_shape(), axes)), { rounding_mode = "trunc" })
 end
 
 local FORMULAS = {
@@ -61,7 +61,7 @@ local function running(method, identity)
       local axis, none = arguments.axis(given:item(), input:dim()), list.filled(input:dim(), 0)
       local function directed(x) return attributes.reverse ~= 0 and x:flip(axis) or x end
       local x = directed(input)
-      if attributes.exclusive ~= 0 and x:open_size(axis) ~= 0 then
+      if attributes.exclusive ~= 0 and x:bare_size(axis) ~= 0 then
         x = padding.pad(x, list.with(none, axis, 1), list.with(none, axis, -1), "constant", identity)
       end
       return cast(directed(method(x, axis)), input.dtype)

@@ -142,7 +142,7 @@ end
 ---@param axes integer[]
 ---@param steps glnn.OnnxResize[]
 local function resize(attributes, input, axes, steps)
-  local x, masks, shape = input, {}, list.slice(input:open_shape())
+  local x, masks, shape = input, {}, list.slice(input:bare_shape())
   for index, axis in ipairs(axes) do
     shape[axis] = steps[index].count
   end
@@ -169,7 +169,7 @@ end
 
 local function upsample(attributes, x, scales)
   local meaning = { mode = attributes.mode, coordinate_transformation_mode = "asymmetric" }
-  return resize(meaning, x, list.range(1, x:dim()), by_scales(x:open_shape(), scales))
+  return resize(meaning, x, list.range(1, x:dim()), by_scales(x:bare_shape(), scales))
 end
 
 local UPSAMPLE = { mode = one_of("nearest", "linear", "bilinear") }
@@ -202,7 +202,7 @@ onnx.Resize = {
   },
   build = function(attributes, x, region, scales, wanted)
     local axes = arguments.axes(attributes.axes, x:dim())
-    local extents, counts = list.pick(x:open_shape(), axes), wanted and wanted:numel() > 0 and arguments.shape(wanted)
+    local extents, counts = list.pick(x:bare_shape(), axes), wanted and wanted:numel() > 0 and arguments.shape(wanted)
     local steps = counts and by_sizes(extents, counts, attributes.keep_aspect_ratio_policy)
       or by_scales(extents, arguments.list(scales) or {})
     if attributes.coordinate_transformation_mode == "align_corners" and not counts then

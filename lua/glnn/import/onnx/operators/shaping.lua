@@ -17,7 +17,7 @@ local onnx = {}
 
 local function reshape(x, shape, keeps_zero)
   return x:reshape(
-    list.map(shape, function(size, axis) return size == 0 and not keeps_zero and x:open_size(axis) or size end)
+    list.map(shape, function(size, axis) return size == 0 and not keeps_zero and x:bare_size(axis) or size end)
   )
 end
 
@@ -47,7 +47,7 @@ onnx.Squeeze = {
     local axes = arguments.list(given) or attributes.axes
     local result = x:squeeze(#axes > 0 and arguments.axes(axes, x:dim()) or nil)
     if result:dim() + #axes > x:dim() then
-      errors.raise("axes %s of %s are not all of size 1", table.concat(axes, ", "), shapes.format(x:open_shape()))
+      errors.raise("axes %s of %s are not all of size 1", table.concat(axes, ", "), shapes.format(x:bare_shape()))
     end
     return result
   end,
@@ -68,7 +68,7 @@ onnx.Unsqueeze = {
 onnx.Transpose = {
   attributes = { perm = optional "list" },
   build = function(attributes, x)
-    local reversed = list.map(x:open_shape(), function(_, axis) return -axis end)
+    local reversed = list.map(x:bare_shape(), function(_, axis) return -axis end)
     return x:permute(arguments.axes(attributes.perm or reversed, x:dim()))
   end,
 }
@@ -77,7 +77,7 @@ onnx.Expand = {
   inputs = 2,
   build = function(_, x, shape)
     local wanted = shapes.check("expand", arguments.shape(shape))
-    return x:expand(shapes.broadcast(x:open_shape(), wanted) or wanted)
+    return x:expand(shapes.broadcast(x:bare_shape(), wanted) or wanted)
   end,
 }
 
@@ -112,7 +112,7 @@ onnx.Split = {
     local axis = arguments.axis(attributes.axis, x:dim())
     local lengths = given and given:numel() > 0 and arguments.sizes(given) or attributes.split
     if lengths then return x:split(lengths, axis) end
-    local total, each = x:open_size(axis), shapes.pieces(x:open_size(axis), attributes.outputs)
+    local total, each = x:bare_size(axis), shapes.pieces(x:bare_size(axis), attributes.outputs)
     local function even(done) return sizes.max(sizes.min(each, total - done * each), 0) end
     return x:split(list.map(list.range(0, attributes.outputs - 1), even), axis)
   end,
@@ -201,7 +201,7 @@ onnx.DepthToSpace = {
     local size = attributes.blocksize
     if attributes.mode == "CRD" then return x:pixel_shuffle(size) end
     local blocks = x:unflatten(2, { size, size, -1 }):permute { 1, 4, 5, 2, 6, 3 }
-    return blocks:reshape { x:open_size(1), blocks:size(2), x:open_size(3) * size, x:open_size(4) * size }
+    return blocks:reshape { x:bare_size(1), blocks:size(2), x:bare_size(3) * size, x:bare_size(4) * size }
   end,
 }
 

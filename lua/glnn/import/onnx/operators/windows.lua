@@ -45,9 +45,9 @@ onnx.CausalConvWithState = {
   build = function(attributes, x, weight, bias, past)
     local history = (weight:size(3) - 1) * attributes.dilation
     local samples = past and slicing.concat({ past, x }, 3) or x:pad { history, 0 }
-    if x:open_size(3) == 0 then return x, samples end
+    if x:bare_size(3) == 0 then return x, samples end
     local y = convolution.forward(1, samples, weight, bias, { dilation = attributes.dilation, groups = x:size(2) })
-    return attributes.activation == "none" and y or y:silu(), slicing.run(samples, 3, x:open_size(3), history)
+    return attributes.activation == "none" and y or y:silu(), slicing.run(samples, 3, x:bare_size(3), history)
   end,
 }
 
@@ -55,7 +55,7 @@ onnx.CausalConvWithState = {
 local function covered_sizes(x, frame)
   return list.map(
     frame.stride,
-    function(stride, axis) return (x:open_size(axis + 2) - 1) * stride + window.reach(frame, axis) end
+    function(stride, axis) return (x:bare_size(axis + 2) - 1) * stride + window.reach(frame, axis) end
   )
 end
 
@@ -84,7 +84,7 @@ onnx.ConvTranspose = {
       window_options.per_axis("output_padding", attributes.output_padding[1] and attributes.output_padding or 0, axes)
     local wanted = #attributes.output_shape >= axes and attributes.output_shape
       or attributes.auto_pad:find "SAME"
-        and list.map(frame.stride, function(stride, axis) return x:open_size(axis + 2) * stride end)
+        and list.map(frame.stride, function(stride, axis) return x:bare_size(axis + 2) * stride end)
     if wanted then
       options.padding = padding_for(wanted, covered_sizes(x, frame), extra, attributes.auto_pad == "SAME_UPPER")
     end
@@ -162,7 +162,7 @@ onnx.MaxPool = {
   outputs = 2,
   attributes = extend(POOL, { storage_order = one_of(0, 1) }),
   build = function(attributes, x)
-    local options, shape = pool_options(attributes), x:open_shape()
+    local options, shape = pool_options(attributes), x:bare_shape()
     options.return_indices = attributes.outputs > 1
     local values, places = pooling.maximum(#shape - 2, x, attributes.kernel_shape, options)
     if not places then return values end
