@@ -151,7 +151,7 @@ function Tensor:hardtanh(low, high) return apply("clamp", "same", self, low or -
 ---@param axis? integer # the last by default
 ---@return glnn.Tensor
 function Tensor:glu(axis)
-  local half = check.size("glu: half of the axis", Tensor.bare_size(self, axis or -1) / 2)
+  local half = check.size("glu: half of the axis", self:bare_size(axis or -1) / 2)
   local halves = self:split({ half, half }, axis or -1)
   return halves[1] * halves[2]:sigmoid()
 end
