@@ -1,6 +1,7 @@
 -- Between nested lists and a flat list with a shape.
 local check = require "glnn.base.check"
 local errors = require "glnn.base.errors"
+local sizes = require "glnn.sizes"
 
 local nested = {}
 
@@ -8,7 +9,7 @@ local MAX_RANK = 12
 
 local function infer_shape(data)
   local shape = {}
-  while type(data) == "table" do
+  while type(data) == "table" and not sizes.is_open(data) do
     if #shape == MAX_RANK then errors.unsupported("nesting: arrays have at most %d axes", MAX_RANK) end
     shape[#shape + 1] = #data
     data = data[1]
@@ -23,7 +24,7 @@ end
 
 local function refuse(item, path, depth, expected)
   local place = depth == 0 and "the data" or ("item [%s]"):format(table.concat(path, "][", 1, depth))
-  errors.raise("%s must be %s, got %s", place, expected, describe(item))
+  return errors.raise("%s must be %s, got %s", place, expected, describe(item))
 end
 
 ---Lists the values in C order. The first item at each depth sets the shape, and the others must agree.
@@ -35,7 +36,9 @@ function nested.flatten(data)
   local function visit(item, depth)
     local size, kind = shape[depth + 1], type(item)
     if not size then
-      if kind ~= "number" and kind ~= "boolean" then refuse(item, path, depth, "a number") end
+      if kind ~= "number" and kind ~= "boolean" then
+        item = sizes.is_open(item) and sizes.fix(item) or refuse(item, path, depth, "a number")
+      end
       count = count + 1
       values[count] = item
       return

@@ -26,8 +26,33 @@ end
 ---@param expected type
 ---@return T
 function check.type(what, value, expected)
-  if type(value) ~= expected then errors.raise("%s must be a %s, got %s", what, expected, check.describe(value)) end
-  return value
+  if type(value) == expected then return value end
+  local kind = sizes.is_open(value) and "needs_number" or "refused"
+  return errors.raise_as(kind, "%s must be a %s, got %s", what, expected, check.describe(value))
+end
+
+---Refuses a list with a gap or a named entry, which ipairs would drop in silence.
+---@generic T
+---@param what string
+---@param items T
+---@return T
+function check.list(what, items)
+  local length = 0
+  for index in ipairs(check.type(what, items, "table")) do
+    length = index
+  end
+  for key in pairs(items) do
+    if type(key) ~= "number" then errors.raise("%s must be a list, but has the key %s", what, check.describe(key)) end
+    if key < 1 or key > length or key % 1 ~= 0 then
+      errors.raise(
+        "%s must be a list without gaps, but item %d is nil and item %s is not",
+        what,
+        length + 1,
+        check.describe(key)
+      )
+    end
+  end
+  return items
 end
 
 ---@param what string

@@ -1,5 +1,6 @@
 -- The glnn command. Each subcommand is a module here, which says what it takes and gives a report.
 local arguments = require "glnn.command.arguments"
+local errors = require "glnn.base.errors"
 local glnn = require "glnn"
 local list = require "glnn.base.list"
 local terminal = require "glnn.command.terminal"
@@ -101,9 +102,9 @@ function command.main(words)
     io.stderr:write(("glnn: %s\nTry `glnn %s--help`.\n"):format(outcome.misuse, topic))
     return MISUSE
   end
-  local message = tostring(outcome)
-  if message:find "interrupted!" then return INTERRUPTED end
-  io.stderr:write("glnn: ", terminal.printable(message:match "glnn: (.*)" or message), "\n")
+  local problem = errors.inspect(outcome)
+  if problem.kind == "interrupted" then return INTERRUPTED end
+  io.stderr:write("glnn: ", terminal.printable(problem.text), "\n")
   return FAILURE
 end
 

@@ -3,6 +3,7 @@ local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
 local ops = require "glnn.ops"
 local sizes = require "glnn.sizes"
+local walk = require "glnn.base.walk"
 
 local graph = {}
 
@@ -10,30 +11,14 @@ local graph = {}
 ---@return boolean
 function graph.is_computed(value) return value.operator ~= nil and not value.constant end
 
----The computed values that `outputs` need, each after its inputs. It does not recurse, so any depth is fine.
+---The computed values that `outputs` need, each after its inputs.
 ---@param outputs glnn.Value[]
 ---@param is_computed? fun(value: glnn.Value): boolean # by default, constants are not
 ---@return glnn.Value[] order
 ---@return table<glnn.Value, integer> uses # by operators and as outputs
 function graph.order(outputs, is_computed)
   is_computed = is_computed or graph.is_computed
-  local order, uses = {}, {}
-  local stack, visited = { { inputs = outputs } }, { 0 }
-  while #stack > 0 do
-    local depth = #stack
-    visited[depth] = visited[depth] + 1
-    local input = stack[depth].inputs[visited[depth]]
-    if not input then
-      order[#order + 1] = table.remove(stack)
-    else
-      uses[input] = (uses[input] or 0) + 1
-      if uses[input] == 1 and is_computed(input) then
-        stack[depth + 1], visited[depth + 1] = input, 0
-      end
-    end
-  end
-  order[#order] = nil
-  return order, uses
+  return walk(outputs, function(value) return is_computed(value) and value.inputs or nil end)
 end
 
 ---The values that read each value, in order. An output is also read by `false`.

@@ -2,6 +2,7 @@
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local tracing = require "glnn.tensor.tracing"
+local walk = require "glnn.base.walk"
 
 local layers = {}
 
@@ -22,6 +23,20 @@ function layers.run(layer, environment)
   end
 end
 
+---The first name that a layer reads before the layer that writes it has run.
+---@param ordered glnn.SourceLayer[]
+---@param writer table<string, glnn.SourceLayer>
+---@return string?
+local function first_early_read(ordered, writer)
+  local has_run = {}
+  for _, layer in ipairs(ordered) do
+    for _, name in ipairs(layer.reads) do
+      if writer[name] and not has_run[writer[name]] then return name end
+    end
+    has_run[layer] = true
+  end
+end
+
 ---Orders layers so that each follows those that it reads, keeping the file's order where that works, and drops those
 ---that no output needs. A dangling name or a cycle is refused.
 ---@param unordered glnn.SourceLayer[]
@@ -29,39 +44,29 @@ end
 ---@param outputs string[]
 ---@return glnn.SourceLayer[]
 function layers.order(unordered, is_given, outputs)
-  local writer, ordered, visited = {}, {}, {}
+  local writer = {}
   for _, layer in ipairs(unordered) do
     for _, name in ipairs(layer.writes) do
-      if name ~= "" and (writer[name] or is_given(name)) then errors.raise("the model defines '%s' twice", name) end
-      writer[name] = layer
+      if name ~= "" then
+        if writer[name] or is_given(name) then errors.raise("the model defines '%s' twice", name) end
+        writer[name] = layer
+      end
     end
   end
-  local stack = { { reads = outputs } }
-  while #stack > 0 do
-    local layer = stack[#stack]
-    visited[layer] = (visited[layer] or 0) + 1
-    local name = layer.reads[visited[layer]]
-    local source = name
-      and name ~= ""
-      and not is_given(name)
-      and (writer[name] or errors.raise("the model never defines '%s'", name))
-    if not name then
-      ordered[#ordered + 1] = table.remove(stack)
-    elseif source and not visited[source] then
-      stack[#stack + 1] = source
-    elseif source and visited[source] <= #source.reads then
-      errors.raise("the model has a cycle through '%s'", name)
-    end
+  local function writers_of(names)
+    local computed = list.filter(names, function(name) return name ~= "" and not is_given(name) end)
+    return list.map(
+      computed,
+      function(name) return writer[name] or errors.raise("the model never defines '%s'", name) end
+    )
   end
-  ordered[#ordered] = nil
+  local ordered, uses = walk(writers_of(outputs), function(layer) return writers_of(layer.reads) end)
 
-  local kept, defined = list.filter(unordered, function(layer) return visited[layer] end), {}
-  for _, layer in ipairs(kept) do
-    local function is_ready(name) return name == "" or defined[writer[name]] or is_given(name) end
-    if not list.all(layer.reads, is_ready) then return ordered end
-    defined[layer] = true
-  end
-  return kept
+  local as_given = list.filter(unordered, function(layer) return uses[layer] end)
+  if not first_early_read(as_given, writer) then return as_given end
+  local name = first_early_read(ordered, writer)
+  if name then errors.raise("the model has a cycle through '%s'", name) end
+  return ordered
 end
 
 return layers

@@ -3,6 +3,7 @@
 local class = require "glnn.tensor.class"
 local control = require "glnn.tensor.control"
 local create = require "glnn.tensor.create"
+local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local sizes = require "glnn.sizes"
 local slicing = require "glnn.tensor.methods.slicing"
@@ -90,6 +91,7 @@ function loops.run(loop)
     -- A body cannot be a region if it changes a shape, or needs its index or its data on the host.
     local is_region, values, stacked = pcall(as_region, loop)
     if is_region then return values, stacked end
+    if not errors.is_refusal(values) and errors.kind(values) ~= "needs_contents" then error(values, 0) end
   end
   return turn_by_turn(loop)
 end

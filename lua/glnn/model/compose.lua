@@ -8,6 +8,7 @@ local list = require "glnn.base.list"
 local load = require "glnn.model.load"
 local model = require "glnn.model.model"
 local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.sizes"
 local tracing = require "glnn.tensor.tracing"
 
 local ports = lazy.require "glnn.definition.ports"
@@ -32,6 +33,21 @@ local function input_port(given, index)
   }
 end
 
+---A function's results in one list. Each is a tensor or a list of them.
+---@param succeeded boolean
+---@param ... any
+---@return glnn.Tensor[]
+local function flatten_results(succeeded, ...)
+  if not succeeded then errors.reraise_from_user((...)) end
+  local results = {}
+  for index, result in ipairs(check.list("compile: what the function returns", { ... })) do
+    local is_list = type(result) == "table" and not sizes.is_open(result)
+    local what = ("compile: result %d of the function"):format(index)
+    list.append(results, is_list and check.list(what, result) or { result })
+  end
+  return results
+end
+
 ---The one layer of a composed model. Its first trace tells how many outputs there are.
 ---@param body function|table
 ---@param definition glnn.Definition
@@ -48,16 +64,14 @@ local function function_layer(body, definition, names)
       if ports.find(definition.inputs, name) or list.find(layer.writes, name) then
         errors.raise("compile: '%s' names two things", name)
       end
-      layer.writes[index], definition.outputs[index] = name, { name = name }
+      layer.writes[index] = name
+      definition.outputs[index] = { name = name }
     end
   end
   if names then declare_outputs(#names) end
 
   function layer.build(environment)
-    local results = {}
-    for _, result in ipairs { body(list.unpack(list.pick(environment, layer.reads))) } do
-      list.append(results, type(result) == "table" and result or { result })
-    end
+    local results = flatten_results(pcall(body, list.unpack(list.pick(environment, layer.reads))))
     local scope = assert(tracing.scope())
     if #results == 0 and not scope.effects and not (scope.states and scope.states.written[1]) then
       errors.raise("compile: the function must return tensors")
@@ -80,14 +94,14 @@ function compose.compile(body, inputs, options)
   options = model.options("compile", options, list.join(model.OPTIONS, { "outputs" }))
   check.callable("compile", body)
   local definition = { kind = "function", outputs = {}, constants = {} }
-  definition.inputs = list.map(check.type("compile: the inputs", inputs, "table"), input_port)
+  definition.inputs = list.map(check.list("compile: the inputs", inputs), input_port)
   for index, port in ipairs(definition.inputs) do
     if ports.find(definition.inputs, port.name) ~= index then
       errors.raise("compile: '%s' names two inputs", port.name)
     end
   end
   local names = options.outputs
-  if names ~= nil then check.type("compile: outputs", names, "table") end
+  if names ~= nil then check.list("compile: outputs", names) end
   definition.layers = { function_layer(body, definition, names) }
   return model.new(definition, options)
 end

@@ -85,7 +85,7 @@ end
 function load.job(make, ...)
   return jobs.new(function(...)
     local made = make(...)
-    model.anticipate(made)
+    model.compile_ahead(made)
     return made
   end, ...)
 end

@@ -173,7 +173,7 @@ local TYPICAL_SIZE = 64
 ---Compiles a model with open dimensions for a guess at them, since most of a plan holds for other sizes too. A guess
 ---that the model refuses costs only time.
 ---@param object glnn.Model
-function model.anticipate(object)
+function model.compile_ahead(object)
   local execution = model.execution(object)
   local engine = execution.engine
   local inputs = ports.with_shapes(engine.definition.inputs, engine.options.shapes or {})
@@ -185,7 +185,9 @@ function model.anticipate(object)
     end
     return ops.leaf(list.map(port.shape, size_of), port.dtype)
   end
-  jobs.part(READING_SHARE, 1, pcall, execution.prepare, execution, list.map(inputs, guess), engine.options.progress)
+  local succeeded, problem =
+    jobs.part(READING_SHARE, 1, pcall, execution.prepare, execution, list.map(inputs, guess), engine.options.progress)
+  if not succeeded and not errors.is_refusal(problem) then error(problem, 0) end
 end
 
 ---Inside glnn.compile, a model's layers become part of the graph being traced.

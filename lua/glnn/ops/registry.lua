@@ -5,6 +5,7 @@ local expressions = require "glnn.sizes.expressions"
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
 local sizes = require "glnn.sizes"
+local walk = require "glnn.base.walk"
 
 local registry = {}
 
@@ -176,18 +177,15 @@ local function hash(value)
   return core.hash(origin .. table.concat(list.map(value.inputs, registry.key)))
 end
 
----Names a constant by its contents or by how it is computed, so that every trace finds the same weights. It does not
----recurse, so any depth is fine.
+local function unnamed_inputs(value) return not value.key and value.inputs or nil end
+
+---Names a constant by its contents or by how it is computed, so that every trace finds the same weights.
 ---@param root glnn.Value
 ---@return string
 function registry.key(root)
   if root.key then return root.key end
-  local stack = { root }
-  while #stack > 0 do
-    local value = stack[#stack]
-    local unnamed = list.filter(value.inputs, function(input) return not input.key end)
-    if #unnamed == 0 then table.remove(stack).key = value.key or hash(value) end
-    list.append(stack, unnamed)
+  for _, value in ipairs((walk({ root }, unnamed_inputs))) do
+    value.key = hash(value)
   end
   return root.key
 end

@@ -44,8 +44,6 @@ local segments = {}
 ---@field constants table<string, glnn.Value> # what later layers need that is known already
 ---@field operators integer
 
-local INTERRUPTED, PREMATURE = {}, {}
-
 ---Lists the numbers that a segment's symbols stand for: its inputs' sizes, then the contents that it reads.
 ---@param segment glnn.Segment
 ---@param values glnn.Values
@@ -121,7 +119,7 @@ function Tracer:read_input(placeholder, open)
   local name = self.segment.inputs[list.find(self.traced.inputs, placeholder)]
   if type(name) ~= "string" then return nil end
   local value = self.frontier.values[name]
-  if not value.buffer then error(PREMATURE) end
+  if not value.buffer then errors.raise_as("needs_run", "the contents of '%s' are not known before a run", name) end
   if not self.contents[placeholder] then
     table.insert(self.segment.reads, { name = name, shape = value.shape })
     local elements = array.to_list(arrays.download(value))
@@ -169,7 +167,7 @@ function Tracer.new(engine, frontier, symbols)
   scope.states = state.values(scope.open_input)
   if engine.definition.kind == "imported" then
     function scope.read_input(placeholder, open) return self:read_input(placeholder, open) end
-    function scope.interrupt() error(INTERRUPTED) end
+    function scope.interrupt() errors.raise_as("needs_contents", "a layer needs the contents of a tensor") end
   end
   self.scope = scope
   for _, name in ipairs(engine:live(self.segment.position)) do
@@ -187,7 +185,7 @@ function Tracer:trace_layers(limit)
     jobs.checkpoint()
     local version, sources, current = symbols.version, #symbols.sources, list.copy(states.current)
     local succeeded, problem = pcall(layers.run, all[position], self.environment)
-    if problem == INTERRUPTED then
+    if not succeeded and errors.kind(problem) == "needs_contents" then
       self.segment.next = position
       local is_unwritten = list.all(states.written, function(which) return states.current[which] == current[which] end)
       return is_unwritten and symbols.version == version and #symbols.sources == sources
@@ -229,13 +227,12 @@ function Tracer:gather_results()
   list.append(self.traced.outputs, self.scope.effects or {})
 end
 
----Traces a segment, but does not compile it.
 ---@param engine glnn.Engine
 ---@param frontier glnn.Frontier
 ---@param symbols glnn.Symbols
 ---@param limit? integer # the layer to stop before
 ---@return glnn.Segment
-function segments.record(engine, frontier, symbols, limit)
+local function record_with(engine, frontier, symbols, limit)
   local tracer, definition = Tracer.new(engine, frontier, symbols), engine.definition
   local segment, position = tracer.segment, tracer.segment.position
   local is_clean = tracing.within(tracer.scope, tracer.trace_layers, tracer, limit or #definition.layers + 1)
@@ -243,12 +240,21 @@ function segments.record(engine, frontier, symbols, limit)
     segment.next = position + 1
     return segment
   end
-  if not is_clean then return segments.record(engine, frontier, Symbols.new(symbols.kind), segment.next) end
+  if not is_clean then return record_with(engine, frontier, Symbols.new(symbols.kind), segment.next) end
   tracing.within(tracer.scope, tracer.gather_results, tracer)
   segment.traced = tracer.traced
   segment.operators = definition.kind == "imported" and (segment.next or #definition.layers + 1) - position
     or #graph.order(list.slice(tracer.traced.outputs, 1, #segment.outputs))
   return segment
+end
+
+---Traces a segment, but does not compile it.
+---@param engine glnn.Engine
+---@param frontier glnn.Frontier
+---@param kind glnn.SymbolsKind
+---@return glnn.Segment
+function segments.record(engine, frontier, kind)
+  return Symbols.trace(kind, function(symbols) return record_with(engine, frontier, symbols) end)
 end
 
 ---A function's layers are known only once it has been traced.
@@ -269,19 +275,17 @@ end
 ---@param is_first boolean
 ---@return glnn.Segment? # nil if it depends on the contents of a value that has none
 local function trace_and_compile(engine, frontier, is_first)
-  local succeeded, result = pcall(Symbols.trace, "typical", function(symbols)
-    local segment = segments.record(engine, frontier, symbols)
-    local traced, is_function = segment.traced, engine.definition.kind ~= "imported"
-    if not traced then return segment end
-    -- The first plan may be the only one, so it is the fastest. The rest are more general, or there would be many.
-    traced.symbols.speculates = is_first
-    if is_function then check_kept_names(traced, engine.options.keep_fp32 or {}) end
-    segment.plan = compile.plan(engine.context, traced, engine.options, engine.weights)
-    traced.outputs = is_function and traced.outputs or {}
-    return segment
-  end)
-  if not succeeded and result ~= PREMATURE then error(result, 0) end
-  return succeeded and result or nil
+  local succeeded, segment = pcall(segments.record, engine, frontier, "typical")
+  if not succeeded and errors.kind(segment) == "needs_run" then return nil end
+  if not succeeded then error(segment, 0) end
+  local traced, is_function = segment.traced, engine.definition.kind ~= "imported"
+  if not traced then return segment end
+  -- The first plan may be the only one, so it is the fastest. The rest are more general, or there would be many.
+  traced.symbols.speculates = is_first
+  if is_function then check_kept_names(traced, engine.options.keep_fp32 or {}) end
+  segment.plan = compile.plan(engine.context, traced, engine.options, engine.weights)
+  traced.outputs = is_function and traced.outputs or {}
+  return segment
 end
 
 ---@param engine glnn.Engine

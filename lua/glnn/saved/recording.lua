@@ -8,6 +8,7 @@ local segments = require "glnn.runtime.segments"
 local sizes = require "glnn.sizes"
 local state = require "glnn.tensor.state"
 local tables = require "glnn.ops.tables"
+local walk = require "glnn.base.walk"
 
 local recording = {}
 
@@ -130,18 +131,10 @@ function Recorder:flatten(inputs, outputs)
   for number, input in ipairs(inputs) do
     numbers[input] = number
   end
-  local stack, visited = { { inputs = outputs } }, { 0 }
-  while #stack > 1 or visited[1] < #outputs do
-    local depth = #stack
-    local value, written = stack[depth], as_written(stack[depth])
-    visited[depth] = visited[depth] + 1
-    local input = written.inputs[visited[depth]]
-    if not input then
-      nodes[#nodes + 1] = self:node(value, list.pick(numbers, written.inputs))
-      numbers[value], stack[depth] = #inputs + #nodes, nil
-    elseif not numbers[input] then
-      stack[depth + 1], visited[depth + 1] = input, 0
-    end
+  local order = walk(outputs, function(value) return not numbers[value] and as_written(value).inputs or nil end)
+  for index, value in ipairs(order) do
+    nodes[index] = self:node(value, list.pick(numbers, as_written(value).inputs))
+    numbers[value] = #inputs + index
   end
   return { nodes = nodes, results = list.pick(numbers, outputs) }
 end
@@ -214,7 +207,7 @@ function recording.trace(engine, shapes, declared)
   local cached = not declared and engine:cached_segment(frontier)
   local has_graph = cached and cached.traced.outputs[1] ~= nil
   if cached and has_graph and not sizes.any_open(cached.traced.symbols.sources) then return cached end
-  return Symbols.trace("separate", function(symbols) return segments.record(engine, frontier, symbols) end)
+  return segments.record(engine, frontier, "separate")
 end
 
 ---The shapes of the inputs that each of a function's plans was made for, the latest used first.

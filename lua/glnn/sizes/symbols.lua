@@ -1,4 +1,5 @@
 -- The symbols of one trace: the numbers that they stand for, and the guards on them.
+local errors = require "glnn.base.errors"
 local expressions = require "glnn.sizes.expressions"
 local guards = require "glnn.sizes.guards"
 
@@ -146,20 +147,18 @@ function Symbols:match(numbers)
   return values
 end
 
----Calls `trace` with symbols. If that fails it is called again with plain numbers, so that an error names sizes as
----the user knows them, and code that needs numbers gets a plan for these.
+---Calls `record` with symbols. If it reaches code that takes only numbers, it is called again with those, and its
+---result serves just them. Any other error is raised as it is.
 ---@generic T
 ---@param kind glnn.SymbolsKind
----@param trace fun(symbols: glnn.Symbols): T
+---@param record fun(symbols: glnn.Symbols): T
 ---@return T
-function Symbols.trace(kind, trace)
+function Symbols.trace(kind, record)
   local symbols = Symbols.new(kind)
-  local succeeded, result = pcall(trace, symbols)
+  local succeeded, result = pcall(record, symbols)
   if succeeded then return result end
-  if type(result) ~= "string" or not next(symbols.by_number) then error(result, 0) end
-  -- Saving tries huge sizes, whose tables would take long to make as numbers.
-  if kind == "separate" and result:find "unsupported size" then error(result, 0) end
-  return trace(Symbols.new "fixed")
+  if errors.kind(result) ~= "needs_number" or not next(symbols.by_number) then error(result, 0) end
+  return record(Symbols.new "fixed")
 end
 
 return Symbols

@@ -45,7 +45,7 @@ end
 ---@return glnn.Value[]
 local function graph_values(what, tensors)
   return list.map(
-    check.type("scan: " .. what, tensors, "table"),
+    check.list("scan: " .. what, tensors),
     function(tensor) return tracing.graph_value(tensor, "scan: " .. what) end
   )
 end
@@ -194,7 +194,7 @@ end
 function control.scan(body, options)
   check.type("scan: the body", body, "function")
   options = check.options("scan", options, { "initial", "inputs", "count", "reverse" })
-  local inputs = check.type("scan: inputs, a list of tensors,", options.inputs or {}, "table")
+  local inputs = check.list("scan: inputs, a list of tensors,", options.inputs or {})
   local count = options.count or inputs[1] and class.value(inputs[1], "scan").shape[1]
   count = sizes.for_shape(check.size("scan: count, if no input has an axis to scan,", count, 0))
   control.check_turns(count)
@@ -205,7 +205,7 @@ function control.scan(body, options)
     end
   end
   local checked = { inputs = inputs, count = count, reverse = check.flag("scan", "reverse", options.reverse, false) }
-  checked.initial = check.type("scan: initial, a list of tensors,", options.initial or {}, "table")
+  checked.initial = check.list("scan: initial, a list of tensors,", options.initial or {})
   local scope = tracing.scope()
   if scope and scope.records then return record_scan(scope, body, checked) end
   return run_scan(body, checked)

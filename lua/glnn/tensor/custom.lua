@@ -9,6 +9,7 @@ local list = require "glnn.base.list"
 local promotion = require "glnn.tensor.promotion"
 local shader_interface = require "glnn.tensor.shader_interface"
 local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.sizes"
 local tracing = require "glnn.tensor.tracing"
 
 local operators = lazy.require "glnn.ops.custom"
@@ -78,7 +79,8 @@ local function complaint_about(context, expression, names)
     .. "void main() {}\n"
   local succeeded, problem = pcall(programs.get, context, source)
   if succeeded then return nil end
-  local log = tostring(problem):match("does not compile[^\n]*\n([^\n]*)") or error(problem, 0)
+  -- The driver's log follows the first line.
+  local log = errors.is_refusal(problem) and errors.inspect(problem).text:match "\n([^\n]*)" or error(problem, 0)
   return log:match "%d%)? ?: error:? (.*)" or log:match "^ERROR: [%d:]+ (.*)" or log
 end
 
@@ -136,7 +138,7 @@ end
 ---@param data any
 ---@return any # without the metatables of shapes, and safe from later changes
 local function plain_copy(data)
-  if type(data) ~= "table" then return data end
+  if type(data) ~= "table" or sizes.is_open(data) then return sizes.fix(data) end
   local copy = {}
   for key, value in pairs(data) do
     copy[key] = plain_copy(value)

@@ -169,7 +169,7 @@ end
 ---@param axis? integer # 1 by default
 ---@return glnn.Tensor
 function slicing.concat(tensors, axis)
-  local first = class.value(check.type("concat: the list of tensors", tensors, "table")[1], "concat")
+  local first = class.value(check.list("concat: the tensors", tensors)[1], "concat")
   local dtype = first.dtype
   axis = shapes.axis("concat", axis or 1, #first.shape)
   for _, tensor in ipairs(tensors) do
@@ -202,7 +202,7 @@ end
 ---@param axis? integer # 1 by default
 ---@return glnn.Tensor
 function slicing.stack(tensors, axis)
-  check.type("stack: the list of tensors", tensors, "table")
+  check.list("stack: the tensors", tensors)
   return slicing.concat(list.map(tensors, function(tensor) return Tensor.unsqueeze(tensor, axis or 1) end), axis)
 end
 

@@ -189,7 +189,7 @@ onnx.MaxUnpool = {
     local shape = shapes.check("MaxUnpool", arguments.list(output_shape) or implied)
     arguments.refuse_if_ambiguous(
       output_shape,
-      attributes.opset < 22 and not list.equal(shape, implied),
+      attributes.opset < 22 and not shapes.equal(shape, implied),
       "output shape"
     )
     local zeros = create.zeros({ shapes.count(shape) }, x.dtype)
