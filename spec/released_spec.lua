@@ -37,8 +37,9 @@ describe("every released name", function()
       for word in name:gmatch "[%w_]+" do
         found = found and found[word]
       end
+      local is_documented = documented[name] or documented[name:gsub("^Model(%a+:)", "%1")] -- now Weights and Config
       local is_explained = changelog:find("`" .. name .. "`", 1, true)
-      if found == nil and not documented[name] and not is_explained then missing[#missing + 1] = name end
+      if found == nil and not is_documented and not is_explained then missing[#missing + 1] = name end
       count = count + 1
     end
     assert.same({}, missing)

@@ -95,6 +95,7 @@ end
 ---@return boolean
 function Checkpoint:are_equal(name, other_name)
   local stored, other = find(self, name), find(self, other_name)
+  if stored == other then return true end
   if stored.type ~= other.type or not list.equal(stored.shape, other.shape) then return false end
   for offset = 0, stored.size - 1, COMPARED_AT_ONCE do
     jobs.checkpoint()

@@ -52,6 +52,17 @@ function Config:with_defaults(defaults)
   return config.new(self.values, self.name, setmetatable(list.copy(defaults), { __index = self.defaults }))
 end
 
+---Gives the same settings, with other values for some keys.
+---@param values table<string, any>
+---@return glnn.Config
+function Config:with_values(values)
+  local joined = list.copy(self.values)
+  for key, value in pairs(values) do
+    joined[key] = value
+  end
+  return config.new(joined, self.name, self.defaults)
+end
+
 ---@param self glnn.Config
 ---@param key string
 ---@return any
@@ -122,7 +133,7 @@ end
 ---@return any # never
 function Config:refuse(key)
   local value = value_of(self, key)
-  local shown = type(value) == "boolean" and tostring(value) or check.describe(value)
+  local shown = value == nil and "null" or type(value) == "boolean" and tostring(value) or check.describe(value)
   return errors.unsupported("%s: %s", label(self, key), shown)
 end
 

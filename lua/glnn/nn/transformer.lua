@@ -213,19 +213,19 @@ transformer.GatedMLP = GatedMLP
 
 local Head = module.define "Head" --[[@as any]]
 
-function Head:init(config, weights, embedding)
+function Head:init(config, weights, embedding, bias)
   check_weights("Head", weights)
   local count, features = list.unpack(embedding.weight.shape)
   local is_tied = config:get("tie_word_embeddings", "boolean", true)
   local is_own = not is_tied or weights:has "weight" and not weights:repeats("weight", embedding.weight)
   self.weight = is_own and weights:matrix("weight", count, features, { sensitive = true }) or embedding.weight
-  self.bias = weights:has "bias" and weights:tensor("bias", { count }) or nil
+  self.bias = check.flag("Head", "bias", bias, weights:has "bias") and weights:tensor("bias", { count }) or nil
 end
 
 function Head:forward(x) return x:linear(self.weight, self.bias) end
 
 ---The logits of each token: by the checkpoint's own matrix or, if it has none, by the embedding's where they are tied.
----@type fun(config: glnn.Config, weights: glnn.Weights, embedding: glnn.Module): glnn.Module
+---@type fun(config: glnn.Config, weights: glnn.Weights, embedding: glnn.Module, bias?: boolean): glnn.Module
 transformer.Head = Head
 
 ---Gives each token's place in the text, from 0.

@@ -42,6 +42,7 @@ local OPTIONS = { "quantize", "prefixes", "rename", "context_length", "cache_dty
 ---A checkpoint, as one part of a network sees it. A layer that is given it as a first argument takes its parameters
 ---from it, as constants that stay in their file, and in their encoding, until a compiled function needs them.
 ---@class glnn.Weights
+---@field format? "gguf"|"safetensors" # of its files
 ---@field package source glnn.WeightsSource # not public
 ---@field package path string # not public
 local Weights = {}
@@ -89,7 +90,7 @@ function weights.open(source, options)
   local tensors = checkpoint and checkpoint.tensors or to_arrays(source --[[@as table]])
   local shared = { checkpoint = checkpoint, tensors = tensors, options = options, is_read = {}, caches = {} }
   shared.matrix_names = setmetatable({}, { __mode = "k" })
-  return setmetatable({ source = shared, path = "" }, metatable)
+  return setmetatable({ source = shared, path = "", format = checkpoint and checkpoint.format }, metatable)
 end
 
 ---Gives the weights of a part: `weights:within("layers", 0)` puts "layers.0." before each name.
@@ -99,7 +100,7 @@ end
 function Weights:within(name, index)
   local path = self.path .. check.type("within: the name", name, "string") .. "."
   if index ~= nil then path = ("%s%d."):format(path, check.whole("within: the index", index, 0)) end
-  return setmetatable({ source = self.source, path = path }, metatable)
+  return setmetatable({ source = self.source, path = path, format = self.format }, metatable)
 end
 
 ---Gives a tensor's whole name, as the file has it.

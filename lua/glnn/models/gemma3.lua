@@ -1,0 +1,150 @@
+-- Gemma 3's text model: attention and a gated MLP with a norm on both sides, and a sliding window in most layers.
+local decoder = require "glnn.models.decoder"
+local json = require "glnn.files.json"
+local list = require "glnn.base.list"
+local nn = require("glnn").nn
+local rope = require "glnn.models.rope"
+
+local Block = nn.Module "Block" --[[@as any]]
+
+function Block:init(config, weights, index, Norm)
+  local width = config:count "hidden_size"
+  self.slides = decoder.slides(config, index, (index + 1) % config:count("sliding_window_pattern", 6) ~= 0)
+  local attention = decoder.attention_options(config)
+  attention.bias = config:get("attention_bias", "boolean")
+  attention.norm = Norm
+  attention.scale = config:number "query_pre_attn_scalar" ^ -0.5
+  attention.window = self.slides and config:count "sliding_window" or nil
+  local mlp = { activation = nn.activation(config, "hidden_activation"), bias = false }
+
+  self.input_layernorm = Norm(weights:within "input_layernorm", width)
+  self.self_attn = nn.Attention(weights:within "self_attn", width, config:count "num_attention_heads", attention)
+  self.post_attention_layernorm = Norm(weights:within "post_attention_layernorm", width)
+  self.pre_feedforward_layernorm = Norm(weights:within "pre_feedforward_layernorm", width)
+  self.mlp = nn.GatedMLP(weights:within "mlp", width, config:count "intermediate_size", mlp)
+  self.post_feedforward_layernorm = Norm(weights:within "post_feedforward_layernorm", width)
+end
+
+function Block:forward(x, rotate, position)
+  local attended = self.self_attn(self.input_layernorm(x), { rotate = rotate, position = position })
+  x = x + self.post_attention_layernorm(attended)
+  return x + self.post_feedforward_layernorm(self.mlp(self.pre_feedforward_layernorm(x)))
+end
+
+---@param config glnn.Config
+---@param kind "sliding_attention"|"full_attention"
+---@param theta number
+---@param scaling? table # comes before that kind's own parameters
+---@return glnn.Module
+local function rotary(config, kind, theta, scaling)
+  local by_kind = config:section "rope_parameters"
+  local settings = by_kind and by_kind:section(kind) or nn.Config { rope_type = "default" }
+  return rope.layer(rope.inheriting(settings:with_values(scaling or {}), config, theta), config:count "head_dim")
+end
+
+local Gemma3 = nn.Module "Gemma3" --[[@as any]]
+
+function Gemma3:init(config, weights)
+  config:expect("use_bidirectional_attention", false)
+  local width = config:count "hidden_size"
+  -- GGUF's norms have the 1 added already.
+  local norm = { eps = config:number "rms_norm_eps", offset = weights.format ~= "gguf" and 1 or nil }
+  local function Norm(own, features) return nn.RMSNorm(own, features, norm) end
+
+  self.embed_tokens = decoder.embedding(config, weights, "embed_tokens")
+  self.embed_scale = math.sqrt(width)
+  self.layers = {}
+  for index = 0, config:count "num_hidden_layers" - 1 do
+    table.insert(self.layers, Block(config, weights:within("layers", index), index, Norm))
+  end
+  self.near = rotary(config, "sliding_attention", config:number "rope_local_base_freq")
+  self.far = rotary(config, "full_attention", config:number "rope_theta", config:get("rope_scaling", "table"))
+  self.head = nn.Sequential { Norm(weights:within "norm", width), decoder.head(config, weights, self.embed_tokens) }
+  if config:has "final_logit_softcapping" then
+    local cap = config:number "final_logit_softcapping"
+    self.head:add(function(logits) return (logits / cap):tanh() * cap end)
+  end
+end
+
+function Gemma3:forward(ids, position)
+  local places = nn.places(ids, position)
+  local near, far = self.near(places), self.far(places)
+  local x = self.embed_tokens(ids) * self.embed_scale
+  for _, block in ipairs(self.layers) do
+    x = block(x, block.slides and near or far, position)
+  end
+  return x
+end
+
+Gemma3.defaults = {
+  vocab_size = 262208,
+  hidden_size = 2304,
+  intermediate_size = 9216,
+  num_hidden_layers = 26,
+  num_attention_heads = 8,
+  num_key_value_heads = 4,
+  head_dim = 256,
+  hidden_activation = "gelu_pytorch_tanh",
+  max_position_embeddings = 131072,
+  rms_norm_eps = 1e-6,
+  tie_word_embeddings = true,
+  attention_bias = false,
+  query_pre_attn_scalar = 256,
+  sliding_window = 4096,
+  rope_theta = 1000000,
+  rope_local_base_freq = 10000,
+}
+
+Gemma3.prefixes = { "model.", "language_model.", "language_model.model.", "model.language_model." }
+Gemma3.unneeded = { "vision_tower%.", "multi_modal_projector%." }
+
+---A model that also sees has the text model's settings nested. Its head is the outer model's, which caps no logit.
+function Gemma3.configure(config)
+  local text = config:get("model_type", "string") == "gemma3" and config:section "text_config"
+  if not text then return config end
+  config:expect("is_causal", true)
+  local is_tied = config:get("tie_word_embeddings", "boolean", true)
+  return text:with_values { tie_word_embeddings = is_tied, final_logit_softcapping = json.null }
+end
+
+Gemma3.gguf_names = {
+  post_attention_layernorm = "post_attention_norm",
+  pre_feedforward_layernorm = "ffn_norm",
+  post_feedforward_layernorm = "post_ffw_norm",
+}
+
+---GGUF does not store the scale of the scores, which is by a head's size in all but the model of this depth.
+local LAYERS_OF_27B = 62
+
+---@param metadata glnn.Config
+---@param window number
+---@return { layer_types: string[]?, sliding_window_pattern: integer? }
+local function gguf_pattern(metadata, window)
+  local key = "attention.sliding_window_pattern"
+  if window == 0 then return { sliding_window_pattern = 1 } end
+  if type(metadata.values[key]) == "table" then
+    local function kind(slides) return slides and slides ~= 0 and "sliding_attention" or "full_attention" end
+    return { layer_types = list.map(metadata.values[key], kind) }
+  end
+  local all_slide = metadata:get(key, "number") == 0
+  return { sliding_window_pattern = all_slide and metadata:count "block_count" + 1 or metadata:count(key, 6) }
+end
+
+function Gemma3.gguf_settings(metadata, usual)
+  local head_size = usual:count "head_dim"
+  for _, key in ipairs { "attention.key_length_swa", "attention.value_length_swa", "rope.dimension_count_swa" } do
+    metadata:expect(key, head_size)
+  end
+  local window = metadata:get("attention.sliding_window", "number", 0)
+  local cap = metadata:get("final_logit_softcapping", "number", 0)
+  local shared_out = math.floor(usual:count "hidden_size" / usual:count "num_attention_heads")
+  local settings = gguf_pattern(metadata, window) --[[@as table]]
+  settings.sliding_window = window
+  settings.rope_parameters = { full_attention = usual.values.rope_parameters }
+  settings.rope_local_base_freq = metadata:number("rope.freq_base_swa", 10000)
+  settings.query_pre_attn_scalar = usual:count "num_hidden_layers" == LAYERS_OF_27B and shared_out or head_size
+  settings.final_logit_softcapping = cap ~= 0 and cap or nil
+  return settings
+end
+
+return Gemma3

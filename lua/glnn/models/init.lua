@@ -1,0 +1,103 @@
+-- The families of models, and the way from a folder or a GGUF file to one of them.
+local check = require "glnn.base.check"
+local checkpoints = require "glnn.files.checkpoint"
+local errors = require "glnn.base.errors"
+local folder = require "glnn.files.folder"
+local gguf = require "glnn.models.gguf"
+local list = require "glnn.base.list"
+local nn = require("glnn").nn
+
+local models = {}
+
+---A kind of layer that is made from a config and weights. It may have these fields, which say how to read its files.
+---@class glnn.Family
+---@field defaults? table<string, any> # for the keys that a config leaves out
+---@field configure? fun(config: glnn.Config): glnn.Config # gives the settings that it is made from, before defaults
+---@field gguf_settings? fun(metadata: glnn.Config, usual: glnn.Config): table # those beyond the usual, as in a config
+---@field gguf_names? table<string, string> # for the modules that are not Llama's, without "layers.N."
+---@field prefixes? string[] # where checkpoints keep the base model; "model." and "transformer." by default
+---@field unneeded? string[] # Lua patterns of the tensors that checkpoints hold and it never reads
+---@overload fun(config: glnn.Config, weights: glnn.Weights): glnn.Module
+
+---Language models, by config.json's model_type or GGUF's general.architecture. `layer(ids, position)` gives a row of
+---features for each new token, where `position` is that of the first, from 1; `layer.head(rows)` gives their logits.
+---@type table<string, glnn.Family>
+models.language = {
+  gemma3 = require "glnn.models.gemma3",
+  gemma3_text = require "glnn.models.gemma3",
+  gpt2 = require "glnn.models.gpt2",
+  llama = require "glnn.models.llama",
+  ministral = require "glnn.models.mistral",
+  mistral = require "glnn.models.mistral",
+  qwen2 = require "glnn.models.qwen2",
+  qwen3 = require "glnn.models.qwen3",
+}
+
+---A model's files, opened, with their family found.
+---@class glnn.ModelFiles
+---@field checkpoint glnn.Checkpoint
+---@field folder string
+---@field model_type string
+---@field family glnn.Family
+---@field config glnn.Config
+
+---Refuses what transformers does to any model's weights or layers, before its family sees them.
+---@param config glnn.Config
+local function check_general(config)
+  local quantization = config:section "quantization_config"
+  if quantization then quantization:refuse "quant_method" end
+  config:expect("per_layer_config", {})
+  config:expect("transformers_weights", "model.safetensors", "model.safetensors.index.json")
+end
+
+---@param family glnn.Family|function
+---@return table # its fields, of which a plain function has none
+local function fields_of(family) return type(family) == "table" and family or {} end
+
+---@param path string
+---@param checkpoint glnn.Checkpoint
+---@param families table<string, glnn.Family>
+---@return glnn.ModelFiles
+local function identify(path, checkpoint, families)
+  local is_gguf, directory = checkpoint.format == "gguf", folder.of(path)
+  local config = is_gguf and gguf.metadata(checkpoint)
+    or nn.Config(folder.find(directory, "config.json") or errors.raise "there is no config.json beside the weights")
+  local model_type = config:require(is_gguf and "general.architecture" or "model_type", "string")
+  local family = families[model_type]
+  if not family then
+    local known = table.concat(list.keys(families), ", ")
+    errors.unsupported("architecture %s (there are %s)", check.describe(model_type), known)
+  end
+
+  local fields = fields_of(family)
+  if is_gguf then config = gguf.config(checkpoint, fields.gguf_settings) end
+  check_general(config)
+  if fields.configure then config = fields.configure(config) end
+  check_general(config)
+  config = config:with_defaults(fields.defaults or {})
+  return { checkpoint = checkpoint, folder = directory, model_type = model_type, family = family, config = config }
+end
+
+---Opens a model's files, and finds its family among those that a task can use.
+---@param path string
+---@param families table<string, glnn.Family>
+---@return glnn.ModelFiles
+function models.open(path, families) return errors.loading(path, identify, path, checkpoints.open(path), families) end
+
+---Makes a model's layers, and refuses weights that do not agree with its config. No matrix is read yet.
+---@param opened glnn.ModelFiles
+---@param options glnn.WeightsOptions # beyond those that its family gives
+---@return glnn.Module
+---@return glnn.Weights
+function models.build(opened, options)
+  local fields = fields_of(opened.family)
+  options = list.copy(options)
+  options.prefixes = fields.prefixes or { "model.", "transformer." }
+  if opened.checkpoint.format == "gguf" then options.rename = gguf.renamer(fields.gguf_names or {}) end
+  local weights = nn.Weights(opened.checkpoint, options)
+  local layer = opened.family(opened.config, weights)
+  weights:refuse_unread(fields.unneeded)
+  return layer, weights
+end
+
+return models

@@ -1,0 +1,109 @@
+-- Rotary positions as a config's rope_parameters describe them, with the ways to stretch them over a longer context.
+local create = require "glnn.tensor.create"
+local list = require "glnn.base.list"
+local nn = require("glnn").nn
+
+local rope = {}
+
+---@param share number
+---@return number
+local function clamp(share) return math.max(0, math.min(share, 1)) end
+
+---Each kind gives a function from a pair's index, from 0, to the share of its frequency that stays as trained. The
+---rest is divided by the settings' factor. A kind may also give a gain.
+---@type table<string, fun(settings: glnn.Config, theta: number, size: integer): (fun(pair: integer): number)?, number?>
+local SCALINGS = {}
+
+function SCALINGS.default() return nil end
+
+---It changes nothing within max_position_embeddings, and no context is longer.
+SCALINGS.dynamic = SCALINGS.default
+
+function SCALINGS.linear()
+  return function() return 0 end
+end
+
+---Pairs that turn seldom in the trained context are slowed, those that turn often are kept, and the rest are blended.
+function SCALINGS.llama3(settings, theta, size)
+  local trained = settings:number "original_max_position_embeddings"
+  local few, many = settings:number "low_freq_factor", settings:number "high_freq_factor"
+  return function(pair)
+    local turns = trained * theta ^ (-2 * pair / size) / (2 * math.pi)
+    return turns > many and 1 or turns <= few and 0 or (turns - few) / (many - few)
+  end
+end
+
+---@param settings glnn.Config
+---@return number
+local function yarn_gain(settings)
+  local function gain(weight) return 1 + 0.1 * weight * math.log(math.max(settings:number "factor", 1)) end
+  local over, under = settings:get("mscale", "number", 0), settings:get("mscale_all_dim", "number", 0)
+  return settings:number("attention_factor", over ~= 0 and under ~= 0 and gain(over) / gain(under) or gain(1))
+end
+
+---Likewise, but the blend is linear in the pair's index, and the scores are sharpened.
+function SCALINGS.yarn(settings, theta, size)
+  local trained = settings:number "original_max_position_embeddings"
+  local function pair_turning(key, default)
+    local turns = settings:get(key, "number", 0) == 0 and default or settings:number(key)
+    return size * math.log(trained / (2 * math.pi * turns)) / (2 * math.log(theta))
+  end
+  local first, last = pair_turning("beta_fast", 32), pair_turning("beta_slow", 1)
+  if settings:with_defaults({ truncate = true }):get("truncate", "boolean") then
+    first, last = math.floor(first), math.ceil(last)
+  end
+  first, last = math.max(first, 0), math.min(last, size - 1)
+  local span = last == first and 0.001 or last - first
+  return function(pair) return 1 - clamp((pair - first) / span) end, yarn_gain(settings)
+end
+
+---@param settings glnn.Config # one set of rope_parameters
+---@param size integer # of a head
+---@param options? { interleaved: boolean?, stretch: glnn.Tensor? } # a stretch of the file's, beyond the settings'
+---@return glnn.Module
+function rope.layer(settings, size, options)
+  options = list.copy(options or {})
+  options.theta = settings:number "rope_theta"
+  local key = not settings:has "rope_type" and settings:has "type" and "type" or "rope_type"
+  local kept_share, gain = settings:choose(key, SCALINGS, "default")(settings, options.theta, size)
+  if not kept_share then return nn.Rotary(size, options) end
+
+  settings:expect("partial_rotary_factor", 1)
+  local factor = settings:number "factor"
+  local divisors = list.map(list.range(0, math.floor(size / 2) - 1), function(pair)
+    local kept = kept_share(pair)
+    return 1 / (kept + (1 - kept) / factor)
+  end)
+  options.stretch = create.numbers(divisors, "float32") * (options.stretch or 1)
+  options.gain = gain
+  return nn.Rotary(size, options)
+end
+
+---Gives a set of rope_parameters what it takes from the top of its config.
+---@param settings glnn.Config
+---@param config glnn.Config
+---@param theta number
+---@return glnn.Config
+function rope.inheriting(settings, config, theta)
+  return settings:with_defaults {
+    rope_theta = theta,
+    original_max_position_embeddings = config:count "max_position_embeddings",
+    partial_rotary_factor = config:get("partial_rotary_factor", "number"),
+  }
+end
+
+---The rope_parameters of a model whose layers all have the same, wherever old and new configs keep them.
+---@param config glnn.Config
+---@return glnn.Config
+function rope.settings(config)
+  local is_scaled = next(config:get("rope_scaling", "table", {})) ~= nil
+  local key = is_scaled and "rope_scaling" or "rope_parameters"
+  local settings = config:section(key) or nn.Config {}
+  settings:expect "full_attention"
+  settings:expect "sliding_attention"
+  local trained = config:get("original_max_position_embeddings", "number")
+  settings = settings:with_values { original_max_position_embeddings = trained }
+  return rope.inheriting(settings, config, config:number("rope_theta", 10000))
+end
+
+return rope
