@@ -26,13 +26,11 @@ function Rotary:init(features, options)
   local frequencies = create.numbers(list.map(list.range(1, math.floor(features / 2)), frequency), "float32")
   local stretch = type(options.stretch) == "table" and create.numbers(options.stretch, "float32") or options.stretch
   self._frequencies = frequencies / (stretch or 1)
-  self.interleaved = options.interleaved
-  self.gain = options.gain or 1
+  self._options = { interleaved = options.interleaved, gain = options.gain }
 end
 
 function Rotary:forward(places)
-  local angles = places:float():unsqueeze(-1):unsqueeze(-1) * self._frequencies
-  return rotation({ cosines = angles:cos() * self.gain, sines = angles:sin() * self.gain }, self.interleaved)
+  return rotation.by_places(places:float():unsqueeze(-1), self._frequencies, self._options)
 end
 
 ---Rotary positions. `layer(places)` gives a function that turns the first `features` of each head to those places. It

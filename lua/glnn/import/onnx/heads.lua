@@ -64,7 +64,7 @@ end
 ---@param is_interleaved boolean # a pair is two neighbours, and not one feature from each half
 ---@return glnn.Tensor
 function heads.rotate(x, cosines, sines, is_interleaved)
-  local rotate = rotation({ cosines = cosines:unsqueeze(2), sines = sines:unsqueeze(2) }, is_interleaved)
+  local rotate = rotation.by_tables(cosines:unsqueeze(2), sines:unsqueeze(2), is_interleaved)
   return promotion.cast(rotate(x), x.dtype)
 end
 
