@@ -3,6 +3,7 @@ local arguments = require "glnn.command.arguments"
 local errors = require "glnn.base.errors"
 local files = require "glnn.base.files"
 local glnn = require "glnn"
+local identify = require "glnn.base.identify"
 local list = require "glnn.base.list"
 local terminal = require "glnn.command.terminal"
 
@@ -85,7 +86,7 @@ end
 ---@param options table
 ---@return glnn.Tensor
 function models.read_input(path, port, options)
-  local kind = require("glnn.formats").identify(files.read(path, 0, math.min(files.size(path) or 0, 256)))
+  local kind = identify.file(path)
   if kind == "npy" then
     local x = glnn.npy.load(path)
     local function family(dtype) return dtype:match "float" or dtype:match "^int[36]" and "int" or dtype end

@@ -2,6 +2,7 @@
 local check = require "glnn.base.check"
 local errors = require "glnn.base.errors"
 local files = require "glnn.base.files"
+local identify = require "glnn.base.identify"
 local lazy = require "glnn.base.lazy"
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
@@ -72,11 +73,7 @@ end
 ---@param path string
 ---@return glnn.Description
 local function describe_bytes(bytes, path)
-  local format = saving.is_saved(bytes) and "glnn" or require("glnn.formats").identify(bytes)
-  if format == "empty" then errors.raise("the file is empty") end
-  if not list.find({ "glnn", "onnx", "tflite" }, format) then
-    errors.raise("not an ONNX, TFLite or .glnn model%s", format == "unknown" and "" or ": it looks like " .. format)
-  end
+  local format = identify.model(bytes)
   local definition = format == "glnn" and saving.decode(bytes, {}) or nil
   local source = definition and definition.source ---@type any
   if not definition then source = require("glnn.formats")[format](bytes) end

@@ -4,6 +4,7 @@ local core = require "glnn.core"
 local custom = require "glnn.import.custom"
 local errors = require "glnn.base.errors"
 local files = require "glnn.base.files"
+local identify = require "glnn.base.identify"
 local jobs = require "glnn.base.jobs"
 local lazy = require "glnn.base.lazy"
 local list = require "glnn.base.list"
@@ -27,23 +28,14 @@ local REQUIRING_SECONDS = 0.005
 ---@return glnn.Definition
 local function parse(bytes, options, path)
   jobs.make_room(#bytes / PARSED_BYTES_A_SECOND)
-  if saving.is_saved(bytes) then return saving.decode(bytes, options) end
-  local found, formats = pcall(require, "glnn.formats")
-  if not found then
-    errors.raise("not a .glnn model, and the other formats need the module glnn.formats: %s", formats:match "[^\n]*")
-  end
-  local kind = formats.identify(bytes)
-  if kind == "onnx" or kind == "tflite" then
-    jobs.make_room(REQUIRING_SECONDS)
-    require("glnn.import." .. kind)
-    jobs.make_room(#bytes / PARSED_BYTES_A_SECOND)
-    local source = formats[kind](bytes)
-    jobs.checkpoint()
-    return require("glnn.import").define(source, options, path)
-  end
-  if kind == "empty" then errors.raise("the file is empty") end
-  local hint = kind == "unknown" and "" or ": it looks like " .. kind
-  return errors.raise("not an ONNX, TFLite or .glnn model%s", hint)
+  local format = identify.model(bytes)
+  if format == "glnn" then return saving.decode(bytes, options) end
+  jobs.make_room(REQUIRING_SECONDS)
+  require("glnn.import." .. format)
+  jobs.make_room(#bytes / PARSED_BYTES_A_SECOND)
+  local source = require("glnn.formats")[format](bytes)
+  jobs.checkpoint()
+  return require("glnn.import").define(source, options, path)
 end
 
 ---@param bytes string

@@ -113,10 +113,6 @@ function saving.encode(engine, fields, options)
 end
 
 ---@param bytes string
----@return boolean
-function saving.is_saved(bytes) return #bytes > 0 and bytes:sub(1, 5) == ("\137GLNN"):sub(1, #bytes) end
-
----@param bytes string
 ---@param options glnn.ModelOptions
 ---@return glnn.Definition
 function saving.decode(bytes, options)

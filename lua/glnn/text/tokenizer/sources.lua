@@ -5,6 +5,7 @@ local errors = require "glnn.base.errors"
 local files = require "glnn.base.files"
 local folder = require "glnn.files.folder"
 local gguf = require "glnn.text.tokenizer.gguf"
+local identify = require "glnn.base.identify"
 local json = require "glnn.files.json"
 local list = require "glnn.base.list"
 local parts = require "glnn.text.tokenizer.parts"
@@ -135,7 +136,7 @@ function sources.read(source)
   if files.is_folder(path) then
     errors.raise("the folder '%s' has no tokenizer.json; transformers' save_pretrained writes one", path)
   end
-  local is_gguf = files.read(path, 0, math.min(files.size(path) or 0, 4)) == "GGUF" or path:find("%.gguf$")
+  local is_gguf = identify.file(path) == "gguf" or path:find("%.gguf$")
   return is_gguf and gguf.describe(checkpoint.open(path).metadata) or from_files(path)
 end
 
