@@ -1,9 +1,11 @@
 local array = require "glnn.array"
 local cases = require "spec.support.cases"
+local compile = require "glnn.compile"
 local disk_cache = require "glnn.device.disk_cache"
 local expect = require "spec.support.expect"
 local files = require "glnn.base.files"
 local glnn = require "glnn"
+local list = require "glnn.base.list"
 local onnx = require "spec.support.onnx"
 local scratch = require "spec.support.scratch"(after_each)
 local segments = require "glnn.runtime.segments"
@@ -150,6 +152,99 @@ describe("a model's second load", function()
     empty_cache()
     glnn.load(path)(x)
     assert.same({}, entries())
+  end)
+
+  describe("of a function", function()
+    local WIDTH, LAYERS = 512, 17
+
+    -- Runs `body`, and tells how often a plan was compiled and a matrix was packed.
+    local function compiling_of(body)
+      local plans, uploads = spy.on(compile, "plan"), spy.on(weights, "upload")
+      local succeeded, problem = pcall(body)
+      plans:revert()
+      uploads:revert()
+      assert(succeeded, problem)
+      local large = list.filter(uploads.calls, function(call) return call.refs[2].elements > WIDTH end)
+      return { #plans.calls, #large }
+    end
+
+    local function write_matrix(path, seed)
+      files.write(path, (glnn.randn({ WIDTH, WIDTH }, { seed = seed }) / 16):tobytes())
+    end
+
+    -- Two turns of a recurrent network whose matrix is quantized from a file.
+    local function run(path, gain)
+      local matrix = glnn.encode(glnn.encoded({ path = path }, { WIDTH, WIDTH }, "F32"), "Q8_0")
+      local history = glnn.state { 2, WIDTH }
+      local model = glnn.compile(function(x, position)
+        for _ = 1, LAYERS do
+          x = (x:linear(matrix):tanh() * gain):sin()
+        end
+        history:write(x:mean(1, true), 1, position)
+        return history:read():sum(1)
+      end, { { -1, WIDTH }, { "position", { 1 }, "int32" } })
+      model(glnn.ones { 3, WIDTH }, { 1 })
+      return model(glnn.randn({ 5, WIDTH }, { seed = 1 }), { 2 }):tobytes()
+    end
+
+    local function without_cache(...)
+      local kept = disk_cache.folder
+      disk_cache.folder = function() end
+      local result = run(...)
+      disk_cache.folder = kept
+      return result
+    end
+
+    local path
+    before_each(function()
+      path = scratch { matrix = "" } .. "/matrix"
+      write_matrix(path, 1)
+    end)
+
+    local function check(work, gain)
+      local wanted = without_cache(path, gain)
+      assert.same(work, compiling_of(function() assert.is_true(wanted == run(path, gain)) end))
+      return wanted
+    end
+
+    it("neither compiles nor packs, though it has a state and an open size", function()
+      check({ 1, 1 }, 2)
+      check({ 0, 0 }, 2)
+    end)
+
+    it("follows a change in the function, or in its checkpoint", function()
+      local first = check({ 1, 1 }, 2)
+      assert.is_true(first ~= check({ 1, 0 }, 3))
+      write_matrix(path, 2)
+      assert.is_true(first ~= check({ 1, 1 }, 2))
+    end)
+
+    it("keeps its plan when its weights do not fit in the cache", function()
+      disk_cache.capacity = 2 * WIDTH * WIDTH
+      stub(disk_cache, "load", function(context, source) return context:program(source) end)
+      finally(function() disk_cache.load:revert() end)
+      check({ 1, 1 }, 2)
+      check({ 0, 1 }, 2)
+    end)
+
+    it("follows the tensors that it uses, and keeps none of them on disk", function()
+      local x = glnn.ones { 1, WIDTH }
+      for seed = 1, 2 do
+        local matrix = glnn.randn({ WIDTH, WIDTH }, { seed = seed }) / 16
+        local function network(y)
+          for _ = 1, 2 * LAYERS do
+            y = y:matmul(matrix):softmax() * WIDTH
+          end
+          return y
+        end
+        for _, plans in ipairs { 1, 0 } do
+          local model
+          assert.same({ plans, 1 }, compiling_of(function() model = glnn.compile(network, { x }) end))
+          expect.near(network(x), model(x), 1e-3)
+        end
+      end
+      assert.is_true(list.all(store.list_files(folder), function(file) return file.size < 4 * WIDTH * WIDTH end))
+    end)
   end)
 
   -- Last, since an operator stays registered.

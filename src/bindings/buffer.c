@@ -13,18 +13,19 @@ static glnn_buffer *check_buffer(lua_State *L, int index) { return glnn_check_ha
 typedef struct {
   size_t size;
   const void *bytes;
-  bool mapped;
+  glnn_buffer_options options;
 } request;
 
 static void *make(glnn_context *context, const void *arguments, glnn_error *error) {
   const request *wanted = arguments;
-  return glnn_buffer_create(context, wanted->size, wanted->bytes, wanted->mapped, error);
+  return glnn_buffer_create(context, wanted->size, wanted->bytes, wanted->options, error);
 }
 
 static int context_buffer(lua_State *L) {
   glnn_check_context(L, 1);
-  glnn_check_options(L, 3, "buffer", "mapped");
-  request wanted = {.mapped = glnn_flag_option(L, 3, "mapped", false)};
+  glnn_check_options(L, 3, "buffer", "mapped, cleared");
+  request wanted = {.options = {.mapped = glnn_flag_option(L, 3, "mapped", false),
+                                .uncleared = !glnn_flag_option(L, 3, "cleared", true)}};
   if (lua_type(L, 2) == LUA_TNUMBER) {
     wanted.size = glnn_optional_size(L, 2, "a buffer's size", 0);
   } else {

@@ -99,6 +99,11 @@ static int core_devices(lua_State *L) {
   return 1;
 }
 
+static int core_thread_clock(lua_State *L) {
+  lua_pushnumber(L, glnn_thread_clock());
+  return 1;
+}
+
 static int core_clock(lua_State *L) {
   lua_pushnumber(L, glnn_clock());
   return 1;
@@ -197,13 +202,10 @@ static void describe(const void *object, char *text, size_t size) {
 }
 
 const luaL_Reg glnn_context_functions[] = {
-    {"context", core_context},
-    {"available", core_available},
-    {"devices", core_devices},
-    {"clock", core_clock},
-    {"bound_texture", core_bound_texture},
-    {"quirks", glnn_core_quirks},
-    {NULL, NULL},
+    {"context", core_context},           {"available", core_available},
+    {"devices", core_devices},           {"clock", core_clock},
+    {"thread_clock", core_thread_clock}, {"bound_texture", core_bound_texture},
+    {"quirks", glnn_core_quirks},        {NULL, NULL},
 };
 
 static const luaL_Reg methods[] = {

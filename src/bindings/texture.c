@@ -33,13 +33,19 @@ static glnn_texture_shape read_shape(lua_State *L) {
   return shape;
 }
 
-static void *make(glnn_context *context, const void *shape, glnn_error *error) {
-  return glnn_texture_create(context, shape, error);
+typedef struct {
+  glnn_texture_shape shape;
+  bool cleared;
+} request;
+
+static void *make(glnn_context *context, const void *arguments, glnn_error *error) {
+  const request *wanted = arguments;
+  return glnn_texture_create(context, &wanted->shape, wanted->cleared, error);
 }
 
 static int context_texture(lua_State *L) {
   glnn_check_context(L, 1);
-  glnn_check_options(L, 2, "texture", "width, height, depth, channels, format, filter");
+  glnn_check_options(L, 2, "texture", "width, height, depth, channels, format, filter, cleared");
   glnn_texture_shape shape = read_shape(L);
   if (shape.width == 0 || shape.height == 0) glnn_raise(L, "a texture needs a width and a height");
   if (shape.format == NULL) shape.format = glnn_format_of(GL_RGBA32F);
@@ -51,7 +57,8 @@ static int context_texture(lua_State *L) {
     shape.depth = (GLint)((channels + 3) / 4);
   }
   size_t bytes = glnn_texture_bytes(&shape);
-  return glnn_allocate_handle(L, &glnn_texture_type, bytes <= GLNN_MAX_ALLOCATION ? bytes : 0, make, &shape);
+  request wanted = {.shape = shape, .cleared = glnn_flag_option(L, 2, "cleared", true)};
+  return glnn_allocate_handle(L, &glnn_texture_type, bytes <= GLNN_MAX_ALLOCATION ? bytes : 0, make, &wanted);
 }
 
 static int context_wrap_texture(lua_State *L) {

@@ -21,13 +21,13 @@ static const glnn_class buffer_class = {
 static const glnn_class borrowed_class = {.size = sizeof(glnn_buffer), .tally = GLNN_BUFFER};
 static const glnn_class view_class = {.size = sizeof(glnn_buffer), .tally = GLNN_OTHER, .drop = drop_view};
 
-static bool allocate(glnn_buffer *buffer, const void *bytes, bool mapped, glnn_error *error) {
+static bool allocate(glnn_buffer *buffer, const void *bytes, glnn_buffer_options options, glnn_error *error) {
   glnn_context *context = buffer->object.context;
   /* llvmpipe compiles a program again for each mix of buffer images whose sizes are and are not powers of two. */
   bool is_power_of_two = (buffer->reach & (buffer->reach - 1)) == 0;
   GLsizeiptr reach = (GLsizeiptr)buffer->reach + (context->features.software && is_power_of_two ? 80 : 0);
   char *padded = NULL;
-  if (bytes == NULL || buffer->size < (size_t)reach) {
+  if (bytes == NULL ? !options.uncleared : buffer->size < (size_t)reach) {
     padded = calloc((size_t)reach, 1);
     context->out_of_memory = padded == NULL;
     if (padded == NULL) return glnn_fail(error, "out of memory");
@@ -36,7 +36,7 @@ static bool allocate(glnn_buffer *buffer, const void *bytes, bool mapped, glnn_e
   }
   glGenBuffers(1, &buffer->name);
   glnn_bind_buffer(&context->state, GL_COPY_WRITE_BUFFER, buffer->name);
-  if (mapped && context->features.buffer_storage != NULL) {
+  if (options.mapped && context->features.buffer_storage != NULL) {
     buffer->access = GL_MAP_READ_BIT | GL_MAP_WRITE_BIT;
     context->features.buffer_storage(GL_COPY_WRITE_BUFFER, reach, bytes, buffer->access | GLNN_PERSISTENT);
   } else {
@@ -50,12 +50,13 @@ static bool allocate(glnn_buffer *buffer, const void *bytes, bool mapped, glnn_e
 static bool restore(glnn_object *object, glnn_error *error) {
   glnn_buffer *buffer = (glnn_buffer *)object;
   buffer->mapping = NULL;
-  if (!allocate(buffer, object->backup, buffer->access != 0, error)) return false;
+  if (!allocate(buffer, object->backup, (glnn_buffer_options){.mapped = buffer->access != 0}, error)) return false;
   if (buffer->access != 0 && object->contents != GLNN_LOST) glnn_backup_drop(object);
   return true;
 }
 
-glnn_buffer *glnn_buffer_create(glnn_context *context, size_t size, const void *bytes, bool mapped, glnn_error *error) {
+glnn_buffer *glnn_buffer_create(glnn_context *context, size_t size, const void *bytes, glnn_buffer_options options,
+                                glnn_error *error) {
   size_t reach = size == 0 ? 16 : (size + 15) / 16 * 16;
   glnn_buffer *buffer = glnn_object_create(context, &buffer_class, reach, error);
   if (buffer == NULL) return NULL;
@@ -63,7 +64,7 @@ glnn_buffer *glnn_buffer_create(glnn_context *context, size_t size, const void *
   buffer->size = size;
   buffer->reach = reach;
   bool made =
-      glnn_context_enter(context, error) && glnn_context_leave(context, allocate(buffer, bytes, mapped, error), error);
+      glnn_context_enter(context, error) && glnn_context_leave(context, allocate(buffer, bytes, options, error), error);
   if (!made && context->out_of_memory) glnn_fail_more(error, " for a buffer of %zu bytes", size);
   if (made && bytes != NULL) glnn_backup_write(&buffer->object, 0, size, bytes, true);
   if (buffer->access != 0) glnn_backup_drop(&buffer->object);

@@ -19,8 +19,14 @@ struct glnn_buffer {
   char *mapping;     /* made on first use */
 };
 
-/* Zero-filled if `bytes` is NULL. `mapped` asks for a persistent mapping, where the driver has them. */
-glnn_buffer *glnn_buffer_create(glnn_context *context, size_t size, const void *bytes, bool mapped, glnn_error *error);
+typedef struct {
+  bool mapped;    /* asks for a persistent mapping, where the driver has them */
+  bool uncleared; /* leaves its contents to the driver */
+} glnn_buffer_options;
+
+/* Zero-filled if `bytes` is NULL. */
+glnn_buffer *glnn_buffer_create(glnn_context *context, size_t size, const void *bytes, glnn_buffer_options options,
+                                glnn_error *error);
 
 /* Borrows a buffer of the host's: its first `size` bytes, or all if that is SIZE_MAX. */
 glnn_buffer *glnn_buffer_wrap(glnn_context *context, GLuint name, size_t size, glnn_error *error);

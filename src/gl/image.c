@@ -39,7 +39,7 @@ bool glnn_image_prepare(glnn_texture *texture, glnn_error *error) {
   if (bindable || texture->stand_in != NULL) return true;
   if (!glnn_context_enter(context, error) || !glnn_context_leave(context, check_copyable(texture, error), error))
     return false;
-  texture->stand_in = glnn_texture_create(context, &texture->shape, error);
+  texture->stand_in = glnn_texture_create(context, &texture->shape, true, error);
   return texture->stand_in != NULL;
 }
 

@@ -88,7 +88,7 @@ static void upload(glnn_texture *texture, const void *bytes) {
   }
 }
 
-static bool allocate(glnn_texture *texture, glnn_error *error) {
+static bool allocate(glnn_texture *texture, bool cleared, glnn_error *error) {
   glnn_context *context = texture->object.context;
   const glnn_texture_shape *shape = &texture->shape;
   GLenum target = texture->target;
@@ -110,6 +110,7 @@ static bool allocate(glnn_texture *texture, glnn_error *error) {
     upload(texture, texture->object.backup);
     return true;
   }
+  if (!cleared) return true;
   void *zeros = calloc(texture->object.bytes, 1);
   context->out_of_memory = zeros == NULL;
   if (zeros == NULL) return glnn_fail(error, "out of memory");
@@ -118,9 +119,10 @@ static bool allocate(glnn_texture *texture, glnn_error *error) {
   return true;
 }
 
-static bool restore(glnn_object *object, glnn_error *error) { return allocate((glnn_texture *)object, error); }
+static bool restore(glnn_object *object, glnn_error *error) { return allocate((glnn_texture *)object, true, error); }
 
-glnn_texture *glnn_texture_create(glnn_context *context, const glnn_texture_shape *shape, glnn_error *error) {
+glnn_texture *glnn_texture_create(glnn_context *context, const glnn_texture_shape *shape, bool cleared,
+                                  glnn_error *error) {
   if (!check_size(&context->features.limits, shape, error) || !check_filter(&context->features, shape, error))
     return NULL;
   glnn_texture *texture = glnn_object_create(context, &texture_class, glnn_texture_bytes(shape), error);
@@ -128,7 +130,8 @@ glnn_texture *glnn_texture_create(glnn_context *context, const glnn_texture_shap
   texture->shape = *shape;
   texture->target = shape->depth > 0 ? GL_TEXTURE_3D : GL_TEXTURE_2D;
   texture->immutable = true;
-  bool made = glnn_context_enter(context, error) && glnn_context_leave(context, allocate(texture, error), error);
+  bool made =
+      glnn_context_enter(context, error) && glnn_context_leave(context, allocate(texture, cleared, error), error);
   if (!made && context->out_of_memory) glnn_fail_more(error, " for a texture of %zu bytes", texture->object.bytes);
   return glnn_object_keep_if(made, texture);
 }

@@ -20,8 +20,9 @@ typedef struct glnn_texture {
   struct glnn_texture *stand_in; /* see gl/image.h */
 } glnn_texture;
 
-/* Zero-filled. */
-glnn_texture *glnn_texture_create(glnn_context *context, const glnn_texture_shape *shape, glnn_error *error);
+/* Zero-filled if `cleared`. */
+glnn_texture *glnn_texture_create(glnn_context *context, const glnn_texture_shape *shape, bool cleared,
+                                  glnn_error *error);
 
 /* Borrows a texture of the host's. Whatever `expected` gives must be true of it; a 3-D one needs its depth. */
 glnn_texture *glnn_texture_wrap(glnn_context *context, GLuint name, const glnn_texture_shape *expected,

@@ -19,6 +19,9 @@ bool glnn_process_is_forked(void);
 /* Monotonic seconds. */
 double glnn_clock(void);
 
+/* The seconds for which the calling thread has run. */
+double glnn_thread_clock(void);
+
 /* In bytes; not positive if unknown. */
 int64_t glnn_physical_memory(void);
 

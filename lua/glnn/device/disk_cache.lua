@@ -11,9 +11,11 @@ local list = require "glnn.base.list"
 
 local store = core.store --[[@as glnn.core.store]]
 
+local DEFAULT_CAPACITY = 2 ^ 31
+
 local disk_cache = {
   ---Bytes on disk beyond which the least recently used entries go.
-  capacity = 256 * 2 ^ 20,
+  capacity = DEFAULT_CAPACITY,
 }
 
 local BLOCK_SIZE = 4096
@@ -53,12 +55,17 @@ end
 
 ---Chooses the folder for compiled shaders, plans and tuning results, in this Lua state. `GLNN_CACHE` overrides it.
 ---@param folder string|false|nil # false keeps nothing on disk, and nil goes back to the system's folder
-function disk_cache.set_folder(folder)
+---@param options? { capacity: integer? } # the most bytes that it holds; 2 GiB by default
+function disk_cache.set_folder(folder, options)
+  local capacity = check.options("set_cache_folder", options, { "capacity" }).capacity
+  capacity = capacity == nil and DEFAULT_CAPACITY or check.whole("set_cache_folder: capacity", capacity, 0)
   local is_path = type(folder) == "string" and folder ~= "" and not folder:find("\0", 1, true)
   if folder and not is_path then
     errors.raise("the cache's folder must be a path, false or nil, got %s", check.describe(folder))
   end
   chosen_folder = folder
+  disk_cache.capacity = capacity
+  room = {}
 end
 
 -- The limits and extensions count too: what was built or tuned with them may not do under GLNN_LIMITS=minimum.

@@ -1,5 +1,6 @@
 -- Device memory for tensors: buffers and 2-D textures, both addressed as one run of elements.
 local array = require "glnn.array"
+local description = require "glnn.device.description"
 local dtypes = require "glnn.base.dtypes"
 local jobs = require "glnn.base.jobs"
 local shapes = require "glnn.base.shapes"
@@ -12,6 +13,9 @@ storage.TEXTURE_WIDTH = 1024
 
 ---A job may pause ahead of an allocation this large, which takes about so long.
 local LARGE_BYTES, ALLOCATED_BYTES_A_SECOND = 2 ^ 18, 5e8
+
+---A software driver clears new memory on the caller's thread, and takes about 6 ms for this much.
+local MOST_SOFTWARE_BYTES = 12 * 2 ^ 20
 
 storage.TEXTURE_FORMATS = { float32 = "rgba32f", float16 = "rgba16f", int32 = "rgba32i" }
 
@@ -60,6 +64,14 @@ function storage.most_elements(slot, limits)
   return math.floor(limits.storage_bytes / dtypes.facts[slot.format].size / 4) * 4
 end
 
+---The size of the parts that a large table of weights is cut into.
+---@param context glnn.Context
+---@return integer
+function storage.most_constant_bytes(context)
+  local device = description.of(context)
+  return math.min(device.limits.storage_bytes, device.software and MOST_SOFTWARE_BYTES or math.huge)
+end
+
 ---How many elements a slot's memory really holds, at the sizes of its trace.
 ---@param slot glnn.Slot
 ---@return integer
@@ -75,12 +87,32 @@ function storage.bytes(slot) return storage.capacity(slot) * dtypes.facts[slot.f
 
 ---@param context glnn.Context
 ---@param slot glnn.Slot
+---@param cleared boolean
 ---@return glnn.Buffer|glnn.Texture
-function storage.allocate(context, slot)
+local function allocate(context, slot, cleared)
   if storage.bytes(slot) > LARGE_BYTES then jobs.make_room(storage.bytes(slot) / ALLOCATED_BYTES_A_SECOND) end
-  if slot.kind == "buffer" then return context:buffer(storage.bytes(slot)) end
+  if slot.kind == "buffer" then return context:buffer(storage.bytes(slot), { cleared = cleared }) end
   local width, height = texture_size(slot)
-  return context:texture { width = width, height = height, format = storage.TEXTURE_FORMATS[slot.format] }
+  local format = storage.TEXTURE_FORMATS[slot.format]
+  return context:texture { width = width, height = height, format = format, cleared = cleared }
+end
+
+---Memory that holds zeros.
+---@param context glnn.Context
+---@param slot glnn.Slot
+---@return glnn.Buffer|glnn.Texture
+function storage.allocate(context, slot) return allocate(context, slot, true) end
+
+---Memory whose elements the caller will all write. Clearing cannot be cut, so only what lies past them is cleared.
+---@param context glnn.Context
+---@param slot glnn.Slot
+---@return glnn.Buffer|glnn.Texture
+function storage.allocate_constant(context, slot)
+  if storage.bytes(slot) <= LARGE_BYTES then return storage.allocate(context, slot) end
+  local memory = allocate(context, slot, false)
+  local last_slice = 4 * (shapes.pieces(sizes.present(slot.elements), 4) - 1) * dtypes.facts[slot.format].size
+  memory:write(("\0"):rep(storage.bytes(slot) - last_slice), last_slice)
+  return memory
 end
 
 ---The size of a dense tensor on the device.

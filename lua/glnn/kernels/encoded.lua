@@ -32,7 +32,7 @@ local TEXEL_BYTES = 16
 ---@param depth integer
 ---@return integer
 function encoded.most_rows(schedule, encoding, depth)
-  local texels = math.floor(schedule.limits.storage_bytes / TEXEL_BYTES)
+  local texels = math.floor(storage.most_constant_bytes(schedule.context) / TEXEL_BYTES)
   if schedule.storage == "texture" then
     texels = math.min(texels, storage.TEXTURE_WIDTH * (schedule.limits.texture_size - 1))
   end

@@ -4,7 +4,6 @@ local Symbols = require "glnn.sizes.symbols"
 local array = require "glnn.array"
 local arrays = require "glnn.device.arrays"
 local class = require "glnn.tensor.class"
-local compile = require "glnn.compile"
 local definitions = require "glnn.definition"
 local errors = require "glnn.base.errors"
 local graph = require "glnn.compile.graph"
@@ -283,7 +282,7 @@ local function trace_and_compile(engine, frontier, is_first)
   -- The first plan may be the only one, so it is the fastest. The rest are more general, or there would be many.
   traced.symbols.speculates = is_first
   if is_function then check_kept_names(traced, engine.options.keep_fp32 or {}) end
-  segment.plan = compile.plan(engine.context, traced, engine.options, engine.weights)
+  plan_cache.compile(engine, segment, is_first)
   traced.outputs = is_function and traced.outputs or {}
   return segment
 end
@@ -297,11 +296,11 @@ function segments.compile(engine, frontier)
     return segments.measure(segment, frontier.values, numbers) and numbers or nil
   end
   local is_first = list.all(engine.cache, function(other) return other.position ~= frontier.position end)
-  local key = is_first and plan_cache.key(engine, frontier)
-  local cached = key and plan_cache.read(engine, key, measure)
+  local key = is_first and plan_cache.file_key(engine, frontier)
+  local cached = key and plan_cache.read_segment(engine, key, measure)
   if cached then return cached end
   local segment = trace_and_compile(engine, frontier, is_first)
-  if key and segment and segment.plan then plan_cache.write(engine, key, segment, measure(segment) or {}) end
+  if key and segment and segment.plan then plan_cache.write_segment(engine, key, segment, measure(segment) or {}) end
   return segment
 end
 

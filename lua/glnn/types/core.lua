@@ -90,6 +90,7 @@
 ---@field channels? integer # makes it 3-D, with a slice for every four
 ---@field format? glnn.TextureFormat # rgba32f by default
 ---@field filter? "nearest"|"linear"
+---@field cleared? boolean # false leaves its first contents to the driver
 
 ---@class glnn.WrapTextureOptions
 ---@field name integer
@@ -195,7 +196,7 @@ function Context:compiler() end
 
 ---Makes a buffer of zeros, or one holding the given bytes.
 ---@param contents integer|glnn.Bytes # a size, or the bytes
----@param options? { mapped?: boolean }
+---@param options? { mapped?: boolean, cleared?: boolean } # cleared = false leaves its first contents to the driver
 ---@return glnn.Buffer
 function Context:buffer(contents, options) end
 
@@ -440,6 +441,10 @@ function core.devices() end
 ---Gives seconds on a clock that never goes back.
 ---@return number
 function core.clock() end
+
+---Gives the seconds for which the calling thread has run.
+---@return number
+function core.thread_clock() end
 
 ---Gives the GL name of the 2-D texture that the host has bound, or 0.
 ---@return integer

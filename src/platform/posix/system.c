@@ -27,11 +27,15 @@ bool glnn_process_is_forked(void) {
   return forked;
 }
 
-double glnn_clock(void) {
+static double read_clock(clockid_t clock) {
   struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
+  clock_gettime(clock, &now);
   return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
+
+double glnn_clock(void) { return read_clock(CLOCK_MONOTONIC); }
+
+double glnn_thread_clock(void) { return read_clock(CLOCK_THREAD_CPUTIME_ID); }
 
 int64_t glnn_physical_memory(void) { return (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE); }
 

@@ -26,6 +26,14 @@ double glnn_clock(void) {
   return (double)now.QuadPart / (double)frequency.QuadPart;
 }
 
+static double seconds_of(FILETIME time) { return 1e-7 * (0x1p32 * time.dwHighDateTime + time.dwLowDateTime); }
+
+double glnn_thread_clock(void) {
+  FILETIME created, ended, kernel, user;
+  return GetThreadTimes(GetCurrentThread(), &created, &ended, &kernel, &user) ? seconds_of(kernel) + seconds_of(user)
+                                                                              : 0;
+}
+
 int64_t glnn_physical_memory(void) {
   MEMORYSTATUSEX status = {.dwLength = sizeof status};
   return GlobalMemoryStatusEx(&status) ? (int64_t)status.ullTotalPhys : 0;
