@@ -1,15 +1,15 @@
-// Picks rows of an encoded table. An index out of range is clamped. A large table comes in parts, and each part's
+// Picks rows of an encoded table. An index out of range is a fault. A large table comes in parts, and each part's
 // dispatch writes the rows that it holds.
 #include storage/encoded
 uniform int slices;
 uniform int table_rows;
+uniform int lowest_index;
 uniform int first_row;
 uniform int part_rows;
 
 void run(int id) {
   int k = peel(id, slices);
-  int row = load_indices(id, 0).x;
-  row = clamp(row < 0 ? row + table_rows : row, 0, table_rows - 1) - first_row;
+  int row = checked_index(load_indices(id, 0).x, lowest_index, table_rows) - first_row;
   if (row < 0 || row >= part_rows) return;
 
   int start = (row >> 2) * group_words;

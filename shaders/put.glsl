@@ -1,5 +1,5 @@
-// Writes a part into the whole along an axis, from a position that is known only at run time. Places outside the whole
-// are dropped. The variant that saves copies the other way, and notes the position.
+// Writes a part into the whole along an axis, from a position that is known only at run time. A part that does not
+// fit is a fault, and none of it is written. The variant that saves copies the other way, and notes the position.
 uniform int slices;
 uniform int inner_rows;
 uniform int part_places;
@@ -13,12 +13,15 @@ void run(int id) {
 #if saves
   if (id == 0) saved_position[0] = position;
 #endif
+#if can_fault
+  if (!checked_position(position, part_places, whole_places)) return;
+#else
+  if (position < 1 || position > whole_places - part_places + 1) return;
+#endif
   int slice = peel(id, slices);
   int part_row = id;
   int inner = peel(id, inner_rows);
   int place = position - 1 + peel(id, part_places);
-  if (place < 0 || place >= whole_places) return;
-
   int whole_row = (id * whole_places + place) * inner_rows + inner;
 #if saves
   finish(part_row, slice, load_source(whole_row, slice));

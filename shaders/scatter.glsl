@@ -1,4 +1,4 @@
-// Writes each element of the updates into the row that its index names. An index out of range writes nothing.
+// Writes each element of the updates into the row that its index names. An index out of range is a fault.
 layout(std430, binding = 0) coherent buffer Result { int words[]; };
 uniform int rows;
 uniform int width;
@@ -14,9 +14,7 @@ uniform int width;
 void run(int id) {
   ${scalar} update = load_updates(id, 0).x;
   int column = peel(id, width);
-  int row = load_indices(id, 0).x;
-  if (row < 0) row += rows;
-  if (row < 0 || row >= rows) return;
+  int row = checked_index(load_indices(id, 0).x, -rows, rows);
 
   int at = row * width + column;
 #if combine
@@ -27,6 +25,9 @@ void run(int id) {
     ${scalar} old = decode(expected);
     seen = atomicCompSwap(words[at], expected, encode(${combine}));
   } while (seen != expected);
+#if checked
+  ${checked}(ivec4(expected), ivec4(update));
+#endif
 #else
   words[at] = encode(update);
 #endif

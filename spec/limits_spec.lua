@@ -179,7 +179,7 @@ end)
 describe("an index out of range", function()
   local WILD, FENCE = { -2 ^ 31, -5, 4, 5, 64, 2 ^ 30, 2 ^ 31 - 1 }, 256
 
-  -- Runs an operator with x and y in the middle of larger buffers, and gives y if their surroundings are intact.
+  -- Runs an operator with x and y in the middle of larger buffers, whose surroundings must stay intact.
   local function run_fenced(name, index_shape, scatters)
     local context = glnn.context { limits = "minimum" } -- which has no robust access to hide a stray one
     local inputs = { { "x", { 4 } }, { "at", index_shape, "int32" }, scatters and { "new", { #WILD } } or nil }
@@ -199,14 +199,14 @@ describe("an index out of range", function()
     for _, buffer in ipairs { around_x, around_y } do
       assert.equal(("\127"):rep(2 * FENCE), buffer:read(0, FENCE) .. buffer:read(buffer:size() - FENCE))
     end
-    return y:totable()
+    expect.error(function() y:totable() end, "is outside an axis of size 4")
   end
 
   for name, shape in pairs { Gather = { #WILD }, GatherElements = { #WILD }, GatherND = { #WILD, 1 } } do
-    it("is clamped by " .. name, function() assert.same({ 1, 1, 4, 4, 4, 4, 4 }, run_fenced(name, shape)) end)
+    it("is refused by " .. name .. ", which touches no other memory", function() run_fenced(name, shape) end)
   end
 
   for name, shape in pairs { ScatterElements = { #WILD }, ScatterND = { #WILD, 1 } } do
-    it("is clamped by " .. name, function() assert.same({ 9, 2, 3, 9 }, run_fenced(name, shape, true)) end)
+    it("is refused by " .. name .. ", which touches no other memory", function() run_fenced(name, shape, true) end)
   end
 end)

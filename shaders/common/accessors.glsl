@@ -25,6 +25,9 @@ int locate_${name}(int row) {
 
 #if writes
 void store_${name}(int row, int slice, ${vector} value) {
+#if checked
+  value = checked_halves(value, ${lanes});
+#endif
   int start = locate_${name}(row);
 #if vectors
   put_${name}(start + slice, value);

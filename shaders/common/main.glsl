@@ -10,4 +10,7 @@ void main() {
   first_in_group = first_invocation + int(group * gl_WorkGroupSize.x);
   int id = first_in_group + int(gl_LocalInvocationID.x);
   if (id < invocation_limit) run(id);
+#if can_fault
+  publish_fault();
+#endif
 }

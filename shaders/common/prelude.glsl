@@ -9,6 +9,7 @@ layout(local_size_x = ${group_size}) in;
 
 const ivec4 LANES = ivec4(0, 1, 2, 3);
 const float LARGEST_HALF = 65504.0;
+const float HALF_OVERFLOW = 65520.0; // the least that rounds to infinity
 #define INFINITY uintBitsToFloat(0x7f800000u)
 #define NAN uintBitsToFloat(0x7fc00000u)
 

@@ -3,7 +3,12 @@
 layout(std430, binding = ${binding}) buffer ${name}_memory { uint ${name}_data[]; };
 #if vectors
 void put_${name}(int index, vec4 value) {
+#if checked
+  value = storable_half(value);
+  uvec2 words = uvec2(packHalf2x16(value.xy), packHalf2x16(value.zw));
+#else
   uvec2 words = pack_halves(value);
+#endif
   ${name}_data[2 * index] = words.x;
   ${name}_data[2 * index + 1] = words.y;
 }

@@ -129,12 +129,11 @@ describe("a state", function()
           runner:bind(2, position)
           return x
         end
-        for _, write in ipairs { { 3, 1 }, { 1, 4 }, { 2, 5 }, { 3, 8 } } do
+        for _, write in ipairs { { 3, 1 }, { 1, 4 }, { 2, 5 }, { 3, 7 } } do
           local length, position = write[1], write[2]
-          local fits = math.min(length, 10 - position)
-          local x = bind(length, position):narrow(axis, 1, fits)
+          local x = bind(length, position)
           expected =
-            glnn.concat({ expected:narrow(axis, 1, position - 1), x, expected:slice(axis, position + fits) }, axis)
+            glnn.concat({ expected:narrow(axis, 1, position - 1), x, expected:slice(axis, position + length) }, axis)
           finish(runner)
           assert.same(expected:totable(), runner:state(cache):float():totable())
           expect.near(expected:sum(axis), runner:output(), 1e-4)

@@ -11,7 +11,7 @@ describe("half precision", function()
   for _, storage in ipairs { "buffer", "texture" } do
     it("stores the nearest half, ties to even, in a " .. storage, function()
       -- Each row is a half plus a fraction of a step, which only the first product's stored result has to round.
-      local x = glnn.tensor { { 2048, 1.5 }, { 2048, 1 }, { 2050, 1 }, { -2048, -1.5 }, { 65504, 4496 }, { 1, 0 } }
+      local x = glnn.tensor { { 2048, 1.5 }, { 2048, 1 }, { 2050, 1 }, { -2048, -1.5 }, { 65504, 15 }, { 1, 0 } }
       local ones, first = glnn.ones { 2, 4 }, glnn.tensor { { 1 }, { 0 }, { 0 }, { 0 } }
       local function body(input) return input:matmul(ones):matmul(first):flatten() end
       expect.near({ 2050, 2048, 2052, -2050, 65504, 1 }, in_halves(body, x, storage)(x), 0)

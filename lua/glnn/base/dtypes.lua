@@ -43,6 +43,11 @@ end
 ---@return boolean
 function dtypes.is_float(dtype) return dtypes.facts[dtype].float == true end
 
+---Whether it is an integer type whose arithmetic has more bits than the device's, which therefore must not wrap.
+---@param dtype glnn.Dtype
+---@return boolean
+function dtypes.is_narrowed(dtype) return dtype == "int64" or dtype == "uint64" end
+
 ---The type that shaders compute this one in.
 ---@param dtype glnn.Dtype
 ---@return glnn.Dtype

@@ -84,7 +84,8 @@ local function find_plan(context, operator, operands, attributes)
     local is_repeat = list.equal(numbers, known.numbers) and not list.find(numbers, 0)
     local values = is_repeat and known.values or known.symbols:match(numbers)
     if values then
-      known.numbers, known.values = numbers, values
+      known.numbers = numbers
+      known.values = values
       return known.plan, values
     end
   end
@@ -93,10 +94,12 @@ local function find_plan(context, operator, operands, attributes)
     return { symbols = symbols, plan = plan(context, traced, {}, weights.new(), eager.evaluate) }
   end)
   if cache.count == MOST_PLANS then
-    cache.count, cache.by_key = 0, {}
+    cache.count = 0
+    cache.by_key = {}
   end
   cache.count = cache.count + 1
-  made.numbers, made.values = numbers, {}
+  made.numbers = numbers
+  made.values = {}
   cache.by_key[key] = list.join({ made }, cache.by_key[key] or {})
   return made.plan, made.values
 end
@@ -130,9 +133,7 @@ function eager.run(context, name, inputs, attributes, uploaded)
   buffers[#buffers + 1] = result.buffer
 
   local found, values = find_plan(context, operator, operands, value.attributes)
-  local instance = Instance.new(found, buffers, values)
-  instance:run()
-  instance:close()
+  Instance.new(found, buffers, values):run_once(operands, { result })
   for _, constant in pairs(temporary) do
     constant.buffer:close()
   end

@@ -2,6 +2,7 @@
 local accessors = require "glnn.kernels.accessors"
 local list = require "glnn.base.list"
 local pointwise = require "glnn.ops.pointwise"
+local registry = require "glnn.ops.registry"
 local sizes = require "glnn.sizes"
 local views = require "glnn.kernels.views"
 
@@ -52,6 +53,7 @@ function epilogue.write(group, operand)
     declarations = table.concat(declarations),
     operands = operands,
     scalars = scalars,
+    can_fault = list.any(group.members, registry.can_fault),
   }
 end
 

@@ -1,5 +1,8 @@
 -- A plan with activations of its own, recorded as one list of dispatches. It takes any sizes that the plan holds for.
+local Watch = require "glnn.compile.watch"
 local description = require "glnn.device.description"
+local device_faults = require "glnn.device.faults"
+local faults = require "glnn.kernels.faults"
 local jobs = require "glnn.base.jobs"
 local launch = require "glnn.device.launch"
 local list = require "glnn.base.list"
@@ -10,6 +13,7 @@ local regions = require "glnn.compile.regions"
 local sizes = require "glnn.sizes"
 local storage = require "glnn.device.storage"
 local tables = require "glnn.ops.tables"
+local verdicts = require "glnn.device.verdicts"
 local weights = require "glnn.compile.weights"
 
 ---@class glnn.Journal
@@ -28,6 +32,7 @@ local weights = require "glnn.compile.weights"
 ---@field list glnn.List
 ---@field spans glnn.Span[]
 ---@field turns table<glnn.Span, { turn: integer, outside: glnn.SizeValues, values: glnn.SizeValues }> # of each loop
+---@field watch? glnn.Watch # if any step can fault
 local Instance = {}
 Instance.__index = Instance
 
@@ -59,7 +64,8 @@ function Instance:reserve(pool)
   local doubled = old and math.min(2 * self.capacity[pool], storage.most_elements(pool, description.of(context).limits))
   local grown = holding(pool, math.max(needed, doubled or 0))
   self:attach(pool, storage.allocate(context, grown))
-  self.capacity[pool], self.contents[pool] = grown.elements, nil
+  self.capacity[pool] = grown.elements
+  self.contents[pool] = nil
   if old then old:close() end
 end
 
@@ -82,7 +88,10 @@ end
 
 ---@param slot glnn.Slot
 ---@return glnn.Slot # its pool or port, or else itself
-function Instance:holder_of(slot) return self.plan.pool_of[slot] or slot.range and slot.range.whole or slot end
+function Instance:holder_of(slot)
+  if slot.role == "fault" then return faults.SLOT end -- a plan from the cache has a copy of that
+  return self.plan.pool_of[slot] or slot.range and slot.range.whole or slot
+end
 
 ---@return fun(slot: glnn.Slot): glnn.Buffer|glnn.Texture
 function Instance:memory_finder()
@@ -117,8 +126,15 @@ end
 ---@return glnn.Instance
 function Instance.new(plan, ports, values, progress)
   local self = setmetatable({ plan = plan, values = values or {}, spans = regions.spans(plan.steps) }, Instance)
-  self.memory, self.capacity, self.contents, self.readers = {}, {}, {}, {}
-  self.launches, self.journals, self.turns = {}, {}, {}
+  self.memory = {}
+  self.capacity = {}
+  self.contents = {}
+  self.readers = {}
+  self.launches = {}
+  self.journals = {}
+  self.turns = {}
+  self.watch = Watch.new(plan.context, plan.steps)
+  self.memory[faults.SLOT] = self.watch and self.watch.recent[1].word
   self:prepare_pools()
   for port, slot in ipairs(plan.ports) do
     self.memory[slot] = ports[port]
@@ -129,6 +145,7 @@ function Instance.new(plan, ports, values, progress)
   if programs.compile_together(plan.context, list.map(plan.steps, shader_of), progress) then progress = nil end
   self.list = plan.context:list(list.map(plan.steps, function(step, index)
     local launched = self:launch(step, warms)
+    if step.bind.Fault then launched.dispatch:set("first_fault_code", index * device_faults.CODES_PER_STEP) end
     if progress then
       progress(index, #plan.steps)
       jobs.checkpoint()
@@ -146,6 +163,15 @@ end
 ---@param port integer
 ---@param buffer glnn.Buffer
 function Instance:bind(port, buffer) self:attach(self.plan.ports[port], buffer) end
+
+---Gives the next run a fault word of its own, if it can fault.
+---@param run glnn.VerdictHolder # it holds the verdicts of the inputs, and gains this run's
+---@param is_last? boolean # the instance will not run again
+function Instance:begin(run, is_last)
+  if not self.watch then return end
+  if not is_last then self.watch:expect_more_runs() end
+  self:attach(faults.SLOT, self.watch:begin(run))
+end
 
 ---Takes other sizes, for which the plan's guards hold.
 ---@param values glnn.SizeValues
@@ -211,6 +237,23 @@ end
 ---Queues the whole plan.
 function Instance:run() self:run_spans(self.spans, self.values) end
 
+---Queues the whole plan, and closes the instance.
+---@param sources glnn.VerdictHolder[] # the arrays that it reads
+---@param results glnn.VerdictHolder[] # and writes
+function Instance:run_once(sources, results)
+  local run = {}
+  for _, source in ipairs(sources) do
+    verdicts.inherit(run, source)
+  end
+  self:begin(run, true)
+  self:run()
+  for _, result in ipairs(results) do
+    verdicts.replace(result, run)
+  end
+  verdicts.clear(run)
+  self:close()
+end
+
 ---@return (glnn.Buffer|glnn.Texture)[]
 function Instance:pools() return list.pick(self.memory, self.plan.pools) end
 
@@ -225,6 +268,7 @@ end
 
 function Instance:close()
   self.list:close()
+  if self.watch then self.watch:close() end
   for _, launched in ipairs(self.launches) do
     launched.dispatch:close()
   end

@@ -4,6 +4,7 @@ local Tuner = require "glnn.compile.tuner"
 local array = require "glnn.array"
 local dtypes = require "glnn.base.dtypes"
 local epilogue = require "glnn.compile.epilogue"
+local faults = require "glnn.kernels.faults"
 local fuse = require "glnn.compile.passes.fuse"
 local errors = require "glnn.base.errors"
 local graph = require "glnn.compile.graph"
@@ -133,7 +134,7 @@ function Lowering:restride(value)
   local view = value.operator.restride(source, value)
   if view then return view end
   local packed = self.schedule.packs and sizes.is_multiple(views.channels(source), 4)
-  local format = packed and source.slot.format == "float16" and "float16" or dtypes.computed(value.dtype)
+  local format = packed and faults.checks_halves(source.slot) and "float16" or dtypes.computed(value.dtype)
   local copy = map.copy(self.schedule, source, self.schedule:allocate(source.shape, format, packed))
   return assert(value.operator.restride(copy, value))
 end

@@ -2,6 +2,7 @@
 local array = require "glnn.array"
 local dtypes = require "glnn.base.dtypes"
 local storage = require "glnn.device.storage"
+local verdicts = require "glnn.device.verdicts"
 
 local arrays = {}
 
@@ -14,6 +15,7 @@ local arrays = {}
 ---@field closed? boolean
 ---@field shown? boolean # a runner has handed it out, so the collector releases it
 ---@field uniform? boolean # compiled functions read it at each run, rather than once
+---@field verdicts? glnn.VerdictList # of the runs that its contents come from, and that may have met a fault
 
 ---An array of zeros.
 ---@param context glnn.Context
@@ -32,11 +34,12 @@ function arrays.upload(context, host)
   return { shape = host.shape, dtype = host.dtype, context = context, buffer = buffer }
 end
 
+---Raises if a run that the contents come from met a fault.
 ---@param source glnn.DeviceArray
 ---@return glnn.Array
 function arrays.download(source)
   local device = dtypes.facts[source.dtype].device
-  local bytes = source.buffer:read(0, storage.dense_bytes(source.shape, source.dtype))
+  local bytes = verdicts.read(source, storage.dense_bytes(source.shape, source.dtype))
   local host = { dtype = device, shape = source.shape, bytes = bytes }
   return device == source.dtype and host or array.convert(host, source.dtype)
 end
@@ -50,6 +53,7 @@ local RANGE = {}
 function arrays.copy(target, source)
   RANGE.size = storage.dense_bytes(source.shape, source.dtype)
   if not rawequal(target.buffer, source.buffer) then target.buffer:copy(source.buffer, RANGE) end
+  verdicts.replace(target, source)
   return target
 end
 

@@ -20,7 +20,7 @@ local MOST_SOFTWARE_BYTES = 12 * 2 ^ 20
 storage.TEXTURE_FORMATS = { float32 = "rgba32f", float16 = "rgba16f", int32 = "rgba32i" }
 
 ---A "table" is computed on the host for each run's sizes. A "journal" keeps what a write in place replaced.
----@alias glnn.SlotRole "activation"|"constant"|"port"|"external"|"table"|"journal"
+---@alias glnn.SlotRole "activation"|"constant"|"port"|"external"|"table"|"journal"|"fault"
 
 ---A stretch of memory that a plan needs. It has no memory of its own until the plan is instantiated.
 ---@class glnn.Slot

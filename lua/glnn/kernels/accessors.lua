@@ -1,5 +1,6 @@
 -- Generates the functions through which a kernel reads and writes a view, whatever memory is behind it.
 local dtypes = require "glnn.base.dtypes"
+local faults = require "glnn.kernels.faults"
 local shapes = require "glnn.base.shapes"
 local sizes = require "glnn.sizes"
 local storage = require "glnn.device.storage"
@@ -53,6 +54,7 @@ local function choose_variant(view, access)
   local channels = views.channels(view)
   local mixes_lanes = access.masked or access.writes and view.slot.grid ~= nil
   local texels = access.texels and TEXELS[view.slot.grid and "grid" or view.slot.format] or {}
+  local checked = access.writes and faults.checks_halves(view.slot) or false
   return {
     vector = vector,
     scalar = scalar,
@@ -66,6 +68,8 @@ local function choose_variant(view, access)
     signed = view.slot.format == "int8",
     byte = STORAGE_TEMPLATES[view.slot.format] == "storage/bytes",
     half = view.slot.format == "float16",
+    checked = checked,
+    lanes = checked and not sizes.is_multiple(channels, 4) and "RESULT_LANES" or "bvec4(true)",
     grid = view.slot.grid ~= nil,
     texel_format = texels[vectors and "slices" or "elements"] or false,
     texel_image = texels.image or false,

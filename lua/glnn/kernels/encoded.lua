@@ -130,13 +130,16 @@ end
 ---@param schedule glnn.Schedule
 ---@param part glnn.EncodedPart
 ---@param table_rows integer # of all the parts
----@param indices glnn.View # a list; negative ones count from the end, and the rest are clamped
+---@param indices glnn.View # a list
+---@param unsigned? boolean # otherwise negative indices count from the end
 ---@param target glnn.Target
-function encoded.gather(schedule, part, table_rows, indices, target)
+function encoded.gather(schedule, part, table_rows, indices, unsigned, target)
   local launch = reading(schedule, "gather_encoded", part, target)
   local uniforms = assert(launch.uniforms)
   uniforms.slices = views.slices(target.view)
+  launch.can_fault = true
   uniforms.table_rows = table_rows
+  uniforms.lowest_index = unsigned and 0 or -table_rows
   uniforms.first_row = part.first_row
   uniforms.part_rows = part.rows
   launch.reads = { indices = assert(views.reshape(indices, list.join(indices.shape, { 1 }))) }

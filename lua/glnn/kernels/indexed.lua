@@ -2,6 +2,7 @@
 local dtypes = require "glnn.base.dtypes"
 local list = require "glnn.base.list"
 local map = require "glnn.kernels.map"
+local reduce = require "glnn.kernels.reduce"
 local shapes = require "glnn.base.shapes"
 local sizes = require "glnn.sizes"
 local views = require "glnn.kernels.views"
@@ -38,11 +39,13 @@ end
 
 ---@param schedule glnn.Schedule
 ---@param source glnn.View
----@param indices glnn.View # a list; negative ones count from the end, and the rest are clamped
----@param axis integer
+---@param indices glnn.View # a list
+---@param how { axis: integer, unsigned: boolean? } # unless they are unsigned, negative indices count from the end
 ---@param target glnn.Target
-function indexed.gather(schedule, source, indices, axis, target)
-  local launch = along_axis("gather", source, axis, target)
+function indexed.gather(schedule, source, indices, how, target)
+  local launch = along_axis("gather", source, how.axis, target)
+  launch.uniforms.lowest_index = how.unsigned and 0 or -source.shape[how.axis]
+  launch.can_fault = true
   launch.reads.indices = as_rows(indices)
   schedule:launch(launch)
 end
@@ -50,10 +53,10 @@ end
 ---@param schedule glnn.Schedule
 ---@param source glnn.View
 ---@param taps glnn.View # result places x taps x (source place, weight)
----@param axis integer
+---@param how { axis: integer }
 ---@param target glnn.Target
-function indexed.resample(schedule, source, taps, axis, target)
-  local launch = along_axis("resample", source, axis, target)
+function indexed.resample(schedule, source, taps, how, target)
+  local launch = along_axis("resample", source, how.axis, target)
   launch.reads.taps = taps
   launch.uniforms.tap_count = taps.shape[2]
   launch.work = 4 * taps.shape[2]
@@ -67,14 +70,16 @@ local COMBINATIONS = { sum = "old + update", prod = "old * update", max = "max(o
 ---@param source glnn.View # rows x width
 ---@param indices glnn.View
 ---@param updates glnn.View
----@param reduction? "sum"|"prod"|"max"|"min"
+---@param how { reduction: "sum"|"prod"|"max"|"min"?, dtype: glnn.Dtype }
 ---@param result glnn.View # dense
-function indexed.scatter(schedule, source, indices, updates, reduction, result)
+function indexed.scatter(schedule, source, indices, updates, how, result)
+  local checked = how.reduction and dtypes.is_narrowed(how.dtype) and reduce.KINDS[how.reduction].checked or nil
   map.copy(schedule, source, result)
   schedule:launch {
     kernel = "scatter",
     invocations = shapes.count(updates.shape),
-    parameters = { combine = COMBINATIONS[reduction], float = dtypes.is_float(result.slot.format) },
+    parameters = { combine = COMBINATIONS[how.reduction], checked = checked, float = dtypes.is_float(how.dtype) },
+    can_fault = true,
     dtype = result.slot.format,
     uniforms = { rows = source.shape[1], width = source.shape[2] },
     reads = { indices = as_rows(indices), updates = as_rows(updates) },

@@ -1,5 +1,6 @@
 -- Element-wise work and copies, over any strided views.
 local dtypes = require "glnn.base.dtypes"
+local faults = require "glnn.kernels.faults"
 local list = require "glnn.base.list"
 local transpose = require "glnn.kernels.transpose"
 local views = require "glnn.kernels.views"
@@ -75,13 +76,14 @@ function map.run(schedule, result, epilogue)
         declarations = epilogue.declarations,
         operands = list.map(epilogue.operands, merge),
         scalars = epilogue.scalars,
+        can_fault = epilogue.can_fault,
       },
     },
     light = true,
   }
   if not can_bind(schedule, epilogue.operands) then
     stack_operands(schedule, launch)
-  elseif #epilogue.operands + 2 <= schedule:most_bindings() then
+  elseif #epilogue.operands + (faults.are_possible(launch) and 3 or 2) <= schedule:most_bindings() then
     transpose.apply(launch)
   end
   schedule:launch(launch)

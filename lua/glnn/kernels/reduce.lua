@@ -10,13 +10,28 @@ local reduce = {}
 
 local LONGEST_RUN = 128
 
----Each kind's combination of `total` and `next`, and what it gives for no elements.
+---Each kind's combination of `total` and `next`, what it gives for no elements, and its function for integers that
+---may overflow.
 reduce.KINDS = {
-  sum = { combine = "total + next", float32 = 0, int32 = 0 },
-  prod = { combine = "total * next", float32 = 1, int32 = 1 },
+  sum = { combine = "total + next", float32 = 0, int32 = 0, checked = "checked_sum" },
+  prod = { combine = "total * next", float32 = 1, int32 = 1, checked = "checked_product" },
   max = { combine = "max_or_nan(total, next)", float32 = -math.huge, int32 = -2147483648 },
   min = { combine = "min_or_nan(total, next)", float32 = math.huge, int32 = 2147483647 },
 }
+
+---Sums and products of integers never wrap, since PyTorch and NumPy make them in 64 bits whatever their terms are.
+---@param kind "sum"|"prod"|"max"|"min"
+---@param dtype glnn.Dtype
+---@return boolean
+function reduce.can_overflow(kind, dtype) return reduce.KINDS[kind].checked ~= nil and not dtypes.is_float(dtype) end
+
+---@param kind "sum"|"prod"|"max"|"min"
+---@param dtype glnn.Dtype
+---@return string glsl
+function reduce.combination(kind, dtype)
+  local how = reduce.KINDS[kind]
+  return reduce.can_overflow(kind, dtype) and how.checked .. "(total, next)" or how.combine
+end
 
 ---Reduces each `length` consecutive rows of `source` to one row of the target.
 ---@param schedule glnn.Schedule
@@ -27,7 +42,7 @@ reduce.KINDS = {
 function reduce.rows(schedule, kind, source, length, target)
   local dtype = dtypes.computed(source.slot.format)
   local rows, channels = views.rows(target.view), views.channels(target.view)
-  local how = reduce.KINDS[kind]
+  local how, can_overflow = reduce.KINDS[kind], reduce.can_overflow(kind, dtype)
   repeat
     local size = team.size(schedule, rows * views.slices(target.view), length)
     local runs = sizes.at_most(length, size * LONGEST_RUN) and 1 or shapes.pieces(length, size * LONGEST_RUN)
@@ -36,14 +51,17 @@ function reduce.rows(schedule, kind, source, length, target)
     team.launch(schedule, {
       kernel = "reduce",
       invocations = rows * runs * views.slices(round.view),
-      parameters = { combine = how.combine, run = size * LONGEST_RUN },
+      parameters = { combine = reduce.combination(kind, dtype), run = size * LONGEST_RUN },
       uniforms = { slices = views.slices(round.view), runs = runs, span = length, identity = how[dtype] },
       reads = { source = source },
+      masked = { source = can_overflow },
+      can_fault = can_overflow,
       target = round,
       dtype = dtype,
       work = 4 * sizes.min(length, size * LONGEST_RUN),
     }, size)
-    source, length = round.view, runs
+    source = round.view
+    length = runs
   until runs == 1
 end
 

@@ -19,6 +19,7 @@ function scan.axis(schedule, kind, source, axis, target)
   local outer_rows, inner_rows = shapes.count(shape, 1, axis - 1), shapes.count(shape, axis + 1, #shape - 1)
   local is_short = sizes.at_most(shape[axis], RUN)
   local runs = is_short and 1 or shapes.pieces(shape[axis], RUN)
+  local combine, can_overflow = reduce.combination(kind, dtype), reduce.can_overflow(kind, dtype)
 
   ---@param is_running boolean
   ---@param totals? glnn.View
@@ -27,7 +28,7 @@ function scan.axis(schedule, kind, source, axis, target)
     schedule:launch {
       kernel = "scan",
       invocations = outer_rows * runs * inner_rows * views.slices(source),
-      parameters = { combine = reduce.KINDS[kind].combine, run = RUN, running = is_running, carried = totals ~= nil },
+      parameters = { combine = combine, run = RUN, running = is_running, carried = totals ~= nil },
       uniforms = {
         slices = views.slices(source),
         inner_rows = inner_rows,
@@ -39,6 +40,8 @@ function scan.axis(schedule, kind, source, axis, target)
         source = source,
         totals = totals --[[@as glnn.View]],
       },
+      masked = { source = can_overflow },
+      can_fault = can_overflow,
       target = into,
       dtype = dtype,
       work = RUN,

@@ -5,6 +5,7 @@ local check = require "glnn.base.check"
 local description = require "glnn.device.description"
 local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
+local faults = require "glnn.kernels.faults"
 local list = require "glnn.base.list"
 local profiles = require "glnn.kernels.profiles"
 local ranges = require "glnn.kernels.ranges"
@@ -28,6 +29,7 @@ local views = require "glnn.kernels.views"
 ---@field declarations string
 ---@field operands glnn.View[] # read as operand1, operand2, ...; they have the result's shape
 ---@field scalars { dtype: glnn.Dtype, number: number|glnn.Size }[] # the uniforms scalar1, scalar2, ...
+---@field can_fault? boolean
 
 ---Where a kernel's values go.
 ---@class glnn.Target
@@ -162,6 +164,7 @@ end
 ---@field group_size? integer # for a kernel that works with only one
 ---@field light? boolean # an invocation does so little that a larger group is better
 ---@field work? glnn.Size # roughly, one invocation's multiply-adds or loads; 1 by default
+---@field can_fault? boolean # it calls `report_fault`, which takes a binding: see kernels/faults.lua
 ---@field peels_rows? boolean # it gives `peel` no number past its invocations and its views' rows
 
 local STORE_RESULT = "  store_result(row, slice, result);\n}\n"
@@ -191,7 +194,7 @@ local function declare_views(self, step, launch)
   if launch.target then
     local operands = (launch.target.epilogue or PLAIN_EPILOGUE).operands
     -- Fusion counts on constants taking no binding.
-    local are_scarce = bindings + #operands >= self:most_bindings()
+    local are_scarce = bindings + #operands + (step.bind.Fault and 1 or 0) >= self:most_bindings()
     for index, view in ipairs(operands) do
       declare(("operand%d"):format(index), view, { sampled = are_scarce and view.slot.role == "constant" })
     end
@@ -298,11 +301,13 @@ function Schedule:launch(launch)
     texel_buffers = self.texel_buffers,
     small = peels_small_numbers(launch),
   })
+  local can_fault = faults.are_possible(launch)
+  if can_fault then prelude = prelude .. faults.declare(self, step) end
   local body = table.concat {
     declare_views(self, step, launch),
     launch.target and declare_finish(step, launch) or "",
     template.render(launch.kernel, parameters),
-    template.render("common/main", {}),
+    template.render("common/main", { can_fault = can_fault }),
   }
   step.source = complete(self, prelude, body)
   self:add(step)

@@ -61,7 +61,7 @@ local function journal(schedule, whole, placing)
   return { save = aside.steps[1], restore = aside.steps[2] }
 end
 
----Writes a part over a copy of `source`, or over `source` itself if that is the result. Places outside it are dropped.
+---Writes a part over a copy of `source`, or over `source` itself if that is the result.
 ---@param schedule glnn.Schedule
 ---@param source glnn.View
 ---@param placing glnn.Placing
@@ -70,7 +70,10 @@ function updates.put(schedule, source, placing, result)
   local is_in_place = source.slot == result.slot
   if not is_in_place then map.copy(schedule, source, result) end
   if shapes.count(placing.part.shape) == 0 then return end
-  schedule:launch(put_launch(result, placing))
+  local launch = put_launch(result, placing)
+  launch.can_fault = true
+  launch.parameters = { can_fault = true }
+  schedule:launch(launch)
   if is_in_place then schedule.steps[#schedule.steps].journal = journal(schedule, result, placing) end
 end
 

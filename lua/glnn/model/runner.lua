@@ -8,6 +8,7 @@ local jobs = require "glnn.base.jobs"
 local lazy = require "glnn.base.lazy"
 local list = require "glnn.base.list"
 local tracing = require "glnn.tensor.tracing"
+local verdicts = require "glnn.device.verdicts"
 
 local Execution = lazy.require "glnn.runtime.execution"
 local links = lazy.require "glnn.conversion.links"
@@ -251,7 +252,7 @@ function Runner:step(seconds)
   return advance(state, seconds)
 end
 
----Tells, without waiting, whether the latest run is complete on the device.
+---Tells, without waiting, whether the latest run is complete on the device. Once it is, this raises any fault in it.
 ---@return boolean
 function Runner:ready()
   local state = open_state(self)
@@ -259,16 +260,19 @@ function Runner:ready()
   if state.busy then
     state.fence = state.fence or state.execution.engine.context:fence()
     state.busy = not state.fence:ready()
+    if not state.busy then verdicts.check(state.execution) end
   end
   return not state.busy
 end
 
----Waits until the latest run is complete, doing the rest of a stepped one.
+---Waits until the latest run is complete, doing the rest of a stepped one, and raises any fault in it.
 function Runner:wait()
   local state = open_state(self)
   if is_in_stepped_run(state) then advance(state, math.huge) end
-  if state.busy then state.execution.engine.context:finish() end
+  if not state.busy then return end
+  state.execution.engine.context:finish()
   state.busy = false
+  verdicts.check(state.execution)
 end
 
 ---Abandons a stepped run, and leaves the outputs and the state as they were before it.

@@ -131,11 +131,12 @@ registry.define("encoded_matmul", {
 registry.define("encoded_gather", {
   infer = function(attributes, rows, indices) return { indices.shape[1], rows.shape[2] }, attributes.dtype end,
   encoded = 1,
-  lower = function(schedule, _, target, rows, indices)
+  can_fault = registry.always,
+  lower = function(schedule, value, target, rows, indices)
     for _, part in
       ipairs(parts_of(schedule, rows --[[@as glnn.Value]]))
     do
-      encoded.gather(schedule, part, rows.shape[1], indices, target)
+      encoded.gather(schedule, part, rows.shape[1], indices, value.attributes.unsigned, target)
     end
   end,
 })

@@ -27,9 +27,14 @@ function pointwise.broadcast(what, inputs)
   return shape
 end
 
+---Whether its elements may fill all 32 bits of a word, whose top bit the device takes as a sign.
+---@param value glnn.Value
+---@return boolean
+function pointwise.has_unsigned_words(value) return value.dtype == "uint32" or value.dtype == "uint64" end
+
 ---Defines an operator whose result has the dtype in its attributes and the broadcast shape of its inputs.
 ---@param name string
----@param operator { glsl: (fun(value: glnn.Value): glnn.Expression), fold: function?, saved: glnn.SavedForm? }
+---@param operator { glsl: function, can_fault: function?, fold: function?, saved: glnn.SavedForm? }
 function pointwise.define(name, operator)
   local whole = list.copy(operator) --[[@as glnn.Operator]]
   function whole.infer(attributes, ...) return pointwise.broadcast(name, { ... }), attributes.dtype end

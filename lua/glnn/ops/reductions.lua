@@ -31,6 +31,7 @@ registry.define("reduce", {
     end
     return array.convert(x, value.dtype)
   end,
+  can_fault = function(value) return reduce.can_overflow(value.attributes.kind, value.dtype) end,
   lower = function(schedule, value, target, x)
     reduce.axes(schedule, value.attributes.kind, x, value.attributes.axes, target)
   end,
@@ -70,6 +71,7 @@ for name, kind in pairs { cumsum = "sum", cumprod = "prod" } do
       local rows = record("reshape", { x }, { shape = list.join(x.shape, { 1 }) })
       return record("reshape", { record(name, { rows }, value.attributes) }, { shape = value.shape })
     end,
+    can_fault = function(value) return reduce.can_overflow(kind, value.dtype) end,
     lower = function(schedule, value, target, x) scan.axis(schedule, kind, x, value.attributes.axis, target) end,
     saved = { inputs = 1, attributes = schema.one_axis },
   })

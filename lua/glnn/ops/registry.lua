@@ -48,6 +48,7 @@ local registry = {}
 ---@field final? boolean # its kernel has no epilogue
 ---@field live? boolean # it reaches a user's texture, so it is never constant and cannot be saved
 ---@field effect? boolean # it has no result, and runs after everything else
+---@field can_fault? fun(value: glnn.Value): boolean # its GLSL reports faults, which takes a binding
 ---@field multiply_adds? fun(value: glnn.Value, ...: glnn.Value): integer
 ---@field saved? glnn.SavedForm # without one, no file holds it, and the compiler is free to change its meaning
 
@@ -81,6 +82,13 @@ function registry.define(name, operator)
   operator.name = name
   registry.operators[name] = operator
 end
+
+---The `can_fault` of an operator that can whatever its inputs are.
+function registry.always() return true end
+
+---@param value glnn.Value
+---@return boolean
+function registry.can_fault(value) return value.operator.can_fault ~= nil and value.operator.can_fault(value) end
 
 ---@param shape integer[]
 ---@param dtype glnn.Dtype

@@ -14,6 +14,7 @@ local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
 local state = require "glnn.tensor.state"
+local verdicts = require "glnn.device.verdicts"
 
 ---LuaJIT has no coroutine for the main thread.
 local MAIN_THREAD = true
@@ -29,6 +30,7 @@ local MAIN_THREAD = true
 ---@field stepper glnn.Stepper
 ---@field isolated boolean # the run touches its inputs only at its start, and its outputs only at its finish
 ---@field reached integer # how many stages the run has begun
+---@field verdicts? glnn.VerdictList # of the latest run, and of those that it was computed from
 ---@field has_run? boolean
 ---@field started boolean # a run has begun, and has neither finished nor been abandoned
 ---@field losses integer # of the context, when it last looked
@@ -40,7 +42,9 @@ Execution.__index = Execution
 
 ---@param owned glnn.DeviceArray
 local function release(owned)
-  if not owned.shown then owned.buffer:close() end
+  if owned.shown then return end
+  owned.buffer:close()
+  verdicts.replace(owned)
 end
 
 local function are_alike(a, b) return a.dtype == b.dtype and list.equal(a.shape, b.shape) end
@@ -154,6 +158,7 @@ end
 ---Leaves the outputs and the states as they were before the run.
 function Execution:abandon()
   self.started = false
+  verdicts.clear(self)
   if self.engine.context:closed() then return end
   if #self.stepper.journals > 0 then self:notice_loss() end
   self.states:discard()
@@ -197,6 +202,7 @@ function Execution:start(isolated)
     end
   end
   self.isolated = isolated
+  verdicts.replace(self, self.states)
   self:rewind(takes_snapshots and self.snapshots or self.inputs)
 end
 
@@ -258,7 +264,11 @@ end
 function Execution:connect(stage)
   local segment, ports = stage.segment, stage.ports
   for index, key in ipairs(segment.inputs) do
-    if not state.is(key) then ports[index] = self:source(key).buffer end
+    if not state.is(key) then
+      local source = self:source(key)
+      ports[index] = source.buffer
+      verdicts.inherit(self, source)
+    end
   end
   -- States come last, since a job may pause while their first copies are made, and uniforms are read at once.
   for index, key in ipairs(segment.inputs) do
@@ -283,6 +293,10 @@ function Execution:connect(stage)
   for port, buffer in ipairs(ports) do
     stage.instance:bind(port, buffer)
   end
+  stage.instance:begin(self)
+  for index = 1, segment.next and #segment.outputs or 0 do
+    verdicts.replace(stage.scratch[index], self)
+  end
 end
 
 function Execution:finish()
@@ -293,8 +307,9 @@ function Execution:finish()
     if scratch and rawequal(scratch.buffer, stage.ports[#stage.segment.inputs + index]) then
       arrays.copy(self:destination(stage, index), scratch)
     end
+    verdicts.replace(self.targets[index] or self.outputs[index], self)
   end
-  self.states:commit()
+  self.states:commit(self)
   self.stepper:finish()
 end
 
@@ -387,6 +402,8 @@ function Execution:state_tensor(which)
 end
 
 function Execution:close()
+  verdicts.clear(self)
+  self.states:detach()
   self.stages:close()
   for _, owned in ipairs { self.outputs, self.states.copies, self.snapshots } do
     for _, array in pairs(owned) do

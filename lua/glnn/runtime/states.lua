@@ -2,12 +2,14 @@
 local arrays = require "glnn.device.arrays"
 local errors = require "glnn.base.errors"
 local state = require "glnn.tensor.state"
+local verdicts = require "glnn.device.verdicts"
 
 ---@class glnn.States
 ---@field context glnn.Context
 ---@field copies table<glnn.State, glnn.DeviceArray>
 ---@field versions table<glnn.State, integer>
 ---@field pending table<glnn.State, glnn.DeviceArray> # what the present run has written
+---@field verdicts glnn.VerdictList # of the runs that wrote them; each copy has this same list
 ---@field are_taken? boolean # another call of the model has them
 local States = {}
 States.__index = States
@@ -15,7 +17,8 @@ States.__index = States
 ---@param context glnn.Context
 ---@return glnn.States
 function States.new(context)
-  return setmetatable({ context = context, copies = {}, versions = {}, pending = {} }, States)
+  local self = { context = context, copies = {}, versions = {}, pending = {}, verdicts = { is_of_states = true } }
+  return setmetatable(self, States)
 end
 
 ---@param which glnn.State
@@ -31,6 +34,7 @@ function States:copy_of(which)
     state.initialise(which, copy)
   end
   self.versions[which] = which.version
+  self.copies[which].verdicts = self.verdicts
   return self.copies[which]
 end
 
@@ -53,7 +57,12 @@ function States:discard()
   end
 end
 
-function States:commit()
+---@param run glnn.VerdictHolder # it began with the states' own verdicts
+function States:commit(run)
+  if next(self.pending) then
+    verdicts.clear(self)
+    verdicts.inherit(self, run)
+  end
   for which, written in pairs(self.pending) do
     arrays.copy(self:copy_of(which), written)
   end
@@ -61,9 +70,19 @@ function States:commit()
 end
 
 function States:reset()
+  verdicts.clear(self)
   for which, copy in pairs(self.copies) do
     if not arrays.is_closed(copy) then state.initialise(which, copy) end
   end
+end
+
+---Gives each copy that may outlive the execution its own list of verdicts.
+function States:detach()
+  for _, copy in pairs(self.copies) do
+    copy.verdicts = nil
+    if copy.shown then verdicts.inherit(copy, self) end
+  end
+  verdicts.clear(self)
 end
 
 ---Takes the contents of another execution's states.

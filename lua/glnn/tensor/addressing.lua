@@ -1,5 +1,5 @@
 -- Gathering, scattering and ordering with indices that count from 0, as model files have them. Negative indices count
--- from the end. The methods of indexing.lua, which count from 1, are written with these.
+-- from the end, and one out of range is a fault. The methods of indexing.lua count from 1, and are written with these.
 local array = require "glnn.array"
 local class = require "glnn.tensor.class"
 local create = require "glnn.tensor.create"
@@ -24,33 +24,42 @@ function addressing.positions(shape, axis, stride)
 end
 
 ---@param indices glnn.Tensor
----@return glnn.Tensor
-local function as_list(indices)
+local function check_integers(indices)
   if dtypes.is_float(class.value(indices).dtype) then
     errors.raise("indices must be integers, got %s", indices.dtype)
   end
-  return indices:dim() == 1 and indices or indices:flatten()
-end
-
----Whole places along an axis, like NumPy's take. An index out of range is clamped.
----@param x glnn.Tensor
----@param indices glnn.Tensor # its axes replace `axis`
----@param axis integer
----@return glnn.Tensor
-function addressing.take(x, indices, axis)
-  if x:bare_size(axis) == 0 and shapes.count(indices:bare_shape()) ~= 0 then
-    errors.raise("gather: axis %d of %s is empty", axis, shapes.format(x:bare_shape()))
-  end
-  local taken = tracing.apply("gather", { x, as_list(indices) }, { axis = axis })
-  return indices:dim() == 1 and taken or taken:unflatten(axis, indices:bare_shape())
 end
 
 ---@param indices glnn.Tensor
----@param size integer
 ---@return glnn.Tensor
-local function in_range(indices, size)
-  indices = promotion.cast(indices, dtypes.is_float(indices.dtype) and indices.dtype or "int32")
-  return (indices + indices:lt(0) * size):maximum(0):minimum(size - 1)
+local function as_list(indices)
+  check_integers(indices)
+  return indices:dim() == 1 and indices or indices:flatten()
+end
+
+---Whole places along an axis, like NumPy's take.
+---@param x glnn.Tensor
+---@param indices glnn.Tensor # its axes replace `axis`
+---@param axis integer
+---@param unsigned? boolean # a negative index is then out of range
+---@return glnn.Tensor
+function addressing.take(x, indices, axis, unsigned)
+  if x:bare_size(axis) == 0 and shapes.count(indices:bare_shape()) ~= 0 then
+    errors.raise("gather: axis %d of %s is empty", axis, shapes.format(x:bare_shape()))
+  end
+  local taken = tracing.apply("gather", { x, as_list(indices) }, { axis = axis, unsigned = unsigned })
+  return indices:dim() == 1 and taken or taken:unflatten(axis, indices:bare_shape())
+end
+
+---The place, from 0, that each index names in an axis. It is a fault if there is none.
+---@param indices glnn.Tensor
+---@param size glnn.Size
+---@param how? { origin: integer?, unsigned: boolean? } # by default they count from 0, and negative ones from the end
+---@return glnn.Tensor
+function addressing.places(indices, size, how)
+  check_integers(indices)
+  local attributes = { dtype = "int32", origin = how and how.origin or 0, unsigned = how and how.unsigned }
+  return tracing.apply("place", { indices, create.numbers({ size }, "int32", {}) }, attributes)
 end
 
 ---The place in flattened `x` of each index along `axis`.
@@ -66,7 +75,7 @@ local function flat_along(x, indices, axis)
       shapes.format(shape)
     )
   end
-  local flat = in_range(indices, shape[axis]) * strides[axis]
+  local flat = addressing.places(indices, shape[axis]) * strides[axis]
   for other = 1, #shape do
     if other ~= axis then flat = flat + addressing.positions(indices:bare_shape(), other, strides[other]) end
   end
@@ -84,7 +93,7 @@ function addressing.take_along(x, indices, axis)
 end
 
 ---`x` as rows, and the row that each list of coordinates in the last axis of `indices` names.
-local function as_rows(x, indices, batch_axes)
+local function as_rows(x, indices, batch_axes, unsigned)
   local shape, depth = x:bare_shape(), indices:size(-1)
   local last = batch_axes + depth
   if last > #shape then errors.raise("%d coordinates are too many for %s", depth, shapes.format(shape)) end
@@ -95,7 +104,7 @@ local function as_rows(x, indices, batch_axes)
     row = row
       + (
         axis <= batch_axes and addressing.positions(leading, axis, stride)
-        or in_range(indices:select(-1, axis - batch_axes), shape[axis]) * stride
+        or addressing.places(indices:select(-1, axis - batch_axes), shape[axis], { unsigned = unsigned }) * stride
       )
   end
   return x:reshape { shapes.count(shape, 1, last), shapes.count(shape, last + 1) }, row, list.slice(shape, last + 1)
@@ -105,9 +114,10 @@ end
 ---@param x glnn.Tensor
 ---@param indices glnn.Tensor
 ---@param batch_axes? integer # how many leading axes the two share
+---@param unsigned? boolean # a negative index is then out of range
 ---@return glnn.Tensor
-function addressing.take_nd(x, indices, batch_axes)
-  local rows, row, part = as_rows(x, indices, batch_axes or 0)
+function addressing.take_nd(x, indices, batch_axes, unsigned)
+  local rows, row, part = as_rows(x, indices, batch_axes or 0, unsigned)
   return addressing.take(rows, as_list(row), 1):reshape(list.join(row:bare_shape(), part))
 end
 
@@ -138,9 +148,10 @@ end
 ---@param indices glnn.Tensor
 ---@param updates glnn.Tensor
 ---@param reduction? "sum"|"prod"|"max"|"min"
+---@param unsigned? boolean
 ---@return glnn.Tensor
-function addressing.put_nd(x, indices, updates, reduction)
-  local rows, row = as_rows(x, indices, 0)
+function addressing.put_nd(x, indices, updates, reduction, unsigned)
+  local rows, row = as_rows(x, indices, 0, unsigned)
   return put_rows(x, rows, row, updates, reduction)
 end
 

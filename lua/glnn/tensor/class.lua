@@ -5,6 +5,7 @@ local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
 local sizes = require "glnn.sizes"
+local verdicts = require "glnn.device.verdicts"
 
 ---@class glnn.Tensor
 ---@field shape integer[] # a copy, which prints and compares by value; reading it fixes open sizes
@@ -110,6 +111,7 @@ end
 function Tensor:close()
   local value = class.unwrap(self) or class.value(self)
   if value.buffer and not value.borrowed then value.buffer:close() end
+  verdicts.replace(value)
   value.closed = value.buffer ~= nil
 end
 class.metatable.__close = Tensor.close

@@ -177,8 +177,7 @@ local function run_scan(body, options)
     local carried, stacked = record_scan(scope, body, options)
     return list.join(list.pick(scope.states.current, scope.states.written), carried, stacked)
   end)
-  instance:run()
-  instance:close()
+  instance:run_once(sources, list.map(results, class.unwrap))
   for _, which in ipairs(scope.states.written) do
     which:write(table.remove(results, 1))
   end

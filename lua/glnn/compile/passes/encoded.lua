@@ -91,7 +91,8 @@ local function gather_encoded(value)
   if not (is(value, "gather") and value.attributes.axis == 1 and is_constant_matrix(rows)) then return nil end
   local is_float = dtypes.is_float(rows.dtype)
   if not suits(rows, not is_float and "quantized" or nil) then return nil end
-  return cast(record("encoded_gather", value.inputs, { dtype = is_float and value.dtype or "float32" }), value.dtype)
+  local attributes = { dtype = is_float and value.dtype or "float32", unsigned = value.attributes.unsigned }
+  return cast(record("encoded_gather", value.inputs, attributes), value.dtype)
 end
 
 ---@type glnn.Rule[]

@@ -2,6 +2,7 @@
 -- element-wise operators after it.
 local graph = require "glnn.compile.graph"
 local list = require "glnn.base.list"
+local ops = require "glnn.ops"
 local shapes = require "glnn.base.shapes"
 
 local fuse = {}
@@ -11,10 +12,14 @@ local MOST_MEMBERS = 24
 
 local MOST_SAMPLED = 8
 
+---The buffers and images that every device gives a shader.
+local FEWEST_BINDINGS = 4
+
 ---@class glnn.Group
 ---@field result glnn.Value # the one value that is stored
 ---@field root? glnn.Value # the value that is not element-wise
 ---@field members glnn.Value[] # the element-wise values, each after its inputs
+---@field has_room_for_faults? boolean # its kernel leaves a binding for the fault word
 
 ---How a kernel reaches a value that it reads.
 ---@alias glnn.Binding "uniform"|"sampler"|"scarce"
@@ -22,9 +27,8 @@ local MOST_SAMPLED = 8
 ---@param members glnn.Value[]
 ---@param root? glnn.Value
 ---@param binding fun(value: glnn.Value): glnn.Binding
----@param most_bindings integer
----@return boolean
-local function fits(members, root, binding, most_bindings)
+---@return table<glnn.Binding, integer> # without the fault word
+local function count_bindings(members, root, binding)
   local seen, counts = {}, { uniform = 0, sampler = 0, scarce = 1 + (root and #root.inputs or 0) }
   for _, member in ipairs(members) do
     seen[member] = true
@@ -37,7 +41,19 @@ local function fits(members, root, binding, most_bindings)
       end
     end
   end
-  return #members <= MOST_MEMBERS and counts.scarce <= most_bindings and counts.sampler <= MOST_SAMPLED
+  return counts
+end
+
+---@param members glnn.Value[]
+---@param root? glnn.Value
+---@param binding fun(value: glnn.Value): glnn.Binding
+---@param most_bindings integer
+---@return boolean
+local function fits(members, root, binding, most_bindings)
+  local counts = count_bindings(members, root, binding)
+  local can_fault = root and ops.can_fault(root) or list.any(members, ops.can_fault)
+  local scarce = counts.scarce + (can_fault and 1 or 0)
+  return #members <= MOST_MEMBERS and scarce <= most_bindings and counts.sampler <= MOST_SAMPLED
 end
 
 ---Whether an element-wise value could end the kernel of a product, as a bias and an activation do.
@@ -101,6 +117,10 @@ function fuse.groups(outputs, binding, most_bindings)
     for _, input in ipairs(value.inputs) do
       reader[input] = elementwise and (reader[input] == nil or reader[input] == group) and group
     end
+  end
+  for _, group in ipairs(reversed) do
+    local scarce = count_bindings(group.members, group.root, binding).scarce
+    group.has_room_for_faults = scarce < (most_bindings or FEWEST_BINDINGS)
   end
   return list.map(reversed, function(_, index) return reversed[#reversed + 1 - index] end), uses
 end

@@ -21,10 +21,7 @@ function onnx.define(source, path)
   local graph, refused, digests = source.graph, refusals.new(), {}
   for _, port in ipairs(list.join(graph.inputs, graph.outputs)) do
     refused:blame { port.name }
-    -- Files have stored bfloat16 inputs and outputs both as such and as uint16.
-    if port.dtype and (not dtypes.facts[port.dtype] or port.dtype == "bfloat16") then
-      refused:add("dtype %s as an input or output", port.dtype)
-    end
+    if port.dtype and not dtypes.facts[port.dtype] then refused:add("dtype %s as an input or output", port.dtype) end
   end
   local body, is_sequence = graphs.translate(source, onnx.entries, refused, constants.loader(path, refused, digests))
   for _, name in ipairs(body.outputs) do

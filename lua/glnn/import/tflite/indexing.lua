@@ -115,6 +115,9 @@ entries.UNPACK = {
   end,
 }
 
+---TFLite's indices never count from the end.
+local UNSIGNED = true
+
 ---Gathers with the first `batch` axes of the indices matched to those of `x`.
 local function take_in_batches(x, indices, axis, batch)
   if
@@ -127,7 +130,8 @@ local function take_in_batches(x, indices, axis, batch)
       batch
     )
   end
-  local taken, last = addressing.take_nd(x:movedim(axis, batch + 1), indices:unsqueeze(-1), batch), indices:dim()
+  local taken, last =
+    addressing.take_nd(x:movedim(axis, batch + 1), indices:unsqueeze(-1), batch, UNSIGNED), indices:dim()
   local between = axis - batch - 1
   local order = list.join(list.range(1, batch), list.range(last + 1, last + between), list.range(batch + 1, last))
   return taken:permute(list.join(order, list.range(last + between + 1, taken:dim())))
@@ -140,17 +144,18 @@ entries.GATHER = {
   build = function(options, x, indices)
     local axis, batch = common.axis(options.axis, x:dim()), options.batch_dims
     batch = check.whole("batch_dims", batch < 0 and batch + indices:dim() or batch, 0)
-    return batch == 0 and take(x, indices, axis) or take_in_batches(x, indices, axis, batch)
+    return batch == 0 and take(x, indices, axis, UNSIGNED) or take_in_batches(x, indices, axis, batch)
   end,
 }
 
-entries.GATHER_ND = { inputs = 2, moves = 1, build = function(_, x, indices) return addressing.take_nd(x, indices) end }
+entries.GATHER_ND =
+  { inputs = 2, moves = 1, build = function(_, x, indices) return addressing.take_nd(x, indices, 0, UNSIGNED) end }
 
 entries.EMBEDDING_LOOKUP = {
   inputs = 2,
   moves = 2,
   hybrid = true,
-  build = function(_, ids, vectors) return take(vectors, ids, 1) end,
+  build = function(_, ids, vectors) return take(vectors, ids, 1, UNSIGNED) end,
 }
 
 entries.REVERSE_SEQUENCE = {
@@ -178,7 +183,7 @@ entries.DYNAMIC_UPDATE_SLICE = {
       if size == 0 then return x end
       if not sizes.equal(size, x:bare_size(axis)) then
         local places = positions(x:bare_shape(), axis) - start:select(1, axis):clamp(0, x:bare_size(axis) - size)
-        update = size ~= 1 and take(update, places:flatten(), axis) or update
+        update = size ~= 1 and take(update, places:flatten():clamp(0, size - 1), axis) or update
         inside = inside:logical_and(places:ge(0)):logical_and(places:lt(size))
       end
     end
@@ -190,7 +195,13 @@ entries.SCATTER_ND = {
   inputs = 3,
   moves = 2,
   build = function(_, indices, updates, shape)
-    return addressing.put_nd(create.zeros(common.sizes(shape, "the shape"), updates.dtype), indices, updates, "sum")
+    return addressing.put_nd(
+      create.zeros(common.sizes(shape, "the shape"), updates.dtype),
+      indices,
+      updates,
+      "sum",
+      UNSIGNED
+    )
   end,
 }
 
@@ -201,19 +212,20 @@ entries.SPARSE_TO_DENSE = {
   build = function(_, indices, shape, values, default)
     indices = indices:dim() < 2 and indices:reshape { -1, 1 } or indices
     local filled = default:reshape({}):expand(common.sizes(shape, "the shape", nil, 0))
-    return addressing.put_nd(filled, indices, values:expand { indices:bare_size(1) })
+    return addressing.put_nd(filled, indices, values:expand { indices:bare_size(1) }, nil, UNSIGNED)
   end,
 }
 
 local LARGEST = { float32 = 3.4028234663852886e38, int32 = 2 ^ 31 - 1 }
 
----Combines the rows that have the same id. Those with an id out of range go to a spare row, which is dropped.
+---Combines the rows that have the same id. Those with a negative id go to a spare row, which is dropped.
 local function combine_segments(x, ids, count, reduction)
   local dtype = dtypes.computed(x.dtype)
   local identities = { sum = 0, prod = 1, min = LARGEST[dtype], max = -LARGEST[dtype] - 1 }
   local filled =
     create.full(list.join({ count + 1 }, list.slice(x:bare_shape(), ids:dim() + 1)), identities[reduction], dtype)
-  local rows = ids:where(ids:ge(0), count):unsqueeze(-1)
+  local places = addressing.places(ids:maximum(0), sizes.max(count, 1))
+  local rows = places:where(ids:ge(0), count):unsqueeze(-1)
   return slicing.run(addressing.put_nd(filled, rows, x, reduction), 1, 0, count)
 end
 

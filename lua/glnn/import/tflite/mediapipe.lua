@@ -87,7 +87,8 @@ entries.Resampler = {
     for _, offset in ipairs { { 0, 0 }, { 0, 1 }, { 1, 0 }, { 1, 1 } } do
       local corner = places:floor() + create.numbers(offset, "float32")
       local weights = (1 - (places - corner):abs()):where(corner:ge(0):logical_and(corner:lt(limits)), 0)
-      local term = addressing.take_nd(image, corner:int(), 1) * weights:narrow(-1, 1, 1) * weights:narrow(-1, 2, 1)
+      local nearest = corner:int():clamp(0, limits - 1)
+      local term = addressing.take_nd(image, nearest, 1) * weights:narrow(-1, 1, 1) * weights:narrow(-1, 2, 1)
       sum = sum and sum + term or term
     end
     return assert(sum)

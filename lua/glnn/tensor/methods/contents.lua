@@ -9,6 +9,7 @@ local shapes = require "glnn.base.shapes"
 local sizes = require "glnn.sizes"
 local storage = require "glnn.device.storage"
 local tracing = require "glnn.tensor.tracing"
+local verdicts = require "glnn.device.verdicts"
 
 ---@class glnn.Tensor
 local Tensor = class.methods
@@ -103,6 +104,7 @@ function Tensor:write(source, axis, position)
   end
   if not given.buffer then
     value.buffer:write(storage.device_bytes(given))
+    verdicts.replace(value)
   else
     arrays.copy(value, given)
   end

@@ -28,7 +28,7 @@ local function check_range(what, host, size)
   end
 end
 
----The axis, and the user's indices counted from 0. Those that are known now are checked.
+---The axis, and the user's indices counted from 0. Those that are not known now are checked on the device.
 ---@param what string
 ---@param x glnn.Tensor
 ---@param axis integer
@@ -40,7 +40,8 @@ local function from_one(what, x, axis, indices)
   local tensor = type(indices) == "table" and create.constant(array.from_nested(indices, "int32")) or indices
   class.value(tensor, what)
   tensor = promotion.cast(tensor --[[@as glnn.Tensor]], "int32")
-  if tracing.is_known(tensor) then check_range(what, tracing.read(tensor, what), x:bare_size(axis)) end
+  if not tracing.is_known(tensor) then return axis, addressing.places(tensor, x:bare_size(axis), { origin = 1 }) end
+  check_range(what, tracing.read(tensor, what), x:bare_size(axis))
   return axis, tensor - tensor:gt(0)
 end
 

@@ -6,6 +6,7 @@ local class = require "glnn.tensor.class"
 local core = require "glnn.core"
 local errors = require "glnn.base.errors"
 local tracing = require "glnn.tensor.tracing"
+local verdicts = require "glnn.device.verdicts"
 
 ---@class glnn.Tensor
 local Tensor = class.methods
@@ -47,6 +48,7 @@ end
 local function release(state)
   if state.copy then
     state.copy.buffer:close()
+    verdicts.clear(state.copy)
     state.fence:close()
   end
   state.copy, state.fence = nil, nil

@@ -34,7 +34,11 @@ local function plain(what, kind, x, axes, keepdim)
   return over(what, x, axes, keepdim, function(chosen) return reduce(kind, x, chosen) end)
 end
 
-local function widened(x) return promotion.cast(x, dtypes.widened(class.value(x).dtype)) end
+---Narrow integers are summed and multiplied as int32.
+local function widened(x)
+  local dtype = class.value(x).dtype
+  return promotion.cast(x, dtypes.facts[dtype].low and "int32" or dtype)
+end
 
 local function in_float32(what, tensor, axes, keepdim, formula)
   return over(what, tensor, axes, keepdim, function(chosen, count)

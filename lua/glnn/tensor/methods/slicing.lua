@@ -218,8 +218,8 @@ function Tensor:roll(shift, axis)
   return slicing.concat({ pieces[2], pieces[1] }, axis)
 end
 
----Gives a copy with a part replaced, from a position along an axis. A part that lacks the axis is one place. Where the
----position is a tensor, places that fall outside are dropped.
+---Gives a copy with a part replaced, from a position along an axis. A part that lacks the axis is one place. A part
+---that does not fit is an error.
 ---@param axis integer
 ---@param place glnn.Size|glnn.Tensor # from 1
 ---@param part glnn.Tensor|table|number
@@ -241,6 +241,14 @@ function Tensor:put(axis, place, part)
     )
   end
 
+  -- A bad position that is refused now leaves a tensor that is written in place as it was.
+  if
+    class.unwrap(place)
+    and class.value(place).buffer
+    and tracing.is_known(place --[[@as glnn.Tensor]])
+  then
+    place = check.whole("put: the position", place:int():item(), 1)
+  end
   local start = class.unwrap(place) and promotion.cast(place --[[@as glnn.Tensor]], "int32"):reshape {}
   if not start then
     place = position("put", place, size)

@@ -14,13 +14,13 @@ local tracing = require "glnn.tensor.tracing"
 ---@class glnn.Tensor
 local Tensor = class.methods
 
----Looks up a row of a table for each of these ids, which count from 0. One out of range is clamped.
+---Looks up a row of a table for each of these ids, which count from 0. One out of range is an error.
 ---@param weight glnn.Tensor
 ---@return glnn.Tensor
 function Tensor:embedding(weight)
   class.value(self, "embedding")
   if #class.value(weight, "embedding").shape == 0 then errors.raise("embedding: the table must have rows") end
-  return addressing.take(weight, self, 1)
+  return addressing.take(weight, self, 1, true)
 end
 
 ---A team reads a row some 32 times at most, within the turns that a shader's loops may make.

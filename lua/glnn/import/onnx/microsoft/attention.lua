@@ -101,7 +101,7 @@ microsoft.MultiHeadAttention = {
 }
 
 local function rotate(x, positions, cosines, sines, is_interleaved)
-  return heads.rotate(x, addressing.take(cosines, positions, 1), addressing.take(sines, positions, 1), is_interleaved)
+  return heads.rotate(x, positions:embedding(cosines), positions:embedding(sines), is_interleaved)
 end
 
 local function counting_from(starts, x) return starts:reshape { -1, 1 } + create.counting(x:bare_size(3)) end
@@ -125,6 +125,7 @@ local function appended(past, x, starts, length)
   local places, joined = addressing.positions(shape, 3), heads.after(past, x)
   local new_places = places - starts
   local sources = places:where(new_places:lt(0), new_places + (past and past:bare_size(3) or 0))
+  sources = sources:where(new_places:lt(x:bare_size(3)), 0)
   local taken = shape[1] == 1 and addressing.take(joined, sources:flatten(), 3)
     or addressing.take_along(joined, sources:expand(shape), 3)
   return taken:where(new_places:lt(x:bare_size(3)), 0)

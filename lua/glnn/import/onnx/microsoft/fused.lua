@@ -141,8 +141,8 @@ microsoft.EmbedLayerNormalization = {
   attributes = { epsilon = 1e-12, mask_index_type = 1 },
   build = function(attributes, ids, segment_ids, words, places, segments, scale, shift, mask, positions)
     local shape = ids:bare_shape()
-    local sum = addressing.take(words, ids, 1) + addressing.take(places, positions or addressing.positions(shape, 2), 1)
-    if segment_ids and segments then sum = sum + addressing.take(segments, segment_ids, 1) end
+    local sum = ids:embedding(words) + (positions or addressing.positions(shape, 2)):embedding(places)
+    if segment_ids and segments then sum = sum + segment_ids:embedding(segments) end
     local lengths = (mask or ids * 0):eq(1):sum(2)
     return sum:layer_norm(nil, scale, shift, attributes.epsilon), promotion.cast(lengths, "int32"), sum
   end,

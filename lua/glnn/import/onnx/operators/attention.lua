@@ -82,7 +82,7 @@ onnx.RotaryEmbedding = {
     local x = heads.split(input, attributes.num_heads)
     local turned = attributes.rotary_embedding_dim > 0 and attributes.rotary_embedding_dim or x:size(4)
     local function look_up(numbers)
-      return (positions and addressing.take(numbers, positions, 1) or numbers):narrow(3, 1, turned / 2)
+      return (positions and positions:embedding(numbers) or numbers):narrow(3, 1, turned / 2)
     end
     local y = heads.rotate(x, look_up(cosines), look_up(sines), attributes.interleaved ~= 0)
     return input:dim() == 4 and y or heads.merge(y)
@@ -95,10 +95,13 @@ onnx.TensorScatter = {
   attributes = { axis = -2, mode = one_of("linear", "circular") },
   build = function(attributes, cache, update, starts)
     local axis, shape = arguments.axis(attributes.axis, cache:dim()), cache:bare_shape()
+    if starts and attributes.mode == "linear" then
+      starts = addressing.places(starts, shape[axis] - update:bare_size(axis) + 1, { unsigned = true })
+    end
     local places = addressing.positions(shape, axis) - (starts and arguments.along(starts, 1, #shape) or 0)
     if attributes.mode == "circular" then places = places % shape[axis] end
     local is_new = places:ge(0):logical_and(places:lt(update:bare_size(axis)))
-    return addressing.take_along(update, places:expand(shape), axis):where(is_new, cache)
+    return addressing.take_along(update, places:where(is_new, 0):expand(shape), axis):where(is_new, cache)
   end,
 }
 

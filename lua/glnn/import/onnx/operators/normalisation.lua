@@ -128,11 +128,12 @@ onnx.LRN = {
 local LOSS = { ignore_index = optional "number", reduction = one_of("mean", "sum", "none") }
 
 local function likelihood_loss(attributes, scores, targets, class_weights)
+  local counted = attributes.ignore_index and targets:ne(attributes.ignore_index)
+  if counted then targets = targets:where(counted, 0) end
   local losses = -addressing.take_along(scores, targets:unsqueeze(2), 2):squeeze(2)
   local weights = class_weights and addressing.take(class_weights, targets, 1)
     or create.ones(targets:bare_shape(), scores.dtype)
-  if attributes.ignore_index then
-    local counted = targets:ne(attributes.ignore_index)
+  if counted then
     losses, weights = losses:where(counted, 0), weights:where(counted, 0)
   end
   losses = losses * weights

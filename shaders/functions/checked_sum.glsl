@@ -1,0 +1,1 @@
+ivec4 checked_sum(ivec4 a, ivec4 b) { return checked_integers(a + b, vec4(a) + vec4(b), bvec4(true)); }
