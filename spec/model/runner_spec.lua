@@ -187,23 +187,71 @@ describe("a stepped run", function()
     assert.is_true(model(input):tobytes() == output:tobytes())
   end)
 
-  it("goes by earlier timings on hardware", function()
-    local runner = model:runner()
-    local stepper = require("glnn.core").unwrap(getmetatable(runner), runner).execution.stepper
-    stepper.software = false
-    runner:bind(1, x)
-    assert.is_true(runner:step(60))
-    local work = 0
-    for step, pace in pairs(stepper.paces) do
-      pace.seconds, pace.units, work = 100, math.huge, work + math.ceil(step.invocations / step.group_size)
+  describe("on hardware", function()
+    local runner, stepper
+
+    -- One timed run, after which a work group is taken to cost 100 seconds.
+    before_each(function()
+      runner = glnn.compile(network, { x }):runner()
+      stepper = require("glnn.core").unwrap(getmetatable(runner), runner).execution.stepper
+      runner:bind(1, x)
+      assert.is_true(runner:step(60))
+      stub(stepper, "retimes", false)
+      for _, launched in ipairs(stepper.instance.launches) do
+        stepper.costs.known[launched.step] = { seconds = 100, units = math.huge }
+      end
+    end)
+
+    local function groups()
+      local total = 0
+      for _, launched in ipairs(stepper.instance.launches) do
+        total = total + launched.groups
+      end
+      return total
     end
-    runner:bind(1, -x)
-    local steps = 1
-    while not runner:step(350) do
-      steps = steps + 1
-    end
-    assert.equal(math.ceil(work / 3), steps)
-    assert.is_true(model(-x):tobytes() == runner:output():tobytes())
+
+    it("goes by earlier timings", function()
+      runner:bind(1, -x)
+      local steps = 1
+      while not runner:step(350) do
+        steps = steps + 1
+      end
+      assert.equal(math.ceil(groups() / 3), steps)
+      assert.is_true(model(-x):tobytes() == runner:output():tobytes())
+    end)
+
+    it("queues all that fits in one call, and leaves the host its own time", function()
+      local queued, calls = stepper.instance.list, 0
+      stepper.instance.list = {
+        run = function(_, ...)
+          calls = calls + 1
+          queued:run(...)
+        end,
+      }
+      local budget, left = 1000 * groups(), nil
+      assert.is_true(glnn
+        .job(function()
+          runner:execute()
+          left = glnn.jobs.time_left()
+        end)
+        :step(budget))
+      assert.equal(1, calls)
+      assert.is_true(left > budget - 60)
+    end)
+
+    it("shares the device's time among a scheduler's jobs", function()
+      local scheduler, runs = glnn.scheduler(), 0
+      local function run()
+        runner:execute()
+        runs = runs + 1
+      end
+      local queue = glnn.jobs.queue()
+      scheduler:add(queue:start(run))
+      scheduler:add(queue:start(run))
+      assert.is_false(scheduler:step(150 * groups()))
+      assert.equal(1, runs)
+      assert.is_true(scheduler:step(150 * groups()))
+    end)
   end)
 
   it("is one step where the time allows", function()

@@ -9,7 +9,8 @@ local jobs = {}
 
 ---The time of one step. A job shares it with the jobs that it waits for, and a scheduler with all of its own.
 ---@class glnn.Allowance
----@field deadline number # work that is queued on the device brings it forward
+---@field deadline number # for the host and the device alike, which work at the same time
+---@field device_free_at number # when the device should have done the work that this step has queued
 ---@field budget number # the step's seconds
 ---@field is_fresh boolean # the device has been given nothing in this step
 ---@field is_leftover boolean # another job has had the start of the step
@@ -79,10 +80,24 @@ function jobs.is(value) return getmetatable(value) == metatable end
 ---@return glnn.Allowance
 function jobs.allow(allowance, seconds)
   allowance.deadline = clock() + seconds
+  allowance.device_free_at = 0
   allowance.budget = seconds
   allowance.is_fresh = true
   allowance.is_leftover = false
   return allowance
+end
+
+---The seconds of work that the device could still do within a step, after what it has been given.
+---@param allowance glnn.Allowance
+---@return number
+function jobs.device_time_left(allowance) return allowance.deadline - math.max(allowance.device_free_at, clock()) end
+
+---Notes that the device has been given so many seconds of work.
+---@param allowance glnn.Allowance
+---@param seconds number
+function jobs.charge_device(allowance, seconds)
+  allowance.is_fresh = false
+  if seconds > 0 then allowance.device_free_at = math.max(allowance.device_free_at, clock()) + seconds end
 end
 
 ---Whether the job's function has led, through any calls, to the code that is asking.
@@ -127,7 +142,11 @@ end
 ---@return boolean ended # it is done, or was cancelled
 function Job:step(seconds)
   check_job(self)
-  jobs.resume(self, jobs.allow(self.own_allowance, check.seconds("step", seconds)))
+  local allowance, outer = jobs.allow(self.own_allowance, check.seconds("step", seconds)), current()
+  -- A job that steps another shares the device's queue with it.
+  if outer then allowance.device_free_at = outer.allowance.device_free_at end
+  jobs.resume(self, allowance)
+  if outer then outer.allowance.device_free_at = allowance.device_free_at end
   if self.status == "failed" then errors.relay(self.problem) end
   return self.status ~= "running"
 end

@@ -32,6 +32,7 @@ local FIXED_WORK = 64
 ---@field dispatch glnn.Dispatch
 ---@field shared glnn.SharedProgram
 ---@field invocations integer
+---@field groups integer # a user's own shader counts as one, since it cannot be cut
 ---@field batch_work number # the device's
 ---@field load? number # one group's work, as a share of that
 ---@field open table<string, any> # what each uniform that follows the sizes was last set to
@@ -42,13 +43,6 @@ local FIXED_WORK = 64
 local function grid(count)
   local rows = shapes.pieces(count, MOST_GROUPS)
   return shapes.pieces(count, rows), rows
-end
-
----A user's own shader counts as one group, since it cannot be cut.
----@param launched glnn.Launched
----@return integer
-function launch.group_count(launched)
-  return launched.step.groups and 1 or shapes.pieces(launched.invocations, launched.step.group_size)
 end
 
 ---Makes a dispatch run `count` of its groups, from `first`, which counts from 0.
@@ -69,7 +63,7 @@ end
 ---@param first integer # from 0
 ---@param count integer
 function launch.run_part(launched, first, count)
-  local total = launch.group_count(launched)
+  local total = launched.groups
   if count < total then launch.aim(launched, first, count) end
   launched.dispatch:run()
   if count < total then launch.aim(launched, 0, total) end
@@ -87,6 +81,17 @@ end
 
 ---@param launched glnn.Launched
 ---@param values glnn.SizeValues
+local function set_invocations(launched, values)
+  local step = launched.step
+  local invocations = sizes.evaluate(step.invocations or 0, values)
+  if invocations == launched.invocations then return end
+  launched.invocations = invocations
+  launched.groups = step.groups and 1 or shapes.pieces(invocations, step.group_size)
+  launch.aim(launched, 0, launched.groups)
+end
+
+---@param launched glnn.Launched
+---@param values glnn.SizeValues
 function launch.resize(launched, values)
   local step, open = launched.step, launched.open
   if sizes.is_open(step.work) then set_load(launched, values) end
@@ -97,10 +102,7 @@ function launch.resize(launched, values)
       open[name] = new
     end
   end
-  local invocations = sizes.evaluate(step.invocations or 0, values)
-  if invocations == launched.invocations then return end
-  launched.invocations = invocations
-  launch.aim(launched, 0, launch.group_count(launched))
+  set_invocations(launched, values)
 end
 
 ---Tells the dispatch how its uniforms change from the present turn of its loop to the next.
@@ -147,11 +149,10 @@ function launch.create(context, step, memory_of, values)
   end
   local groups = step.groups or { 1, 1, 1 }
   local dispatch = context:dispatch { program = shared.program, groups = groups, bind = bind, uniforms = uniforms }
-  local invocations = sizes.evaluate(step.invocations or 0, values)
-  local launched = { step = step, dispatch = dispatch, shared = shared, invocations = invocations, open = open }
+  local launched = { step = step, dispatch = dispatch, shared = shared, open = open }
   launched.batch_work = description.of(context).batch_work
   set_load(launched, values)
-  launch.aim(launched, 0, launch.group_count(launched))
+  set_invocations(launched, values)
   return launched
 end
 

@@ -1,25 +1,18 @@
--- Plays an instance within the steps of a job. It learns what a work group of each dispatch, and a turn of each loop,
--- costs by timing it, and cuts them wherever the time runs out.
+-- Plays an instance within the steps of a job. It queues in one call as many dispatches as the device can finish by the
+-- end of the step, and cuts a dispatch or a loop only where that does not fit whole, or its cost is not yet known.
+local Costs = require "glnn.runtime.costs"
 local Instance = require "glnn.compile.instance"
-local Stopwatch = require "glnn.device.stopwatch"
-local clock = require("glnn.core").clock
 local description = require "glnn.device.description"
 local jobs = require "glnn.base.jobs"
 local launch = require "glnn.device.launch"
 local sizes = require "glnn.sizes"
 
----@class glnn.Pace
----@field seconds number # for each unit: a work group, or a turn
----@field units integer # the most that were timed together
-
 ---@class glnn.Stepper
----@field context glnn.Context
+---@field costs glnn.Costs
 ---@field software boolean
----@field drains boolean # for each timing; otherwise it reads one when it next comes to the same work
----@field timings table<glnn.Step|glnn.Loop, { stopwatch: glnn.Stopwatch, units: integer }> # of 0 units once read
----@field paces table<glnn.Step|glnn.Loop, glnn.Pace>
 ---@field runs integer
 ---@field journals glnn.Journal[] # of the writes in place that the run has begun
+---@field keeps_journals boolean # in the present run
 ---@field instance glnn.Instance # the one being played
 ---@field values glnn.SizeValues # outside the loop being played
 local Stepper = {}
@@ -28,64 +21,62 @@ Stepper.__index = Stepper
 ---A dispatch of unknown cost starts with this many groups, and each later piece is at most this many times larger.
 local PROBE_GROUPS, GROWTH = 4, 4
 
----Timing has its cost, and may make the CPU wait for the GPU, so on hardware most runs go by an earlier one.
-local RUNS_PER_TIMING = 32
+---Timing has its cost, so on hardware one run in so many is timed: fewer where it makes the host wait for the device.
+local RUNS_PER_TIMING, RUNS_PER_DRAINED_TIMING = 4, 32
 
----No piece takes more of a step than this, so that the next can make up for a wrong estimate.
+---No piece whose time is known at once takes more of a step than this, so that the next can make up for a bad estimate.
 local LARGEST_SHARE = 0.6
+
+---Less of a step than this is not worth a piece.
+local LEAST_SHARE = 1 / 16
 
 ---@param context glnn.Context
 ---@return glnn.Stepper
 function Stepper.new(context)
-  local self = { context = context, software = description.of(context).software, runs = 1, journals = {} }
-  self.drains = Stopwatch.drains_on(context)
-  self.timings = setmetatable({}, { __mode = "k" })
-  self.paces = setmetatable({}, { __mode = "k" })
+  local self = { costs = Costs.of(context), software = description.of(context).software, runs = 1, journals = {} }
   return setmetatable(self, Stepper)
 end
 
----How many of the units that are left fit in the job's step. A step always does some.
----@param pace? glnn.Pace
+---@return glnn.Allowance
+local function allowance_now() return assert(jobs.current()).allowance end
+
+---Waits for a step with room for more work.
+---@return number seconds # of the device's, for the next piece; with none, a step still does the least that it can
+function Stepper:await_room()
+  local allowance = allowance_now()
+  if allowance.budget == math.huge then return math.huge end
+  local seconds = jobs.device_time_left(allowance)
+  if seconds > LEAST_SHARE * allowance.budget then
+    return self.costs.drains and math.min(seconds, LARGEST_SHARE * allowance.budget) or seconds
+  end
+  if allowance.is_fresh then return 0 end
+  jobs.end_step()
+  self.costs:collect()
+  return self:await_room()
+end
+
+---@return boolean # whether work whose cost is known is timed again in this run
+function Stepper:retimes()
+  local period = self.costs.drains and RUNS_PER_DRAINED_TIMING or RUNS_PER_TIMING
+  return self.software or self.runs == 2 or self.runs % period == 0
+end
+
+---Ends any timing of the work that was just queued, and takes from the step what the device has yet to spend on it.
+---@param timing? glnn.Timing|false
+---@param seconds number
+function Stepper:account(timing, seconds)
+  if timing then self.costs:stop(timing) end
+  jobs.charge_device(allowance_now(), timing and self.costs.drains and 0 or seconds)
+end
+
+---@param cost? glnn.Cost
 ---@param left integer
----@param job glnn.Job
----@return integer
-local function affordable(pace, left, job)
-  if job.allowance.budget == math.huge then return left end
-  local seconds, least = job.allowance.deadline - clock(), job.allowance.is_fresh and 1 or 0
-  if seconds <= job.allowance.budget / 16 then return least end
-  if not pace then return math.min(left, PROBE_GROUPS) end
-  seconds = math.min(seconds, LARGEST_SHARE * job.allowance.budget)
-  return math.max(math.floor(math.min(left, pace.units * GROWTH, seconds / pace.seconds)), least)
-end
-
----Takes from the step the time that the device has yet to spend on some queued units.
----@param job glnn.Job
----@param pace? glnn.Pace
----@param count integer
-local function spend(job, pace, count)
-  job.allowance.deadline = job.allowance.deadline - (pace and pace.seconds * count or 0)
-end
-
----Takes in a timing, if its work is done. A small piece is mostly overhead, so it counts for little.
----@param key glnn.Step|glnn.Loop
-function Stepper:learn(key)
-  local timing = self.timings[key]
-  local count = timing.units
-  local elapsed = count > 0 and timing.stopwatch:read()
-  if not elapsed then return end
-  timing.units = 0
-  local pace = self.paces[key] or { seconds = 0, units = 0 }
-  local seconds, weight = math.max(elapsed, 1e-9) / count, count / (count + pace.units)
-  pace.seconds = count > pace.units and seconds or pace.seconds + weight * (seconds - pace.seconds)
-  pace.units = math.max(pace.units, count)
-  self.paces[key] = pace
-end
-
----@param pace? glnn.Pace
----@param count integer
----@return boolean # whether so many units should be timed
-function Stepper:is_unsure(pace, count)
-  return not pace or count > pace.units or self.software or self.runs % RUNS_PER_TIMING == 0
+---@param seconds number
+---@return integer # how many of the units that are left fit in that time
+local function units_within(cost, left, seconds)
+  if seconds == math.huge then return left end
+  if not cost then return seconds > 0 and math.min(left, PROBE_GROUPS) or 0 end
+  return math.floor(math.min(left, cost.units * GROWTH, seconds / cost.seconds))
 end
 
 ---Queues units of work in pieces that fit the job's steps.
@@ -95,88 +86,71 @@ end
 ---@param limit integer
 ---@param queue fun(work: T, first: integer, count: integer, stepper: glnn.Stepper)
 ---@param work T
----@param guess? glnn.Pace # to go by until there is a timing
-function Stepper:spread(key, first, limit, queue, work, guess)
-  local job = assert(jobs.current())
-  local timing = self.timings[key] or { stopwatch = Stopwatch.new(self.context), units = 0 }
-  self.timings[key] = timing
+---@param guess? glnn.Cost # to go by until there is a timing
+function Stepper:play_units(key, first, limit, queue, work, guess)
   while first < limit do
-    self:learn(key)
-    local known = self.paces[key]
-    local pace = known or guess
-    local count = affordable(pace, limit - first, job)
-    local is_unsure = self:is_unsure(known, count)
+    local seconds, known = self:await_room(), self.costs:find(key)
+    local cost = known or guess
+    local count = math.max(units_within(cost, limit - first, seconds), allowance_now().is_fresh and 1 or 0)
     if count == 0 then
       jobs.end_step()
-    elseif is_unsure and job.allowance.budget < math.huge and timing.units == 0 then
-      timing.stopwatch:start()
-      queue(work, first, count, self)
-      timing.stopwatch:stop()
-      timing.units = count
-      if self.drains then
-        self:learn(key)
-      else
-        spend(job, pace, count)
-      end
+      self.costs:collect()
     else
+      local is_unsure = not known or count > known.units or self:retimes()
+      local timing = seconds < math.huge and is_unsure and self.costs:time_units(key, count)
       queue(work, first, count, self)
-      spend(job, pace, count)
+      self:account(timing, cost and cost.seconds * count or 0)
     end
     first = first + count
-    job.allowance.is_fresh = job.allowance.is_fresh and count == 0
   end
 end
 
 ---What a work group would take on the slowest device of its class. It is for those that do not wait to find out.
 ---@param launched glnn.Launched
----@return glnn.Pace?
+---@return glnn.Cost?
 function Stepper:guess(launched)
-  if self.drains or self.paces[launched.step] or not launched.load then return nil end
+  if self.costs.drains or self.costs:find(launched.step) or not launched.load then return nil end
   return { seconds = launched.load * description.BATCH_SECONDS, units = math.huge }
 end
 
----Takes the time for a whole dispatch from the job's step, if it fits and needs no timing.
----@param launched glnn.Launched
----@return boolean taken
-function Stepper:take_whole(launched)
-  local job, groups = assert(jobs.current()), launch.group_count(launched)
-  local pace = self.paces[launched.step]
-  local is_sure = job.allowance.budget == math.huge or not self:is_unsure(pace, groups)
-  if not is_sure or affordable(pace, groups, job) < groups then return false end
-  spend(job, pace, groups)
-  job.allowance.is_fresh = false
-  return true
+---The dispatches that go whole in some time, up to the next write that needs a journal.
+---@param first integer
+---@param limit integer
+---@param seconds number
+---@return integer last # before `first` if there are none
+---@return number expected # seconds
+function Stepper:longest_run(first, limit, seconds)
+  local costs, launches, expected = self.costs, self.instance.launches, 0
+  local journals = self.keeps_journals and self.instance.journals
+  for index = first, limit do
+    local with_next = expected + costs:of_dispatch(launches[index])
+    if with_next > seconds or journals and index > first and journals[index] then return index - 1, expected end
+    expected = with_next
+  end
+  return limit, expected
 end
 
----The dispatches that go whole are queued together, in one call.
 ---@param span glnn.Span
 function Stepper:play_steps(span)
-  local instance, first_taken = self.instance, span.first
-  for index = span.first, span.last do
-    local launched, journal = instance.launches[index], instance.journals[index]
-    if journal or not self:take_whole(launched) then
-      if first_taken < index then instance.list:run(first_taken, index - 1) end
-      first_taken = index + 1
-      if journal then
-        journal.save.dispatch:run()
-        self.journals[#self.journals + 1] = journal
-      end
-      self:spread(launched.step, 0, launch.group_count(launched), launch.run_part, launched, self:guess(launched))
+  local instance, first = self.instance, span.first
+  while first <= span.last do
+    local seconds, journal = self:await_room(), self.keeps_journals and instance.journals[first]
+    if journal then
+      journal.save.dispatch:run()
+      self.journals[#self.journals + 1] = journal
     end
+    local last, expected = self:longest_run(first, span.last, seconds)
+    if last >= first then
+      local is_timed = seconds < math.huge and self:retimes()
+      local timing = is_timed and self.costs:time_span(span, instance.plan.steps, first, last, expected)
+      instance.list:run(first, last)
+      self:account(timing, expected)
+    else
+      local launched = instance.launches[first]
+      self:play_units(launched.step, 0, launched.groups, launch.run_part, launched, self:guess(launched))
+    end
+    first = math.max(first, last) + 1
   end
-  if first_taken <= span.last then instance.list:run(first_taken, span.last) end
-end
-
----@param span glnn.Span
----@return number # at most; each dispatch was timed alone
-function Stepper:turn_seconds(span)
-  local seconds = 0
-  for index = span.first, span.last do
-    local launched = self.instance.launches[index]
-    local pace = self.paces[launched.step]
-    seconds = seconds + (pace and pace.seconds * launch.group_count(launched) or math.huge)
-  end
-  return seconds
 end
 
 local function queue_turns(span, first, count, self) self.instance:run_turns(span, first, count, self.values) end
@@ -188,11 +162,11 @@ function Stepper:play_loop(span, values)
   local loop = assert(span.loop)
   local count = sizes.evaluate(loop.count, values)
   for turn = 0, count - 1 do
-    local seconds = Instance.is_innermost(span) and self:turn_seconds(span) or math.huge
-    if seconds < LARGEST_SHARE * assert(jobs.current()).allowance.budget then
-      self.paces[loop] = self.paces[loop] or { seconds = seconds, units = 1 }
+    local last, seconds = self:longest_run(span.first, span.last, LARGEST_SHARE * allowance_now().budget)
+    if last == span.last and seconds < math.huge and Instance.is_innermost(span) then
+      self.costs.known[loop] = self.costs:find(loop) or { seconds = math.max(seconds, 1e-9), units = 1 }
       self.values = values
-      return self:spread(loop, turn, count, queue_turns, span)
+      return self:play_units(loop, turn, count, queue_turns, span)
     end
     self:play_spans(span.spans, self.instance:seek(span, turn, values))
   end
@@ -211,8 +185,11 @@ function Stepper:play_spans(spans, values)
 end
 
 ---@param instance glnn.Instance
-function Stepper:play(instance)
+---@param keeps_journals boolean # so that `undo` can take the run back
+function Stepper:play(instance, keeps_journals)
   self.instance = instance
+  self.keeps_journals = keeps_journals ~= false
+  self.costs:collect()
   self:play_spans(instance.spans, instance.values)
 end
 

@@ -1,0 +1,152 @@
+-- What a plan's work costs on a device, as timings have shown: a work group of each dispatch, and a turn of each loop.
+-- A dispatch is timed alone until its cost is known. After that, timings of whole spans keep the costs up to date.
+local Stopwatch = require "glnn.device.stopwatch"
+local caches = require "glnn.device.caches"
+local clock = require("glnn.core").clock
+
+---@class glnn.Cost
+---@field seconds number # for each unit: a work group, or a turn
+---@field units number # the most that were timed together
+
+---Some units of one dispatch or loop, or else consecutive dispatches, on the device.
+---@class glnn.Timing
+---@field stopwatch glnn.Stopwatch
+---@field is_pending? boolean
+---@field started number # on the host's clock
+---@field host_seconds number # that it took to queue them
+---@field cost? glnn.Cost # of the units
+---@field units integer
+---@field steps? glnn.Step[] # of the plan that has the dispatches
+---@field first integer
+---@field last integer
+---@field expected number # their seconds, by the costs so far
+
+---@class glnn.Costs
+---@field context glnn.Context
+---@field drains boolean # a timing waits for the device; otherwise its result is collected later
+---@field known table<glnn.Step|glnn.Loop, glnn.Cost>
+---@field timings table<glnn.Step|glnn.Loop|glnn.Span, glnn.Timing> # each is used again, so that runs make no garbage
+---@field pending glnn.Timing[] # the oldest first
+local Costs = {}
+Costs.__index = Costs
+
+---One timing of a span changes its costs by at most this factor, since the host may have been held up.
+local LARGEST_CORRECTION = 2
+
+---The costs of a context, which all of a model's runners share.
+---@type fun(context: glnn.Context): glnn.Costs
+Costs.of = caches.define(function(context)
+  local self = { context = context, drains = Stopwatch.drains_on(context), pending = {} }
+  self.known = setmetatable({}, { __mode = "k" })
+  self.timings = setmetatable({}, { __mode = "k" })
+  return setmetatable(self, Costs)
+end)
+
+---@param key glnn.Step|glnn.Loop
+---@return glnn.Cost? # nil until a timing has come in
+function Costs:find(key)
+  local cost = self.known[key]
+  return cost and cost.units > 0 and cost or nil
+end
+
+---@param launched glnn.Launched
+---@return number # for all of its groups; infinite if so many have never been timed
+function Costs:of_dispatch(launched)
+  local cost, groups = self.known[launched.step], launched.groups
+  if groups == 0 then return 0 end
+  return cost and groups <= cost.units and cost.seconds * groups or math.huge
+end
+
+---A small piece is mostly overhead, so it counts for little.
+---@param cost glnn.Cost
+---@param units integer
+---@param elapsed number
+local function learn_units(cost, units, elapsed)
+  local weight = units > cost.units and 1 or units / (units + cost.units)
+  cost.seconds = cost.seconds + weight * (elapsed / units - cost.seconds)
+  cost.units = math.max(cost.units, units)
+end
+
+---Moves the costs of a span's dispatches halfway to what it took.
+---@param timing glnn.Timing
+---@param elapsed number
+function Costs:learn_span(timing, elapsed)
+  local factor = math.sqrt(elapsed / timing.expected)
+  factor = math.max(math.min(factor, LARGEST_CORRECTION), 1 / LARGEST_CORRECTION)
+  for index = timing.first, timing.last do
+    local cost = self.known[timing.steps[index]]
+    if cost then cost.seconds = cost.seconds * factor end
+  end
+end
+
+---Takes in the timings whose work is done. Work costs what the slower of the host and the device took.
+function Costs:collect()
+  while self.pending[1] do
+    local timing = self.pending[1]
+    local device_seconds = timing.stopwatch:read()
+    if not device_seconds then return end
+    local elapsed = math.max(device_seconds, timing.host_seconds, 1e-9)
+    -- A device's clock may jump, as when it changes its power state.
+    local is_possible = device_seconds <= clock() - timing.started + 1
+    if is_possible and timing.cost then
+      learn_units(timing.cost, timing.units, elapsed)
+    elseif is_possible then
+      self:learn_span(timing, elapsed)
+    end
+    table.remove(self.pending, 1)
+    timing.is_pending = false
+    timing.steps = nil
+  end
+end
+
+---@param key glnn.Step|glnn.Loop|glnn.Span
+---@return glnn.Timing? # nil while its last one is pending
+function Costs:start(key)
+  local timing = self.timings[key] or { stopwatch = Stopwatch.new(self.context) }
+  self.timings[key] = timing
+  if timing.is_pending then return nil end
+  timing.stopwatch:start()
+  timing.started = clock()
+  return timing
+end
+
+---Starts to time some units of a dispatch or a loop, which the caller then queues.
+---@param key glnn.Step|glnn.Loop
+---@param units integer
+---@return glnn.Timing?
+function Costs:time_units(key, units)
+  local timing = self:start(key)
+  if not timing then return nil end
+  self.known[key] = self.known[key] or { seconds = 0, units = 0 }
+  timing.cost = self.known[key]
+  timing.units = units
+  return timing
+end
+
+---The same for some consecutive dispatches of a span.
+---@param span glnn.Span
+---@param steps glnn.Step[]
+---@param first integer
+---@param last integer
+---@param expected number
+---@return glnn.Timing?
+function Costs:time_span(span, steps, first, last, expected)
+  local timing = expected > 0 and self:start(span)
+  if not timing then return nil end
+  timing.steps = steps
+  timing.first = first
+  timing.last = last
+  timing.expected = expected
+  return timing
+end
+
+---@param timing glnn.Timing
+function Costs:stop(timing)
+  timing.host_seconds = clock() - timing.started
+  timing.stopwatch:stop()
+  timing.is_pending = true
+  self.pending[#self.pending + 1] = timing
+  if self.drains then self:collect() end
+end
+
+return Costs
