@@ -59,9 +59,50 @@ describe("an embedder", function()
     expect.near(expected, embedder(files, { normalize = false })(texts))
   end)
 
+  it("keeps a special token's name as text", function()
+    local embed = embedder {}
+    expect.near(embed "cat [ sep ] dog", embed "cat [SEP] dog")
+  end)
+
+  it("leaves a prompt out of the pooling, if its folder says so", function()
+    local files = pooled_by "mean_tokens"
+    files["1_Pooling/config.json"] =
+      '{"pooling_mode": "mean", "pooling_mode_max_tokens": true, "include_prompt": false}'
+    files["config_sentence_transformers.json"] = '{"default_prompt_name": "q", "prompts": {"q": "dog dog "}}'
+    expect.near({ 2.5, 0 }, embedder(files)("cat"))
+  end)
+
+  it("gives sentence-transformers' vectors with a prompt, a shorter length, or a pooling elsewhere", function()
+    local BERT, TEXT = "spec/fixtures/embedders/bert/", "my cat fell asleep ."
+    local function changed(files)
+      for _, name in ipairs { "tokenizer.json", "model.onnx", "modules.json", "1_Pooling/config.json" } do
+        files[name] = files[name] or require("glnn.base.files").read(BERT .. name)
+      end
+      return glnn.text.embedder(folder_with(files))
+    end
+    local prompted = { 0.03411, -0.27334, -0.72856, 0.26541, -0.14056, 0.48019, 0.23946, 0.1233 }
+    expect.near(prompted, glnn.text.embedder(BERT .. "model.onnx")(TEXT), 1e-3)
+    local short = changed { ["config_sentence_transformers.json"] = '{"truncate_dim": 4, "default_prompt_name": null}' }
+    expect.near({ -0.01776, -0.3017, -0.69932, 0.30485 }, short(TEXT), 1e-3)
+    local moved = changed {
+      ["modules.json"] = '[{"type": "Pooling", "path": "pooling"}, {"type": "Normalize"}]',
+      ["pooling/config.json"] = '{"pooling_mode": "cls"}',
+    }
+    expect.near({ 0.03306, -0.35588, -0.70782, 0.29412, -0.10924, 0.4264, 0.24885, 0.17051 }, moved(TEXT), 1e-3)
+  end)
+
   it("refuses what it cannot do by name", function()
     expect.error(function() embedder { ["modules.json"] = '[{"type": "models.Dense"}]' } end, "module 'Dense'")
-    expect.error(function() glnn.text.embedder(folder_with { ["vocab.txt"] = VOCABULARY }) end, "no model.onnx")
+    expect.error(
+      function() glnn.text.embedder(folder_with { ["vocab.txt"] = VOCABULARY }) end,
+      "has none of model.glnn, model.onnx"
+    )
     expect.error(function() embedder({})({}) end, "empty")
+    expect.error(function() embedder { ["modules.json"] = '[{"type": "Pooling", "path": "gone"}]' } end, "Pooling")
+    expect.error(
+      function() embedder { ["tokenizer_config.json"] = '{"truncation_side": "left"}' } end,
+      "truncation_side"
+    )
+    expect.error(function() embedder({}, { model = 3 }) end, "model: expected a model or its path")
   end)
 end)

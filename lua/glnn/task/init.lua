@@ -18,7 +18,7 @@ local task = {}
 ---@field is_family? boolean # its model is built from a checkpoint, so a loaded one, or a file's options, will not do
 ---@field needs_path? boolean # it reads more than the model's file
 ---@field open? fun(self: any, source: glnn.Source, options: table) # is given only its own options
----@field prepare fun(self: any, ...: any): function # checks the arguments of its main method, and gives the work
+---@field prepare? fun(self: any, ...: any): function, ... # checks `start`'s arguments; gives the work, and its own
 ---@field describe fun(self: any): string # for tostring
 
 ---@class glnn.TaskShell
@@ -61,6 +61,10 @@ function task.start(self, work, ...)
   task.check(self)
   return self.shell.queue:start(work, ...)
 end
+
+---@param self glnn.Task
+---@return boolean # whether all of its jobs have ended
+function task.is_idle(self) return self.shell.queue:is_empty() end
 
 ---Waits for one of a task's jobs, and gives its results.
 ---@param self glnn.Task

@@ -68,6 +68,15 @@ function Queue:start(body, ...)
   return job
 end
 
+---Tells whether all of its jobs have ended.
+---@return boolean
+function Queue:is_empty()
+  for job in pairs(self.members) do
+    if job.status == "running" then return false end
+  end
+  return true
+end
+
 ---Cancels each of its jobs that has not ended.
 function Queue:cancel()
   for job in pairs(self.members) do

@@ -1,124 +1,108 @@
 -- Conversations.
 local check = require "glnn.base.check"
 local errors = require "glnn.base.errors"
-local files = require "glnn.base.files"
-local generation = require "glnn.text.model.generation"
-local json = require "glnn.files.json"
+local generate_options = require "glnn.text.model.options"
+local history = require "glnn.text.model.history"
 local list = require "glnn.base.list"
-local reply = require "glnn.text.model.reply"
+local replies = require "glnn.text.model.reply"
+local task = require "glnn.task"
 
 local chat = {}
 
-local SAVED_VERSION = 1
-
----A chat that is full keeps this share of its room. Its cache is then read again, so it should not fill at every turn.
-local KEPT_SHARE = 0.75
-
 ---@class glnn.ChatOptions
----@field system? string # the instructions, which are never dropped
----@field messages? { role: string, content: string }[] # the conversation so far, such as another chat's `messages`
+---@field system? string # the instructions, which the model always reads; they replace any in `messages`
+---@field messages? glnn.ChatMessage[] # the conversation so far, such as another chat's `messages`
 ---@field variables? table # for the model's chat template, such as { enable_thinking = false }
 
+---@class glnn.Turn
+---@field question glnn.ChatMessage
+---@field reply glnn.Reply
+---@field is_constrained boolean
+
 ---A conversation, with a cache of its own.
----@class glnn.Chat
----@field messages { role: string, content: string }[] # plain data, which may be edited between replies
+---@class glnn.Chat: glnn.Task
+---@field messages glnn.ChatMessage[] # every turn, as plain data, which may be edited between replies
 ---@field variables? table
----@field package tokenizer glnn.Tokenizer # not public
----@field package session glnn.Session # not public
+---@field package tokenizer glnn.Tokenizer
+---@field package defaults glnn.GenerateDefaults
+---@field package session glnn.Session
+---@field package turn? glnn.Turn # the one that is being answered
 local Chat = {}
-local metatable = { __name = "glnn.Chat", __index = Chat }
+
+local class = task.class(Chat, {
+  name = "glnn.Chat",
+  what = "chat",
+  describe = function(self) return ("%d messages"):format(#self.messages) end,
+})
 
 ---@param tokenizer glnn.Tokenizer
+---@param defaults glnn.GenerateDefaults
 ---@param options? glnn.ChatOptions
 ---@param open_session fun(): glnn.Session
 ---@return glnn.Chat
-function chat.new(tokenizer, options, open_session)
+function chat.new(tokenizer, defaults, options, open_session)
   options = check.options("chat", options, { "system", "messages", "variables" })
-  local messages = list.map(check.type("chat: messages", options.messages or {}, "table"), function(message)
-    check.type("chat: a message", message, "table")
-    check.type("chat: a message's role", message.role, "string")
-    check.type("chat: a message's content", message.content, "string")
-    return list.copy(message)
-  end)
-  if options.system then
+  local messages = history.check("chat", options.messages or {})
+  if options.system ~= nil then
+    if messages[1] and messages[1].role == "system" then table.remove(messages, 1) end
     table.insert(messages, 1, { role = "system", content = check.type("chat: system", options.system, "string") })
   end
+  if options.variables ~= nil then check.type("chat: variables", options.variables, "table") end
   if not tokenizer.chat_template then
     errors.raise("chat: the model has no chat template; use generate, or set llm.tokenizer.chat_template")
   end
-  local fields = { tokenizer = tokenizer, messages = messages, variables = options.variables, session = open_session() }
-  return setmetatable(fields, metatable)
+  local self = task.new(class)
+  self.tokenizer = tokenizer
+  self.defaults = defaults
+  self.messages = messages
+  self.variables = options.variables
+  self.session = task.own(self, open_session())
+  return self
 end
 
----@param path string
----@return glnn.ChatOptions
-function chat.read(path)
-  local saved = json.load(path)
-  if type(saved) ~= "table" or not saved.glnn_chat then errors.raise("'%s' is not a saved chat", path) end
-  if saved.glnn_chat ~= SAVED_VERSION then errors.unsupported("version of the saved chat '%s'", path) end
-  return { messages = saved.messages, variables = saved.variables }
-end
-
----The messages without their oldest turn, which runs from one of the user's to the next.
----@param messages table[]
----@return table[]? # nil if only one turn is left
-local function without_oldest_turn(messages)
-  local first = messages[1].role == "system" and 2 or 1
-  for next_turn = first + 1, #messages do
-    if messages[next_turn].role == "user" then
-      return list.join(list.slice(messages, 1, first - 1), list.slice(messages, next_turn))
-    end
-  end
-end
-
----Drops the oldest turns until the rest leave room for a reply.
+---The messages with the answer in progress, as far as it has come. Part of a choice or of JSON is no answer, and the
+---model would go on to copy it.
 ---@param self glnn.Chat
----@param messages table[]
----@param max_tokens integer
----@return table[] messages
----@return integer[] ids
-local function fit(self, messages, max_tokens)
-  local context_length = self.session.network.context_length
-  local function encode(kept) return self.tokenizer:encode_chat(kept, { variables = self.variables }) end
-  local room = context_length - math.max(math.min(max_tokens, context_length / 4), 1)
-  local ids = encode(messages)
-  if #ids <= room then return messages, ids end
-
-  -- A binary search, since a restored conversation may be far too long.
-  local choices = { messages }
-  for fewer in function(_, last) return without_oldest_turn(last) end, nil, messages do
-    choices[#choices + 1] = fewer
+---@param keeps_question boolean # even if it has no answer
+---@return glnn.ChatMessage[]
+local function messages_so_far(self, keeps_question)
+  local turn = self.turn
+  local index = turn and list.find(self.messages, turn.question)
+  if not (turn and index) then return self.messages end
+  local reply = turn.reply
+  local is_whole = reply.reason == "stop" or reply.reason == "length"
+  local exchange = keeps_question and { turn.question } or {}
+  if is_whole or reply.text ~= "" and not turn.is_constrained then
+    exchange = { { role = "user", content = turn.question.content }, { role = "assistant", content = reply.text } }
   end
-  local low, high = 1, #choices
-  while low < high do
-    local middle = math.floor((low + high) / 2)
-    if #encode(choices[middle]) <= KEPT_SHARE * room then
-      high = middle
-    else
-      low = middle + 1
-    end
-  end
-  return choices[low], encode(choices[low])
+  return list.join(list.slice(self.messages, 1, index - 1), exchange, list.slice(self.messages, index + 1))
 end
 
----Says something, and gives a reply to step. A reply that is still in progress is cancelled first.
+---Says something, and gives a reply to step. A reply that is still in progress is cancelled, unless this is refused.
 ---@param text string # it stays text, even if it spells a special token
 ---@param options? glnn.GenerateOptions
 ---@return glnn.Reply
 function Chat:start(text, options)
-  if getmetatable(self) ~= metatable then errors.raise("expected a chat; call its methods with a colon") end
-  local session = self.session
-  if session.closed then errors.raise("the chat, or its model, is closed") end
-  local said = { role = "user", content = check.type("chat: the text", text, "string") }
-  local checked = generation.options("chat", options)
-  local draft = generation.draft(self.tokenizer, session.network.vocabulary, checked)
-  if session.reply then session.reply:cancel() end
-  local messages, ids = fit(self, list.join(self.messages, { said }), checked.max_tokens)
-  generation.check_prompt(ids, session.network)
-  return reply.start(draft, session, ids, function()
-    if draft.reason == "cancelled" and draft.text == "" then return end
-    self.messages = list.join(messages, { { role = "assistant", content = draft.text } })
-  end)
+  task.check(self)
+  local session, network = self.session, self.session.network
+  local question = { role = "user", content = check.type("chat: the text", text, "string"), unanswered = true }
+  local checked = generate_options.check("chat", options, self.defaults)
+  local writer = replies.writer(self.tokenizer, network, checked)
+
+  local wanted_room = checked.choices and 1 or math.min(checked.max_tokens, network.context_length / 4)
+  local room = network.context_length - math.max(wanted_room, writer.least_room)
+  local function encode(messages) return self.tokenizer:encode_chat(messages, { variables = self.variables }) end
+  local prompt = history.fit(list.join(messages_so_far(self, false), { question }), room, encode)
+
+  local function end_turn()
+    self.messages = messages_so_far(self, false)
+    self.turn = nil
+  end
+  local reply = writer:start(self, function() return session end, prompt, end_turn)
+  if self.turn then self.turn.reply:cancel() end
+  self.turn = { question = question, reply = reply, is_constrained = (checked.choices or checked.schema) ~= nil }
+  self.messages = list.join(self.messages, { question })
+  return reply
 end
 
 ---Says something, and waits for the reply.
@@ -126,19 +110,13 @@ end
 ---@param options? glnn.GenerateOptions
 ---@return string reply
 ---@return glnn.GenerateDetails
-function Chat:ask(text, options) return Chat.start(self, text, options):result() end
+function Chat:ask(text, options) return task.run(self, text, options) end
 
----Writes the conversation as JSON, for `llm:load_chat`. The cache is not saved: the next reply reads the text again.
+---Writes the whole conversation as JSON, for `llm:load_chat`. It may be called in the middle of a reply.
 ---@param path string
 function Chat:save(path)
-  local saved = { glnn_chat = SAVED_VERSION, messages = self.messages, variables = self.variables }
-  files.write(check.type("save: the path", path, "string"), json.encode(saved, { indent = 2 }))
+  if getmetatable(self) ~= class then task.check(self) end -- a closed chat still has its words
+  history.save(check.type("save: the path", path, "string"), messages_so_far(self, true), self.variables)
 end
-
----Releases the cache now, rather than when the chat is collected.
-function Chat:close() self.session:close() end
-metatable.__close = Chat.close
-
-function metatable.__tostring(self) return ("glnn.Chat: %d messages"):format(#self.messages) end
 
 return chat

@@ -22,8 +22,6 @@ local list = require "glnn.base.list"
 ---@field losses integer # of the context, when they were read
 ---@field seen_count integer # of the ids that are marked for the repeat penalty
 ---@field mask? string # the one on the device
----@field closed? boolean
----@field reply? glnn.Reply # the latest to use it
 local Session = {}
 Session.__index = Session
 
@@ -107,19 +105,20 @@ function Session:keep(count) self.ids = list.slice(self.ids, 1, count) end
 
 ---Makes the cache hold a text, reading only what differs from the one before.
 ---@param ids integer[]
----@return glnn.Tensor # the logits of the token after it
-function Session:read(ids)
+---@param rows? integer # at most a chunk; 1 by default
+---@return glnn.Tensor # the logits of the token after each of that many last ones, which the next call overwrites
+function Session:read(ids, rows)
+  rows = rows or 1
   local shared = 0
-  while shared < #ids - 1 and self.ids[shared + 1] == ids[shared + 1] do
+  while shared < #ids - rows and self.ids[shared + 1] == ids[shared + 1] do
     shared = shared + 1
   end
   self:keep(shared)
-  local logits
-  for first = shared + 1, #ids, Session.CHUNK do
-    local chunk = list.slice(ids, first, math.min(first + Session.CHUNK - 1, #ids))
-    logits = self:run(chunk, { #chunk - 1 })
+  while #ids - #self.ids > Session.CHUNK do
+    self:run(list.slice(ids, #self.ids + 1, math.min(#self.ids + Session.CHUNK, #ids - rows)), { 0 })
   end
-  return logits
+  local last = list.slice(ids, #self.ids + 1)
+  return self:run(last, list.range(#last - rows, #last - 1))
 end
 
 local FLOAT_ONE = "\0\0\128\63"
@@ -152,12 +151,11 @@ function Session:draw(ids, settings, mask)
   return jobs.read(self.sampler:output())[1]
 end
 
----Draws the token after a text. A reset of the device takes the cache with it, and the text is then read again.
----@param ids integer[]
----@param settings number[] # temperature, top k, top p, min p, seed and repeat penalty
----@param mask? string # a bit for each token; by default all are allowed
----@return integer id
-function Session:next_token(ids, settings, mask)
+---Calls `body(self, ...)`. A reset of the device takes the cache with it, and the call is then made again.
+---@param body function # it reads all the text that it needs
+---@param ... any
+---@return any
+function Session:despite_losses(body, ...)
   while true do
     if self.losses ~= self.context:losses() then
       self.losses = self.context:losses()
@@ -165,13 +163,20 @@ function Session:next_token(ids, settings, mask)
       self:keep(0)
       self:forget_seen()
     end
-    local succeeded, result = pcall(self.draw, self, ids, settings, mask)
+    local succeeded, result = pcall(body, self, ...)
     if self.losses == self.context:losses() then
       if not succeeded then error(result, 0) end
       return result
     end
   end
 end
+
+---Draws the token after a text.
+---@param ids integer[]
+---@param settings number[] # temperature, top k, top p, min p, seed and repeat penalty
+---@param mask? string # a bit for each token; by default all are allowed
+---@return integer id
+function Session:next_token(ids, settings, mask) return self:despite_losses(self.draw, ids, settings, mask) end
 
 ---Makes the plans for a prompt and for a token now, so that no reply waits for them.
 ---@return table # the statistics of a token
@@ -189,8 +194,6 @@ function Session:warm()
 end
 
 function Session:close()
-  self.closed = true
-  if self.reply then self.reply:cancel() end
   self.runner:close()
   self.sampler:close()
   for _, input in pairs(self.inputs) do

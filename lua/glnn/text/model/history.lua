@@ -1,0 +1,129 @@
+-- A conversation as plain data: the part of it that a model reads, and its saved form.
+local check = require "glnn.base.check"
+local errors = require "glnn.base.errors"
+local files = require "glnn.base.files"
+local json = require "glnn.files.json"
+local list = require "glnn.base.list"
+local tokens = require "glnn.tokens"
+
+local history = {}
+
+local SAVED_VERSION = 1
+
+---Most conversations have fewer turns than this, and so are encoded only once.
+local USUAL_TURNS = 32
+
+---Up to this share of the turns that would fit may be left unread.
+local SLACK = 1 / 4
+
+---@param what string
+---@param messages any
+---@return glnn.ChatMessage[] # a copy
+function history.check(what, messages)
+  return list.map(check.type(what .. ": messages", messages, "table"), function(message)
+    check.type(what .. ": a message", message, "table")
+    check.type(what .. ": a message's role", message.role, "string")
+    check.type(what .. ": a message's content", message.content, "string")
+    return list.copy(message)
+  end)
+end
+
+---Many templates refuse two of the user's messages in a row, so one that got no answer is read as part of the next.
+---@param messages glnn.ChatMessage[]
+---@return glnn.ChatMessage[]
+local function join_unanswered(messages)
+  local joined = {}
+  for _, message in ipairs(messages) do
+    local last = joined[#joined]
+    if last and last.unanswered and message.role == "user" then
+      message = list.copy(message)
+      message.content = table.remove(joined).content .. "\n\n" .. message.content
+    end
+    joined[#joined + 1] = message
+  end
+  return joined
+end
+
+---The largest count, from 1 to `most`, for which `fits` holds; 1 if there is none.
+---@param most integer
+---@param fits fun(count: integer): boolean
+---@return integer
+local function largest_that_fits(most, fits)
+  local low, high = 1, math.min(USUAL_TURNS, most)
+  while fits(high) do
+    if high == most then return most end
+    low = high
+    high = math.min(2 * high, most)
+  end
+  while high - low > 1 do
+    local middle = math.floor((low + high) / 2)
+    if fits(middle) then
+      low = middle
+    else
+      high = middle
+    end
+  end
+  return low
+end
+
+---The ids of the system message and of the latest turns that fit. A turn runs from one of the user's to the next.
+---The first turn moves on in strides, since the whole text is read again when it does. It depends on the messages
+---alone, so a chat that was saved or edited goes on as one that never was.
+---@param messages glnn.ChatMessage[]
+---@param room integer # in tokens
+---@param encode fun(messages: glnn.ChatMessage[]): integer[]
+---@return integer[]
+function history.fit(messages, room, encode)
+  local system = messages[1].role == "system" and { messages[1] } or {}
+  local starts = { #system + 1 }
+  for index = #system + 2, #messages do
+    if messages[index].role == "user" then starts[#starts + 1] = index end
+  end
+  local encoded = {}
+  local function latest(turns)
+    local first = starts[#starts - turns + 1]
+    encoded[turns] = encoded[turns] or encode(list.join(system, join_unanswered(list.slice(messages, first))))
+    return encoded[turns]
+  end
+
+  local fitting, stride = largest_that_fits(#starts, function(turns) return #latest(turns) <= room end), 1
+  while 2 * stride <= SLACK * fitting do
+    stride = 2 * stride
+  end
+  return latest(#starts - math.ceil((#starts - fitting) / stride) * stride)
+end
+
+---JSON holds only UTF-8, so other bytes are written as the tokenizer reads them.
+---@param value any
+---@param copies table<table, table> # so that a table which holds itself is left for json.encode to refuse
+---@return any
+local function repaired(value, copies)
+  if type(value) == "string" then return tokens.repair(value) end
+  if type(value) ~= "table" or value == json.null then return value end
+  if copies[value] then return copies[value] end
+  local copy = setmetatable({}, getmetatable(value))
+  copies[value] = copy
+  for key, item in pairs(value) do
+    copy[repaired(key, copies)] = repaired(item, copies)
+  end
+  return copy
+end
+
+---@param path string
+---@param messages glnn.ChatMessage[]
+---@param variables? table
+function history.save(path, messages, variables)
+  local saved = { glnn_chat = SAVED_VERSION, messages = messages, variables = variables }
+  files.write(path, json.encode(repaired(saved, {}), { indent = 2 }))
+end
+
+---@param path string
+---@return glnn.ChatOptions
+function history.load(path)
+  local saved = json.load(path)
+  if type(saved) ~= "table" or not saved.glnn_chat then errors.raise("'%s' is not a saved chat", path) end
+  if saved.glnn_chat ~= SAVED_VERSION then errors.unsupported("version of the saved chat '%s'", path) end
+  return { messages = saved.messages, variables = saved.variables }
+end
+
+return history
