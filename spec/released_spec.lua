@@ -28,7 +28,12 @@ describe("every released name", function()
     -- Making one of every type would take models, so the others' methods are looked up in the reference.
     local documented = {}
     for _, entry in ipairs(require "glnn.reference") do
-      documented[entry.name] = true
+      documented[entry.name] = entry.text
+    end
+    local function is_inherited(name)
+      local owner, method = name:match "^(%a+)(:.*)"
+      local parent = owner and (documented["glnn." .. owner] or ""):match "^[%w.]+: glnn%.(%a+)"
+      return parent and (documented[parent .. method] or is_inherited(parent .. method))
     end
     local changelog = files.read "CHANGELOG.md"
     local missing, count = {}, 0
@@ -39,7 +44,8 @@ describe("every released name", function()
       end
       local is_documented = documented[name] or documented[name:gsub("^Model(%a+:)", "%1")] -- now Weights and Config
       local is_explained = changelog:find("`" .. name .. "`", 1, true)
-      if found == nil and not is_documented and not is_explained then missing[#missing + 1] = name end
+      local is_accounted_for = found ~= nil or is_documented or is_inherited(name) or is_explained
+      if not is_accounted_for then missing[#missing + 1] = name end
       count = count + 1
     end
     assert.same({}, missing)

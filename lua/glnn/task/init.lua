@@ -17,7 +17,7 @@ local task = {}
 ---@field options? string[] # its own; those of a model are added
 ---@field is_family? boolean # its model is built from a checkpoint, so a loaded one, or a file's options, will not do
 ---@field needs_path? boolean # it reads more than the model's file
----@field open? fun(self: any, source: glnn.Source, options: table) # is given only its own options
+---@field open? fun(self: any, source: glnn.TaskSource, options: table) # is given only its own options
 ---@field prepare? fun(self: any, ...: any): function, ... # checks `start`'s arguments; gives the work, and its own
 ---@field describe fun(self: any): string # for tostring
 
@@ -163,7 +163,7 @@ end
 
 ---Gives a source's model. One that it loads is closed with the task.
 ---@param self glnn.Task
----@param source glnn.Source
+---@param source glnn.TaskSource
 ---@return glnn.Model
 function task.model(self, source)
   if source.model then return source.model end
@@ -186,7 +186,7 @@ local function split_options(kind, given)
 end
 
 ---@param self glnn.Task
----@param source glnn.Source
+---@param source glnn.TaskSource
 ---@param options table
 local function open(self, source, options)
   local shell = self.shell

@@ -6,7 +6,7 @@ local folder = require "glnn.files.folder"
 
 local source = {}
 
----@class glnn.Source
+---@class glnn.TaskSource
 ---@field model? glnn.Model
 ---@field path? string # of a file or a folder that exists
 ---@field folder? string # that folder, or the file's
@@ -16,7 +16,7 @@ local MODEL_FILES = { "model.glnn", "model.onnx", "onnx/model.onnx", "model.tfli
 ---@param what string
 ---@param given any
 ---@param needs_path? boolean # a loaded model will not do
----@return glnn.Source
+---@return glnn.TaskSource
 function source.resolve(what, given, needs_path)
   if check.type_name(given) == "glnn.Model" and not needs_path then return { model = given } end
   if type(given) ~= "string" then

@@ -156,7 +156,7 @@ local function check_inputs(model)
 end
 
 ---@param self glnn.Embedder
----@param source glnn.Source
+---@param source glnn.TaskSource
 ---@param options glnn.EmbedderOptions
 local function open(self, source, options)
   local path, place = assert(source.path), assert(source.folder)

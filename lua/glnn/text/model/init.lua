@@ -2,7 +2,6 @@
 local Session = require "glnn.text.model.session"
 local chat = require "glnn.text.model.chat"
 local check = require "glnn.base.check"
-local checkpoints = require "glnn.files.checkpoint"
 local generate_options = require "glnn.text.model.options"
 local glnn = require "glnn"
 local history = require "glnn.text.model.history"
@@ -147,22 +146,20 @@ local function load_tokenizer(self)
 end
 
 ---@param self glnn.LanguageModel
----@param source glnn.Source
+---@param source glnn.TaskSource
 ---@param own table
 local function open(self, source, own)
   local options = task.model_options(self) --[[@as glnn.LanguageModelOptions]]
   options.weights = own.weights
   options.context_length = own.context_length
   local described = network.describe(assert(source.path), options)
-  local origin = described.tokenizer_source --[[@as any]]
   self.architecture = described.architecture
   self.context_length = described.context_length
-  self.defaults = checkpoints.is(origin) and generate_options.of_gguf(origin.metadata)
-    or generate_options.of_folder(origin)
-  self.tokenizer_source = origin
+  self.defaults = described.defaults
+  self.tokenizer_source = described.tokenizer_source
   if described.has_tokenizer then load_tokenizer(self) end
 
-  self.network = jobs.part(0.05, 0.9, network.compile, described)
+  self.network = jobs.part(0.05, 0.9, network.compile, described, task.model_options(self))
   self.chats = setmetatable({}, { __mode = "k" })
   task.own(self, self.network.transformer)
   task.own(self, self.network.sampler)

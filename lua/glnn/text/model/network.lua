@@ -3,13 +3,12 @@ local Session = require "glnn.text.model.session"
 local check = require "glnn.base.check"
 local errors = require "glnn.base.errors"
 local folder = require "glnn.files.folder"
+local generate_options = require "glnn.text.model.options"
 local glnn = require "glnn"
 local list = require "glnn.base.list"
 local models = require "glnn.models"
 
 local network = {}
-
-local COMPILE_OPTIONS = { "context", "precision", "keep_fp32", "fuse", "storage", "progress", "kernels", "tune" }
 
 ---A cache is as large as its context from the start, and most models allow far more than a game needs.
 local DEFAULT_CONTEXT = 2048
@@ -20,7 +19,7 @@ local DEFAULT_CONTEXT = 2048
 ---@field vocabulary integer
 ---@field context_length integer
 ---@field caches glnn.State[]
----@field options table # for glnn.compile
+---@field defaults glnn.GenerateDefaults
 ---@field tokenizer_source string|glnn.Checkpoint
 ---@field has_tokenizer boolean
 
@@ -64,34 +63,30 @@ local function describe(opened, options)
     vocabulary = config:count "vocab_size",
     context_length = context_length,
     caches = weights:caches(),
-    options = {},
+    defaults = is_gguf and generate_options.of_gguf(checkpoint.metadata) or generate_options.of_folder(opened.folder),
     tokenizer_source = is_gguf and checkpoint or opened.folder,
     has_tokenizer = folder.find(opened.folder, "tokenizer.json") ~= nil,
   }
   if is_gguf then described.has_tokenizer = checkpoint.metadata["tokenizer.ggml.tokens"] ~= nil end
-  for _, name in ipairs(COMPILE_OPTIONS) do
-    described.options[name] = options[name]
-  end
   return described
 end
 
 ---Checks a model's files against each other, and builds its layers. No matrix is read yet.
 ---@param path string
----@param options? glnn.LanguageModelOptions
+---@param options glnn.LanguageModelOptions
 ---@return glnn.NetworkDescription
 function network.describe(path, options)
-  options = check.options("load", options, list.join({ "weights", "context_length" }, COMPILE_OPTIONS))
   check.choice("load: weights", options.weights or "stored", { "stored", "q8", "q4" })
   return errors.loading(path, describe, models.open(path, models.language), options)
 end
 
 ---@param described glnn.NetworkDescription
+---@param options glnn.ModelOptions # it is changed
 ---@return glnn.TextNetwork
-function network.compile(described)
+function network.compile(described, options)
   local layer = described.layer
   local function transform(ids, position, wanted) return layer.head(wanted:embedding(layer(ids, position))) end
   local inputs = { { "ids", { -1 }, "int32" }, { "position", { 1 }, "int32" }, { "wanted", { -1 }, "int32" } }
-  local options = list.copy(described.options)
   options.shapes = { ids = { 1 }, wanted = { 1 } }
   local transformer = glnn.compile(transform, inputs, options)
   return {
