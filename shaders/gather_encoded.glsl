@@ -14,7 +14,8 @@ void run(int id) {
 
   int start = (row >> 2) * group_words;
   mat2x4 scaling = scaling_at(start, k);
-  READ_CODES(k)
+  hold_run(start, k);
+  mat4 codes = codes_at(0);
   vec4 picked;
   unroll(lane, 4) {
     vec4 weights = WEIGHTS(codes[lane], scaling);

@@ -1,68 +1,104 @@
-// A vector times encoded weights. A team makes one slice of the result, and its members take turns at chunks of 32
-// places. A scale and an offset apply once to the sum of their span, not to each weight.
-#include storage/encoded
+// A vector times encoded weights. A team makes a few slices of the result, and its members take turns at runs of ${run}
+// slices of the depth. A scale and an offset apply once to the sum of their span, not to each weight.
+// The vector may first be normalised, and then multiplied by a row of the constants; a layer norm adds the next row.
+#include common/encoded_product
 #include common/team
-uniform int slices;
-uniform int first_slice; // of the result, since large weights come in parts
-uniform int depth;
-uniform int stripe;      // an eighth of the slices
+uniform int tiles;    // in a row of the result
+uniform int stripe;   // an eighth of them
+uniform int norm_row; // of the constants
+uniform float epsilon;
+
+int member, source_start;
 
 TEAM_COMBINE(team_sum, total + next)
 
-vec4 input_at(int source_start, int k) {
-#if ragged
-  vec4 value = fetch_source(source_start, min(k, (depth - 1) >> 2));
-  return mix(vec4(0.0), value, lessThan(4 * k + LANES, ivec4(depth)));
-#else
-  return fetch_source(source_start, k);
-#endif
+#define EACH_RUN for (int first = member * ${run}; 4 * first < depth; first += ${team} * ${run})
+#define SOURCE(k) fetch_source(source_start, WITHIN(k))
+
+float row_mean(vec4 own_sum) { return dot(team_sum(member, own_sum), vec4(1.0)) / float(depth); }
+
+#if layer
+float centre, factor;
+
+void measure() {
+  vec4 total = vec4(0.0);
+  EACH_RUN { unroll(i, ${run}) { total += MASKED(SOURCE(first + i), first + i); } }
+  centre = row_mean(total);
+  vec4 squares = vec4(0.0);
+  EACH_RUN {
+    unroll(i, ${run}) {
+      vec4 deviation = MASKED(SOURCE(first + i) - centre, first + i);
+      squares += deviation * deviation;
+    }
+  }
+  factor = 1.0 / sqrt(row_mean(squares) + epsilon);
 }
 
+vec4 read_input(int k) {
+  vec4 scaled = (SOURCE(k) - centre) * factor * load_constants(norm_row, WITHIN(k));
+  return MASKED(scaled + load_constants(norm_row + 1, WITHIN(k)), k);
+}
+#elif root_mean_square
+// The division can wait until after the product, so the row is read only once.
+vec4 squares = vec4(0.0);
+
+vec4 read_input(int k) {
+  vec4 value = MASKED(SOURCE(k), k);
+  squares += value * value;
+  return value * MASKED(load_constants(norm_row, WITHIN(k)), k);
+}
+#else
+vec4 read_input(int k) { return MASKED(SOURCE(k), k); }
+#endif
+
 void run(int id) {
-  int member = id % ${team};
+  member = id % ${team};
   int row = id / ${team};
 #if teamed
-  int slice = peel(row, slices);
+  int tile = peel(row, tiles);
 #else
   // Eight neighbours each go through a stripe of the weights, in order, which a CPU can fetch ahead of them.
   int place = peel(row, 8 * stripe);
-  int slice = min((place & 7) * stripe + (place >> 3), slices - 1);
+  int tile = (place & 7) * stripe + (place >> 3);
 #endif
-  int source_start = locate_source(row);
-  int start = slice * group_words;
+  unroll(j, ${tile_slices}) { own_slices[j] = min(tile * ${tile_slices} + j, slices - 1); }
+  source_start = locate_source(row);
+#if layer
+  measure();
+#endif
 
-  vec4 sum = vec4(0.0);
-  for (int chunk = member; 32 * chunk < depth; chunk += ${team}) {
-#if held
-    hold_chunk(start, chunk);
-#endif
-    unroll(span, ${spans}) {
-      vec4 products = vec4(0.0);
-      vec4 inputs = vec4(0.0);
-#if held
-      unroll(i, ${span}) {
-        vec4 next = input_at(source_start, 8 * chunk + span * ${span} + i);
-        READ_CODES(span * ${span} + i)
-        products += codes * next;
-        inputs += next;
-      }
-#else
-      int first = 8 * chunk + span * ${span};
-      for (int k = first; k < min(first + ${span}, (depth + 3) >> 2); k++) {
-        vec4 next = input_at(source_start, k);
-        READ_CODES(k)
-        products += codes * next;
-        inputs += next;
-      }
-#endif
+  vec4 sums[${sums}];
+  unroll(sum, ${sums}) { sums[sum] = vec4(0.0); }
+  EACH_RUN {
+    vec4 inputs[${run}];
+    unroll(i, ${run}) { inputs[i] = read_input(first + i); }
+    unroll(sum, ${sums}) {
+      hold_run(WEIGHTS_START(sum), first);
+      unroll(span, ${spans}) {
+        vec4 products = vec4(0.0);
+        vec4 span_inputs = vec4(0.0);
+        unroll(i, ${span}) {
+          products += codes_at(span * ${span} + i) * inputs[span * ${span} + i];
+          span_inputs += inputs[span * ${span} + i];
+        }
 #if scaled
-      mat2x4 scaling = scaling_at(start, min(8 * chunk + span * ${span}, (depth - 1) >> 2));
-      sum += scaling[0] * products + scaling[1] * dot(inputs, vec4(1.0));
+        mat2x4 scaling = scaling_at(WEIGHTS_START(sum), WITHIN(first + span * ${span}));
+        sums[sum] += scaling[0] * products + scaling[1] * dot(span_inputs, vec4(1.0));
 #else
-      sum += products;
+        sums[sum] += products;
 #endif
+      }
     }
   }
-  sum = team_sum(member, sum);
-  if (member == 0) finish(row, first_slice + slice, sum);
+
+  unroll(sum, ${sums}) { sums[sum] = team_sum(member, sums[sum]); }
+#if root_mean_square
+  float divisor = sqrt(row_mean(squares) + epsilon);
+  unroll(sum, ${sums}) { sums[sum] /= divisor; }
+#endif
+  if (member != 0) return;
+  unroll(j, ${tile_slices}) {
+    int slice = first_slice + own_slices[j];
+    finish(row, slice, RESULT(sums, j, slice));
+  }
 }

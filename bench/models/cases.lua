@@ -26,6 +26,7 @@ local function decoder(tokens)
   local width, heads, places = 576, 9, 256
   local function matrix(outputs, encoding) return glnn.encode(glnn.randn { outputs, width } / 32, encoding) end
   local projection, head = matrix(3 * width, "Q4_0"), matrix(4096, "Q8_0")
+  local gate, up = matrix(width, "Q4_0"), matrix(width, "Q4_0")
   local cache = glnn.state({ heads, places, 64 }, "float16")
   local function layer(x, position)
     local parts = x:rms_norm(width):linear(projection):reshape({ tokens, 3 * heads, 64 }):transpose(1, 2)
@@ -33,7 +34,8 @@ local function decoder(tokens)
     cache:write(keys, 2, position)
     local mixed =
       queries:scaled_dot_product_attention(cache:read(), cache:read(), { is_causal = true, position = position })
-    return (x + mixed:transpose(1, 2):flatten(2)):linear(head)
+    x = (x + mixed:transpose(1, 2):flatten(2)):rms_norm(width)
+    return (x:linear(gate):silu() * x:linear(up)):linear(head)
   end
   local function load(options)
     return glnn.compile(layer, { { tokens, width }, { shape = {}, dtype = "int32" } }, options)

@@ -1,14 +1,14 @@
-// A team of ${team} invocations that share one reduction. A larger team than one is a whole work group, whose members
-// take turns at neighbouring elements and combine their totals by halving in shared memory.
+// A team of ${team} invocations that share one reduction. They are neighbours in their work group, take turns at
+// neighbouring elements, and combine their totals by halving in shared memory.
 #if teamed
-shared ${vector} team_totals[${team}];
+shared ${vector} team_totals[${group_size}];
 
 #define TEAM_COMBINE(name, combination) ${vector} name(int member, ${vector} total) { \
   unroll(level, ${team_levels}) { \
-    team_totals[member] = total; \
+    team_totals[gl_LocalInvocationID.x] = total; \
     memoryBarrierShared(); \
     barrier(); \
-    ${vector} next = team_totals[member ^ (1 << level)]; \
+    ${vector} next = team_totals[gl_LocalInvocationID.x ^ (1u << level)]; \
     total = combination; \
     memoryBarrierShared(); \
     barrier(); \

@@ -15,7 +15,8 @@ layout(std430, binding = 0) readonly buffer weights_memory { ivec4 weights_data[
 ivec4 word_at(int index) { return weights_data[index]; }
 #endif
 
-vec4 field(ivec4 words, int shift, int bits) { return vec4((words >> shift) & ((1 << bits) - 1)); }
+// AMD turns a byte into a float in one instruction, so nibbles are spread into bytes too.
+vec4 byte_at(ivec4 words, int shift) { return vec4((uvec4(words) >> shift) & 255u); }
 
 // Each word's low half, and then its high one.
 mat2x4 halves(ivec4 words) {
@@ -23,76 +24,90 @@ mat2x4 halves(ivec4 words) {
   return transpose(mat4x2(unpackHalf2x16(bits.x), unpackHalf2x16(bits.y), unpackHalf2x16(bits.z), unpackHalf2x16(bits.w)));
 }
 
-#if held
-// A chunk of 32 codes is read once, and its slices are then counted from 0.
-ivec4 held_words[${bits}];
-void hold_chunk(int start, int chunk) {
-  unroll(i, ${low_bits}) { held_words[i] = word_at(start + chunk * ${low_bits} + i); }
-  unroll(i, ${high_bits}) { held_words[${low_bits} + i] = word_at(start + plane_start.y + chunk * ${high_bits} + i); }
-}
-#define LOW_WORD(index) held_words[index]
-#define HIGH_WORD(index) held_words[${low_bits} + (index)]
-#else
-#define LOW_WORD(index) word_at(start + (index))
-#define HIGH_WORD(index) word_at(start + plane_start.y + (index))
+// The codes of a run of ${run} slices are read once. It starts at a multiple of its length.
+ivec4 low_words[${low_words}];
+#if high_bits
+ivec4 high_words[${high_words}];
 #endif
 
-// Declares `codes`, with a column for each of the four places in slice `k` of the rows. It is a macro so that a
-// constant `k` stays one.
+void hold_run(int start, int first) {
+  unroll(i, ${low_words}) { low_words[i] = word_at(start + ((first * ${low_bits}) >> 3) + i); }
+#if splits_low_word
+  low_words[0] >>= (first & 1) * 16;
+#endif
+#if high_bits
+  unroll(i, ${high_words}) { high_words[i] = word_at(start + plane_start.y + ((first * ${high_bits}) >> 3) + i); }
+#endif
+#if splits_high_word
+  high_words[0] >>= ((first * ${high_bits}) & 7) * 4;
+#endif
+}
+
+// The codes of slice `k` of that run, with a column for each of its four places. It is a macro so that a constant `k`
+// stays one.
 #if float32
-#define READ_CODES(k) mat4 codes; \
-  unroll(lane, 4) { codes[lane] = intBitsToFloat(LOW_WORD(4 * (k) + lane)); }
-#elif float16
-#define READ_CODES(k) mat2x4 first_pair = halves(LOW_WORD(2 * (k))), second_pair = halves(LOW_WORD(2 * (k) + 1)); \
-  mat4 codes = mat4(first_pair[0], first_pair[1], second_pair[0], second_pair[1]);
-#elif bfloat16
-#define READ_CODES(k) mat4 codes; \
-  unroll(pair, 2) { \
-    ivec4 words = LOW_WORD(2 * (k) + pair); \
-    codes[2 * pair] = intBitsToFloat(words << 16); \
-    codes[2 * pair + 1] = intBitsToFloat(words & ~0xffff); \
-  }
-#elif bytes
-#define READ_CODES(k) mat4 codes; \
-  ivec4 words = LOW_WORD(k); \
-  unroll(lane, 4) { codes[lane] = field(words, 8 * lane, 8); }
-#elif nibbles
-#define READ_CODES(k) mat4 codes; \
-  ivec4 words = LOW_WORD((k) >> 1) >> (((k) & 1) * 16); \
-  unroll(lane, 4) { codes[lane] = field(words, 4 * lane, 4); }
+#define codes_at(k) mat4(intBitsToFloat(low_words[4 * (k)]), intBitsToFloat(low_words[4 * (k) + 1]), \
+  intBitsToFloat(low_words[4 * (k) + 2]), intBitsToFloat(low_words[4 * (k) + 3]))
+#elif sixteen_bits
+#define codes_at(k) unpack_codes(low_words[2 * (k)], low_words[2 * (k) + 1])
+mat4 unpack_codes(ivec4 first, ivec4 second) {
+#if float16
+  mat2x4 first_pair = halves(first), second_pair = halves(second);
+  return mat4(first_pair[0], first_pair[1], second_pair[0], second_pair[1]);
 #else
-#define READ_CODES(k) mat4 codes; \
-  ivec4 low = LOW_WORD((k) >> 1) >> (((k) & 1) * 16); \
-  ivec4 high = HIGH_WORD(((k) * ${high_bits}) >> 3) >> ((((k) * ${high_bits}) & 7) * 4); \
-  unroll(lane, 4) { \
-    codes[lane] = vec4(((low >> (4 * lane)) & 15) | (((high >> (${high_bits} * lane)) & ((1 << ${high_bits}) - 1)) << 4)); \
+  return mat4(intBitsToFloat(first << 16), intBitsToFloat(first & ~0xffff),
+              intBitsToFloat(second << 16), intBitsToFloat(second & ~0xffff));
+#endif
+}
+#elif bytes
+#define codes_at(k) unpack_codes(low_words[k])
+mat4 unpack_codes(ivec4 words) { return mat4(byte_at(words, 0), byte_at(words, 8), byte_at(words, 16), byte_at(words, 24)); }
+#elif high_bits
+#define codes_at(k) unpack_codes(low_words[(k) >> 1] >> (((k) & 1) * 16), \
+  high_words[((k) * ${high_bits}) >> 3] >> ((((k) * ${high_bits}) & 7) * 4))
+mat4 unpack_codes(ivec4 low, ivec4 high) {
+  mat4 codes;
+  unroll(lane, 4) {
+    codes[lane] = vec4(((low >> (4 * lane)) & 15) | (((high >> (${high_bits} * lane)) & ((1 << ${high_bits}) - 1)) << 4));
   }
+  return codes;
+}
+#else
+#define codes_at(k) unpack_codes(low_words[(k) >> 1], ((k) & 1) * 16)
+mat4 unpack_codes(ivec4 words, int shift) {
+  ivec4 even = words & 0x0f0f0f0f, odd = (words >> 4) & 0x0f0f0f0f;
+  return mat4(byte_at(even, shift), byte_at(odd, shift), byte_at(even, shift + 8), byte_at(odd, shift + 8));
+}
 #endif
 
 vec4 zero_points_at(int start, int block) {
-  return field(word_at(start + plane_start.w + (block >> 2)), (block & 3) * 8, 8);
+  return byte_at(word_at(start + plane_start.w + (block >> 2)), (block & 3) * 8);
 }
 
-// The scale and the offset of slice `k`, which hold for a span of ${span} slices.
+// The scale and the offset that make a code of `zero` nothing. A compiler that saw the scale in both would take it out
+// of the sum, and so turn each weight's one multiply-add into two instructions.
+mat2x4 around(vec4 zero, vec4 scale) { return mat2x4(scale, zero * uintBitsToFloat(floatBitsToUint(scale) ^ 0x80000000u)); }
+
+// The scale and the offset of slice `k`, which hold for four slices at least.
 mat2x4 scaling_at(int start, int k) {
   int scales = start + plane_start.z;
   int more_scales = start + plane_start.w;
 #if scale
   vec4 scale = halves(word_at(scales + (k >> 4)) >> ((k & 8) * 2))[0];
-  return mat2x4(scale, scale * -float(1 << (${bits} - 1)));
+  return around(vec4(1 << (${bits} - 1)), scale);
 #elif scale_and_offset
   return halves(word_at(scales + (k >> 3)));
 #elif nested
   ivec4 steps = word_at(scales + (k >> 4)) >> ((k & 8) * 2);
-  return matrixCompMult(halves(word_at(more_scales + (k >> 6))), mat2x4(field(steps, 0, 8), -field(steps, 8, 8)));
+  return matrixCompMult(halves(word_at(more_scales + (k >> 6))), mat2x4(byte_at(steps, 0), -byte_at(steps, 8)));
 #elif nested_scale
   vec4 steps = vec4((word_at(scales + (k >> 4)) << (24 - (k & 12) * 2)) >> 24);
   vec4 scale = halves(word_at(more_scales + (k >> 6)))[0] * steps;
-  return mat2x4(scale, scale * -float(1 << (${bits} - 1)));
+  return around(vec4(1 << (${bits} - 1)), scale);
 #elif zero_point
   int block = k >> block_shift;
   vec4 scale = intBitsToFloat(word_at(scales + block));
-  return mat2x4(scale, scale * -zero_points_at(start, block));
+  return around(zero_points_at(start, block), scale);
 #else
   return mat2x4(vec4(1.0), vec4(0.0));
 #endif

@@ -42,12 +42,15 @@ describe("encoded weights", function()
       local weight, values = stored(name)
       for _, rows in ipairs { 1, 5 } do
         local x = glnn.randn { rows, values:size(2) }
-        expect.near(x:linear(values), linear(weight, x, { kernels = { tile = { 2, 1 } } }), 2e-5)
+        for _, profile in ipairs { "llvmpipe", "amd" } do
+          local options = { kernels = { profile = profile, tile = { 2, 1 } } }
+          expect.near(x:linear(values), linear(weight, x, options), 2e-5, profile)
+        end
       end
     end)
   end
 
-  it("multiply a vector a slice at a time, where registers are few", function()
+  it("multiply a vector two slices at a time, where registers are few", function()
     for _, name in ipairs { "Q8_0", "Q5_1", "Q6_K" } do
       local weight, values = stored(name)
       local x = glnn.randn { 1, values:size(2) }

@@ -84,10 +84,11 @@ local SCALE_BYTES = {
   zero_point = { 4, 1 },
 }
 
+---How many bits of a code each of the first two planes has.
 ---@param encoding glnn.Encoding
 ---@return integer low
 ---@return integer high
-local function plane_bits(encoding)
+function encodings.plane_bits(encoding)
   if encoding.bits < 8 then return 4, encoding.bits - 4 end
   return encoding.bits, 0
 end
@@ -99,7 +100,7 @@ end
 function encodings.plane_words(encoding, depth)
   local chunks = shapes.pieces(depth, encodings.CHUNK)
   local blocks = shapes.pieces(depth, encoding.elements)
-  local low, high = plane_bits(encoding)
+  local low, high = encodings.plane_bits(encoding)
   local scales = SCALE_BYTES[encoding.scaling] or { 0, 0 }
   return { chunks * low, chunks * high, shapes.pieces(blocks * scales[1], 4), shapes.pieces(blocks * scales[2], 4) }
 end
@@ -141,7 +142,7 @@ end
 ---@return string
 function encodings.interleave(encoding, rows, depth, codes, scales, more_scales)
   local planes = { codes, nil, scales, more_scales }
-  local low, high = plane_bits(encoding)
+  local low, high = encodings.plane_bits(encoding)
   if low == 4 then
     codes = grow(reinterpret(codes, "uint8", rows), rows, shapes.pieces(depth, encodings.CHUNK) * encodings.CHUNK)
     planes[1] = native.pack_bits(codes, 0, low)

@@ -22,8 +22,10 @@ function graph.order(outputs, is_computed)
 end
 
 ---The values that read each value, in order. An output is also read by `false`.
+---@alias glnn.Readers table<glnn.Value, (glnn.Value|false)[]>
+
 ---@param outputs glnn.Value[]
----@return table<glnn.Value, (glnn.Value|false)[]> readers
+---@return glnn.Readers readers
 ---@return glnn.Value[] order
 function graph.readers(outputs)
   local order, readers = graph.order(outputs), {}
@@ -66,6 +68,20 @@ function graph.replace(outputs, replacements)
     remake(value)
   end
   return list.map(outputs, remake)
+end
+
+---Replaces each value for which `find` gives another. Unlike a rule, it sees the graph as it was, with all its readers.
+---@param outputs glnn.Value[]
+---@param find fun(value: glnn.Value, readers: glnn.Readers): glnn.Value?
+---@return glnn.Value[] outputs
+function graph.replace_each(outputs, find)
+  local readers, order = graph.readers(outputs)
+  local replacements = {}
+  for _, value in ipairs(order) do
+    jobs.checkpoint()
+    replacements[value] = find(value, readers)
+  end
+  return graph.replace(outputs, replacements)
 end
 
 ---Puts the sizes that the trace has fixed into its graph, so that passes and kernels see numbers.

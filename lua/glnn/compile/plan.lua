@@ -9,6 +9,7 @@ local list = require "glnn.base.list"
 local lower = require "glnn.compile.lower"
 local memory = require "glnn.compile.memory"
 local memory_limit = require "glnn.compile.memory_limit"
+local neighbours = require "glnn.compile.passes.neighbours"
 local norms = require "glnn.compile.passes.norms"
 local perceptrons = require "glnn.compile.passes.perceptrons"
 local poison = require "glnn.compile.poison"
@@ -73,7 +74,8 @@ return function(context, traced, options, shared, evaluate_constant)
     if options.fuse == false then return graph.rewrite(outputs, expand) end
     local joins = list.join(options.precision == "fp16" and {} or perceptrons, separable(profile))
     outputs = graph.rewrite(outputs, list.join(expand, joins))
-    return siblings(outputs, limits)
+    outputs = siblings(neighbours.join_gates(outputs), limits)
+    return neighbours.absorb_norms(outputs, profile)
   end
   local services = { evaluate = evaluate, optimise = optimise }
   local function lower_with(chosen) return lower(context, traced, chosen, services) end

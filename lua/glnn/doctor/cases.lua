@@ -11,6 +11,7 @@ local glnn = require "glnn"
 local HALVES = { precision = "fp16" }
 local BUFFERS, TEXTURES = { storage = "buffer" }, { storage = "texture" }
 local ALONE, IN_TEAMS = { kernels = { team_size = 1 } }, { kernels = { team_size = 32 } }
+local DESKTOP = { kernels = { profile = "amd" } }
 
 local function whole_numbers(x, count) return ((x + 1) * (count / 2)):floor() end
 
@@ -73,7 +74,7 @@ return {
     inputs = { { 3, 21 } },
     constants = { { 21, 17 }, { 17, 5 } },
     body = function(x, first, second) return x:matmul(first):tanh():matmul(second) end,
-    ways = { desktop = { kernels = { profile = "amd" } } },
+    ways = { desktop = DESKTOP },
   },
   {
     name = "8-bit activations",
@@ -93,6 +94,20 @@ return {
       local rows = whole_numbers(places, 32):int():embedding(bytes)
       return glnn.concat { vector:linear(nibbles), glnn.concat({ matrix, rows }):linear(bytes) }
     end,
+    ways = { desktop = DESKTOP },
+  },
+  {
+    name = "gated layer",
+    inputs = { { 1, 160 }, { 11, 160 } },
+    constants = { { 36, 160 }, { 36, 160 }, { 160 } },
+    body = function(vector, matrix, gate, up, gain)
+      local function layer(x)
+        x = x:rms_norm(160, gain)
+        return x:linear(glnn.encode(gate, "Q4_0")):silu() * x:linear(glnn.encode(up, "Q4_0"))
+      end
+      return glnn.concat { layer(vector), layer(matrix), vector:layer_norm(160):linear(glnn.encode(up, "Q8_0")) }
+    end,
+    ways = { alone = ALONE, desktop = DESKTOP },
   },
   {
     name = "convolution",

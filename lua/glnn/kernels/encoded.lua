@@ -14,7 +14,14 @@ local encoded = {}
 encoded.MOST_DEPTH = 131072
 
 ---Up to this many rows are each multiplied as a vector.
-local MOST_VECTORS = 2
+encoded.MOST_VECTORS = 2
+
+---Each member of a vector's team reads its own cache line of the vector. And at least this share of them should have
+---work in a turn, on average.
+local LARGEST_VECTOR_TEAM, LEAST_BUSY_SHARE = 16, 0.75
+
+---Of a matrix product's teams. A member should have a few turns, to repay its share of the reduction.
+local GROUP_SIZE, LARGEST_TEAM, FEWEST_TURNS = 64, 16, 4
 
 local TEXEL_BYTES = 16
 
@@ -24,19 +31,25 @@ local TEXEL_BYTES = 16
 ---@field encoding glnn.Encoding
 ---@field depth integer
 ---@field first_row integer # from 0; a multiple of four
----@field rows integer
+---@field rows integer # of each matrix, if a gated product stores two
+
+---The work of its neighbours that a product has taken in.
+---@class glnn.EncodedProduct
+---@field norm? { kind: "layer"|"root_mean_square", epsilon: number, row: integer } # of its input, and its weight's row
+---@field gate? { activations: string[], first_constants: integer } # for each factor; how many rows the first reads
 
 ---How many rows one part can hold.
 ---@param schedule glnn.Schedule
 ---@param encoding glnn.Encoding
 ---@param depth integer
+---@param sharing integer # how many matrices have that many in it
 ---@return integer
-function encoded.most_rows(schedule, encoding, depth)
+function encoded.most_rows(schedule, encoding, depth, sharing)
   local texels = math.floor(storage.most_constant_bytes(schedule.context) / TEXEL_BYTES)
   if schedule.storage == "texture" then
     texels = math.min(texels, storage.TEXTURE_WIDTH * (schedule.limits.texture_size - 1))
   end
-  return 4 * math.max(math.floor(texels / encodings.row_words(encoding, depth)), 1)
+  return 4 * math.max(math.floor(texels / sharing / encodings.row_words(encoding, depth)), 1)
 end
 
 ---@param schedule glnn.Schedule
@@ -52,23 +65,26 @@ end
 ---@param schedule glnn.Schedule
 ---@param kernel string
 ---@param part glnn.EncodedPart
----@param target glnn.Target
+---@param run integer # the slices of codes that are read at once: 1, 2, 4 or 8
 ---@return glnn.Launch
-local function reading(schedule, kernel, part, target)
+local function reading(schedule, kernel, part, run)
   local encoding, is_texture = part.encoding, part.view.slot.kind == "texture"
   local words = encodings.plane_words(encoding, part.depth)
-  local has_short_blocks = encoding.scaling == "nested_scale" or encoding.elements == 16
+  local low_bits, high_bits = encodings.plane_bits(encoding)
   local parameters = {
     sampled = is_texture and schedule.profile.sampled,
     image = is_texture,
+    run = run,
     bits = encoding.bits,
-    low_bits = encoding.bits < 8 and 4 or encoding.bits,
-    high_bits = encoding.bits < 8 and encoding.bits - 4 or 0,
+    low_bits = low_bits,
+    low_words = shapes.pieces(run * low_bits, 8),
+    splits_low_word = run * low_bits < 8,
+    high_bits = high_bits > 0 and high_bits,
+    high_words = shapes.pieces(run * high_bits, 8),
+    splits_high_word = run * high_bits % 8 ~= 0,
     bytes = encoding.bits == 8,
-    nibbles = encoding.bits == 4,
+    sixteen_bits = encoding.bits == 16,
     scaled = encoding.scaling ~= nil,
-    span = has_short_blocks and 4 or 8,
-    spans = has_short_blocks and 2 or 1,
   }
   parameters[encoding.dtype or encoding.scaling] = true
   local uniforms = {
@@ -78,53 +94,145 @@ local function reading(schedule, kernel, part, target)
     block_shift = math.floor(math.log(encoding.elements, 2) + 0.5) - 2,
   }
   local memory = { weights_memory = part.view }
-  return {
-    kernel = kernel,
-    invocations = 0,
-    parameters = parameters,
-    uniforms = uniforms,
-    updates = memory,
-    target = target,
-  }
+  return { kernel = kernel, invocations = 0, parameters = parameters, uniforms = uniforms, updates = memory }
+end
+
+---@param encoding glnn.Encoding
+---@return integer # how many slices have one scale, or 8 if more do
+local function scale_span(encoding)
+  local has_short_blocks = encoding.scaling == "nested_scale" or encoding.elements == 16
+  return has_short_blocks and 4 or 8
+end
+
+---Adds what shaders/common/encoded_product.glsl needs.
+---@param launch glnn.Launch
+---@param part glnn.EncodedPart
+---@param how glnn.EncodedProduct
+---@param sums integer # that an invocation can keep for each row
+---@return integer # how many tiles a row of the result has
+local function describe_product(launch, part, how, sums)
+  local parameters, uniforms = assert(launch.parameters), assert(launch.uniforms)
+  parameters.factors = how.gate and 2 or 1
+  parameters.tile_slices = math.max(math.floor(sums / parameters.factors), 1)
+  parameters.sums = parameters.factors * parameters.tile_slices
+  parameters.ragged = part.depth % (4 * parameters.run) ~= 0
+  if how.gate then
+    parameters.gated = true
+    parameters.first_activation = how.gate.activations[1]
+    parameters.second_activation = how.gate.activations[2]
+    parameters.first_constants = how.gate.first_constants
+  end
+  uniforms.slices = shapes.pieces(part.rows, 4)
+  uniforms.first_slice = math.floor(part.first_row / 4)
+  return shapes.pieces(uniforms.slices, parameters.tile_slices)
 end
 
 ---@param schedule glnn.Schedule
----@param source glnn.View # ... x depth, aligned
+---@param tiles glnn.Size
+---@param runs integer # in the depth
+---@return integer
+local function vector_team(schedule, tiles, runs)
+  local size = math.min(team.size(schedule, tiles, math.huge), LARGEST_VECTOR_TEAM)
+  while runs < LEAST_BUSY_SHARE * size * shapes.pieces(runs, size) do
+    size = math.floor(size / 2)
+  end
+  return size
+end
+
+---@param schedule glnn.Schedule
+---@param how glnn.EncodedProduct
+---@param reads table<string, glnn.View>
+---@param part glnn.EncodedPart
+---@param target glnn.Target
+local function multiply_vectors(schedule, how, reads, part, target)
+  local rows = views.rows(reads.source)
+  local run = how.gate and schedule.profile.gated_vector_run or schedule.profile.vector_run
+  local launch = reading(schedule, "matvec", part, run)
+  local parameters, uniforms = assert(launch.parameters), assert(launch.uniforms)
+  local tiles = describe_product(launch, part, how, schedule.profile.vector_slices)
+  parameters.span = math.min(scale_span(part.encoding), run)
+  parameters.spans = math.floor(run / parameters.span)
+  if how.norm then
+    parameters[how.norm.kind] = true
+    uniforms.epsilon = how.norm.epsilon
+    uniforms.norm_row = how.norm.row
+  end
+  local size = vector_team(schedule, rows * tiles, shapes.pieces(part.depth, 4 * run))
+  uniforms.tiles = tiles
+  uniforms.stripe = shapes.pieces(tiles, 8)
+  launch.reads = reads
+  launch.target = target
+  launch.invocations = rows * (size > 1 and tiles or 8 * uniforms.stripe)
+  launch.work = 4 * parameters.sums * part.depth
+  team.launch(schedule, launch, size)
+end
+
+---@param schedule glnn.Schedule
+---@param tiles glnn.Size
+---@param runs integer # in the depth
+---@param sums integer # of four floats, in a tile
+---@return integer # a power of two
+local function matrix_team(schedule, tiles, runs, sums)
+  if 16 * GROUP_SIZE * sums > schedule.limits.shared_bytes then return 1 end
+  local wanted = schedule.profile.busy_invocations / sizes.estimate(tiles)
+  local most = math.min(wanted, schedule.profile.team_size, LARGEST_TEAM, runs / FEWEST_TURNS)
+  local members = 1
+  while 2 * members <= most do
+    members = 2 * members
+  end
+  return members
+end
+
+---@param schedule glnn.Schedule
+---@param how glnn.EncodedProduct
+---@param reads table<string, glnn.View>
+---@param part glnn.EncodedPart
+---@param target glnn.Target
+local function multiply_matrix(schedule, how, reads, part, target)
+  local profile, rows, factors = schedule.profile, views.rows(reads.source), how.gate and 2 or 1
+  local tile = tiling.choose(profile.encoded_tiles or profile.tiles, rows, factors * shapes.pieces(part.rows, 4))
+  if tile.slices < factors then tile.rows = shapes.pieces(tile.rows, factors) end
+  local run = profile.matrix_run
+  local launch = reading(schedule, "matmul_encoded", part, run)
+  local parameters, uniforms = assert(launch.parameters), assert(launch.uniforms)
+  uniforms.slice_tiles = describe_product(launch, part, how, tile.slices)
+  uniforms.rows = rows
+  local tiles = shapes.pieces(rows, tile.rows) * uniforms.slice_tiles
+  local members = matrix_team(schedule, tiles, shapes.pieces(part.depth, 4 * run), tile.rows * parameters.sums)
+
+  parameters.tile_rows = tile.rows
+  parameters.results = tile.rows * parameters.tile_slices
+  parameters.waiting_sums = (tile.rows - 1) * parameters.sums
+  parameters.one_block = part.encoding.scaling == "zero_point" and part.encoding.elements >= part.depth
+  parameters.teamed = members > 1
+  -- A gate's two sets of scales take registers that a narrow tile's device lacks.
+  parameters.spanned = members == 1 and tile.slices >= factors
+  parameters.span = parameters.one_block and encoded.MOST_DEPTH or scale_span(part.encoding)
+  launch.reads = reads
+  launch.target = target
+  launch.invocations = tiles
+  launch.work = 4 * tile.rows * parameters.sums * shapes.pieces(part.depth, members)
+  if parameters.teamed then
+    parameters.group_size = GROUP_SIZE
+    uniforms.team_bits = team.levels(members)
+    uniforms.last_tile = tiles - 1
+    launch.group_size = GROUP_SIZE
+    launch.invocations = shapes.pieces(tiles * members, GROUP_SIZE) * GROUP_SIZE
+  else
+    launch.held_slices = parameters.tile_slices
+  end
+  schedule:launch(launch)
+end
+
+---@param schedule glnn.Schedule
+---@param how glnn.EncodedProduct
+---@param reads { source: glnn.View, constants: glnn.View? } # ... x depth, aligned; the rows that `how` reads
 ---@param part glnn.EncodedPart # a row for each of its columns of the result
 ---@param target glnn.Target
-function encoded.multiply(schedule, source, part, target)
-  local rows, slices = views.rows(source), shapes.pieces(part.rows, 4)
-  local by_vectors = sizes.estimate(rows) <= MOST_VECTORS
-  local launch = reading(schedule, by_vectors and "matvec" or "matmul_encoded", part, target)
-  local parameters, uniforms = assert(launch.parameters), assert(launch.uniforms)
-  launch.reads = { source = source }
-  uniforms.slices = slices
-  uniforms.first_slice = math.floor(part.first_row / 4)
-  if by_vectors then
-    local size = team.size(schedule, sizes.estimate(rows) * slices, math.huge)
-    while size > 1 and size >= 2 * shapes.pieces(part.depth, encodings.CHUNK) do
-      size = math.floor(size / 2)
-    end
-    parameters.held = schedule.profile.holds_chunks
-    parameters.ragged = part.depth % encodings.CHUNK ~= 0
-    uniforms.stripe = shapes.pieces(slices, 8)
-    launch.invocations = rows * (size > 1 and slices or 8 * uniforms.stripe)
-    launch.work = 4 * part.depth
-    return team.launch(schedule, launch, size)
-  end
-  local tile = tiling.choose(schedule.profile.encoded_tiles or schedule.profile.tiles, rows, slices)
-  parameters.tile_rows = tile.rows
-  parameters.tile_slices = tile.slices
-  parameters.waiting_sums = (tile.rows - 1) * tile.slices
-  uniforms.rows = rows
-  uniforms.slice_tiles = shapes.pieces(slices, tile.slices)
-  parameters.one_block = part.encoding.scaling == "zero_point" and part.encoding.elements >= part.depth
-  if parameters.one_block then parameters.span = encoded.MOST_DEPTH end
-  launch.masked = { source = true }
-  launch.held_slices = tile.slices
-  launch.invocations = shapes.pieces(rows, tile.rows) * uniforms.slice_tiles
-  launch.work = 4 * tile.rows * tile.slices * part.depth
-  schedule:launch(launch)
+function encoded.multiply(schedule, how, reads, part, target)
+  local by_vectors = how.norm or sizes.estimate(views.rows(reads.source)) <= encoded.MOST_VECTORS
+  local multiply = by_vectors and multiply_vectors or multiply_matrix
+  multiply(schedule, how, reads, part, target)
 end
 
 ---@param schedule glnn.Schedule
@@ -134,7 +242,7 @@ end
 ---@param unsigned? boolean # otherwise negative indices count from the end
 ---@param target glnn.Target
 function encoded.gather(schedule, part, table_rows, indices, unsigned, target)
-  local launch = reading(schedule, "gather_encoded", part, target)
+  local launch = reading(schedule, "gather_encoded", part, 1)
   local uniforms = assert(launch.uniforms)
   uniforms.slices = views.slices(target.view)
   launch.can_fault = true
@@ -142,6 +250,7 @@ function encoded.gather(schedule, part, table_rows, indices, unsigned, target)
   uniforms.lowest_index = unsigned and 0 or -table_rows
   uniforms.first_row = part.first_row
   uniforms.part_rows = part.rows
+  launch.target = target
   launch.reads = { indices = assert(views.reshape(indices, list.join(indices.shape, { 1 }))) }
   launch.invocations = views.rows(target.view) * uniforms.slices
   schedule:launch(launch)

@@ -28,7 +28,10 @@ local profiles = {}
 ---@field convolution_tiles integer[][] # a convolution also keeps each row's window in registers
 ---@field small_model_tiles? integer[][] # for all products, where compiling takes longer than very many runs
 ---@field encoded_tiles? integer[][] # where `tiles` leave no room to decode weights
----@field holds_chunks boolean # a product with a vector loads 32 places of encoded weights before it uses any
+---@field vector_run 2|4|8 # the slices of encoded weights that a product with a vector loads before it uses any
+---@field gated_vector_run 2|4|8 # of each of two matrices
+---@field vector_slices integer # that an invocation makes of such a product
+---@field matrix_run 1|2 # as `vector_run`, for a product with a matrix
 ---@field staged_tile integer[]
 ---@field finished_rows integer # of a tile, for each copy of its epilogue
 ---@field group_size integer
@@ -59,7 +62,10 @@ local PHONE = {
   storage = "buffer",
   tiles = { { 4, 1 }, { 1, 1 } },
   convolution_tiles = SMALL_TILES,
-  holds_chunks = true,
+  vector_run = 4,
+  gated_vector_run = 2,
+  vector_slices = 1,
+  matrix_run = 1,
   staged_tile = { 8, 2 },
   finished_rows = 16,
   group_size = 64,
@@ -88,11 +94,20 @@ local function derive(base, changes) return setmetatable(changes, { __index = ba
 local ROOMY = derive(PHONE, {
   tiles = MEDIUM_TILES,
   convolution_tiles = MEDIUM_TILES,
+  vector_run = 8,
+  gated_vector_run = 8,
   most_separable_slices = 16,
   separable_sums = 8,
   attention_vectors = 8,
 })
-local DESKTOP = derive(ROOMY, { window_tile = 4, staged = true, team_size = 64, winograd_channels = 64 })
+local DESKTOP = derive(ROOMY, {
+  encoded_tiles = { { 8, 2 }, { 4, 2 } },
+  matrix_run = 2,
+  window_tile = 4,
+  staged = true,
+  team_size = 64,
+  winograd_channels = 64,
+})
 
 ---Only llvmpipe's are timed. docs/performance.md says what each of the others rests on.
 ---@type table<string, glnn.Profile>
@@ -102,7 +117,10 @@ profiles.named = {
     tiles = LARGE_TILES,
     convolution_tiles = LARGE_TILES,
     small_model_tiles = { { 8, 2 }, { 1, 4 } },
-    holds_chunks = true,
+    vector_run = 8,
+    gated_vector_run = 8,
+    vector_slices = 2,
+    matrix_run = 1,
     staged_tile = { 8, 4 },
     finished_rows = 2,
     group_size = 32,
@@ -137,7 +155,7 @@ profiles.named = {
   powervr = derive(PHONE, { storage = "texture", group_size = 32, team_size = 32, busy_invocations = 2048 }),
   videocore = derive(PHONE, {
     encoded_tiles = { { 2, 1 }, { 1, 1 } },
-    holds_chunks = false,
+    vector_run = 2,
     group_size = 16,
     team_size = 1,
     busy_invocations = 512,

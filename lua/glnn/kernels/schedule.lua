@@ -162,6 +162,7 @@ end
 ---@field updates? table<string, glnn.View> # dense buffers that the kernel declares itself, from binding 0
 ---@field bind? table<string, glnn.Slot> # samplers that the kernel declares itself
 ---@field group_size? integer # for a kernel that works with only one
+---@field teams? { size: integer, count: glnn.Size } # in groups of several; those past the count repeat the last
 ---@field light? boolean # an invocation does so little that a larger group is better
 ---@field work? glnn.Size # roughly, one invocation's multiply-adds or loads; 1 by default
 ---@field can_fault? boolean # it calls `report_fault`, which takes a binding: see kernels/faults.lua
@@ -293,6 +294,7 @@ function Schedule:launch(launch)
     group_size = launch.group_size or choose_group_size(self, launch),
     work = launch.work or 1,
   }
+  step.uniforms.last_team = launch.teams and launch.teams.count - 1
   local parameters = launch.parameters or {}
   parameters.vector, parameters.scalar = accessors.types(launch.dtype or "float32")
   local prelude = template.render("common/prelude", {
@@ -307,7 +309,7 @@ function Schedule:launch(launch)
     declare_views(self, step, launch),
     launch.target and declare_finish(step, launch) or "",
     template.render(launch.kernel, parameters),
-    template.render("common/main", { can_fault = can_fault }),
+    template.render("common/main", { can_fault = can_fault, team = launch.teams and launch.teams.size }),
   }
   step.source = complete(self, prelude, body)
   self:add(step)

@@ -81,14 +81,23 @@ registry.define("interleave", {
   end,
 })
 
----Cuts a matrix wherever its encoding changes, and into parts that the device can bind.
+---Some rows of a matrix that are stored together.
+---@class glnn.Cut
+---@field encoding glnn.Encoding
+---@field first_row integer
+---@field rows integer
+---@field inputs glnn.Value[] # the matrices that they come from
+---@field runs { first: integer, count: integer }[] # of each
+
+---Cuts a matrix wherever its encoding changes, and into parts that the device can bind `sharing` of at once.
 ---@param schedule glnn.Schedule
 ---@param weights glnn.Value
----@return glnn.EncodedPart[]
-local function parts_of(schedule, weights)
-  local depth, cuts, row = weights.shape[2], {}, 0
+---@param sharing integer
+---@return glnn.Cut[]
+local function cuts_of(schedule, weights, sharing)
+  local cuts, row = {}, 0
   for _, matrix in ipairs(matrices.stack(weights)) do
-    local most_rows = encoded.most_rows(schedule, matrix.encoding, depth)
+    local most_rows = encoded.most_rows(schedule, matrix.encoding, weights.shape[2], sharing)
     local first, rows = 0, matrix.value.shape[1]
     while first < rows do
       local cut = cuts[#cuts]
@@ -104,25 +113,44 @@ local function parts_of(schedule, weights)
     end
     row = row + rows
   end
-  return list.map(cuts, function(cut)
-    local texels = shapes.pieces(cut.rows, 4) * encodings.row_words(cut.encoding, depth)
-    local words = registry.record("interleave", cut.inputs, { runs = cut.runs, shape = { texels, 4 } })
-    local view = encoded.place(schedule, words)
+  return cuts
+end
+
+---Puts a matrix on the device, in parts. Each part of a gated product has the same rows of both its matrices.
+---@param schedule glnn.Schedule
+---@param weights glnn.Value
+---@param is_gated? boolean # the weights are then a concatenation of the two
+---@return glnn.EncodedPart[]
+local function parts_of(schedule, weights, is_gated)
+  local depth, factors = weights.shape[2], is_gated and weights.inputs or { weights }
+  local cuts_by_factor = list.map(factors, function(factor) return cuts_of(schedule, factor, #factors) end)
+  return list.map(cuts_by_factor[1], function(cut, index)
+    local inputs, runs = {}, {}
+    for _, cuts in ipairs(cuts_by_factor) do
+      list.append(inputs, cuts[index].inputs)
+      list.append(runs, cuts[index].runs)
+    end
+    local texels = #factors * shapes.pieces(cut.rows, 4) * encodings.row_words(cut.encoding, depth)
+    local view = encoded.place(schedule, registry.record("interleave", inputs, { runs = runs, shape = { texels, 4 } }))
     return { view = view, encoding = cut.encoding, depth = depth, first_row = cut.first_row, rows = cut.rows }
   end)
 end
 
--- Made by the compiler only. Inputs: ... x depth, and constant weights of columns x depth.
+-- Made by the compiler only. Inputs: ... x depth, constant weights of columns x depth, and a table of the constants of
+-- its norm and its gate, if they have any. Its other attributes are a glnn.EncodedProduct.
 registry.define("encoded_matmul", {
-  infer = function(attributes, x, weights) return list.with(x.shape, #x.shape, weights.shape[1]), attributes.dtype end,
+  infer = function(attributes, x, weights)
+    local columns = attributes.gate and weights.inputs[1].shape[1] or weights.shape[1]
+    return list.with(x.shape, #x.shape, columns), attributes.dtype
+  end,
   packed = true,
   encoded = 2,
-  multiply_adds = function(value, _, weights) return shapes.count(value.shape) * weights.shape[2] end,
-  lower = function(schedule, _, target, x, weights)
-    for _, part in
-      ipairs(parts_of(schedule, weights --[[@as glnn.Value]]))
-    do
-      encoded.multiply(schedule, x, part, target)
+  exact = 3,
+  multiply_adds = function(_, x, weights) return shapes.count(x.shape) * weights.shape[1] end,
+  lower = function(schedule, value, target, x, _, constants)
+    local how = value.attributes
+    for _, part in ipairs(parts_of(schedule, value.inputs[2], how.gate ~= nil)) do
+      encoded.multiply(schedule, how, { source = x, constants = constants }, part, target)
     end
   end,
 })

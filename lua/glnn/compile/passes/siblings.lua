@@ -30,6 +30,7 @@ local function channels(value) return value.shape[#value.shape] end
 local function kind_of(product)
   local weights = (is(product, "matmul") or is(product, "encoded_matmul")) and product.inputs[2]
   if not (weights and weights.constant and #weights.shape == 2 and dtypes.is_float(product.dtype)) then return nil end
+  if product.attributes.gate then return nil end
   -- Each must start at a whole slice.
   if shapes.count(weights.shape) > MOST_WEIGHTS or channels(product) % 4 ~= 0 then return nil end
   local form = is(product, "matmul") and tostring(matrices.is_of_halves(weights))
@@ -39,7 +40,7 @@ end
 
 ---Whether a value's own kernel would also do what comes next: element-wise work, or a write to its final place.
 ---@param value glnn.Value
----@param readers table<glnn.Value, (glnn.Value|false)[]>
+---@param readers glnn.Readers
 ---@return boolean
 local function does_more(value, readers)
   local function is_fused(reader) return reader and reader.operator.glsl and list.equal(reader.shape, value.shape) end
@@ -51,7 +52,7 @@ local function does_more(value, readers)
 end
 
 ---@param product glnn.Value
----@param readers table<glnn.Value, (glnn.Value|false)[]>
+---@param readers glnn.Readers
 ---@return glnn.Sibling
 local function with_bias(product, readers)
   local sum = #readers[product] == 1 and readers[product][1]
