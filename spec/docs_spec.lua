@@ -51,6 +51,7 @@ describe("every snippet runs, and prints what is shown:", function()
     "docs/tutorial.md",
     "docs/vision.md",
     "docs/audio.md",
+    "docs/networks.md",
     "docs/core.md",
     "docs/operators.md",
   } do
