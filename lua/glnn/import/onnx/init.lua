@@ -2,11 +2,11 @@
 require "glnn.tensor"
 local constants = require "glnn.import.onnx.constants"
 local dtypes = require "glnn.base.dtypes"
-local graphs = require "glnn.import.onnx.graphs"
 local layers = require "glnn.definition.layers"
 local list = require "glnn.base.list"
 local refusals = require "glnn.import.refusals"
 local sequences = require "glnn.import.onnx.sequences"
+local translation = require "glnn.import.onnx.translation"
 
 local onnx = {}
 
@@ -23,7 +23,8 @@ function onnx.define(source, path)
     refused:blame { port.name }
     if port.dtype and not dtypes.facts[port.dtype] then refused:add("dtype %s as an input or output", port.dtype) end
   end
-  local body, is_sequence = graphs.translate(source, onnx.entries, refused, constants.loader(path, refused, digests))
+  local body, is_sequence =
+    translation.translate(source, onnx.entries, refused, constants.loader(path, refused, digests))
   for _, name in ipairs(body.outputs) do
     refused:blame { name }
     if is_sequence[name] then refused:add "dtype sequence as an input or output" end

@@ -1,10 +1,10 @@
 -- TFLite models. Each file beside this one is a table of entries for one family of operators.
 local families = require "glnn.import.families"
-local graphs = require "glnn.import.tflite.graphs"
 local layers = require "glnn.definition.layers"
 local list = require "glnn.base.list"
 local refusals = require "glnn.import.refusals"
 local signatures = require "glnn.import.tflite.signatures"
+local translation = require "glnn.import.tflite.translation"
 
 local tflite = {}
 
@@ -14,7 +14,7 @@ local FAMILIES = {
   "elementwise",
   "indexing",
   "mediapipe",
-  "network",
+  "neural",
   "random",
   "recurrent",
   "reductions",
@@ -62,7 +62,7 @@ function tflite.define(source)
   local model =
     { source = source, entries = tflite.entries, refusals = refused, known_shapes = {}, states = {}, nodes = 0 }
   model.variables = { names = {}, states = {} }
-  local body = graphs.translate(model, graph, 0)
+  local body = translation.translate(model, graph, 0)
   local function is_given(name) return graph.constants[name] or model.states[name] or list.find(body.inputs, name) end
   local ordered = layers.order(body.layers, is_given, list.join(body.outputs, body.effects))
   refused:check(ordered, graph, body.effects)

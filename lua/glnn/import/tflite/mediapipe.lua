@@ -6,7 +6,7 @@ local create = require "glnn.tensor.create"
 local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
-local network = require "glnn.import.tflite.network"
+local neural = require "glnn.import.tflite.neural"
 local shapes = require "glnn.base.shapes"
 local window_options = require "glnn.tensor.window_options"
 
@@ -35,7 +35,7 @@ entries.Convolution2DTransposeBias = {
     end
     local builtin = { padding = PADDINGS[options.padding], stride_h = strides[1], stride_w = strides[2] }
     builtin.fused_activation_function = "NONE"
-    return network.TRANSPOSE_CONV.build(builtin, create.numbers(wanted, "int32"), weight, x, bias)
+    return neural.TRANSPOSE_CONV.build(builtin, create.numbers(wanted, "int32"), weight, x, bias)
   end,
 }
 

@@ -7,7 +7,7 @@ local packed = require "glnn.import.packed"
 local schema = require "glnn.import.onnx.schema"
 local subgraph = require "glnn.import.subgraph"
 
-local graphs = {}
+local translation = {}
 
 local MOST_NODES, MOST_DEPTH = 200000, 64
 
@@ -247,7 +247,7 @@ end
 ---@param load fun(stored: glnn.SourceArray): glnn.Tensor
 ---@return glnn.GraphBody # its layers are in the file's order
 ---@return table<string, boolean> sequences
-function graphs.translate(source, entries, refusals, load)
+function translation.translate(source, entries, refusals, load)
   local model = { entries = entries, refusals = refusals, load = load, functions = {}, nibbles = {}, nodes = 0 }
   model.sequences = {}
   for _, defined in ipairs(source.functions or {}) do
@@ -259,4 +259,4 @@ function graphs.translate(source, entries, refusals, load)
   return translate_graph(scope, source.graph, true), model.sequences
 end
 
-return graphs
+return translation

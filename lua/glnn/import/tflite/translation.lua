@@ -8,7 +8,7 @@ local packed = require "glnn.import.packed"
 local promotion = require "glnn.tensor.promotion"
 local subgraph = require "glnn.import.subgraph"
 
-local graphs = {}
+local translation = {}
 
 local MOST_NODES, MOST_DEPTH = 200000, 32
 
@@ -94,7 +94,7 @@ end
 ---@param graph glnn.SourceGraph
 ---@param depth integer # 0 for the main graph
 ---@return glnn.GraphBody # its layers are in the file's order
-function graphs.translate(model, graph, depth)
+function translation.translate(model, graph, depth)
   model.nodes = model.nodes + #graph.nodes + 1
   if model.nodes > MOST_NODES then errors.unsupported("size: its subgraphs expand to over %d nodes", MOST_NODES) end
   if depth > MOST_DEPTH then
@@ -106,7 +106,7 @@ function graphs.translate(model, graph, depth)
 
   local function called(index)
     local inner = (model.source.subgraphs or {})[index] or errors.raise("the model has no subgraph %s", tostring(index))
-    return subgraph.new(graphs.translate(model, inner, depth + 1))
+    return subgraph.new(translation.translate(model, inner, depth + 1))
   end
   local site = { graph = graph, refusals = model.refusals, called = called }
   site.states, site.variables = model.states, model.variables
@@ -125,4 +125,4 @@ function graphs.translate(model, graph, depth)
   return body
 end
 
-return graphs
+return translation
