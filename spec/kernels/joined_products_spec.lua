@@ -61,10 +61,12 @@ describe("the products of one input", function()
     function() check({ linear(96, 8, "Q4_0"), linear(96, 8, "Q8_0"), linear(96, 4, "Q4_0"), linear(96, 8) }, 3) end
   )
 
-  it("stay apart where one ends within a slice, and without fusion", function()
-    check({ linear(96, 7), linear(96, 8), linear(96, 4) }, 2)
-    check({ linear(96, 8), linear(96, 4) }, 2, { fuse = false })
+  it("are padded where one ends within a slice, unless it is encoded", function()
+    check({ linear(96, 7, nil, true), linear(96, 1), linear(96, 10, nil, true) }, 1)
+    check({ linear(96, 7, "Q8_0"), linear(96, 8, "Q8_0"), linear(96, 4, "Q8_0") }, 2)
   end)
+
+  it("stay apart without fusion", function() check({ linear(96, 8), linear(96, 4) }, 2, { fuse = false }) end)
 
   it("stay apart where each one's kernel has more to do", function()
     local first, second = linear(96, 8, nil, true), linear(96, 8)

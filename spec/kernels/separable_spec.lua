@@ -1,5 +1,7 @@
 local expect = require "spec.support.expect"
 local glnn = require "glnn"
+local list = require "glnn.base.list"
+local profiles = require "glnn.kernels.profiles"
 local reference = require "spec.support.reference"
 
 local random = reference.generator(15)
@@ -86,6 +88,30 @@ describe("a window and the 1x1 convolution after it", function()
     end)
   end
 
+  local function kernels_of(model)
+    return list.map(model:glsl(), function(shader) return shader.kernel end)
+  end
+
+  local function check_staged(case, options, tolerance)
+    assert.truthy(list.find(kernels_of(select(2, check(case, options, tolerance))), "separable_staged"))
+  end
+
+  for name, case in pairs(CASES) do
+    it("are staged on a GPU for " .. name, function()
+      check_staged(case, { kernels = { profile = "amd" } })
+      check_staged(case, { kernels = { profile = "mali" } })
+    end)
+  end
+
+  it("are staged under every GPU's profile, in halves, and at the most channels", function()
+    for _, profile in ipairs(list.keys(profiles.named)) do
+      if profile ~= "llvmpipe" then check_staged(PLAIN, { kernels = { profile = profile } }) end
+    end
+    check_staged(PLAIN, { precision = "fp16", kernels = { profile = "amd" } }, 5e-3)
+    check_staged(case_with { shape = { 1, 253, 2, 3 }, outputs = 6 }, { kernels = { profile = "amd" } })
+    check_staged(case_with { shape = { 1, 5, 2, 3 }, outputs = 255 }, { kernels = { profile = "amd" } })
+  end)
+
   it("count the same multiply-adds, and work in half precision", function()
     local _, joined = check(PLAIN, { precision = "fp16", kernels = { separable_slices = 4 } }, 5e-3)
     local _, apart = check(PLAIN, { kernels = { separable_slices = 0 } })
@@ -101,7 +127,7 @@ describe("a window and the 1x1 convolution after it", function()
   it("take any batch and any picture, where those are open", function()
     local body, x, expected = block(PLAIN)
     for _, shape in ipairs { { -1, 7, 5, 11 }, { -1, 7, -1, -1 } } do
-      local model = glnn.compile(body, { shape }, { kernels = { separable_slices = 4 } })
+      local model = glnn.compile(body, { shape }, { kernels = { separable_slices = 4, staged_separable = true } })
       expect.near(expected, model(x), 2e-5)
       expect.near(glnn.cat({ tensor(expected), tensor(expected) }, 1), model(glnn.cat({ x, x }, 1)), 2e-5)
     end

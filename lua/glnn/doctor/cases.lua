@@ -134,7 +134,7 @@ return {
     body = function(x, depthwise, pointwise)
       return x:conv2d(depthwise, nil, { padding = 1, groups = 6 }):relu():conv2d(pointwise)
     end,
-    ways = { joined = { kernels = { separable_slices = 4 } } },
+    ways = { joined = { kernels = { separable_slices = 4 } }, staged = { kernels = { staged_separable = true } } },
   },
   {
     name = "pools",

@@ -14,6 +14,7 @@ local profiles = {}
 ---@field tile? integer[] # of a product, for one invocation: rows (1, 2, 4, 8 or 16), slices of 4 channels (1 to 8)
 ---@field window_tile? integer # pixels of a depthwise convolution, for one invocation: 1 to 8
 ---@field separable_slices? integer # a 1x1 convolution that makes at most this many slices joins the window before it
+---@field staged_separable? boolean # a small one joins it whatever its width, through shared memory
 ---@field staged? boolean # matrix products go through shared memory
 ---@field team_size? integer # invocations that share a reduction through shared memory: a power of two up to 128
 ---@field winograd_channels? number # the fewest channels for which 3x3 convolutions use Winograd's method
@@ -40,6 +41,7 @@ local profiles = {}
 ---@field separable_slices integer
 ---@field most_separable_slices integer # more would spill registers
 ---@field separable_sums integer # of four floats: a tile has as many pixels as these allow
+---@field staged_separable boolean
 ---@field staged boolean
 ---@field team_size integer
 ---@field winograd_channels number
@@ -73,6 +75,7 @@ local PHONE = {
   separable_slices = 0,
   most_separable_slices = 4,
   separable_sums = 4,
+  staged_separable = true,
   staged = false,
   team_size = 16,
   winograd_channels = math.huge,
@@ -128,6 +131,7 @@ profiles.named = {
     separable_slices = 0,
     most_separable_slices = 16,
     separable_sums = 48,
+    staged_separable = false,
     staged = false,
     team_size = 1,
     winograd_channels = 32,
@@ -195,6 +199,7 @@ local CHECKS = {
   group_size = function(what, value) return type(value) == "function" and value or positive(what, value) end,
   window_tile = one_of(list.range(1, 8)),
   separable_slices = one_of(list.range(0, 16)),
+  staged_separable = of_type "boolean",
   staged = of_type "boolean",
   team_size = one_of { 1, 2, 4, 8, 16, 32, 64, 128 },
   winograd_channels = of_type "number",

@@ -163,6 +163,38 @@ function windows.separable(schedule, layer, reads, target)
   tiling.launch(schedule, launch, tile, 1)
 end
 
+---The work group of the staged kernel, and so the most slices on either side of its product.
+windows.STAGED_GROUP = 64
+
+---The same as `separable`, for a layer so small that its launches take longer than its arithmetic.
+---@param schedule glnn.Schedule
+---@param layer { window: glnn.Window, is_pool: boolean, activation: string? }
+---@param reads { source: glnn.View, weights: glnn.View, table: glnn.View? }
+---@param target glnn.Target
+function windows.separable_staged(schedule, layer, reads, target)
+  local launch = window_launch("separable_staged", reads.source, layer.window, target)
+  local uniforms, parameters = assert(launch.uniforms), assert(launch.parameters)
+  local has_registers = schedule.profile.separable_sums >= 8
+  parameters.is_pool = layer.is_pool
+  parameters.activation = layer.activation or false
+  parameters.group_size = windows.STAGED_GROUP
+  parameters.tile_rows = 2
+  parameters.turn = has_registers and 4 or 1
+  parameters.unrolled = has_registers
+  parameters.width = has_registers and uniforms.window_size[1]
+  uniforms.rows = views.rows(target.view)
+  uniforms.depth = views.channels(reads.source)
+  uniforms.tile_members =
+    math.max(uniforms.slices, shapes.pieces(uniforms.depth, 4 * parameters.turn) * parameters.turn)
+  uniforms.group_tiles = math.floor(windows.STAGED_GROUP / uniforms.tile_members)
+  launch.reads = reads
+  launch.held_slices = 1
+  launch.group_size = windows.STAGED_GROUP
+  launch.invocations = shapes.pieces(uniforms.rows, uniforms.group_tiles * parameters.tile_rows) * launch.group_size
+  launch.work = 4 * parameters.tile_rows * (uniforms.taps + uniforms.depth)
+  schedule:launch(launch)
+end
+
 ---@param schedule glnn.Schedule
 ---@param kind "max"|"argmax"|"average"
 ---@param source glnn.View

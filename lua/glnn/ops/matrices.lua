@@ -4,6 +4,7 @@ local array = require "glnn.array"
 local encodings = require "glnn.array.encodings"
 local files = require "glnn.base.files"
 local list = require "glnn.base.list"
+local registry = require "glnn.ops.registry"
 local rows = require "glnn.ops.rows"
 
 local matrices = {}
@@ -125,11 +126,12 @@ local function float_encoding(value)
   return encodings.of_dtype[value.dtype], false
 end
 
----Whether float16 holds a constant exactly, because it only rearranges, joins or widens halves.
+---Whether float16 holds a constant exactly, because it only rearranges, joins, pads or widens halves.
 ---@param value glnn.Value
 ---@return boolean
 function matrices.is_of_halves(value)
   if is(value, "concat") then return list.all(value.inputs, matrices.is_of_halves) end
+  if is(value, "pad") and registry.is_number(value.inputs[2], 0) then return matrices.is_of_halves(value.inputs[1]) end
   return float_encoding(value) == encodings.named.F16
 end
 

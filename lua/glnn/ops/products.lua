@@ -102,7 +102,8 @@ registry.define("separable", {
     return shapes.count(value.shape, 1, 3) * channels(x) * (taps + channels(value))
   end,
   lower = function(schedule, value, target, x, weights, constants)
-    windows.separable(schedule, value.attributes, { source = x, weights = weights, table = constants }, target)
+    local run = value.attributes.is_staged and windows.separable_staged or windows.separable
+    run(schedule, value.attributes, { source = x, weights = weights, table = constants }, target)
   end,
 })
 

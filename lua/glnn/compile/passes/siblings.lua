@@ -1,6 +1,5 @@
 -- Joins the products of one input, such as attention's queries, keys and values, into one product with their weights
 -- side by side. Each result becomes a view of that one's.
-local array = require "glnn.array"
 local dtypes = require "glnn.base.dtypes"
 local graph = require "glnn.compile.graph"
 local list = require "glnn.base.list"
@@ -31,8 +30,9 @@ local function kind_of(product)
   local weights = (is(product, "matmul") or is(product, "encoded_matmul")) and product.inputs[2]
   if not (weights and weights.constant and #weights.shape == 2 and dtypes.is_float(product.dtype)) then return nil end
   if product.attributes.gate then return nil end
-  -- Each must start at a whole slice.
-  if shapes.count(weights.shape) > MOST_WEIGHTS or channels(product) % 4 ~= 0 then return nil end
+  if shapes.count(weights.shape) > MOST_WEIGHTS then return nil end
+  -- Each must start at a whole slice, and only plain weights can be padded to that.
+  if channels(product) % 4 ~= 0 and is(product, "encoded_matmul") then return nil end
   local form = is(product, "matmul") and tostring(matrices.is_of_halves(weights))
     or matrices.describe(weights).encoding.name
   return table.concat({ product.dtype, weights.dtype, form }, " ")
@@ -61,6 +61,19 @@ local function with_bias(product, readers)
   return { product = product, bias = bias, result = sum }
 end
 
+---@param parts glnn.Value[] # constants
+---@return glnn.Value # those side by side, each padded to whole slices
+local function side_by_side(parts)
+  local rank = #parts[1].shape
+  local function padded(part)
+    if channels(part) % 4 == 0 then return part end
+    local none = list.filled(rank, 0)
+    local border = { before = none, after = list.with(none, rank, -channels(part) % 4) }
+    return record("pad", { part, ops.scalar(0, part.dtype) }, border)
+  end
+  return record("concat", list.map(parts, padded), { axis = rank })
+end
+
 ---@param family glnn.Sibling[]
 ---@return glnn.Value
 local function joint_product(family)
@@ -71,16 +84,14 @@ local function joint_product(family)
   for _, sibling in ipairs(family) do
     table.insert(attributes.layer_names, sibling.product.name)
   end
-  local stacked = record("concat", weights, { axis = is(first, "matmul") and 2 or 1 })
-  local product = record(first.operator.name, { first.inputs[1], stacked }, attributes)
+  local joined = is(first, "matmul") and side_by_side(weights) or record("concat", weights, { axis = 1 })
+  local product = record(first.operator.name, { first.inputs[1], joined }, attributes)
   if not list.any(family, function(sibling) return sibling.bias end) then return product end
 
-  local zero = ops.constant(array.from_list({ 0 }, { 1 }, first.dtype))
-  local biases = list.map(
-    family,
-    function(sibling) return record("expand", { sibling.bias or zero }, { shape = { channels(sibling.product) } }) end
-  )
-  return record("add", { product, record("concat", biases, { axis = 1 }) }, { dtype = product.dtype })
+  local function bias_of(sibling)
+    return record("expand", { sibling.bias or ops.scalar(0, first.dtype) }, { shape = { channels(sibling.product) } })
+  end
+  return record("add", { product, side_by_side(list.map(family, bias_of)) }, { dtype = product.dtype })
 end
 
 ---@param outputs glnn.Value[]
@@ -115,7 +126,7 @@ return function(outputs, limits)
     local rank, columns = #first.shape, 0
     for _, sibling in ipairs(family) do
       sibling.first_column = columns
-      columns = columns + channels(sibling.product)
+      columns = columns + 4 * shapes.pieces(channels(sibling.product), 4)
     end
     local weights_fit = is(first, "encoded_matmul") or fits { first.inputs[2].shape[1], columns }
     if weights_fit and fits(list.with(first.shape, rank, columns)) then
