@@ -12,6 +12,7 @@ local disk_cache = require "glnn.device.disk_cache"
 local encoded = require "glnn.tensor.encoded"
 local jobs = require "glnn.base.jobs"
 local load = require "glnn.model.load"
+local opaque = require "glnn.sizes.opaque"
 local quantization = require "glnn.tensor.quantization"
 local random = require "glnn.tensor.random"
 local slicing = require "glnn.tensor.methods.slicing"
@@ -48,8 +49,6 @@ glnn.compile = compose.compile
 glnn.compile_async = compose.compile_async
 glnn.describe = require "glnn.inspect.description"
 glnn.load_async = load.async
-glnn.job = jobs.new
-glnn.pause = jobs.checkpoint
 glnn.jobs = require "glnn.task.jobs"
 glnn.scheduler = require "glnn.task.scheduler"
 glnn.state = state.declare
@@ -90,6 +89,12 @@ glnn.encode = encoded.encode
 
 glnn.elementwise = custom.elementwise
 glnn.kernel = custom.kernel
+
+opaque.accept_in(glnn)
+
+-- A job hands its arguments on to the user's function as they are.
+glnn.job = jobs.new
+glnn.pause = jobs.checkpoint
 
 glnn.nn = require "glnn.nn"
 glnn.npy = require "glnn.files.npy"

@@ -128,6 +128,20 @@ describe("saving an imported model", function()
     expect.error(function() model:save("unused", { fp16 = true }) end, "unknown option 'fp16'")
   end)
 
+  it("refuses to replace a model of another format", function()
+    local path = os.tmpname()
+    finally(function() os.remove(path) end)
+    for _, name in ipairs { "open.onnx", "quantized.tflite" } do
+      files.write(path, files.read(fixture(name)))
+      expect.error(function() glnn.load(path):save(path) end, "another format", "ends in .glnn")
+      expect.error(function() glnn.nn.Linear(1, 1):save(path) end, "another format", "ends in .safetensors")
+      assert.is_true(files.read(fixture(name)) == files.read(path))
+    end
+    files.write(path, files.read(fixture "version1_onnx.glnn"))
+    glnn.load(path):save(path)
+    check_open_onnx(glnn.load(path))
+  end)
+
   it("needs a user's operator to be registered again", function()
     local tree = store.decode(files.read(fixture "version1_onnx.glnn"))
     tree.source.graph.nodes[2].operator = "MyRoot"
@@ -170,7 +184,7 @@ describe("saving a composed model", function()
     local model = glnn.compile(function(x) return x * weights end, { { -1, 2 } })
     model { { 1, 1 } }
     weights = glnn.tensor { 5, 7 }
-    expect.error(function() model:save "unused" end, "differs", "shapes")
+    expect.error(function() model:save "unused" end, "no longer computes what it did")
   end)
 
   it("includes the loaded models that it calls", function()
@@ -181,8 +195,8 @@ describe("saving a composed model", function()
   local image, rows, square = { -1, 3, -1, -1 }, { -1, -1, 4 }, { -1, 1, -1, -1 }
   local kernel = glnn.randn({ 3, 2, 4, 4 }, { seed = 2 })
   local OPEN = {
-    { "a bit of everything", support.medley(), { image }, { { 1, 3, 11, 18 } } },
-    { "statistics", function(x) return x:var(2), x:softmax(2) / math.sqrt(x:size(2)) end, { rows }, { { 3, 9, 4 } } },
+    { "a bit of everything", support.medley(), { image }, { { 1, 3, 11, 18 } }, reads_sizes = true },
+    { "statistics", function(x) return x:var(2), x:softmax(2) / x:open_size(2) ^ 0.5 end, { rows }, { { 3, 9, 4 } } },
     {
       "attention over inputs of tied sizes",
       function(q, k, v) return q:matmul(k:transpose(2, 3)):softmax(-1):matmul(v) end,
@@ -197,13 +211,15 @@ describe("saving a composed model", function()
     },
     {
       "strided slices, ranges and zeros",
-      function(x) return x:slice(2, 1, -1, 3), x + glnn.arange(x:size(2)):unsqueeze(-1) + glnn.zeros(x.shape) end,
+      function(x)
+        return x:slice(2, 1, -1, 3), x + glnn.arange(x:open_size(2)):unsqueeze(-1) + glnn.zeros(x:open_shape())
+      end,
       { rows },
       { { 1, 11, 4 } },
     },
     {
       "padding to a multiple",
-      function(x) return x:pad { 0, -x:size(4) % 32, 0, -x:size(3) % 8 } end,
+      function(x) return x:pad { 0, -x:open_size(4) % 32, 0, -x:open_size(3) % 8 } end,
       { square },
       { { 1, 1, 11, 37 } },
     },
@@ -224,12 +240,13 @@ describe("saving a composed model", function()
       function(picture) return (glnn.image.to_tensor(picture, { width = 5, height = 4 })) end,
       { { -1, -1, 3 } },
       { { 19, 11, 3 } },
+      reads_sizes = true,
     },
   }
   for _, case in ipairs(OPEN) do
     local name, body, declared, shapes = list.unpack(case)
     it("keeps dimensions open through " .. name, function()
-      local model = reloaded(glnn.compile(body, declared))
+      local model = reloaded(glnn.compile(body, declared), { sizes = case.reads_sizes and { shapes } or nil })
       assert.same(declared[1], model.inputs[1].shape)
       local inputs = list.map(shapes, function(shape, seed) return glnn.rand(shape, { seed = seed }) end)
       assert_same_results(body, model, list.unpack(inputs))
@@ -259,19 +276,45 @@ describe("saving a composed model", function()
   for name, body in pairs(READERS) do
     it("never guesses for a function that reads a size as a number, in " .. name, function()
       local live = glnn.compile(body, { { -1 } })
+      expect.error(function() live:save "unused" end, "reads axis 1 of input 'input1'", "option sizes", "open_size")
       live(glnn.ones { 20000 })
-      local model = reloaded(live, { sizes = { { { 48000 } } } })
-      for _, size in ipairs { 1, 300, 301, 777, 4099, 20000, 48000 } do
+      live(glnn.ones { 300 })
+      local model = reloaded(live, { sizes = { { { 48000 } }, { { 777 } } } })
+      for _, size in ipairs { 300, 777, 20000, 48000 } do
         assert_same_results(body, model, glnn.randn({ size }, { seed = 1 }))
       end
-      expect.error(
-        function() model(glnn.ones { 48001 }) end,
-        "not saved for inputs of 48001",
-        "open_size",
-        "option sizes"
-      )
+      expect.error(function() model(glnn.ones { 301 }) end, "not saved for inputs of 301", "open_size", "option sizes")
     end)
   end
+
+  it("serves every size that a function has run at, though it keeps fewer plans", function()
+    local function body(x) return x * #x end
+    local live = glnn.compile(body, { { -1, -1 } })
+    for size = 1, 40 do
+      live(glnn.ones { size, 3 })
+    end
+    local model = reloaded(live)
+    for _, shape in ipairs { { 1, 1 }, { 2, 3 }, { 3, 50 }, { 40, 1 } } do
+      assert_same_results(body, model, glnn.ones(shape))
+    end
+  end)
+
+  it("is described with its weights, also encoded ones, and its operators", function()
+    local function described(body, inputs)
+      local path = os.tmpname()
+      glnn.compile(body, inputs):save(path)
+      local description = glnn.describe(path)
+      os.remove(path)
+      return description
+    end
+    for _, batch in ipairs { 2, -1 } do
+      local description = described(glnn.nn.Linear(12, 32), { { batch, 12 } })
+      assert.equal(12 * 32 + 32, description.parameters)
+      assert.is_true(list.any(description.operators, function(row) return row.name == "matmul" and row.count == 1 end))
+    end
+    local encoded = glnn.encoded(("\0"):rep(34 * 64), { 32, 64 }, "Q8_0")
+    assert.equal(32 * 64, described(function(x) return x:linear(encoded) end, { { 1, 64 } }).parameters)
+  end)
 
   it("fixes the dimensions that the option shapes gives", function()
     local body = READERS["a branch"]

@@ -1,6 +1,7 @@
 -- Checks of arguments and option tables. Each returns what it was given.
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
+local opaque = require "glnn.sizes.opaque"
 local sizes = require "glnn.sizes"
 
 local check = {}
@@ -8,7 +9,7 @@ local check = {}
 ---@param value any
 ---@return string
 function check.describe(value)
-  value = sizes.present(value)
+  value = sizes.present(opaque.unwrap(value))
   if type(value) == "string" then return ("'%s'"):format(value:sub(1, 80)) end
   return type(value) == "number" and ("%.14g"):format(value) or type(value)
 end
@@ -60,7 +61,7 @@ end
 ---@param least? integer
 ---@return integer
 function check.whole(what, value, least)
-  value = sizes.fix(value)
+  value = sizes.fix(opaque.unwrap(value))
   if type(value) ~= "number" or value % 1 ~= 0 or math.abs(value) > 2 ^ 53 or value < (least or value) then
     local bound = least and (" of at least %d"):format(least) or ""
     errors.raise("%s must be a whole number%s, got %s", what, bound, check.describe(value))
@@ -74,6 +75,7 @@ end
 ---@param least? integer
 ---@return glnn.Size
 function check.size(what, value, least)
+  value = opaque.unwrap(value)
   local is_valid = sizes.is_open(value) and sizes.is_whole(value) and sizes.at_most(least or -math.huge, value)
   return is_valid and sizes.simplest(value) or check.whole(what, value, least)
 end

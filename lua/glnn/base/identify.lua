@@ -1,6 +1,7 @@
 -- Tells a file's format by its first bytes.
 local errors = require "glnn.base.errors"
 local files = require "glnn.base.files"
+local list = require "glnn.base.list"
 
 local identify = {}
 
@@ -34,6 +35,32 @@ function identify.model(bytes)
   if format == "empty" then errors.raise "the file is empty" end
   local hint = format == "unknown" and "" or ": it looks like " .. format
   return errors.raise("not an ONNX, TFLite or .glnn model%s", hint)
+end
+
+local MODEL_FORMATS = { "glnn", "onnx", "tflite", "gguf", "safetensors", "zip", "hdf5" }
+
+---For files that have no signature, and for hosts that have left out glnn.formats.
+local MODEL_EXTENSIONS = { "onnx", "onnx_data", "data", "tflite", "gguf", "pt", "pth" }
+
+---@param path string
+---@return string?
+local function model_format(path)
+  local is_known, format = pcall(identify.file, path)
+  if is_known and format ~= "unknown" then return list.find(MODEL_FORMATS, format) and format or nil end
+  local extension = path:lower():match "%.([%w_]+)$"
+  return list.find(MODEL_EXTENSIONS, extension) and extension or nil
+end
+
+---Refuses to replace a model's file with one of another format, from which it could not be made again.
+---@param what string
+---@param path string
+---@param format string
+function identify.check_replaceable(what, path, format)
+  local old = (files.size(path) or 0) > 0 and model_format(path)
+  if old and old ~= format then
+    local message = "%s: '%s' holds a model in another format (%s), which would be lost; use a name that ends in .%s"
+    errors.raise(message, what, path, old, format)
+  end
 end
 
 return identify

@@ -110,6 +110,7 @@ end
 ---@return integer[]
 function shapes.axes(what, axes, rank)
   local result = {}
+  axes = sizes.fix(axes)
   if type(axes) == "table" and #axes == 0 and next(axes) then
     errors.raise("%s: the axes must be a number or a list of them; options come after them", what)
   end

@@ -5,6 +5,7 @@ local check = require "glnn.base.check"
 local checkpoint = require "glnn.files.checkpoint"
 local errors = require "glnn.base.errors"
 local files = require "glnn.base.files"
+local identify = require "glnn.base.identify"
 local json = require "glnn.files.json"
 local list = require "glnn.base.list"
 local tracing = require "glnn.tensor.tracing"
@@ -83,6 +84,7 @@ end
 ---@param options? { metadata: table<string, string>? }
 function safetensors.save(path, named, options)
   check.type("safetensors.save: the path", path, "string")
+  identify.check_replaceable("safetensors.save", path, "safetensors")
   local metadata = check.options("safetensors.save", options, { "metadata" }).metadata
   local names, arrays = names_of("tensors", named), {}
   for _, name in ipairs(names) do

@@ -6,6 +6,7 @@ local errors = require "glnn.base.errors"
 local files = require "glnn.image.files"
 local frames = require "glnn.image.frames"
 local lazy = require "glnn.base.lazy"
+local opaque = require "glnn.sizes.opaque"
 local tracing = require "glnn.tensor.tracing"
 
 local converter = lazy.require "glnn.conversion.converter"
@@ -77,5 +78,7 @@ function image.to_texture(tensor, texture, options)
   link:run(value)
   link:close()
 end
+
+opaque.accept_in(image)
 
 return image

@@ -43,14 +43,37 @@ local function count_graph(tally, graph)
   end
 end
 
----@param tally glnn.Tally
----@param definition glnn.Definition # of a composed model
-local function count_definition(tally, definition)
-  for _, constant in pairs(definition.constants) do
-    tally.parameters = tally.parameters + constant:numel()
+---The nodes of a saved graph, and those inside its loops.
+---@param nodes glnn.Node[]
+---@return glnn.Node[]
+local function with_bodies(nodes)
+  local all = list.slice(nodes)
+  for _, node in ipairs(nodes) do
+    if node.body then list.append(all, with_bodies(node.body.nodes)) end
   end
-  for _, layer in ipairs(definition.layers) do
-    count_operator(tally, layer.operator or layer.name)
+  return all
+end
+
+---A saved function's variants share their weights, so the first one speaks for all.
+---@param tally glnn.Tally
+---@param graph glnn.SavedGraph
+local function count_function(tally, graph)
+  local counts, previous = {}, nil
+  for _, node in ipairs(with_bodies(graph.variants[1] and graph.variants[1].nodes or {})) do
+    local attributes = node.attributes
+    if node.operator == "constant" then
+      previous = graph.arrays[attributes.array] or errors.raise "a value of the graph names no array"
+      counts[previous] = counts[previous] or shapes.count(previous.shape)
+    else
+      count_operator(tally, node.operator)
+    end
+    -- Encoded weights follow their bytes, and count as the numbers that those stand for.
+    if node.operator == "decode" and previous then
+      counts[previous] = shapes.count(shapes.check("decode", attributes.shape))
+    end
+  end
+  for _, count in pairs(counts) do
+    tally.parameters = tally.parameters + count
   end
 end
 
@@ -81,7 +104,7 @@ local function describe_bytes(bytes, path)
   if source then
     count_graph(tally, source.graph)
   else
-    count_definition(tally, assert(definition))
+    count_function(tally, assert(definition).graph)
   end
   local operators = list.map(
     list.keys(tally.counts),

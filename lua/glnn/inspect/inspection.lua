@@ -32,25 +32,25 @@ end
 local function layered(engine, shapes)
   local definition = engine.definition
   if definition.kind == "imported" then return definition end
-  shapes = shapes or recording.planned_shapes(engine)[1]
+  shapes = shapes or recording.latest_shapes(engine)
   if not shapes then
     return graphs.layered(definition.graph or errors.raise "the model has no layers before its first run", {})
   end
-  local shelf, states = recording.shelf(), {}
+  local tables, states = recording.tables(), {}
   local inputs = list.map(
     definition.inputs,
     function(port, index) return { name = port.name, dtype = port.dtype, shape = shapes[index] } end
   )
-  local variant = recording.variant(recording.trace(engine, shapes), inputs, shelf)
-  for key, number in pairs(shelf.numbers) do
+  local variant = recording.variant(recording.trace(engine, shapes), inputs, tables)
+  for key, number in pairs(tables.numbers) do
     if type(key) == "table" then states[number] = key end
   end
   local graph = {
     inputs = inputs,
     outputs = definition.outputs,
     variants = { variant },
-    arrays = shelf.arrays,
-    states = shelf.states,
+    arrays = tables.arrays,
+    states = tables.states,
   }
   return graphs.layered(graph, states)
 end

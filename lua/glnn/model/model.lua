@@ -7,6 +7,7 @@ local core = require "glnn.core"
 local create = require "glnn.tensor.create"
 local errors = require "glnn.base.errors"
 local files = require "glnn.base.files"
+local identify = require "glnn.base.identify"
 local jobs = require "glnn.base.jobs"
 local lazy = require "glnn.base.lazy"
 local list = require "glnn.base.list"
@@ -24,6 +25,7 @@ local ports = lazy.require "glnn.definition.ports"
 local profile = lazy.require "glnn.inspect.profile"
 local profiles = lazy.require "glnn.kernels.profiles"
 local saving = lazy.require "glnn.saved"
+local segments = lazy.require "glnn.runtime.segments"
 local statistics = lazy.require "glnn.inspect.statistics"
 
 ---@class glnn.Model
@@ -162,7 +164,9 @@ function model.new(definition, options)
   end
   local source = definition.source or definition
   local fields = { inputs = ports.published(definition.inputs), outputs = described_outputs(execution) }
-  fields.metadata, fields.files, fields.context = source.metadata or {}, source.files or {}, context
+  fields.metadata = source.metadata or {}
+  fields.files = source.files or {}
+  fields.context = context
   fields.signatures = definition.signatures or {}
   return core.wrap(metatable, { execution = execution, fields = fields })
 end
@@ -196,6 +200,7 @@ end
 ---@return glnn.Tensor[]
 local function inline(engine, inputs)
   local definition, scope = engine.definition, assert(tracing.scope())
+  segments.check_unchanged(engine)
   local environment = definitions.environment(definition)
   local outer_name, outer_options = scope.name, scope.options
   scope.options = list.copy(outer_options or {})
@@ -206,7 +211,8 @@ local function inline(engine, inputs)
   for _, layer in ipairs(definition.layers) do
     layers.run(layer, environment)
   end
-  scope.name, scope.options = outer_name, outer_options
+  scope.name = outer_name
+  scope.options = outer_options
   return list.map(definition.outputs, function(port) return environment[port.name] end)
 end
 
@@ -320,7 +326,7 @@ function Model:glsl(layer) return inspection.shaders(model.execution(self), laye
 ---@param options? glnn.SaveOptions
 function Model:save(path, options)
   local execution = model.execution(self)
-  check.type("save: the path", path, "string")
+  identify.check_replaceable("save", check.type("save: the path", path, "string"), "glnn")
   options = check.options("save", options, { "shapes", "sizes", "binaries" })
   check.flag("save", "binaries", options.binaries, false)
   files.write(path, saving.encode(execution.engine, state_of(self).fields, options))

@@ -4,6 +4,7 @@ local class = require "glnn.tensor.class"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.sizes"
 
 local Tensor = class.methods
 
@@ -100,7 +101,9 @@ end)
 local function learned_slopes(self, x)
   local shape, count = class.value(x, "PReLU").shape, self.num_parameters
   if count == 1 then return x:leaky_relu(self.weight:reshape {}) end
-  if shape[2] ~= count then errors.raise("PReLU: %d slopes do not fit axis 2 of %s", count, shapes.format(shape)) end
+  if not sizes.equal(shape[2], count) then
+    errors.raise("PReLU: %d slopes do not fit axis 2 of %s", count, shapes.format(shape))
+  end
   return x:leaky_relu(self.weight:reshape(list.with(list.filled(#shape - 1, 1), 1, count)))
 end
 

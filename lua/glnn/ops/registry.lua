@@ -102,7 +102,8 @@ end
 ---@return glnn.Value
 function registry.constant(host)
   local value = registry.leaf(host.shape, host.dtype)
-  value.constant, value.array = true, host
+  value.constant = true
+  value.array = host
   return value
 end
 

@@ -13,6 +13,7 @@ local weights = require "glnn.compile.weights"
 ---@field captured table<glnn.DeviceArray, glnn.Value> # a function's weights as first read, so that all its plans agree
 ---@field seeds integer[] # of the layers that a function makes, likewise
 ---@field cache glnn.Segment[] # the latest used first
+---@field planned_shapes table<string, integer[][]> # of a function's inputs, for each plan that it has had
 ---@field plans integer # how many it has made
 ---@field live_names table<integer, string[]>
 ---@field holders integer
@@ -30,6 +31,7 @@ function Engine.new(definition, context, options, digest)
   local self = { definition = definition, context = context, options = options, plans = 0, holders = 0 }
   self.weights, self.cache, self.live_names = weights.new(digest), {}, {}
   self.seeds = {}
+  self.planned_shapes = {}
   self.captured = setmetatable({}, { __mode = "k" })
   return setmetatable(self, Engine)
 end

@@ -14,6 +14,7 @@ local ops = require "glnn.ops"
 local plan_cache = require "glnn.runtime.plan_cache"
 local sizes = require "glnn.sizes"
 local state = require "glnn.tensor.state"
+local traces = require "glnn.runtime.traces"
 local tracing = require "glnn.tensor.tracing"
 
 local segments = {}
@@ -256,6 +257,22 @@ function segments.record(engine, frontier, kind)
   return Symbols.trace(kind, function(symbols) return record_with(engine, frontier, symbols) end)
 end
 
+---A function is traced again for new sizes, and must then be the function that its plans were made of. So it is first
+---traced for the sizes of the plans that were used last and longest ago.
+---@param engine glnn.Engine
+function segments.check_unchanged(engine)
+  if engine.definition.kind ~= "function" then return end
+  local cache = engine.cache
+  for _, old in ipairs { cache[1], #cache > 1 and cache[#cache] or nil } do
+    if not traces.are_same(old, segments.record(engine, traces.frontier(old), "typical")) then
+      errors.raise(
+        "the compiled function no longer computes what it did: a variable that it reads has changed. Make that an "
+          .. "input or a glnn.uniform, or compile the function again"
+      )
+    end
+  end
+end
+
 ---A function's layers are known only once it has been traced.
 ---@param traced glnn.Graph
 ---@param kept string[]
@@ -274,6 +291,7 @@ end
 ---@param is_first boolean
 ---@return glnn.Segment? # nil if it depends on the contents of a value that has none
 local function trace_and_compile(engine, frontier, is_first)
+  segments.check_unchanged(engine)
   local succeeded, segment = pcall(segments.record, engine, frontier, "typical")
   if not succeeded and errors.kind(segment) == "needs_run" then return nil end
   if not succeeded then error(segment, 0) end
@@ -283,7 +301,12 @@ local function trace_and_compile(engine, frontier, is_first)
   traced.symbols.speculates = is_first
   if is_function then check_kept_names(traced, engine.options.keep_fp32 or {}) end
   plan_cache.compile(engine, segment, is_first)
-  traced.outputs = is_function and traced.outputs or {}
+  if is_function then
+    local shapes = traces.input_shapes(segment)
+    engine.planned_shapes[ops.describe(shapes)] = shapes
+  else
+    traced.outputs = {}
+  end
   return segment
 end
 

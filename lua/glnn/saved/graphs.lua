@@ -104,6 +104,21 @@ local function names_of(made, numbers)
   )
 end
 
+---A formula may stand for any number of a node, and few of the checks on a file's nodes take an open size there.
+---@param made glnn.NodeLayers
+---@param inputs glnn.Tensor[]
+---@param row number[]
+---@return glnn.Environment
+local function run_variant(made, inputs, row)
+  local succeeded, result = pcall(nodes.run, made, inputs, { [nodes.ROW] = row, [nodes.INPUTS] = inputs })
+  if succeeded then return result end
+  local has_open_sizes = list.any(inputs, function(input) return sizes.any_open(class.value(input).shape) end)
+  if has_open_sizes and errors.kind(result) == "refused" then
+    errors.raise_as("needs_number", "%s", errors.inspect(result).text)
+  end
+  error(result, 0)
+end
+
 ---@param graph glnn.SavedGraph # of the right form
 ---@return glnn.Definition
 function graphs.define(graph)
@@ -118,7 +133,7 @@ function graphs.define(graph)
     local inputs = list.pick(outer, input_names)
     local index, row = choose_variant(graph, inputs)
     local variant, made = graph.variants[index], variants[index]
-    local environment = nodes.run(made, inputs, { [nodes.ROW] = row, [nodes.INPUTS] = inputs })
+    local environment = run_variant(made, inputs, row)
     for _, write in ipairs(variant.writes) do
       context.state(write.state):write(environment[names_of(made, { write.value })[1]])
     end

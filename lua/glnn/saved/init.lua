@@ -11,7 +11,7 @@ local ports = require "glnn.definition.ports"
 local programs = require "glnn.device.programs"
 local search = require "glnn.compile.search"
 local shapes = require "glnn.base.shapes"
-local survey = require "glnn.saved.survey"
+local trace_variants = require "glnn.saved.variants"
 local store = require("glnn.core").store --[[@as glnn.core.store]]
 
 local saving = {}
@@ -27,7 +27,8 @@ local function trimmed(data)
   end
   if type(data.bytes) == "string" and type(data.shape) == "table" and not dtypes.facts[data.dtype] then
     local size = (data.dtype == "int4" or data.dtype == "uint4") and shapes.pieces(shapes.count(data.shape), 2) or 0
-    copy.bytes, copy.offset = data.bytes:sub((data.offset or 0) + 1, (data.offset or 0) + size), nil
+    copy.bytes = data.bytes:sub((data.offset or 0) + 1, (data.offset or 0) + size)
+    copy.offset = nil
   end
   return copy
 end
@@ -50,7 +51,9 @@ local function migrate(tree)
   local graph = tree.graph
   if type(graph) ~= "table" or graph.variants ~= nil then return end
   graph.variants = { { conditions = {}, nodes = graph.nodes, results = graph.results, writes = {} } }
-  graph.states, graph.nodes, graph.results = {}, nil, nil
+  graph.states = {}
+  graph.nodes = nil
+  graph.results = nil
 end
 
 ---@param engine glnn.Engine
@@ -98,12 +101,14 @@ function saving.encode(engine, fields, options)
   local inputs = ports.with_shapes(definition.inputs, options.shapes or {})
   if definition.kind == "imported" then
     tree.source = trimmed(definition.source)
-    tree.source.graph.inputs, tree.source.metadata, tree.source.files = inputs, nil, nil
+    tree.source.graph.inputs = inputs
+    tree.source.metadata = nil
+    tree.source.files = nil
   elseif definition.kind == "saved" then
     tree.graph = list.copy(assert(definition.graph))
     tree.graph.inputs = inputs
   else
-    tree.graph = survey(engine, inputs, wanted_shapes(inputs, options))
+    tree.graph = trace_variants(engine, inputs, wanted_shapes(inputs, options))
     graphs.define(tree.graph) -- refuses what a file cannot hold
   end
   tree.device = options.binaries and device_section(engine) or nil
@@ -123,12 +128,14 @@ function saving.decode(bytes, options)
   if problem then errors.raise("the file is damaged: model%s", problem) end
   local definition
   if tree.source then
-    tree.source.metadata, tree.source.files = tree.metadata, tree.files
+    tree.source.metadata = tree.metadata
+    tree.source.files = tree.files
     definition = require("glnn.import").define(tree.source, options)
   else
     if options.outputs or options.signature then errors.raise "a saved function takes neither outputs nor signature" end
     definition = graphs.define(tree.graph)
-    definition.metadata, definition.files = tree.metadata, tree.files
+    definition.metadata = tree.metadata
+    definition.files = tree.files
   end
   if options.binaries and tree.device then adopt_device_section(tree.device, options) end
   return definition

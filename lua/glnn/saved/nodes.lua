@@ -20,7 +20,8 @@ local nodes = {}
 ---@field trusted? boolean # they were recorded just now, and not read from a file
 
 ---The environment's entries, under keys that are no names, for the chosen row and for the function's inputs.
-nodes.ROW, nodes.INPUTS = {}, {}
+nodes.ROW = {}
+nodes.INPUTS = {}
 
 ---@param name string
 ---@return glnn.SavedForm? # nil if no file can hold it
@@ -77,7 +78,8 @@ local function loop_builder(node, context)
     end
     local options =
       { initial = list.slice(inputs, 1, carried_count), inputs = list.slice(inputs, carried_count + 1, given) }
-    options.count, options.reverse = attributes.count, attributes.reverse
+    options.count = attributes.count
+    options.reverse = attributes.reverse
     return list.join(control.scan(turn, options))
   end
 end
@@ -103,7 +105,8 @@ local function node_layer(node, names, number, context, is_in_loop)
     errors.raise("value %d of the graph reads one that does not come before it", number)
   end
   local layer = { name = node.name or names[number], operator = node.operator }
-  layer.reads, layer.writes = list.pick(names, read), { names[number] }
+  layer.reads = list.pick(names, read)
+  layer.writes = { names[number] }
   local build = node.operator == "loop" and loop_builder(node, context) or (calls[node.operator] or {}).build
 
   function layer.build(environment)

@@ -7,7 +7,8 @@ local ops = require "glnn.ops"
 local segments = require "glnn.runtime.segments"
 local sizes = require "glnn.sizes"
 local state = require "glnn.tensor.state"
-local tables = require "glnn.ops.tables"
+local tabulated = require "glnn.ops.tables"
+local traces = require "glnn.runtime.traces"
 local walk = require "glnn.base.walk"
 
 local recording = {}
@@ -25,45 +26,45 @@ local recording = {}
 ---@field nodes glnn.Node[]
 ---@field results integer[] # the value that each output is
 ---@field writes { state: integer, value: integer }[]
----@field rows? integer # the array that "column" reads, in which each row is one trace
+---@field rows? integer # the array that "column" reads, in which each row is one trace; only older files have one
 
 ---What all the variants of a graph share.
----@class glnn.Shelf
+---@class glnn.GraphTables
 ---@field arrays glnn.Array[]
 ---@field states table[]
 ---@field numbers table<string|glnn.State, integer> # in those lists
 
----@return glnn.Shelf
-function recording.shelf() return { arrays = {}, states = {}, numbers = {} } end
+---@return glnn.GraphTables
+function recording.tables() return { arrays = {}, states = {}, numbers = {} } end
 
----@param shelf glnn.Shelf
+---@param tables glnn.GraphTables
 ---@param value glnn.Value # with an array
 ---@return integer
-local function array_number(shelf, value)
+local function array_number(tables, value)
   local key, host = ops.key(value), assert(value.array)
-  if not shelf.numbers[key] then
-    table.insert(shelf.arrays, { dtype = host.dtype, shape = host.shape, bytes = host.bytes, offset = host.offset })
-    shelf.numbers[key] = #shelf.arrays
+  if not tables.numbers[key] then
+    table.insert(tables.arrays, { dtype = host.dtype, shape = host.shape, bytes = host.bytes, offset = host.offset })
+    tables.numbers[key] = #tables.arrays
   end
-  return shelf.numbers[key]
+  return tables.numbers[key]
 end
 
----@param shelf glnn.Shelf
+---@param tables glnn.GraphTables
 ---@param which glnn.State
 ---@return integer
-local function state_number(shelf, which)
-  if not shelf.numbers[which] then
+local function state_number(tables, which)
+  if not tables.numbers[which] then
     local initial = not which.stream and which.initial --[[@as glnn.Array?]]
     local described = { name = which.name, shape = which.shape, dtype = which.dtype, stream = which.stream }
-    described.initial = initial and array_number(shelf, ops.constant(initial)) or nil
-    table.insert(shelf.states, described)
-    shelf.numbers[which] = #shelf.states
+    described.initial = initial and array_number(tables, ops.constant(initial)) or nil
+    table.insert(tables.states, described)
+    tables.numbers[which] = #tables.states
   end
-  return shelf.numbers[which]
+  return tables.numbers[which]
 end
 
 ---@class glnn.Recorder
----@field shelf glnn.Shelf
+---@field tables glnn.GraphTables
 ---@field symbols table<glnn.Atom, glnn.Formula>
 ---@field keys table<glnn.Value, glnn.PortKey> # of the placeholders
 local Recorder = {}
@@ -101,15 +102,15 @@ function Recorder:node(value, inputs)
       operator = "state",
       inputs = {},
       attributes = {
-        state = state_number(self.shelf, key --[[@as glnn.State]]),
+        state = state_number(self.tables, key --[[@as glnn.State]]),
       },
     }
   end
   if written.operator == ops.operators.table then
-    written = ops.constant(tables.make(written, sizes.replace(written.attributes, sizes.fix)))
+    written = ops.constant(tabulated.make(written, sizes.replace(written.attributes, sizes.fix)))
   end
   if not written.operator then
-    return { operator = "constant", inputs = {}, attributes = { array = array_number(self.shelf, written) } }
+    return { operator = "constant", inputs = {}, attributes = { array = array_number(self.tables, written) } }
   end
 
   local node = { operator = written.operator.name, inputs = inputs, name = not value.constant and value.name or nil }
@@ -166,10 +167,10 @@ end
 
 ---@param segment glnn.Segment # a function's, which is the whole of it
 ---@param ports glnn.Port[] # the inputs, with -1 where they stay open
----@param shelf glnn.Shelf
+---@param tables glnn.GraphTables
 ---@return glnn.Variant
-function recording.variant(segment, ports, shelf)
-  local traced, self = assert(segment.traced), setmetatable({ shelf = shelf, symbols = {}, keys = {} }, Recorder)
+function recording.variant(segment, ports, tables)
+  local traced, self = assert(segment.traced), setmetatable({ tables = tables, symbols = {}, keys = {} }, Recorder)
   for number, input in ipairs(traced.inputs) do
     self.keys[input] = number > #ports and segment.inputs[number] or nil
     for axis, size in ipairs(input.shape) do
@@ -178,11 +179,12 @@ function recording.variant(segment, ports, shelf)
   end
   local variant = self:flatten(list.slice(traced.inputs, 1, #ports), traced.outputs) --[[@as glnn.Variant]]
   local values = variant.results
-  variant.results, variant.writes = {}, {}
+  variant.results = {}
+  variant.writes = {}
   for index, key in ipairs(segment.outputs) do
     if state.is(key) then
       table.insert(variant.writes, {
-        state = state_number(shelf, key --[[@as glnn.State]]),
+        state = state_number(tables, key --[[@as glnn.State]]),
         value = values[index],
       })
     else
@@ -193,31 +195,44 @@ function recording.variant(segment, ports, shelf)
   return variant
 end
 
----Traces a function for inputs of these shapes. With no open size, that is the trace of its plan if it has one.
 ---@param engine glnn.Engine
 ---@param shapes integer[][]
----@param declared? integer[][] # -1 keeps a size open
----@return glnn.Segment
-function recording.trace(engine, shapes, declared)
+---@param declared integer[][]
+---@return glnn.Frontier
+local function frontier_for(engine, shapes, declared)
   local frontier = { position = 1, values = {}, declared = {} }
   for index, port in ipairs(engine.definition.inputs) do
     frontier.values[port.name] = ops.leaf(shapes[index], port.dtype)
-    frontier.declared[port.name] = (declared or shapes)[index]
+    frontier.declared[port.name] = declared[index]
   end
-  local cached = not declared and engine:cached_segment(frontier)
-  local has_graph = cached and cached.traced.outputs[1] ~= nil
-  if cached and has_graph and not sizes.any_open(cached.traced.symbols.sources) then return cached end
-  return segments.record(engine, frontier, "separate")
+  return frontier
 end
 
----The shapes of the inputs that each of a function's plans was made for, the latest used first.
+---Traces a function for inputs of these shapes, and leaves sizes open.
 ---@param engine glnn.Engine
----@return integer[][][]
-function recording.planned_shapes(engine)
-  return list.map(engine.cache, function(segment)
-    return list.map(segment.expects, function(expected) return sizes.resolve(expected.value.shape) end)
-  end)
+---@param shapes integer[][]
+---@param declared integer[][] # -1 keeps a size open
+---@return glnn.Segment
+function recording.trace_open(engine, shapes, declared)
+  return segments.record(engine, frontier_for(engine, shapes, declared), "separate")
 end
+
+---A function's trace for just these shapes: that of its plan, if it has one with no open size.
+---@param engine glnn.Engine
+---@param shapes integer[][]
+---@return glnn.Segment
+function recording.trace(engine, shapes)
+  local cached = engine:cached_segment(frontier_for(engine, shapes, shapes))
+  local has_graph = cached and cached.traced.outputs[1] ~= nil
+  if cached and has_graph and not sizes.any_open(cached.traced.symbols.sources) then return cached end
+  segments.check_unchanged(engine)
+  return recording.trace_open(engine, shapes, shapes)
+end
+
+---The shapes of the inputs that the latest used plan of a function was made for.
+---@param engine glnn.Engine
+---@return integer[][]?
+function recording.latest_shapes(engine) return engine.cache[1] and traces.input_shapes(engine.cache[1]) end
 
 ---@param nodes glnn.Node[]
 ---@return boolean

@@ -1,6 +1,6 @@
 -- Expressions of open sizes, in one normal form: a constant plus whole multiples of products of atoms. An atom is a
 -- symbol, or a function of other expressions, such as a quotient. Equal forms are one table, so `==` tells that two
--- sizes are equal by construction. The rest of glnn uses them through sizes.lua.
+-- sizes are equal by construction. The rest of glnn uses them through glnn.sizes.
 local list = require "glnn.base.list"
 
 local expressions = {}
@@ -26,8 +26,8 @@ local expressions = {}
 ---@field atoms glnn.Atom[] # by id
 ---@field key string # of the atoms
 
----A size that is known only at run time, and goes wherever a size does. It takes `+`, `-`, `*`, `/`, `%` and `^`;
----glnn.sizes compares it.
+---A size that is never a plain number, and goes wherever a size or a number does. It takes `+`, `-`, `*`, `/`, `%`
+---and `^`; glnn.sizes compares it.
 ---@class glnn.OpenSize: integer
 ---@field symbols glnn.Symbols # not public
 ---@field constant integer # not public

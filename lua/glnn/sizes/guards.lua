@@ -56,7 +56,8 @@ local function core_range(core)
       end
       low, high = low + term_low, high + term_high
     end
-    known.low, known.high = math.max(low, core.low), math.min(high, core.high)
+    known.low = math.max(low, core.low)
+    known.high = math.min(high, core.high)
     known.version = core.symbols.version
   end
   return known.low, known.high
@@ -71,6 +72,14 @@ function guards.range(size)
   local core, scale = core_of(size)
   local low, high = product_range(scale, scale, core_range(core))
   return low + size.constant, high + size.constant
+end
+
+---@param range { low: number, high: number }
+---@param low number
+---@param high number
+local function narrow(range, low, high)
+  range.low = math.max(range.low, low)
+  range.high = math.min(range.high, high)
 end
 
 ---Makes the plan hold only where a size is in a range, as it is at present.
@@ -89,10 +98,8 @@ function guards.require(size, low, high)
 
   local symbols = core.symbols
   if core.low == -math.huge and core.high == math.huge then symbols.guards[#symbols.guards + 1] = core end
-  core.low, core.high = math.max(core.low, low), math.min(core.high, high)
-  if core.atom then
-    core.atom.low, core.atom.high = math.max(core.atom.low, low), math.min(core.atom.high, high)
-  end
+  narrow(core, low, high)
+  if core.atom then narrow(core.atom, low, high) end
   symbols.version = symbols.version + 1
 end
 

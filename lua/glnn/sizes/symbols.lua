@@ -6,6 +6,7 @@ local guards = require "glnn.sizes.guards"
 ---@class glnn.Symbols
 ---@field kind glnn.SymbolsKind
 ---@field speculates? boolean # sizes that happen to be aligned are taken to stay so
+---@field is_traced? boolean # the function that was given them has returned
 ---@field sources glnn.Size[] # what the trace made of each number that it was given, in order
 ---@field by_number table<number, glnn.OpenSize>
 ---@field read table<glnn.Atom, boolean> # the symbols that a size was read from as a number
@@ -31,9 +32,16 @@ local GROWTH = 8
 ---@param kind glnn.SymbolsKind
 ---@return glnn.Symbols
 function Symbols.new(kind)
-  local fields = { kind = kind, sources = {}, by_number = {}, guards = {}, version = 0, interned = {}, atom_count = 0 }
-  fields.read = {}
-  return setmetatable(fields, Symbols)
+  return setmetatable({
+    kind = kind,
+    sources = {},
+    by_number = {},
+    read = {},
+    guards = {},
+    version = 0,
+    interned = {},
+    atom_count = 0,
+  }, Symbols)
 end
 
 ---Smaller sizes are plain numbers: empty tensors and broadcasting change what a graph does.
@@ -156,6 +164,7 @@ end
 function Symbols.trace(kind, record)
   local symbols = Symbols.new(kind)
   local succeeded, result = pcall(record, symbols)
+  symbols.is_traced = true
   if succeeded then return result end
   if errors.kind(result) ~= "needs_number" or not next(symbols.by_number) then error(result, 0) end
   return record(Symbols.new "fixed")

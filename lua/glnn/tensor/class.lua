@@ -3,6 +3,7 @@ local check = require "glnn.base.check"
 local core = require "glnn.core"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
+local opaque = require "glnn.sizes.opaque"
 local shapes = require "glnn.base.shapes"
 local sizes = require "glnn.sizes"
 local verdicts = require "glnn.device.verdicts"
@@ -11,6 +12,9 @@ local verdicts = require "glnn.device.verdicts"
 ---@field shape integer[] # a copy, which prints and compares by value; reading it fixes open sizes
 ---@field dtype glnn.Dtype
 ---@field context glnn.Context
+---@field ndim integer
+---@field T glnn.Tensor # with its axes reversed
+---@field mT glnn.Tensor # with its last two axes swapped
 ---@field bare_size fun(self: glnn.Tensor, axis: integer): glnn.Size # not public
 ---@field bare_shape fun(self: glnn.Tensor): glnn.Size[] # not public
 ---@operator add(glnn.Operand): glnn.Tensor
@@ -27,11 +31,13 @@ local Tensor = {}
 
 ---What a tensor holds: a real one has a buffer, and a placeholder or a constant is a value of a graph.
 ---@class glnn.Contents: glnn.Value, glnn.DeviceArray
+---@field is_unused_part? boolean # it was cut from another tensor, and nothing has looked at it since
 
 local class = { methods = Tensor, metatable = { __name = "glnn.Tensor" } }
 
 local SHAPE = {
-  __eq = list.equal,
+  is_plain = true,
+  __eq = opaque.accepting(shapes.equal),
   __tostring = function(shape) return "{" .. table.concat(list.map(shape, tostring), ", ") .. "}" end,
 }
 
@@ -60,6 +66,7 @@ function class.value(object, what)
       value.context and value.context:closed() and "the tensor's context is closed" or "the tensor is closed"
     )
   end
+  if value.is_unused_part then value.is_unused_part = nil end
   return value
 end
 
@@ -76,23 +83,63 @@ function Internal:bare_shape()
   return class.printable_shape(sizes.replace(class.value(self, "open_shape").shape, sizes.simplest))
 end
 
+---@type table<string, fun(tensor: glnn.Tensor, value: glnn.Contents): any>
+local FIELDS = {
+  shape = function(_, value) return class.printable_shape(sizes.replace(value.shape, sizes.fix)) end,
+  dtype = function(_, value) return value.dtype end,
+  context = function(_, value) return value.context or value.scope and value.scope.context end,
+  ndim = function(_, value) return #value.shape end,
+  mT = function(tensor) return tensor:transpose(-2, -1) end,
+  T = function(tensor, value)
+    return tensor:permute(list.map(value.shape, function(_, axis) return -axis end))
+  end,
+}
+
+---Fields that PyTorch's and NumPy's arrays have, with what to use here. Any other name is nil, as in any Lua object.
+local FOREIGN_FIELDS = {
+  H = "T",
+  mH = "mT",
+  base = "clone",
+  data = "the tensor itself, totable or tobytes",
+  device = "context",
+  flat = "flatten",
+  grad = "glnn.grad",
+  imag = "select",
+  is_cuda = "context",
+  itemsize = "dtype",
+  nbytes = "numel and dtype",
+  ndims = "ndim",
+  rank = "ndim",
+  real = "select",
+  requires_grad = "glnn.grad",
+  strides = "shape: elements are in C order",
+}
+
+---@param tensor glnn.Tensor
+---@param index glnn.Size
+---@return any # nil past the end, as in a list
+local function item_at(tensor, index)
+  local value = class.value(tensor)
+  local length = value.shape[1]
+  if length and (sizes.less(length, index) or sizes.less(length, -index)) then return nil end
+  local item = tensor:select(1, index)
+  if #value.shape == 1 and not value.scope then return item:item() end
+  return item
+end
+
 ---@param tensor glnn.Tensor
 ---@param key any
 function class.metatable.__index(tensor, key)
   local method = Tensor[key] or Internal[key]
   if method then return method end
-  local value = assert(class.unwrap(tensor))
-  if key == "shape" then return class.printable_shape(sizes.replace(value.shape, sizes.fix)) end
-  if key == "dtype" then return value.dtype end
-  if key == "context" then return value.context or value.scope and value.scope.context end
-  if type(key) == "table" or type(key) == "userdata" then
-    errors.raise("a tensor takes one whole number as an index; use slice, index_select or masked_select")
-  end
-  if type(key) ~= "number" then return nil end
-  if #value.shape > 0 and sizes.less(value.shape[1], math.abs(key)) then return nil end
-  local item = tensor:select(1, key)
-  if #value.shape == 1 and not value.scope then return item:item() end
-  return item
+  if FIELDS[key] then return FIELDS[key](tensor, assert(class.unwrap(tensor))) end
+  if FOREIGN_FIELDS[key] then errors.raise("a tensor has no field '%s'; use %s", key, FOREIGN_FIELDS[key]) end
+  local is_name = type(key) == "string" and key:find "^[%a_][%w_]*$"
+  if is_name then return nil end
+  key = opaque.unwrap(key)
+  if sizes.is_size(key) then return item_at(tensor, key) end
+  local message = "a tensor takes one whole number as an index, got %s; use slice, index_select or masked_select"
+  errors.raise(message, check.describe(key))
 end
 
 function class.metatable.__newindex()

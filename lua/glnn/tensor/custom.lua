@@ -6,6 +6,7 @@ local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
 local lazy = require "glnn.base.lazy"
 local list = require "glnn.base.list"
+local opaque = require "glnn.sizes.opaque"
 local promotion = require "glnn.tensor.promotion"
 local shader_interface = require "glnn.tensor.shader_interface"
 local shapes = require "glnn.base.shapes"
@@ -119,7 +120,7 @@ function custom.elementwise(expression, options)
   local compiled = nil
   operators.check_expression(expression)
 
-  return function(...)
+  return opaque.accepting(function(...)
     local operands, changes = arguments("elementwise", inputs, ...)
     local dtype = dtypes.floating(promotion.common_dtype("elementwise", operands, 1, #inputs))
     local numbers = merged(defaults, check.options("elementwise", changes, uniforms))
@@ -132,7 +133,7 @@ function custom.elementwise(expression, options)
       return promotion.cast(tensor, dtypes.floating(tensor.dtype))
     end)
     return tracing.apply("custom_elementwise", tensors, { expression = compiled, names = names, dtype = dtype })
-  end
+  end)
 end
 
 ---@param data any
@@ -232,7 +233,7 @@ function custom.kernel(options)
     return plain_copy(check.type("kernel: " .. name, rule, "table"))
   end
 
-  return function(...)
+  return opaque.accepting(function(...)
     local tensors, changes = arguments("kernel", inputs, ...)
     local input_dtypes = list.map(inputs, function(_, index) return class.value(tensors[index], "kernel").dtype end)
     local input_shapes = list.map(tensors, function(tensor) return plain_copy(tensor.shape) end)
@@ -251,7 +252,7 @@ function custom.kernel(options)
     shader_interface.check(reflection, attributes, list.join(input_dtypes, result_dtypes), #inputs)
     if output_count > 1 then return apply_for_several(tensors, attributes, results, result_dtypes) end
     return tracing.apply("custom_kernel", tensors, attributes)
-  end
+  end)
 end
 
 return custom

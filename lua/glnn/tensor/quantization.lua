@@ -6,6 +6,7 @@ local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.sizes"
 local tracing = require "glnn.tensor.tracing"
 
 local quantization = {}
@@ -43,11 +44,12 @@ function quantization.parameters(what, x, given)
     { "scale", "zero_point", "axis", "dtype" }
   )
   local function spread(name, numbers, dtype)
+    numbers = sizes.fix(numbers)
     if type(numbers) ~= "table" then
       return create.numbers({ check.type(what .. ": " .. name, numbers, "number") }, dtype, {})
     end
     local axis = shapes.axis(what, given.axis, #shape)
-    if #numbers ~= shape[axis] then
+    if not sizes.equal(#numbers, shape[axis]) then
       errors.raise(
         "%s: %s has %d entries, but axis %d of %s has %d",
         what,

@@ -8,6 +8,7 @@ local create = require "glnn.tensor.create"
 local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
+local opaque = require "glnn.sizes.opaque"
 local promotion = require "glnn.tensor.promotion"
 local shapes = require "glnn.base.shapes"
 local storage = require "glnn.device.storage"
@@ -153,6 +154,8 @@ function State:reset()
   end
   self.own = nil
 end
+
+opaque.accept_in(State)
 
 function metatable.__tostring(self) return ("glnn.State (%s %s)"):format(shapes.format(self.shape), self.dtype) end
 

@@ -67,7 +67,8 @@ function tracing.apply(name, tensors, attributes)
   if scope and scope.records then
     local inputs = list.map(tensors, function(tensor) return tracing.graph_value(tensor, name) end)
     local value = known.fold(ops.record(name, inputs, attributes))
-    value.name, value.scope = scope.name, not value.constant and scope or nil
+    value.name = scope.name
+    value.scope = not value.constant and scope or nil
     return class.wrap(value)
   end
   local inputs, context = {}, nil

@@ -25,11 +25,12 @@ local function resizer(kind, source)
     build = function(options, x, wanted)
       local counts, filter = common.sizes(wanted, "the size", 2, 1), { kind = kind }
       function filter.source(place, size, count) return source(options, coordinate_of(options, place, size, count)) end
+      local resizes = {}
       for axis = 3, 2, -1 do
         shapes.check_count("places along a resized axis", counts[axis - 1], 2 ^ 20)
-        x = resizing.axis(common.ranked(x, 4), axis, counts[axis - 1], filter)
+        table.insert(resizes, { axis = axis, count = counts[axis - 1], filter = filter })
       end
-      return x
+      return resizing.axes(common.ranked(x, 4), resizes)
     end,
   }
 end

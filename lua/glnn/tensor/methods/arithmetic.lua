@@ -269,13 +269,6 @@ function Tensor:byte() return Tensor.to(self, "uint8") end
 ---@return glnn.Tensor
 function Tensor:bool() return Tensor.to(self, "bool") end
 
-local metatable = class.metatable
-metatable.__add, metatable.__sub, metatable.__mul, metatable.__div = Tensor.add, Tensor.sub, Tensor.mul, Tensor.div
-metatable.__idiv, metatable.__mod, metatable.__pow = Tensor.floor_divide, Tensor.remainder, Tensor.pow
-metatable.__band, metatable.__bor, metatable.__bxor = Tensor.bitwise_and, Tensor.bitwise_or, Tensor.bitwise_xor
-metatable.__shl, metatable.__shr = Tensor.bitwise_left_shift, Tensor.bitwise_right_shift
-metatable.__unm, metatable.__bnot = Tensor.neg, Tensor.bitwise_not
-
 local arithmetic = {}
 
 ---Takes each element from `a` where `condition` holds, and otherwise from `b`.

@@ -5,6 +5,7 @@ local class = require "glnn.tensor.class"
 local create = require "glnn.tensor.create"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
+local opaque = require "glnn.sizes.opaque"
 local shapes = require "glnn.base.shapes"
 local sizes = require "glnn.sizes"
 local storage = require "glnn.device.storage"
@@ -22,14 +23,14 @@ function Tensor:size(axis)
   return axis and sizes.fix(shape[shapes.axis("size", axis, #shape)]) or self.shape
 end
 
----Gives the size of an axis without fixing it: an expression where it is open, which methods take as they take numbers.
+---Gives the size of an axis without fixing it. Methods take it as they take a number, but it never is one.
 ---@param axis integer
----@return glnn.Size
-function Tensor:open_size(axis) return self:bare_size(axis) end
+---@return glnn.OpenSize
+function Tensor:open_size(axis) return opaque.wrap(self:bare_size(axis)) end
 
 ---Gives the sizes of all the axes, likewise.
----@return glnn.Size[]
-function Tensor:open_shape() return self:bare_shape() end
+---@return glnn.OpenSize[]
+function Tensor:open_shape() return class.printable_shape(list.map(self:bare_shape(), opaque.wrap)) end
 
 ---Gives the number of axes.
 ---@return integer
@@ -87,12 +88,30 @@ local function contents_for(value, source)
     or array.from_nested(source, value.dtype)
 end
 
+---Refuses a write that would not do what it seems to.
+---@param tensor glnn.Tensor
+local function check_writable(tensor)
+  if (tracing.scope() or {}).records then
+    errors.raise(
+      "write: a compiled function cannot change a tensor; keep what lasts from run to run in a glnn.state, and make a "
+        .. "changed copy with put"
+    )
+  end
+  if (class.unwrap(tensor) or {}).is_unused_part then
+    errors.raise(
+      "write: a part of a tensor is a copy, so the whole would not change; use whole:write(part, axis, position), or "
+        .. "clone the part first"
+    )
+  end
+end
+
 ---Replaces the tensor's contents or, given an axis and a position, the part of them that `put` would.
 ---@param source string|table|number|boolean|glnn.Tensor # bytes, nested or flat lists, or a tensor of the same shape
 ---@param axis? integer
 ---@param position? integer|glnn.Tensor
 ---@return glnn.Tensor self
 function Tensor:write(source, axis, position)
+  check_writable(self)
   local value = real_value(self, "write")
   if axis ~= nil then
     return Tensor.write(self, self:put(axis, position --[[@as integer]], source --[[@as table]]))

@@ -19,7 +19,9 @@ local Tensor = class.methods
 
 local resizing = {}
 
-local MOST_TAPS, MOST_WEIGHTS = 60000, 2 ^ 22
+local MOST_TAPS = 60000
+local MOST_WEIGHTS = 2 ^ 22
+local LONG_AXIS = 2 ^ 16
 
 ---@class glnn.Filter
 ---@field kind "nearest"|"linear"|"cubic"
@@ -66,25 +68,56 @@ local function table_entries(filter, size, count, taps)
   return entries
 end
 
----Resizes one axis to `count` places. Only "nearest" keeps an integer dtype.
----@param x glnn.Tensor
----@param axis integer
----@param count integer
+---How one axis is resized.
+---@class glnn.AxisResize
+---@field axis integer
+---@field count glnn.Size # of the result's places
+---@field filter glnn.Filter
+
 ---@param filter glnn.Filter
+---@return integer
+local function count_taps(filter)
+  if filter.kind == "nearest" then return 1 end
+  return 2 * math.ceil((filter.kind == "linear" and 1 or 2) * (filter.spread or 1))
+end
+
+---@param x glnn.Tensor
+---@param resize glnn.AxisResize
 ---@return glnn.Tensor
-function resizing.axis(x, axis, count, filter)
-  local size = x:bare_size(axis)
-  local taps = filter.kind == "nearest" and 1
-    or 2 * math.ceil((filter.kind == "linear" and 1 or 2) * (filter.spread or 1))
-  if taps > MOST_TAPS or sizes.less(MOST_WEIGHTS, taps * count) or size == 0 and count ~= 0 then
-    errors.unsupported("size: a resize of an axis from %d to %d", size, count)
-  end
+local function resize_axis(x, resize)
+  local axis, count, filter = resize.axis, resize.count, resize.filter
+  local size, taps = x:bare_size(axis), count_taps(filter)
   if filter.kind == "nearest" then
     return addressing.take(x, create.tabulated({ count }, "int32", table_entries, filter, size, count), axis)
   end
   local entries = create.tabulated({ count, taps, 2 }, "float32", table_entries, filter, size, count, taps)
   local inputs = { promotion.cast(x, dtypes.floating(x.dtype)), entries }
   return tracing.apply("resample", inputs, { axis = axis })
+end
+
+---Resizes axes in turn. Only "nearest" keeps an integer dtype. All are checked before any has its table, which takes
+---long to make.
+---@param x glnn.Tensor
+---@param resizes glnn.AxisResize[]
+---@return glnn.Tensor
+function resizing.axes(x, resizes)
+  local shape = list.slice(x:bare_shape())
+  for _, resize in ipairs(resizes) do
+    local size, count, taps = shape[resize.axis], resize.count, count_taps(resize.filter)
+    if taps > MOST_TAPS or sizes.less(MOST_WEIGHTS, taps * count) or size == 0 and count ~= 0 then
+      errors.unsupported("size: a resize of an axis from %d to %d", size, count)
+    end
+    shape[resize.axis] = count
+    shapes.check_limits("resize", shape)
+  end
+  -- A large picture may yet be computed in bands, so the device is asked only ahead of a long table.
+  if list.any(resizes, function(resize) return sizes.present(resize.count) > LONG_AXIS end) then
+    create.check_room("resize", sizes.resolve(shape), x.dtype, x.context)
+  end
+  for _, resize in ipairs(resizes) do
+    x = resize_axis(x, resize)
+  end
+  return x
 end
 
 local KINDS = {
@@ -149,7 +182,7 @@ function Tensor:interpolate(options)
   end
   if (options.size == nil) == (factors == nil) then errors.raise("interpolate: give either size or scale_factor") end
   local counts = options.size and window_options.per_axis("interpolate: size", options.size, #shape - 2, 1)
-  local x = self
+  local resizes = {}
   for axis = #shape, 3, -1 do
     local factor = factors
       and check.type("interpolate: scale_factor", type(factors) == "table" and factors[axis - 2] or factors, "number")
@@ -157,11 +190,12 @@ function Tensor:interpolate(options)
     local count = counts and counts[axis - 2]
       or check.size("interpolate: the scaled size", sizes.floor(size * factor), 1)
     local filter = torch_filter(list.copy(options), #shape - 2, factor, size, count)
-    x = resizing.axis(x, axis, count, filter)
+    table.insert(resizes, { axis = axis, count = count, filter = filter })
   end
   local call = list.copy(options)
-  call.size, call.scale_factor = counts, type(factors) == "table" and list.slice(factors) or factors
-  return tracing.saved_as(x, "interpolate", self, call)
+  call.size = counts
+  call.scale_factor = type(factors) == "table" and list.slice(factors) or factors
+  return tracing.saved_as(resizing.axes(self, resizes), "interpolate", self, call)
 end
 
 ---Resizes the spatial axes of batch x channels x ... to a size; short for interpolate.

@@ -36,6 +36,14 @@ function slicing.run(x, axis, first, count, step)
   })
 end
 
+---In PyTorch this would be a view. Whoever overwrites it before using it takes it for one, which `write` refuses.
+---@param part glnn.Tensor
+---@return glnn.Tensor part
+local function as_part(part)
+  class.value(part).is_unused_part = true
+  return part
+end
+
 ---@param what string
 ---@param x glnn.Tensor
 ---@param axis integer
@@ -71,7 +79,7 @@ function Tensor:slice(axis, first, last, step)
   last = last and sizes.equal(last, 0) and 0 or position("slice", last or (step > 0 and -1 or 1), size)
   first = step > 0 and sizes.max(first, 1) or sizes.min(first, size)
   last = step > 0 and sizes.min(last, size) or sizes.max(last, 1)
-  return slicing.run(self, axis, first - 1, sizes.max(sizes.quotient(last - first, step) + 1, 0), step)
+  return as_part(slicing.run(self, axis, first - 1, sizes.max(sizes.quotient(last - first, step) + 1, 0), step))
 end
 
 ---Takes `length` places along an axis.
@@ -92,7 +100,7 @@ function Tensor:narrow(axis, first, length)
       shapes.format(self:bare_shape())
     )
   end
-  return slicing.run(self, axis, first - 1, length)
+  return as_part(slicing.run(self, axis, first - 1, length))
 end
 
 ---Takes one place along an axis, which the result lacks.
@@ -106,7 +114,7 @@ function Tensor:select(axis, index)
   if sizes.less(place, 1) or sizes.less(size, place) then
     errors.raise("select: %d is outside axis %d of %s", index, axis, shapes.format(self:bare_shape()))
   end
-  return slicing.run(self, axis, place - 1, 1):squeeze(axis)
+  return as_part(slicing.run(self, axis, place - 1, 1):squeeze(axis))
 end
 
 ---Reverses the order along axes.
@@ -143,7 +151,7 @@ function Tensor:split(lengths, axis)
   if not sizes.equal(sum, total) then
     errors.raise("split: the sizes add up to %d, but axis %d has %d", sum, axis, total)
   end
-  return list.map(lengths, function(size, index) return slicing.run(self, axis, firsts[index], size) end)
+  return list.map(lengths, function(size, index) return as_part(slicing.run(self, axis, firsts[index], size)) end)
 end
 
 ---Cuts an axis into at most `count` pieces of one size, of which the last may be smaller.

@@ -142,22 +142,19 @@ end
 ---@param axes integer[]
 ---@param steps glnn.OnnxResize[]
 local function resize(attributes, input, axes, steps)
-  local x, masks, shape = input, {}, list.slice(input:bare_shape())
-  for index, axis in ipairs(axes) do
-    shape[axis] = steps[index].count
-  end
-  shapes.check_limits("resize", shape) -- before any axis has its table of taps
+  local resizes, cropped = {}, {}
   for index = #axes, 1, -1 do
     local step = steps[index]
     local is_cropped = step.first and (step.first ~= 0 or step.last ~= 1)
     if is_cropped or attributes.antialias == 1 then step = fixed(step) end
     if is_cropped or not sizes.equal(step.from, step.to) then
-      x = resizing.axis(x, axes[index], step.count, filter_of(attributes, step))
+      table.insert(resizes, { axis = axes[index], count = step.count, filter = filter_of(attributes, step) })
     end
-    masks[#masks + 1] = is_cropped and is_inside(step, axes[index], x:dim()) or nil
+    if is_cropped then table.insert(cropped, { step = step, axis = axes[index] }) end
   end
-  for _, mask in ipairs(masks) do
-    x = x:where(mask, attributes.extrapolation_value)
+  local x = resizing.axes(input, resizes)
+  for _, crop in ipairs(cropped) do
+    x = x:where(is_inside(crop.step, crop.axis, x:dim()), attributes.extrapolation_value)
   end
   return promotion.cast(dtypes.is_float(input.dtype) and x or x:round(), input.dtype)
 end
