@@ -1,28 +1,16 @@
 -- Phonemes from the espeak-ng program. The text reaches it in a file, and never in a command line.
 local check = require "glnn.base.check"
+local clauses_of = require "glnn.speech.clauses"
 local errors = require "glnn.base.errors"
 local files = require "glnn.base.files"
 local jobs = require "glnn.base.jobs"
-local list = require "glnn.base.list"
 
-local TITLES = { "Dr", "Mr", "Mrs", "Ms", "Prof", "St" }
+---For Mandarin, espeak-ng spells many characters in pinyin first, which its usual voice then reads as English.
+local MANDARIN = "cmn-latn-pinyin"
+local VOICES = { cmn = MANDARIN, zh = MANDARIN, ["zh-cmn"] = MANDARIN }
 
----espeak-ng leaves punctuation out, and a voice needs it, so each clause is given to it alone.
----@param text string
----@return { words: string, mark: string }[]
-local function clauses_of(text)
-  local clauses, first = {}, 1
-  for place, mark, after in text:gmatch "()([.,;:!?])[.!?'\")]* +()" do
-    local word = text:sub(math.max(place - 5, 1), place - 1):match "%w*$"
-    local is_abbreviation = mark == "." and (word:find "^%u$" or list.find(TITLES, word) or text:find("^%l", after))
-    if not is_abbreviation then
-      clauses[#clauses + 1] = { words = text:sub(first, place - 1), mark = mark }
-      first = after
-    end
-  end
-  clauses[#clauses + 1] = { words = text:sub(first), mark = "" }
-  return list.filter(clauses, function(clause) return clause.words:find "[%w\128-\255]" end)
-end
+---The first bytes of the common Chinese characters, which espeak-ng cannot read in Japanese.
+local KANJI = "[\228-\233]"
 
 ---@param words string
 ---@param language string
@@ -53,19 +41,19 @@ local function phonemize(text, language)
   if not language:find "^%w[%w_/+-]*$" or #language > 40 then
     errors.raise("phonemize: %s is not the name of a language", check.describe(language))
   end
-  -- espeak-ng would take a control character for a command, and what is between [[ and ]] for phonemes.
-  local plain =
-    check.type("phonemize: the text", text, "string"):gsub("^\239\187\191", ""):gsub("[%z\1-\32\127%[%]]+", " ")
+  check.type("phonemize: the text", text, "string")
+  if language == "ja" and text:find(KANJI) then errors.unsupported "kanji: espeak-ng reads Japanese only in kana" end
+  -- espeak-ng would take what is between [[ and ]] for phonemes. It leaves out punctuation, which a voice needs, so
+  -- each clause is given to it alone.
   local sentences, sentence = {}, {}
-  for _, clause in ipairs(clauses_of(plain .. " ")) do
+  for _, clause in ipairs(clauses_of((text:gsub("[%[%]]", " ")))) do
     jobs.checkpoint()
-    sentence[#sentence + 1] = run_espeak(clause.words, language) .. clause.mark
-    if not clause.mark:find "[,;:]" then
+    sentence[#sentence + 1] = run_espeak(clause.words, VOICES[language:lower()] or language) .. clause.mark
+    if clause.ends_sentence then
       sentences[#sentences + 1] = table.concat(sentence, " ")
       sentence = {}
     end
   end
-  sentences[#sentences + 1] = sentence[1] and table.concat(sentence, " ")
   return sentences
 end
 

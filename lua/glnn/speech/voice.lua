@@ -1,11 +1,13 @@
 -- Piper's voices: VITS models, which turn a sentence's phonemes into its sound.
 local check = require "glnn.base.check"
+local configs = require "glnn.nn.config"
 local errors = require "glnn.base.errors"
 local espeak = require "glnn.speech.espeak"
 local files = require "glnn.base.files"
 local glnn = require "glnn"
 local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
+local piper = require "glnn.speech.piper"
 local sources = require "glnn.task.source"
 local task = require "glnn.task"
 
@@ -14,8 +16,8 @@ local task = require "glnn.task"
 ---@field model glnn.Model
 ---@field rate integer # of its sound
 ---@field speakers table<string, integer> # their numbers by name, if it has several
----@field package config table
----@field package phonemize fun(text: string, language: string): string|string[]
+---@field package settings glnn.PiperSettings
+---@field package phonemize? fun(text: string, language?: string): string|string[]
 local Voice = {}
 
 ---@class glnn.VoiceOptions: glnn.ModelOptions
@@ -29,51 +31,41 @@ local Voice = {}
 ---@field noise_scale? number # how much the sound varies; 0, with noise_w, makes it the same each time
 ---@field noise_w? number # how much the rhythm varies
 ---@field pause? number # seconds between sentences; 0.2 by default
+---@field normalize? boolean # each sentence peaks at full scale, as by default
 
-local SPEAK_OPTIONS = { "phonemes", "speed", "speaker", "noise_scale", "noise_w", "pause" }
+local SPEAK_OPTIONS = { "phonemes", "speed", "speaker", "noise_scale", "noise_w", "pause", "normalize" }
 
-local CHARACTER = "[^\128-\191][\128-\191]*"
+---A sound with fewer frames is a click, not speech, and one with a lower peak is silence. Neither is made louder.
+local FEWEST_FRAMES, LOWEST_PEAK = 1024, 1e-8
 
----Voices were trained on decomposed characters, and this is the one composed character in the alphabet.
-local C_CEDILLA, C_AND_CEDILLA = "\195\167", "c\204\167"
+---In UTF-8.
+local ARABIC, ARABIC_VOWEL_MARK = "[\216\217]", "\217[\139-\146]"
 
----A longer sentence is cut at the next space, since time and memory grow with its square.
-local USUAL_IDS, MOST_IDS = 600, 800
-
----A phoneme that the voice lacks is left out, as in Piper.
----@param config table
----@param phonemes string
----@param into integer[][] # gets the ids of each piece of the sentence
-local function add_pieces(config, phonemes, into)
-  local ids_of, ids = config.phoneme_id_map, {}
-  local function end_piece()
-    if #ids > 0 then into[#into + 1] = list.join(ids_of["^"], ids_of["_"], ids, ids_of["$"]) end
-    ids = {}
+---Refuses a text that Piper would pronounce with a model of its own.
+---@param settings glnn.PiperSettings
+---@param text string
+local function check_pronounceable(settings, text)
+  local remedy = "give the voice a function as its option phonemize, or speak phonemes"
+  if settings.phoneme_type == "text" then return end
+  if settings.phoneme_type ~= "espeak" then
+    errors.unsupported("phoneme_type '%s': %s", settings.phoneme_type, remedy)
   end
-  for character in phonemes:gsub(C_CEDILLA, C_AND_CEDILLA):gsub("[_^$]", ""):gmatch(CHARACTER) do
-    for _, phoneme in ipairs((config.phoneme_map or {})[character] or { character }) do
-      if ids_of[phoneme] then list.append(ids, list.join(ids_of[phoneme], ids_of["_"])) end
-    end
-    if #ids >= (character == " " and USUAL_IDS or MOST_IDS) then end_piece() end
+  if settings.language == "ar" and text:find(ARABIC) and not text:find(ARABIC_VOWEL_MARK) then
+    errors.unsupported("Arabic without its vowel marks (tashkeel): add them, %s", remedy)
   end
-  end_piece()
 end
 
 ---@param self glnn.Voice
----@param text string|string[]
----@param are_phonemes? boolean
----@return integer[][]
-local function pieces_of(self, text, are_phonemes)
-  local sentences = type(text) == "table" and table.concat(text) or text
-  if type(text) == "string" and not are_phonemes then
-    sentences = self.phonemize(text --[[@as string]], (self.config.espeak or {}).voice)
+---@param text string
+---@return string[] # the phonemes of each sentence
+local function pronounce(self, text)
+  if not self.phonemize and self.settings.phoneme_type == "text" then return { text } end
+  local sentences = (self.phonemize or espeak)(text, self.settings.language)
+  sentences = type(sentences) == "table" and sentences or { sentences or false }
+  for _, sentence in ipairs(sentences) do
+    check.type("speak: what phonemize gives", sentence, "string")
   end
-  local pieces = {}
-  for _, phonemes in ipairs(type(sentences) == "table" and sentences or { sentences }) do
-    check.type("speak: what phonemize gives", phonemes, "string")
-    add_pieces(self.config, phonemes --[[@as string]], pieces)
-  end
-  return pieces
+  return sentences --[[@as string[] ]]
 end
 
 ---@param name string
@@ -90,34 +82,46 @@ end
 ---@param self glnn.Voice
 ---@param options glnn.SpeakOptions
 ---@return table<string, any>
-local function settings(self, options)
-  local usual, count = self.config.inference or {}, self.config.num_speakers or 1
-  local speaker = self.speakers[options.speaker] or options.speaker or 0
+local function shared_inputs(self, options)
+  local settings, count = self.settings, self.settings.speaker_count
+  local speaker = self.speakers[options.speaker] or options.speaker or count > 1 and settings.default_speaker or 0
   if type(speaker) ~= "number" or speaker % 1 ~= 0 or speaker < 0 or speaker >= count then
     errors.raise("speak: the voice has no speaker %s (it has %d; see its speakers)", check.describe(speaker), count)
   end
   local scales = {
-    within("noise_scale", options.noise_scale or usual.noise_scale or 0.667, 0, 2),
-    (usual.length_scale or 1) / within("speed", options.speed or 1, 0.2, 5),
-    within("noise_w", options.noise_w or usual.noise_w or 0.8, 0, 2),
+    within("noise_scale", options.noise_scale or settings.noise_scale, 0, 2),
+    settings.length_scale / within("speed", options.speed or 1, 0.2, 5),
+    within("noise_w", options.noise_w or settings.noise_w, 0, 2),
   }
   return { scales = scales, sid = count > 1 and { speaker } or nil }
 end
 
----@param self glnn.Voice
----@param pieces integer[][]
----@param inputs table<string, any>
----@param pause_frames integer
+---@param sound glnn.Tensor
 ---@return glnn.Tensor
-local function speak(self, pieces, inputs, pause_frames)
-  local place = { context = self.model.context }
-  local pause, sounds = glnn.zeros({ 1, pause_frames }, place), {}
+local function normalized(sound)
+  if sound:size(2) < FEWEST_FRAMES then return sound end
+  local peak = sound:abs():amax()
+  return sound / peak:masked_fill(peak:lt(LOWEST_PEAK), 1)
+end
+
+---@param self glnn.Voice
+---@param sentences string[] # of phonemes
+---@param how { inputs: table<string, any>, pause_frames: integer, normalizes: boolean }
+---@return glnn.Tensor
+local function speak(self, sentences, how)
+  local pieces = {}
+  for _, sentence in ipairs(sentences) do
+    list.append(pieces, piper.pieces(self.settings, sentence))
+  end
+  local inputs, place = how.inputs, { context = self.model.context }
+  local pause, sounds = glnn.zeros({ 1, how.pause_frames }, place), {}
   for index, ids in ipairs(pieces) do
     inputs.input = { ids }
     inputs.input_lengths = { #ids }
     local outputs = jobs.part((index - 1) / #pieces, index / #pieces, self.model.run, self.model, inputs)
+    local sound = outputs[self.model.outputs[1].name]:reshape(1, -1)
     if index > 1 then sounds[#sounds + 1] = pause end
-    sounds[#sounds + 1] = outputs[self.model.outputs[1].name]:reshape(1, -1)
+    sounds[#sounds + 1] = how.normalizes and normalized(sound) or sound
   end
   return sounds[2] and glnn.concat(sounds, 2) or sounds[1] or glnn.zeros({ 1, 0 }, place)
 end
@@ -138,49 +142,42 @@ local function prepare(self, text, options)
     check.type("speak: the text", part, "string")
   end
   options = check.options("speak", options, SPEAK_OPTIONS)
-  local are_phonemes = check.flag("speak", "phonemes", options.phonemes, false)
-  local inputs = settings(self, options)
-  local pause_frames = math.floor(within("pause", options.pause or 0.2, 0, 60) * self.rate)
-  return function() return speak(self, pieces_of(self, text, are_phonemes), inputs, pause_frames), self.rate end
+  local are_phonemes = check.flag("speak", "phonemes", options.phonemes, false) or type(text) == "table"
+  if type(text) == "table" then text = table.concat(text) end
+  if not (are_phonemes or self.phonemize) then check_pronounceable(self.settings, text) end
+  local how = {
+    inputs = shared_inputs(self, options),
+    pause_frames = math.floor(within("pause", options.pause or 0.2, 0, 60) * self.rate),
+    normalizes = check.flag("speak", "normalize", options.normalize, true),
+  }
+  return function() return speak(self, are_phonemes and { text } or pronounce(self, text), how), self.rate end
 end
 
----@param model string|glnn.Model
----@param given? string|table
----@return table
-local function read_config(model, given)
-  local config = given or type(model) == "string" and model .. ".json"
-  local is_beside_model = type(config) == "string" and files.size(config)
-  if not given and not is_beside_model then
-    errors.raise(
-      "voice: a Piper voice needs its JSON, %s",
-      config and ("'%s'"):format(config) or "as the option config"
-    )
-  end
-  if type(config) == "string" then config = glnn.json.load(config, { null = false }) end
-  local ids_of = type(config) == "table" and type(config.audio) == "table" and config.phoneme_id_map
-  if type(ids_of) ~= "table" or not (ids_of["^"] and ids_of["_"] and ids_of["$"]) then
-    errors.raise("voice: the JSON is not a Piper voice's, which has audio and a phoneme_id_map")
-  end
-  return config --[[@as table]]
+---@param source glnn.Source
+---@param given any
+---@return glnn.Config
+local function config_of(source, given)
+  if given ~= nil then return configs.open(given) end
+  if source.model then errors.raise "voice: a Piper voice needs its JSON, as the option config" end
+  local path = sources.model_file("voice", assert(source.path)) .. ".json"
+  if not files.size(path) then errors.raise("voice: a Piper voice needs its JSON, '%s'", path) end
+  return configs.open(path)
 end
 
 ---@param self glnn.Voice
 ---@param source glnn.Source
 ---@param options glnn.VoiceOptions
 local function open(self, source, options)
-  local config = read_config(source.model or sources.model_file("voice", source.path), options.config)
-  local usual = config.phoneme_type == "text" and string.lower or espeak
-  self.config = config
-  self.rate = check.whole("voice: the sample rate", config.audio.sample_rate, 1)
-  self.speakers = config.speaker_id_map or {}
-  self.phonemize = check.type("voice: phonemize", options.phonemize or usual, "function")
+  if options.phonemize ~= nil then self.phonemize = check.type("voice: phonemize", options.phonemize, "function") end
+  self.settings = piper.settings(config_of(source, options.config))
+  self.rate = self.settings.rate
+  self.speakers = self.settings.speakers
   self.model = task.model(self, source)
   local names = list.map(self.model.inputs, function(port) return port.name end)
-  if not list.all({ "input", "input_lengths", "scales" }, function(name) return list.find(names, name) end) then
-    errors.raise(
-      "voice: a Piper voice takes input, input_lengths and scales, but this takes %s",
-      table.concat(names, ", ")
-    )
+  local wanted = { "input", "input_lengths", "scales", self.settings.speaker_count > 1 and "sid" or nil }
+  if #names ~= #wanted or not list.all(wanted, function(name) return list.find(names, name) end) then
+    local message = "voice: a Piper voice whose num_speakers is %d takes %s, but this takes %s"
+    errors.raise(message, self.settings.speaker_count, table.concat(wanted, ", "), table.concat(names, ", "))
   end
 end
 
