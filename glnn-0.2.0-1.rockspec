@@ -17,13 +17,13 @@ supported_platforms = { "linux", "windows" }
 dependencies = { "lua >= 5.1, ~= 5.2, ~= 5.3, < 5.5" }
 
 external_dependencies = {
+  FFMPEG = { library = "avformat" }, -- pkg-config finds its headers
   GLES = { header = "GLES3/gl31.h" },
   JANSSON = { header = "jansson.h", library = "jansson" },
   JPEG = { header = "jpeglib.h", library = "jpeg" },
   PCRE2 = { header = "pcre2.h", library = "pcre2-8" },
   PNG = { header = "png.h", library = "png" },
   PROTOBUF_C = { header = "protobuf-c/protobuf-c.h", library = "protobuf-c", program = "protoc-c" },
-  SNDFILE = { header = "sndfile.h", library = "sndfile" },
   UTF8PROC = { header = "utf8proc.h", library = "utf8proc" },
   XXHASH = { header = "xxhash.h" },
   ZLIB = { header = "zlib.h", library = "z" },
@@ -31,7 +31,7 @@ external_dependencies = {
 }
 
 local includes = "-I$(GLES_INCDIR) -I$(JANSSON_INCDIR) -I$(JPEG_INCDIR) -I$(PCRE2_INCDIR) -I$(PNG_INCDIR)"
-  .. " -I$(PROTOBUF_C_INCDIR) -I$(SNDFILE_INCDIR) -I$(UTF8PROC_INCDIR) -I$(XXHASH_INCDIR) -I$(ZLIB_INCDIR)"
+  .. " -I$(PROTOBUF_C_INCDIR) -I$(UTF8PROC_INCDIR) -I$(XXHASH_INCDIR) -I$(ZLIB_INCDIR)"
 
 build = {
   type = "make",
@@ -45,7 +45,7 @@ build = {
     LUA_CFLAGS = "-I$(LUA_INCDIR)",
     CPPFLAGS = includes,
     LDFLAGS = "-L$(JANSSON_LIBDIR) -L$(JPEG_LIBDIR) -L$(PCRE2_LIBDIR) -L$(PNG_LIBDIR) -L$(PROTOBUF_C_LIBDIR)"
-      .. " -L$(SNDFILE_LIBDIR) -L$(UTF8PROC_LIBDIR) -L$(ZLIB_LIBDIR)",
+      .. " -L$(FFMPEG_LIBDIR) -L$(UTF8PROC_LIBDIR) -L$(ZLIB_LIBDIR)",
     LUADIR = "$(LUADIR)",
     CMODDIR = "$(LIBDIR)",
   },

@@ -58,7 +58,7 @@ describe("a sound file", function()
     local samples, rate = audio.decode(header .. "\0\64\0\224")
     expect.near({ { { 0.5 }, { -0.25 } }, 44100 }, { samples:totable(), rate }, 0)
     expect.near({ { 0.125 } }, audio.decode(header .. "\0\64\0\224", { channels = 1 }), 0)
-    assert.same({ 1, 0 }, audio.decode(header, { rate = 16000, channels = 1 }).shape)
+    assert.same({ 1, 0 }, audio.decode(header:sub(1, -5) .. "\0\0\0\0", { rate = 16000, channels = 1 }).shape)
   end)
 
   it("comes back from each format", function()

@@ -1,4 +1,5 @@
 local expect = require "spec.support.expect"
+local files = require "glnn.base.files"
 local glnn = require "glnn"
 local json = require "glnn.files.json"
 local list = require "glnn.base.list"
@@ -11,12 +12,28 @@ local function chirp(count, rate)
   end))
 end
 
+local FOLDER = "spec/speech/fixtures/whisper"
+
+-- A copy of the model's folder, with some settings of one file changed. False removes one.
+local function changed(name, changes)
+  local contents = {}
+  for _, own in ipairs { "config.json", "generation_config.json", "model.safetensors", "tokenizer.json" } do
+    contents[own] = files.read(FOLDER .. "/" .. own)
+  end
+  local settings = json.decode(contents[name] or "{}")
+  for key, value in pairs(changes) do
+    settings[key] = value or nil
+  end
+  contents[name] = json.encode(settings)
+  return scratch(contents)
+end
+
 describe("a recognizer", function()
   local cases = json.load("spec/speech/fixtures/heard.json")
   local recognizer
 
   setup(function()
-    local loading = glnn.job(glnn.speech.recognizer, "spec/speech/fixtures/whisper")
+    local loading = glnn.job(glnn.speech.recognizer, FOLDER)
     assert.is_false(loading:step(0))
     recognizer = loading:result()
   end)
@@ -61,6 +78,72 @@ describe("a recognizer", function()
     expect.error(function() recognizer:transcribe { 0.5 } end, "a tensor of samples")
     expect.error(function() recognizer:transcribe(glnn.full({ 999 }, math.huge)) end, "infinity")
     expect.error(function() glnn.speech.recognizer(scratch {}) end, "no config.json")
-    expect.error(function() glnn.speech.recognizer(scratch { ["config.json"] = '{"model_type":"bert"}' }) end, "bert")
+    expect.error(function() recognizer:start(glnn.ones { 9 }, { rate = 16 }) end, "sample rate")
+    expect.error(function() recognizer:start(glnn.ones { 9 }, { temperature = -1 }) end, "temperature")
+  end)
+
+  it("refuses, by name, a setting that it does not obey or that disagrees with the weights", function()
+    for _, case in ipairs {
+      { "config.json", { model_type = "bert" }, "bert" },
+      { "config.json", { decoder_layers = 3 }, "decoder.layers.2" },
+      { "config.json", { encoder_layers = 1 }, "encoder.layers.1" },
+      { "config.json", { encoder_layers = false }, "encoder_layers" },
+      { "config.json", { activation_function = "laplace" }, "activation_function" },
+      { "generation_config.json", { num_beams = 5 }, "num_beams" },
+      { "generation_config.json", { repetition_penalty = 1.2 }, "repetition_penalty" },
+      { "generation_config.json", { condition_on_prev_tokens = true }, "condition_on_prev_tokens" },
+      { "generation_config.json", { language = "french" }, "language in generation_config.json" },
+      { "generation_config.json", { forced_decoder_ids = { { 1, 5 } } }, "forced_decoder_ids" },
+      { "generation_config.json", { eos_token_id = 80 }, "eos_token_id" },
+      { "preprocessor_config.json", { sampling_rate = 8000 }, "sampling_rate" },
+      { "processor_config.json", { feature_extractor = { hop_length = 320 } }, "hop_length" },
+    } do
+      expect.error(function() glnn.speech.recognizer(changed(case[1], case[2])) end, case[3])
+    end
+  end)
+
+  it("takes its language, task and length from the model, unless it is given others", function()
+    local sound, german = chirp(9000, 16000), cases[2].segments[1][2]
+    for _, case in ipairs {
+      { "generation_config.json", { language = "German", task = "translate", max_new_tokens = 4 } },
+      { "generation_config.json", { forced_decoder_ids = { { 1, 23 }, { 2, 24 } }, max_length = 4 } },
+    } do
+      local configured = glnn.speech.recognizer(changed(case[1], case[2]))
+      local text, _, language = configured:transcribe(sound, { timestamps = false })
+      assert.same({ german:sub(1, 7), "de" }, { text, language })
+      local english = { language = "en", task = "transcribe", max_tokens = 24 }
+      assert.same({ recognizer:transcribe(sound, english) }, { configured:transcribe(sound, english) })
+      configured:close()
+    end
+  end)
+
+  it("drops steady noise that the model takes for no speech, and keeps a sound that swells", function()
+    local doubting = { no_speech_threshold = 0, logprob_threshold = -99 }
+    local doubter, noise =
+      glnn.speech.recognizer(changed("generation_config.json", doubting)), glnn.randn { 16000 } * 0.01
+    assert.is_not.equal("", (recognizer:transcribe(noise)))
+    assert.equal("", (doubter:transcribe(noise)))
+    assert.is_not.equal("", (doubter:transcribe(noise + chirp(2000, 16000):pad { 7000, 7000 })))
+    doubter:close()
+  end)
+
+  it("cuts a long recording between words, also without times", function()
+    local sound, options = chirp(44000, 16000), { language = "en", timestamps = false }
+    local text, segments = recognizer:transcribe(sound, options)
+    local timed_text, timed_segments = recognizer:transcribe(sound, { language = "en" })
+    assert.equal(timed_text, text)
+    assert.is_true(#segments < #timed_segments)
+  end)
+
+  it("hears the end of a file that is too long to keep as it does that of a short one", function()
+    local function heard_after(seconds)
+      local path = scratch { ["a.flac"] = "" } .. "/a.flac"
+      glnn.audio.save(path, chirp(8000, 8000):pad { seconds * 8000 + 1000, 0 }, 8000)
+      local _, segments = recognizer:transcribe(path)
+      return list.map(segments, function(part) return ("%.2f %s"):format(part.start - seconds, part.text) end)
+    end
+    local short = heard_after(2)
+    assert.is_true(#short > 1)
+    assert.same(short, heard_after(24))
   end)
 end)

@@ -5,6 +5,7 @@ local errors = require "glnn.base.errors"
 local glnn = require "glnn"
 local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
+local streams = require "glnn.audio.streams"
 
 local resampling = {}
 
@@ -18,11 +19,8 @@ local BLACKMAN_HARRIS = { 0.35875, 0.48829, 0.14128, 0.01168 }
 ---A convolution is slow with fewer filters, and with more they would be mostly zeros.
 local FEWEST_FILTERS, MOST_FILTERS = 32, 256
 
----A recording goes through in blocks, so it may be longer than a tensor, and a job can pause.
+---About this many inputs are filtered at a time.
 local BLOCK_FRAMES = 2 ^ 16
-
----Gives channels x count of a sound from the frame `first`, counted from 0. They are all within the sound.
----@alias glnn.SoundReader fun(first: integer, count: integer): glnn.Tensor
 
 local function greatest_divisor(a, b) return b == 0 and a or greatest_divisor(b, a % b) end
 
@@ -40,7 +38,7 @@ end
 ---The filters for some neighbouring outputs of a period.
 ---@param outputs integer[] # from 0
 ---@param pace number # inputs for each output
----@param context glnn.Context
+---@param context? glnn.Context
 ---@return { filters: glnn.Tensor, start: integer } # `start` is the first input that they read, from the period's own
 local function filter_bank(outputs, pace, context)
   local reach, cutoff = REACH * math.max(pace, 1), CUTOFF / math.max(pace, 1)
@@ -65,47 +63,55 @@ local function filter_bank(outputs, pace, context)
   return { filters = filters, start = start }
 end
 
----@param read glnn.SoundReader
----@param frames integer
----@param first integer
----@param count integer
----@return glnn.Tensor # with silence before and after the sound
-local function read_padded(read, frames, first, count)
-  local from, to = math.max(first, 0), math.min(first + count, frames)
-  return read(from, to - from):pad { from - first, first + count - to }
-end
-
----Reads a whole sound at another rate. It comes to ceil(frames * to / from) frames.
----@param read glnn.SoundReader
----@param frames integer
+---Makes a function that gives a sound at another rate. It comes to ceil(frames * to / from) frames.
 ---@param from integer
 ---@param to integer
----@return glnn.Tensor
-function resampling.run(read, frames, from, to)
-  if from == to or frames == 0 then return read(0, frames) end
+---@param context? glnn.Context
+---@return fun(sound: glnn.Stream): glnn.Stream
+function resampling.new(from, to, context)
+  if from == to then
+    return function(sound) return sound end
+  end
   local divisor = greatest_divisor(from, to)
   local repeats = math.ceil(FEWEST_FILTERS * divisor / to)
   local inputs, outputs = math.floor(from / divisor) * repeats, math.floor(to / divisor) * repeats
-  local context, banks = read(0, 1).context, {}
+  local banks = {}
   for first = 0, outputs - 1, MOST_FILTERS do
     banks[#banks + 1] = filter_bank(list.range(first, math.min(first + MOST_FILTERS, outputs) - 1), from / to, context)
   end
   local start, last = banks[1].start, banks[#banks]
   local period_width = last.start + last.filters:size(3) - start
-
-  local periods, blocks = math.ceil(frames / inputs), {}
   local block_periods = math.ceil(BLOCK_FRAMES * #banks / inputs)
-  for period = 0, periods - 1, block_periods do
-    local span = (math.min(block_periods, periods - period) - 1) * inputs
-    local sound = read_padded(read, frames, period * inputs + start, span + period_width):unsqueeze(2)
+
+  ---@param block glnn.Tensor # the inputs from the first that its first period reads; there is silence after them
+  ---@param periods integer
+  local function filtered(block, periods)
+    local span = (periods - 1) * inputs
+    local padded = block:pad({ 0, span + period_width - block:size(2) }):unsqueeze(2)
     local phases = list.map(banks, function(bank)
       jobs.checkpoint()
-      local part = sound:narrow(3, bank.start - start + 1, span + bank.filters:size(3))
+      local part = padded:narrow(3, bank.start - start + 1, span + bank.filters:size(3))
       return part:conv1d(bank.filters, nil, { stride = inputs })
     end)
-    blocks[#blocks + 1] = glnn.concat(phases, 2):transpose(2, 3):flatten(2, 3)
+    return glnn.concat(phases, 2):transpose(2, 3):flatten(2, 3)
   end
-  return glnn.concat(blocks, 2):narrow(2, 1, math.ceil(frames * to / from))
+
+  return function(sound)
+    local read, period, length = streams.reader(sound), 0, math.huge
+    return function()
+      local made = period * outputs
+      if made >= length then return nil end
+      local first = period * inputs + start
+      local silence = math.max(-first, 0)
+      local wanted = (block_periods - 1) * inputs + period_width - silence
+      local block = read(first + silence, wanted)
+      if block:size(2) < wanted then length = math.ceil((first + silence + block:size(2)) * to / from) end
+      if length == 0 then return block end
+      local count = math.min(block_periods * outputs, length - made)
+      period = period + block_periods
+      return filtered(block:pad { silence, 0 }, math.ceil(count / outputs)):narrow(2, 1, count)
+    end
+  end
 end
 
 return resampling

@@ -33,6 +33,10 @@ models.language = {
   qwen3 = require "glnn.models.qwen3",
 }
 
+---Models that write down speech. `layer:encode(features)` gives what `layer:decode(token, position, heard)` attends to.
+---@type table<string, glnn.Family>
+models.speech = { whisper = require "glnn.models.whisper" }
+
 ---A model's files, opened, with their family found.
 ---@class glnn.ModelFiles
 ---@field checkpoint glnn.Checkpoint

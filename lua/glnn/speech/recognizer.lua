@@ -1,16 +1,19 @@
 -- Whisper: from a recording to its words, a window of 30 seconds at a time.
 local Features = require "glnn.speech.whisper.features"
 local Vocabulary = require "glnn.speech.whisper.vocabulary"
-local audio = require "glnn.audio"
 local check = require "glnn.base.check"
+local configs = require "glnn.nn.config"
 local errors = require "glnn.base.errors"
 local folders = require "glnn.files.folder"
 local glnn = require "glnn"
 local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
-local network = require "glnn.speech.whisper.network"
+local models = require "glnn.models"
 local resampling = require "glnn.audio.resampling"
-local sounds = require "glnn.audio.samples"
+local samples = require "glnn.audio.samples"
+local settings = require "glnn.speech.whisper.settings"
+local sound_files = require "glnn.audio.files"
+local streams = require "glnn.audio.streams"
 local task = require "glnn.task"
 
 ---Turns speech into text.
@@ -19,18 +22,18 @@ local task = require "glnn.task"
 ---@field tokenizer glnn.Tokenizer
 ---@field encoder glnn.Model # from a window's features to what the decoder attends to
 ---@field decoder glnn.Model|function # for one token
----@field package chooser glnn.Model|function
----@field package judge glnn.Model
+---@field package sampler glnn.Model|function # chooses the next token
+---@field package detector glnn.Model # of silence, and of the language
 ---@field package features glnn.WhisperFeatures
 ---@field package vocabulary glnn.WhisperVocabulary
----@field package most_tokens integer
+---@field package settings glnn.WhisperSettings
 local Recognizer = {}
 
 ---@class glnn.TranscribeOptions
----@field language? string # such as "en"; by default it is detected
+---@field language? string # such as "en"; by default the model's own, or else it is detected
 ---@field task? "transcribe"|"translate" # into English
 ---@field rate? integer # of samples that are given as a tensor; 16000 by default
----@field timestamps? boolean # false gives one segment for each window, and cuts a long recording blindly
+---@field timestamps? boolean # false gives one segment for each window
 ---@field temperature? number # 0, the default, takes the likeliest token
 ---@field max_tokens? integer # for each window
 ---@field on_segment? fun(segment: glnn.SpeechSegment) # called as soon as each is known
@@ -42,105 +45,81 @@ local TRANSCRIBE_OPTIONS = { "language", "task", "rate", "timestamps", "temperat
 ---@field stop number
 ---@field text string
 
-local FRAMES_PER_TICK, FRAMES_PER_SECOND = 2, Features.RATE / Features.HOP
+local FRAMES_PER_TICK, FRAMES_PER_SECOND = Features.FRAMES_PER_TICK, Features.RATE / Features.HOP
 
----Whisper invents words for silence. A window is dropped if it is this quiet, or by its authors' test: the model thinks
----that nobody speaks, and is unsure of its tokens.
-local SILENCE, NO_SPEECH, UNSURE = 1e-4, 0.6, -1
-
+---Whisper invents words for noise. A window is dropped if the model thinks that nobody speaks, and either the sound is
+---steady or, by its authors' test, the model is unsure of its tokens.
 ---@param self glnn.Recognizer
----@param window glnn.Tensor
+---@param window glnn.WhisperWindow
+---@param with_times boolean
 ---@param options glnn.TranscribeOptions # gets the language, if it has none and there is speech
 ---@return integer[] ids
-local function hear(self, window, options)
-  local vocabulary, heard, position = self.vocabulary, { self.encoder(window) }, 0
+local function hear(self, window, with_times, options)
+  local vocabulary, heard, position = self.vocabulary, { self.encoder(window.input) }, 0
   local function read(id)
     position = position + 1
     return self.decoder({ id }, { position }, list.unpack(heard))
   end
 
   local logits = read(vocabulary.start)
-  local no_speech, likeliest = list.unpack(jobs.read(self.judge(logits)))
-  local language, with_times = options.language or self.languages[likeliest], options.timestamps ~= false
+  local no_speech, likeliest = list.unpack(jobs.read(self.detector(logits)))
+  local seems_empty = no_speech > self.settings.no_speech_threshold
+  if seems_empty and Features.is_steady(window) then return {} end
+  local language = options.language or self.languages[likeliest]
   local prompt = vocabulary.codes[1] and { vocabulary.languages[language], vocabulary.tasks[options.task] } or {}
   for _, id in ipairs(list.join(prompt, with_times and {} or { vocabulary.no_times })) do
     logits = read(id)
   end
 
-  local ids, certainty = {}, 0
-  for _ = 1, math.min(options.max_tokens or math.huge, self.most_tokens - position) do
-    local choice = jobs.read(self.chooser(logits, vocabulary:limits(ids, with_times), options.temperature or 0))
+  local ids, log_probability = {}, 0
+  for _ = 1, math.min(options.max_tokens or math.huge, self.settings.positions - position) do
+    local choice = jobs.read(self.sampler(logits, vocabulary:limits(ids, with_times), options.temperature or 0))
     local id = math.floor(choice[1])
-    certainty = certainty + choice[2]
+    log_probability = log_probability + choice[2]
     if id == vocabulary.stop then break end
     ids[#ids + 1] = id
     logits = read(id)
   end
-  if no_speech > NO_SPEECH and certainty / (#ids + 1) < UNSURE then return {} end
+  if seems_empty and log_probability / (#ids + 1) < self.settings.logprob_threshold then return {} end
   options.language = language
   return ids
 end
 
----@param self glnn.Recognizer
----@param given? glnn.TranscribeOptions
----@return glnn.TranscribeOptions # a checked copy
-local function checked(self, given)
-  local options = list.copy(check.options("transcribe", given, TRANSCRIBE_OPTIONS))
-  local tasks = self.vocabulary.codes[1] and list.keys(self.vocabulary.tasks) or { "transcribe" }
-  options.task = check.choice("transcribe: task", options.task or "transcribe", tasks)
-  check.choice("transcribe: language", options.language or self.languages[1], self.languages)
-  check.flag("transcribe", "timestamps", options.timestamps, true)
-  check.type("transcribe: temperature", options.temperature or 0, "number")
-  resampling.check_rate("transcribe", options.rate or Features.RATE)
-  check.whole("transcribe: max_tokens", options.max_tokens or 1, 1)
-  if options.on_segment then check.type("transcribe: on_segment", options.on_segment, "function") end
-  return options
+---@param parts glnn.WhisperSegment[]
+---@return glnn.WhisperSegment[]
+local function as_one(parts)
+  local ids = {}
+  for _, part in ipairs(parts) do
+    list.append(ids, part.ids)
+  end
+  return { { ids = ids, start = parts[1].start, stop = parts[#parts].stop } }
 end
 
----@param self glnn.Recognizer
----@param source any
----@param rate? integer
----@return glnn.Tensor # one axis, at Whisper's rate
-local function recording(self, source, rate)
-  local wanted = { rate = Features.RATE, channels = 1, context = self.encoder.context }
-  if type(source) == "string" then return audio.load(source, wanted)[1] end
-  local sound, own_rate = sounds.check("transcribe", source, wanted.context)
-  return audio.resample(sound:mean(1), own_rate or rate or Features.RATE, Features.RATE)
-end
-
----@param samples glnn.Tensor
----@param first integer # frame, from 0
----@param count integer
----@return boolean
-local function is_silent(samples, first, count)
-  local part = samples:narrow(1, first * Features.HOP + 1, count * Features.HOP)
-  if not jobs.read(part:isfinite():all()) then errors.raise("transcribe: the recording holds NaN or infinity") end
-  return jobs.read((part - part:mean()):abs():amax()) < SILENCE
-end
+---@param text string
+---@return string
+local function trimmed(text) return text:match "^%s*(.*%S)" or "" end
 
 ---@param self glnn.Recognizer
----@param source any
+---@param play fun(): glnn.Stream # gives one channel at Whisper's rate
 ---@param options glnn.TranscribeOptions
 ---@return string text
 ---@return glnn.SpeechSegment[]
 ---@return string? language
-local function transcribe(self, source, options)
-  local samples, segments, texts = recording(self, source, options.rate), {}, {}
-  local frames, first, features = math.floor(#samples / Features.HOP), 0, nil
+local function transcribe(self, play, options)
+  local spectrogram, segments, texts = self.features:of(play), {}, {}
+  local first, frames, window_frames = 0, spectrogram.frames, self.features.window_frames
+  -- Without times, a word that two windows share would be lost.
+  local with_times = options.timestamps ~= false or frames > window_frames
   local function is_text(id) return id < self.vocabulary.stop end
-  local function trimmed(text) return text:match "^%s*(.*%S)" or "" end
   while first < frames do
-    local count, ids = math.min(self.features.window_frames, frames - first), {}
-    if not is_silent(samples, first, count) then
-      features = features or self.features:of(samples)
-      ids =
-        jobs.part(first / frames, (first + count) / frames, hear, self, self.features:window(features, first), options)
-    end
+    local count, window = math.min(window_frames, frames - first), spectrogram:window(first)
+    local ids = window and jobs.part(first / frames, (first + count) / frames, hear, self, window, with_times, options)
     local function seconds(tick) return (first + math.min(FRAMES_PER_TICK * tick, count)) / FRAMES_PER_SECOND end
-    local found, rest = self.vocabulary:segments(ids)
-    for _, part in ipairs(found) do
-      texts[#texts + 1] = self.tokenizer:decode(list.filter(part.ids, is_text))
-      local segment = { start = seconds(part.start), stop = seconds(part.stop or count), text = trimmed(texts[#texts]) }
+    local parts, rest = self.vocabulary:segments(ids or {})
+    for _, part in ipairs(options.timestamps == false and as_one(parts) or parts) do
+      local text = self.tokenizer:decode(list.filter(part.ids, is_text))
+      texts[#texts + 1] = text
+      local segment = { start = seconds(part.start), stop = seconds(part.stop or count), text = trimmed(text) }
       if segment.text ~= "" then
         segments[#segments + 1] = segment
         if options.on_segment then options.on_segment(segment) end
@@ -149,6 +128,29 @@ local function transcribe(self, source, options)
     first = first + (rest and FRAMES_PER_TICK * rest or count)
   end
   return trimmed(table.concat(texts)), segments, options.language
+end
+
+---@param self glnn.Recognizer
+---@param given? glnn.TranscribeOptions
+---@return glnn.TranscribeOptions # a checked copy, with the model's defaults
+local function checked(self, given)
+  local options = list.copy(check.options("transcribe", given, TRANSCRIBE_OPTIONS))
+  local defaults = self.settings
+  local is_prompt_given = options.language or options.task
+  local prompt = defaults.is_prompt_forced and is_prompt_given and {} or defaults.prompt
+  local tasks = self.vocabulary.codes[1] and list.keys(self.vocabulary.tasks) or { "transcribe" }
+  options.task = check.choice("transcribe: task", options.task or prompt.task or "transcribe", tasks)
+  options.language = options.language or prompt.language
+  options.max_tokens = options.max_tokens or defaults.max_tokens
+  check.choice("transcribe: language", options.language or self.languages[1], self.languages)
+  check.flag("transcribe", "timestamps", options.timestamps, true)
+  local temperature = check.type("transcribe: temperature", options.temperature or 0, "number")
+  local is_temperature = temperature >= 0 and temperature < math.huge
+  if not is_temperature then errors.raise("transcribe: temperature must be 0 or more, got %g", temperature) end
+  check.whole("transcribe: max_tokens", options.max_tokens or 1, 1)
+  options.rate = resampling.check_rate("transcribe", options.rate or Features.RATE)
+  if options.on_segment ~= nil then check.type("transcribe: on_segment", options.on_segment, "function") end
+  return options
 end
 
 ---Writes down a recording of any length. An empty or silent one gives no text.
@@ -165,65 +167,67 @@ function Recognizer:transcribe(source, options) return task.run(self, source, op
 ---@return function
 local function prepare(self, source, options)
   options = checked(self, options)
-  if type(source) ~= "string" then sounds.check("transcribe", source, self.encoder.context) end
-  return function() return transcribe(self, source, options) end
-end
-
----@param folder string
----@param name string
----@return table
-local function settings_in(folder, name)
-  if not folders.find(folder, name) then
-    errors.raise("recognizer: '%s' is not a Whisper model's folder: it has no %s", folder, name)
+  local context = self.encoder.context
+  local function listen(play) return transcribe(self, play, options) end
+  if type(source) == "string" then
+    local wanted = { rate = Features.RATE, channels = 1, context = context }
+    return function() return sound_files.stream(source, wanted, listen) end
   end
-  return folders.settings(folder, name)
+  local sound, own_rate = samples.check("transcribe", source, context)
+  local rate = resampling.check_rate("transcribe", own_rate or options.rate)
+  return function()
+    local mono, resample = sound:mean(1, true), resampling.new(rate, Features.RATE, context)
+    return listen(function() return resample(streams.of { mono }) end)
+  end
 end
 
 ---@return any # an input of a model
 local function integers(name, count) return { name = name, shape = { count }, dtype = "int32" } end
 
 ---@param self glnn.Recognizer
----@param checkpoint glnn.Checkpoint
----@param config table
+---@param whisper glnn.Module
 ---@param options glnn.ModelOptions
-local function compile_models(self, checkpoint, config, options)
-  local weights = network.weights(checkpoint, "model.")
-  local window_frames, place = FRAMES_PER_TICK * config.max_source_positions, { context = options.context }
-  self.features = jobs.part(0, 0.1, Features.new, config.num_mel_bins, window_frames, options.context)
-  task.own(self, self.features.transform)
+local function compile_models(self, whisper, options)
+  local function compile(from, to, ...) return task.own(self, jobs.part(from, to, glnn.compile, ...)) end
+  local function encode(features) return whisper:encode(features) end
+  self.encoder = compile(0.1, 0.5, encode, { { self.features.mels, self.features.window_frames } }, options)
 
-  local dense_weights = network.weights(checkpoint, "model.", true)
-  local function encode(features) return network.encode(dense_weights, config, features) end
-  self.encoder = jobs.part(0.1, 0.5, glnn.compile, encode, { { config.num_mel_bins, window_frames } }, options)
-  task.own(self, self.encoder)
-
-  local cache = network.new_cache(config, options.context)
-  local function decode(id, position, ...) return network.decode(weights, config, cache, id, position, { ... }) end
+  local function decode(token, position, ...) return whisper:decode(token, position, { ... }) end
   local heard = list.map(self.encoder.outputs, function(port) return port.shape end)
   local inputs = list.join({ integers("token", 1), integers("position", 1) }, heard)
-  self.decoder = task.own(self, jobs.part(0.5, 0.95, glnn.compile, decode, inputs, options))
+  self.decoder = compile(0.5, 0.95, decode, inputs, options)
 
-  local vocabulary, logits = self.vocabulary, { config.vocab_size }
-  local function choose(...) return vocabulary:choose(...) end
-  self.chooser = glnn.compile(choose, { logits, integers("limits", 4), {} }, place)
-  task.own(self, self.chooser)
-  self.judge = glnn.compile(function(first) return vocabulary:first_impression(first) end, { logits }, place)
-  task.own(self, self.judge)
+  local vocabulary, place = self.vocabulary, { context = options.context }
+  local function choose(logits, limits, temperature)
+    local sampling = list.copy(self.settings.sampling)
+    sampling.temperature = temperature
+    return vocabulary:choose(logits, limits, sampling)
+  end
+  self.sampler = compile(0.95, 0.98, choose, { { vocabulary.size }, integers("limits", 4), {} }, place)
+  local function detect(logits) return vocabulary:detect(logits) end
+  self.detector = compile(0.98, 1, detect, { { vocabulary.size } }, place)
 end
 
 ---@param self glnn.Recognizer
 ---@param source glnn.Source
 local function open(self, source)
-  local folder = assert(source.folder)
-  local config = settings_in(folder, "config.json")
-  if config.model_type ~= "whisper" then
-    errors.raise("recognizer: '%s' holds a model of type %s, not whisper", folder, check.describe(config.model_type))
+  local folder, options = assert(source.folder), task.model_options(self)
+  for _, name in ipairs { "config.json", "generation_config.json" } do
+    if not folders.find(folder, name) then
+      errors.raise("recognizer: '%s' is not a Whisper model's folder: it has no %s", folder, name)
+    end
   end
-  self.vocabulary = Vocabulary.new(settings_in(folder, "generation_config.json"), config.vocab_size)
-  self.most_tokens = config.max_target_positions
+  local opened = models.open(assert(source.path), models.speech)
+  local config, generation = opened.config, configs.optional(folder, "generation_config.json")
+  self.vocabulary = Vocabulary.new(generation, config:count "vocab_size")
+  self.settings = settings.read(generation, config, self.vocabulary)
   self.languages = self.vocabulary.codes[1] and list.slice(self.vocabulary.codes) or { "en" }
+
+  local whisper = models.build(opened, {})
   self.tokenizer = require("glnn.text").tokenizer(folder)
-  compile_models(self, glnn.open_checkpoint(folder), config, task.model_options(self))
+  self.features = jobs.part(0, 0.1, Features.open, folder, config, options.context)
+  task.own(self, self.features.transform)
+  compile_models(self, whisper, options)
 end
 
 local class = task.class(Recognizer, {

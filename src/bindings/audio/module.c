@@ -1,65 +1,130 @@
-/* The glnn.sndfile module. */
-#include <stdlib.h>
+/* The glnn.ffmpeg module. */
+#include <string.h>
 
-#include "audio/sound_file.h"
+#include "audio/decoder.h"
+#include "audio/encoder.h"
 #include "bindings/support.h"
 
-enum { MOST_CHANNELS = 1024 };
+enum { MOST_CHANNELS = 64 };
 
-static int release_bytes(lua_State *L) {
-  glnn_sound_bytes *bytes = lua_touserdata(L, 1);
-  free(bytes->data);
-  *bytes = (glnn_sound_bytes){0};
+static const char decoder_type[] = "glnn.SoundDecoder";
+static const char bytes_type[] = "glnn.SoundBytes";
+
+typedef struct {
+  glnn_decoder decoder;
+  bool is_open;
+} decoder_box;
+
+static void push_bytes(lua_State *L, const glnn_bytes *bytes) {
+  lua_pushlstring(L, bytes->size > 0 ? (const char *)bytes->data : "", bytes->size);
+}
+
+/* The decoder keeps the first argument alive. */
+static decoder_box *new_decoder(lua_State *L) {
+  decoder_box *box = lua_newuserdata(L, sizeof *box);
+  *box = (decoder_box){0};
+  luaL_setmetatable(L, decoder_type);
+  lua_newtable(L);
+  lua_pushvalue(L, 1);
+  lua_rawseti(L, -2, 1);
+  lua_setuservalue(L, -2);
+  return box;
+}
+
+static int open_bytes(lua_State *L) {
+  size_t size;
+  const char *memory = glnn_check_string(L, 1, "a sound file's bytes", &size);
+  decoder_box *box = new_decoder(L);
+  box->decoder.source = (glnn_sound_source){.memory = memory, .size = (int64_t)size};
+  box->is_open = true;
+  return 1;
+}
+
+static int open_file(lua_State *L) {
+  size_t length;
+  const char *path = glnn_check_string(L, 1, "the path", &length);
+  if (strlen(path) != length) glnn_raise(L, "a path cannot hold a zero byte");
+  decoder_box *box = new_decoder(L);
+  glnn_error error;
+  if (!glnn_source_open(&box->decoder.source, path, &error)) glnn_raise(L, "%s", error.text);
+  box->is_open = true;
+  return 1;
+}
+
+static glnn_decoder *check_decoder(lua_State *L) {
+  decoder_box *box = luaL_checkudata(L, 1, decoder_type);
+  if (!box->is_open) glnn_raise(L, "the sound file is closed");
+  return &box->decoder;
+}
+
+static int decoder_read(lua_State *L) {
+  size_t size = (size_t)glnn_check_whole(L, 2, "the size", 1, INT32_MAX);
+  glnn_decoder *decoder = check_decoder(L);
+  glnn_error error;
+  if (!glnn_decoder_read(decoder, size, &error)) glnn_raise(L, "%s", error.text);
+  push_bytes(L, &decoder->samples);
+  lua_pushinteger(L, decoder->channels);
+  lua_pushinteger(L, decoder->rate);
+  return 3;
+}
+
+static int decoder_rewind(lua_State *L) {
+  glnn_decoder_reset(check_decoder(L));
   return 0;
 }
 
-/* The collector owns the bytes, since making a string of them may raise. Both functions' upvalue is the metatable. */
-static glnn_sound_bytes *new_bytes(lua_State *L) {
-  glnn_sound_bytes *bytes = lua_newuserdata(L, sizeof *bytes);
-  *bytes = (glnn_sound_bytes){0};
-  lua_pushvalue(L, lua_upvalueindex(1));
-  lua_setmetatable(L, -2);
-  return bytes;
+static int decoder_close(lua_State *L) {
+  decoder_box *box = luaL_checkudata(L, 1, decoder_type);
+  if (!box->is_open) return 0;
+  box->is_open = false;
+  glnn_decoder_reset(&box->decoder);
+  glnn_source_close(&box->decoder.source);
+  return 0;
 }
 
-static void push_outcome(lua_State *L, bool succeeded, glnn_sound_bytes *bytes, const glnn_error *error) {
-  if (succeeded) lua_pushlstring(L, bytes->size > 0 ? bytes->data : "", bytes->size);
-  free(bytes->data);
-  *bytes = (glnn_sound_bytes){0};
-  if (!succeeded) glnn_raise(L, "%s", error->text);
-}
-
-static int decode(lua_State *L) {
-  size_t size;
-  const char *file = glnn_check_string(L, 1, "a sound file's bytes", &size);
-  glnn_sound_bytes *samples = new_bytes(L);
-  glnn_sound_layout layout = {0};
-  glnn_error error;
-  push_outcome(L, glnn_decode_sound(file, size, &layout, samples, &error), samples, &error);
-  lua_pushinteger(L, layout.channels);
-  lua_pushinteger(L, layout.rate);
-  return 3;
+static int free_bytes(lua_State *L) {
+  glnn_bytes_free(luaL_checkudata(L, 1, bytes_type));
+  return 0;
 }
 
 static int encode(lua_State *L) {
   size_t size;
-  const char *samples = glnn_check_string(L, 1, "the samples", &size);
-  glnn_sound_layout layout;
-  layout.channels = (int)glnn_check_whole(L, 2, "the number of channels", 1, MOST_CHANNELS);
-  layout.rate = (int)glnn_check_whole(L, 3, "the sample rate", 1, INT32_MAX);
+  glnn_sound sound = {.samples = glnn_check_string(L, 1, "the samples", &size)};
+  sound.channels = (int)glnn_check_whole(L, 2, "the number of channels", 1, MOST_CHANNELS);
+  sound.rate = (int)glnn_check_whole(L, 3, "the sample rate", 1, INT32_MAX);
+  sound.frames = size / sizeof(float) / sound.channels;
   const char *format = glnn_check_string(L, 4, "the format", NULL);
-  glnn_sound_bytes *file = new_bytes(L);
+  glnn_bytes *file = lua_newuserdata(L, sizeof *file); /* the collector's, since making a string may raise */
+  *file = (glnn_bytes){0};
+  luaL_setmetatable(L, bytes_type);
   glnn_error error;
-  push_outcome(L, glnn_encode_sound(samples, size, layout, format, file, &error), file, &error);
+  bool succeeded = glnn_encode_sound(&sound, format, file, &error);
+  if (succeeded) push_bytes(L, file);
+  glnn_bytes_free(file);
+  if (!succeeded) glnn_raise(L, "%s", error.text);
   return 1;
 }
 
-GLNN_EXPORT int luaopen_glnn_sndfile(lua_State *L) {
-  static const luaL_Reg functions[] = {{"decode", decode}, {"encode", encode}, {NULL, NULL}};
+static void define_type(lua_State *L, const char *name, const luaL_Reg *methods) {
+  luaL_newmetatable(L, name);
+  luaL_setfuncs(L, methods, 0);
+  lua_pushvalue(L, -1);
+  lua_setfield(L, -2, "__index");
+  lua_pop(L, 1);
+}
+
+GLNN_EXPORT int luaopen_glnn_ffmpeg(lua_State *L) {
+  static const luaL_Reg decoder_methods[] = {{"read", decoder_read},
+                                             {"rewind", decoder_rewind},
+                                             {"close", decoder_close},
+                                             {"__gc", decoder_close},
+                                             {NULL, NULL}};
+  static const luaL_Reg bytes_methods[] = {{"__gc", free_bytes}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {
+      {"open_bytes", open_bytes}, {"open_file", open_file}, {"encode", encode}, {NULL, NULL}};
+  define_type(L, decoder_type, decoder_methods);
+  define_type(L, bytes_type, bytes_methods);
   lua_newtable(L);
-  lua_newtable(L);
-  lua_pushcfunction(L, release_bytes);
-  lua_setfield(L, -2, "__gc");
-  luaL_setfuncs(L, functions, 1);
+  luaL_setfuncs(L, functions, 0);
   return 1;
 }

@@ -1,57 +1,162 @@
 -- What Whisper hears: the logarithm of a mel spectrogram, in windows of a fixed length.
 local audio = require "glnn.audio"
+local configs = require "glnn.nn.config"
+local errors = require "glnn.base.errors"
 local glnn = require "glnn"
+local jobs = require "glnn.base.jobs"
+local streams = require "glnn.audio.streams"
 
 ---@class glnn.WhisperFeatures
+---@field mels integer
 ---@field window_frames integer
----@field transform glnn.Model # of one window's samples
+---@field transform glnn.Model # from a window's samples to its block
 local Features = {}
 Features.__index = Features
 
 Features.RATE = 16000
 Features.HOP = 160
 
+---The encoder's positions, and the times that it writes, are this many frames apart.
+Features.FRAMES_PER_TICK = 2
+
+local RATE, HOP = Features.RATE, Features.HOP
 local N_FFT = 400
 local MARGIN = 200
 
----What is more than this many powers of ten below the loudest is raised to that.
+---What is more than this many powers of ten below the recording's loudest level is raised to that.
 local DYNAMIC_RANGE = 8
 
+---Silence has a peak below this.
+local SILENCE = 1e-4
+
+---In steady noise, no patch of this many mels and frames has this many times the mean power of its mels.
+local PATCH_MELS, PATCH_FRAMES, LEAST_SWELL = 8, 10, 4
+
+---The blocks of a recording are kept if they are no more than this many, and otherwise computed twice.
+local KEPT_BLOCKS = 20
+
+---@param folder string
 ---@param mels integer
 ---@param window_frames integer
+local function check_preprocessor(folder, mels, window_frames)
+  local config = configs.optional(folder, "processor_config.json"):section "feature_extractor"
+    or configs.optional(folder, "preprocessor_config.json")
+  config:expect_all {
+    chunk_length = window_frames * HOP / RATE,
+    dither = 0,
+    feature_extractor_type = "WhisperFeatureExtractor",
+    feature_size = mels,
+    hop_length = HOP,
+    n_fft = N_FFT,
+    padding_side = "right",
+    padding_value = 0,
+    sampling_rate = RATE,
+  }
+end
+
+---@param folder string
+---@param config glnn.Config
 ---@param context? glnn.Context
 ---@return glnn.WhisperFeatures
-function Features.new(mels, window_frames, context)
-  local transform = glnn.compile(function(samples)
-    local spectrum = audio.stft(samples, N_FFT, { hop_length = Features.HOP, window = "hann", center = false })
-    local filters = audio.mel_filters(Features.RATE, N_FFT, { n_mels = mels })
-    return filters:matmul(spectrum:square():sum(-1)):clamp(1e-10):log10()
-  end, { { (window_frames - 1) * Features.HOP + N_FFT } }, { context = context })
-  return setmetatable({ window_frames = window_frames, transform = transform }, Features)
-end
+function Features.open(folder, config, context)
+  local mels = config:count "num_mel_bins"
+  local window_frames = Features.FRAMES_PER_TICK * config:count "max_source_positions"
+  check_preprocessor(folder, mels, window_frames)
 
----A recording that is shorter than a window is filled up with silence.
----@param samples glnn.Tensor # one axis
----@return glnn.Tensor # mels x frames
-function Features:of(samples)
-  local window_samples, wanted = self.window_frames * Features.HOP, self.transform.inputs[1].shape[1]
-  local length = math.max(#samples, window_samples)
-  local padded = samples:pad({ 0, length - #samples }):pad({ MARGIN, MARGIN }, "reflect")
-  local frames, parts = math.floor(length / Features.HOP), {}
-  for first = 0, frames * Features.HOP - 1, window_samples do
-    local part = padded:slice(1, first + 1, math.min(first + wanted, #padded))
-    parts[#parts + 1] = self.transform(part:pad { 0, wanted - #part })
+  -- A block has a row for each mel, and two more for the least and the greatest sample of each frame.
+  local function block_of(samples)
+    local spectrum = audio.stft(samples, N_FFT, { hop_length = HOP, window = "hann", center = false })
+    local filters = audio.mel_filters(RATE, N_FFT, { n_mels = mels })
+    local levels = filters:matmul(spectrum:square():sum(-1)):clamp(1e-10):log10()
+    local frames = samples:narrow(1, MARGIN + 1, window_frames * HOP):reshape(1, window_frames, HOP)
+    return glnn.concat { levels, frames:amin(3), frames:amax(3) }
   end
-  local levels = glnn.concat(parts, 2):narrow(2, 1, frames)
-  return (levels:maximum(levels:amax() - DYNAMIC_RANGE) + 4) / 4
+  local transform = glnn.compile(block_of, { { (window_frames - 1) * HOP + N_FFT } }, { context = context })
+  return setmetatable({ mels = mels, window_frames = window_frames, transform = transform }, Features)
 end
 
----@param features glnn.Tensor
+---A recording that is shorter than a window is filled up with silence, and both ends of any are reflected.
+---@param self glnn.WhisperFeatures
+---@param sound glnn.Stream # of one channel
+---@param on_frames fun(frames: integer) # is told how many of them are the recording's, so far
+---@return glnn.Stream
+local function blocks_of(self, sound, on_frames)
+  local read, first = streams.reader(sound), 0
+  local span = self.transform.inputs[1].shape[1]
+  return function()
+    local before = first == 0 and MARGIN or 0
+    local from = first * HOP - MARGIN + before
+    local samples = read(from, span - before)[1]
+    local frames = math.floor((from + #samples) / HOP)
+    if frames <= first then return nil end
+    if not jobs.read(samples:isfinite():all()) then errors.raise "transcribe: the recording holds NaN or infinity" end
+    on_frames(frames)
+
+    if first == 0 then samples = samples:pad { 0, math.max(self.window_frames * HOP - #samples, 0) } end
+    samples = samples:pad({ before, MARGIN }, "reflect")
+    local block = self.transform(samples:pad { 0, span - #samples })
+    local is_last_of_several = first > 0 and frames - first < self.window_frames
+    if is_last_of_several then block = block:narrow(2, 1, frames - first) end
+    first = first + self.window_frames
+    return block
+  end
+end
+
+---The features of one recording, whose windows are read in order.
+---@class glnn.WhisperSpectrogram
+---@field frames integer
+---@field package features glnn.WhisperFeatures
+---@field package loudest number
+---@field package read glnn.StreamReader
+local Spectrogram = {}
+Spectrogram.__index = Spectrogram
+
+---Goes through a whole recording, since the loudest moment in it bears on every window.
+---@param play fun(): glnn.Stream # gives one channel at Whisper's rate, from its start
+---@return glnn.WhisperSpectrogram
+function Features:of(play)
+  local frames, loudest, kept = 0, -math.huge, {}
+  local function count_frames(so_far) frames = so_far end
+  local blocks = blocks_of(self, play(), count_frames)
+  local block = blocks()
+  while block do
+    loudest = math.max(loudest, jobs.read(block:narrow(1, 1, self.mels):amax()))
+    if #kept <= KEPT_BLOCKS then kept[#kept + 1] = block end
+    block = blocks()
+  end
+  local again = #kept <= KEPT_BLOCKS and streams.of(kept) or blocks_of(self, play(), function() end)
+  return setmetatable(
+    { features = self, frames = frames, loudest = loudest, read = streams.reader(again) },
+    Spectrogram
+  )
+end
+
+---@class glnn.WhisperWindow
+---@field frames integer # of the recording
+---@field input glnn.Tensor # for the encoder
+---@field levels glnn.Tensor # the logarithm of the power in each mel; it may go on past the frames
+
 ---@param first integer # frame, from 0
----@return glnn.Tensor # mels x the frames of a window
-function Features:window(features, first)
-  local part = features:slice(2, first + 1, math.min(first + self.window_frames, features:size(2)))
-  return part:pad { 0, self.window_frames - part:size(2) }
+---@return glnn.WhisperWindow? # nil if it is silent
+function Spectrogram:window(first)
+  local mels, window_frames = self.features.mels, self.features.window_frames
+  local frames = math.min(window_frames, self.frames - first)
+  local block = self.read(first, window_frames)
+  local extremes = block:narrow(1, mels + 1, 2):narrow(2, 1, frames)
+  if jobs.read(extremes:amax() - extremes:amin()) / 2 < SILENCE then return nil end
+  local levels = block:narrow(1, 1, mels)
+  local input = (levels:clamp(self.loudest - DYNAMIC_RANGE) + 4) / 4
+  return { frames = frames, levels = levels, input = input:pad { 0, window_frames - input:size(2) } }
+end
+
+---Whether a window is a hiss or a hum that never swells, as any syllable would make it.
+---@param window glnn.WhisperWindow
+---@return boolean
+function Features.is_steady(window)
+  local power = (window.levels:narrow(2, 1, window.frames) * math.log(10)):exp()
+  local patch = { math.min(PATCH_MELS, #power), math.min(PATCH_FRAMES, window.frames) }
+  local patches = power:unsqueeze(1):avg_pool2d(patch)
+  return jobs.read((patches:amax(-1) / patches:mean(-1)):amax()) < LEAST_SWELL
 end
 
 return Features

@@ -1,6 +1,8 @@
 -- Whisper's special tokens, and the rules for which token may come next. Text comes first among the ids, then the end
 -- of the text, the other special tokens, and last the times, of which a segment has one before it and one after.
 local check = require "glnn.base.check"
+local code_of = require "glnn.speech.whisper.languages"
+local errors = require "glnn.base.errors"
 local glnn = require "glnn"
 local list = require "glnn.base.list"
 
@@ -15,33 +17,55 @@ local list = require "glnn.base.list"
 ---@field languages table<string, integer> # none for a model that knows only English
 ---@field codes string[] # theirs, in order
 ---@field tasks table<string, integer>
----@field never integer[]
----@field never_first integer[]
+---@field suppressed integer[]
+---@field suppressed_first integer[] # as the first token
 local Vocabulary = {}
 Vocabulary.__index = Vocabulary
 
----@param settings table # generation_config.json
+---@param config glnn.Config # generation_config.json
 ---@param size integer
 ---@return glnn.WhisperVocabulary
-function Vocabulary.new(settings, size)
-  local function id(name) return check.whole("recognizer: generation_config.json's " .. name, settings[name], 0) end
-  local no_times, languages = id "no_timestamps_token_id", {}
-  for token, language in pairs(settings.is_multilingual ~= false and settings.lang_to_id or {}) do
-    languages[token:match "[^<|>]+"] = language
+function Vocabulary.new(config, size)
+  local function check_id(key, id)
+    local what = ("%s in %s"):format(key, config.name)
+    if check.whole(what, id, 0) >= size then errors.raise("%s is %d, but vocab_size is %d", what, id, size) end
+    return math.floor(id)
   end
+  local function id_of(key)
+    local id = config.values[key]
+    local is_list_of_one = type(id) == "table" and #id == 1
+    return check_id(key, is_list_of_one and id[1] or config:require(key, "number"))
+  end
+  local function ids_of(key)
+    local ids = {}
+    for name, id in pairs(config:get(key, "table", {})) do
+      ids[type(name) == "string" and code_of(name) or name] = check_id(key, id)
+    end
+    return ids
+  end
+  -- As in transformers, an id that the model lacks is no error here.
+  local function suppressed_by(key)
+    local function exists(id) return check.whole(("%s in %s"):format(key, config.name), id) >= 0 and id < size end
+    return list.filter(config:get(key, "table", {}), exists)
+  end
+
+  local no_times = id_of "no_timestamps_token_id"
+  local is_multilingual = config:get("is_multilingual", "boolean", true) and config:has "lang_to_id"
+  local languages = is_multilingual and ids_of "lang_to_id" or {}
+  if next(languages) then config:require("task_to_id", "table") end
   return setmetatable({
-    start = id "decoder_start_token_id",
-    stop = id "eos_token_id",
+    start = id_of "decoder_start_token_id",
+    stop = id_of "eos_token_id",
     no_speech = no_times - 1,
     no_times = no_times,
     first_time = no_times + 1,
-    latest_first_time = no_times + 1 + (settings.max_initial_timestamp_index or size),
+    latest_first_time = no_times + 1 + config:get("max_initial_timestamp_index", "number", size),
     size = size,
     languages = languages,
     codes = list.keys(languages),
-    tasks = settings.task_to_id or {},
-    never = list.join(settings.suppress_tokens or {}, { no_times }),
-    never_first = list.join(settings.begin_suppress_tokens or {}, { no_times }),
+    tasks = next(languages) and ids_of "task_to_id" or {},
+    suppressed = list.join(suppressed_by "suppress_tokens", { no_times }),
+    suppressed_first = list.join(suppressed_by "begin_suppress_tokens", { no_times }),
   }, Vocabulary)
 end
 
@@ -74,36 +98,42 @@ end
 ---Chooses the next token. It is compiled.
 ---@param logits glnn.Tensor
 ---@param limits glnn.Tensor
----@param temperature glnn.Tensor
+---@param sampling table # the options of `sample`
 ---@return glnn.Tensor # its id, and the logarithm of its probability
-function Vocabulary:choose(logits, limits, temperature)
+function Vocabulary:choose(logits, limits, sampling)
   local ids = glnn.arange(self.size):int()
   local least, earliest, latest, count = list.unpack(limits:unbind(1))
   local is_time = ids:ge(self.first_time)
   local is_untimely = is_time:logical_and(ids:lt(earliest):logical_or(ids:gt(latest)))
-  local is_suppressed = is_among(ids, self.never):logical_or(is_among(ids, self.never_first):logical_and(count:eq(0)))
+  local is_too_early = is_among(ids, self.suppressed_first):logical_and(count:eq(0))
+  local is_suppressed = is_among(ids, self.suppressed):logical_or(is_too_early)
   local allowed = logits:masked_fill(ids:lt(least):logical_or(is_untimely):logical_or(is_suppressed), -math.huge)
 
   -- If the times together are likelier than any other token, one of them is chosen.
   local chances = allowed:softmax()
   local wants_time = chances:slice(1, self.first_time + 1):sum():gt(chances:narrow(1, 1, self.first_time):amax())
   allowed = allowed:masked_fill(is_time:logical_not():logical_and(wants_time), -math.huge)
-  local id = allowed:unsqueeze(1):sample({ temperature = temperature }):flatten()
+  local id = allowed:unsqueeze(1):sample(sampling):flatten()
   return glnn.concat { id:float(), allowed:log_softmax():index_select(1, id + 1) }
 end
 
----What the logits after the first token tell. It is compiled.
+---Detects silence and the language, from the logits after the first token. It is compiled.
 ---@param logits glnn.Tensor
 ---@return glnn.Tensor # the probability that nobody speaks, and the position in `codes` of the likeliest language
-function Vocabulary:first_impression(logits)
+function Vocabulary:detect(logits)
   local ids = list.join(list.pick(self.languages, self.codes), #self.codes == 0 and { self.start } or {})
   local language = logits:index_select(1, glnn.tensor(ids, "int32") + 1):argmax(1, true)
   return glnn.concat { logits:softmax():narrow(1, self.no_speech + 1, 1), language:float() }
 end
 
+---@class glnn.WhisperSegment
+---@field ids integer[]
+---@field start integer # in ticks of the times
+---@field stop? integer # none is the window's end
+
 ---Splits a window's ids at each pair of times. What follows the last pair was cut off, unless a single time ends it.
 ---@param ids integer[]
----@return { ids: integer[], start: integer, stop: integer? }[] segments # in ticks of the times; no stop is the end
+---@return glnn.WhisperSegment[] segments
 ---@return integer? rest # the tick where the next window should begin, if that is not this one's end
 function Vocabulary:segments(ids)
   local segments, first = {}, 1

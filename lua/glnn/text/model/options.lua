@@ -3,6 +3,7 @@ local check = require "glnn.base.check"
 local configs = require "glnn.nn.config"
 local errors = require "glnn.base.errors"
 local folder = require "glnn.files.folder"
+local generation = require "glnn.models.generation"
 local glnn = require "glnn"
 local list = require "glnn.base.list"
 
@@ -80,42 +81,6 @@ function options.check(what, given, defaults)
   return checked
 end
 
----What transformers can do to a text and glnn cannot, each with the value that leaves it off.
-local TRANSFORMERS_OFF = {
-  bad_words_ids = {},
-  begin_suppress_tokens = {},
-  constraints = {},
-  encoder_no_repeat_ngram_size = 0,
-  encoder_repetition_penalty = 1,
-  epsilon_cutoff = 0,
-  eta_cutoff = 0,
-  force_words_ids = {},
-  guidance_scale = 1,
-  min_length = 0,
-  min_new_tokens = 0,
-  no_repeat_ngram_size = 0,
-  num_beam_groups = 1,
-  num_beams = 1,
-  num_return_sequences = 1,
-  penalty_alpha = 0,
-  remove_invalid_values = false,
-  sequence_bias = {},
-  suppress_tokens = {},
-  token_healing = false,
-  typical_p = 1,
-}
-
----The same, for those that any value turns on.
-local TRANSFORMERS_UNSET = {
-  "dola_layers",
-  "exponential_decay_length_penalty",
-  "forced_bos_token_id",
-  "forced_eos_token_id",
-  "max_time",
-  "top_h",
-  "watermarking_config",
-}
-
 ---What transformers takes for a model that asks for sampling and says no more.
 local TRANSFORMERS_SAMPLING = { temperature = 1, top_k = 50 }
 
@@ -136,11 +101,7 @@ end
 function options.of_folder(path)
   local name = folder.find(path, "generation_config.json") and "generation_config.json" or "config.json"
   local config = configs.optional(path, name)
-  config:expect_all(TRANSFORMERS_OFF)
-  for _, key in ipairs(TRANSFORMERS_UNSET) do
-    config:expect(key)
-  end
-  if config:get("cache_implementation", "string") == "quantized" then config:refuse "cache_implementation" end
+  generation.refuse_others(config, { "repetition_penalty", "stop_strings" })
 
   local samples = config:get("do_sample", "boolean")
   local usual = samples and TRANSFORMERS_SAMPLING or {}
