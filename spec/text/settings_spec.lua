@@ -4,6 +4,7 @@ local glnn = require "glnn"
 local list = require "glnn.base.list"
 local scratch = require "spec.support.scratch"(after_each)
 
+-- The .npy files in rare/ are from transformers 5.27 for folders, and llama.cpp b9222 for GGUF.
 local FIXTURES = "spec/fixtures/language_models/"
 local IDS = { 3, 17, 0, 29, 8, 8, 21, 36, 5, 12, 30 }
 
@@ -83,7 +84,7 @@ describe("a language model's head", function()
 end)
 
 describe("a language model reads GGUF's keys as llama.cpp does:", function()
-  for _, name in ipairs { "gemma3_no_window", "llama_old_scale", "llama_stray_window" } do
+  for _, name in ipairs { "gemma3_no_window", "llama_old_scale", "llama_stray_window", "llama_yarn_and_factors" } do
     it(name, function()
       local path = FIXTURES .. "rare/" .. name .. ".gguf"
       local expected = glnn.npy.load(path .. ".npy")[-1]
@@ -94,5 +95,45 @@ describe("a language model reads GGUF's keys as llama.cpp does:", function()
 
   it("refuses attention that is not causal", function()
     expect.error(function() load(FIXTURES .. "rare/llama_both_ways.gguf") end, "attention.causal in the GGUF file")
+  end)
+end)
+
+describe("a user's own family", function()
+  -- As version 0.2.0's manual has it.
+  local RELEASED = [[
+local layers = glnn.text.layers
+local Tiny = glnn.nn.Module "Tiny"
+
+function Tiny:init(config, weights)
+  local width = config:count "hidden_size"
+  self.embed = layers.Embedding(weights:within "embed_tokens", config:count "vocab_size", width)
+  self.qkv = layers.Linear(weights:within "qkv", width, 3 * width)
+  self.attend = layers.CachedAttention(weights, 1, width)
+  self.head = layers.Head(config, weights:within "lm_head", self.embed)
+end
+
+function Tiny:forward(ids, position)
+  local x = self.embed(ids)
+  local q, k, v = table.unpack(self.qkv(x):unflatten(2, { 3, -1 }):split(1, 2))
+  return x + self.attend(q, k, v, position)
+end
+
+glnn.text.architectures.tiny = Tiny
+]]
+
+  it("still runs", function()
+    local environment = setmetatable({ glnn = glnn, table = { unpack = list.unpack } }, { __index = _G })
+    assert(_G.load(RELEASED, "the manual", "t", environment))()
+    finally(function() glnn.text.architectures.tiny = nil end)
+    local config = '{ "model_type": "tiny", "vocab_size": 2, "hidden_size": 2 }'
+    local folder = scratch { ["config.json"] = config, ["model.safetensors"] = "" }
+    -- With queries of zero, attention gives the mean of the values, which here are the rows themselves.
+    local projections = glnn.concat { glnn.zeros { 4, 2 }, glnn.eye(2) }
+    local rows = glnn.tensor { { 1, 2 }, { 3, 4 } }
+    glnn.safetensors.save(
+      folder .. "/model.safetensors",
+      { ["embed_tokens.weight"] = rows, ["qkv.weight"] = projections }
+    )
+    expect.near({ { 10, 22 }, { 19, 43 } }, load(folder):logits { 0, 1 })
   end)
 end)

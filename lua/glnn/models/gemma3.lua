@@ -1,7 +1,6 @@
 -- Gemma 3's text model: attention and a gated MLP with a norm on both sides, and a sliding window in most layers.
 local decoder = require "glnn.models.decoder"
 local json = require "glnn.files.json"
-local list = require "glnn.base.list"
 local nn = require("glnn").nn
 local rope = require "glnn.models.rope"
 
@@ -116,20 +115,6 @@ Gemma3.gguf_names = {
 ---GGUF does not store the scale of the scores, which is by a head's size in all but the model of this depth.
 local LAYERS_OF_27B = 62
 
----@param metadata glnn.Config
----@param window number
----@return { layer_types: string[]?, sliding_window_pattern: integer? }
-local function gguf_pattern(metadata, window)
-  local key = "attention.sliding_window_pattern"
-  if window == 0 then return { sliding_window_pattern = 1 } end
-  if type(metadata.values[key]) == "table" then
-    local function kind(slides) return slides and slides ~= 0 and "sliding_attention" or "full_attention" end
-    return { layer_types = list.map(metadata.values[key], kind) }
-  end
-  local all_slide = metadata:get(key, "number") == 0
-  return { sliding_window_pattern = all_slide and metadata:count "block_count" + 1 or metadata:count(key, 6) }
-end
-
 function Gemma3.gguf_settings(metadata, usual)
   local head_size = usual:count "head_dim"
   for _, key in ipairs { "attention.key_length_swa", "attention.value_length_swa", "rope.dimension_count_swa" } do
@@ -138,13 +123,14 @@ function Gemma3.gguf_settings(metadata, usual)
   local window = metadata:get("attention.sliding_window", "number", 0)
   local cap = metadata:get("final_logit_softcapping", "number", 0)
   local shared_out = math.floor(usual:count "hidden_size" / usual:count "num_attention_heads")
-  local settings = gguf_pattern(metadata, window) --[[@as table]]
-  settings.sliding_window = window
-  settings.rope_parameters = { full_attention = usual.values.rope_parameters }
-  settings.rope_local_base_freq = metadata:number("rope.freq_base_swa", 10000)
-  settings.query_pre_attn_scalar = usual:count "num_hidden_layers" == LAYERS_OF_27B and shared_out or head_size
-  settings.final_logit_softcapping = cap ~= 0 and cap or nil
-  return settings
+  return {
+    sliding_window = window,
+    sliding_window_pattern = window == 0 and 1 or metadata:count("attention.sliding_window_pattern", 6),
+    rope_parameters = { full_attention = usual.values.rope_parameters },
+    rope_local_base_freq = metadata:number("rope.freq_base_swa", 10000),
+    query_pre_attn_scalar = usual:count "num_hidden_layers" == LAYERS_OF_27B and shared_out or head_size,
+    final_logit_softcapping = cap ~= 0 and cap or nil,
+  }
 end
 
 return Gemma3

@@ -8,6 +8,7 @@ local dtypes = require "glnn.base.dtypes"
 local encoded = require "glnn.tensor.encoded"
 local encodings = require "glnn.array.encodings"
 local errors = require "glnn.base.errors"
+local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
 local promotion = require "glnn.tensor.promotion"
 local shapes = require "glnn.base.shapes"
@@ -72,8 +73,8 @@ local function open_checkpoint(source)
   if checkpoints.is(source) then return source end
   if type(source) == "string" then return checkpoints.open(source) end
   if type(source) == "userdata" then return checkpoints.from_bytes(check.bytes("the weights", source)) end
-  check.type("the path or weights", source, "table")
-  return nil
+  if type(source) == "table" then return nil end
+  return errors.raise("expected a checkpoint's path or a table of weights, got %s", check.describe(source))
 end
 
 ---Opens a network's weights. Only the headers of files are read.
@@ -146,6 +147,7 @@ end
 ---@param name string
 ---@return glnn.Tensor
 function Weights:stored(name)
+  jobs.checkpoint()
   local whole_name = self:name(name)
   self.source.is_read[whole_name] = true
   return errors.during("tensor " .. whole_name, constant, self.source, whole_name)
