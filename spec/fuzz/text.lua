@@ -26,7 +26,7 @@ local targets = {}
 
 function targets.tokenizer(bytes)
   attempt(function()
-    local description = json.decode(bytes)
+    local description = json.decode(bytes, { null = false })
     if type(description) ~= "table" then return end
     local tokenizer = tokenizers.build { description = description, roles = {}, stop_ids = {} }
     assert_utf8(tokenizer:decode(tokenizer:encode(" The <s>é\204\129 12 🦊\n", { pair = "a" }), { special = true }))
@@ -47,12 +47,15 @@ function targets.template(source)
   attempt(BYTE_LEVEL.encode_chat, BYTE_LEVEL, MESSAGES)
 end
 
--- Whatever the schema, a reply that makes straight for the end is JSON.
+-- Whatever the schema, a reply that has few tokens to spare is JSON.
 function targets.schema(text)
   local held = attempt(constraint.new, BYTE_LEVEL, { schema = text, stop_ids = { 2 } })
-  local ids = {}
+  local ids, needed = {}, 1
+  while held and not pcall(held.mask, held, needed) do
+    needed = needed * 2
+  end
   while held and not held:finished() do
-    local mask, id = held:mask(1), 0
+    local mask, id = held:mask(needed - #ids), 0
     while math.floor(mask:byte(math.floor(id / 8) + 1) / 2 ^ (id % 8)) % 2 == 0 do
       id = id + 1
     end
@@ -60,7 +63,7 @@ function targets.schema(text)
     ids[#ids + 1] = id
   end
   local reply = BYTE_LEVEL:decode(ids)
-  assert(not held or pcall(json.decode, reply) or #reply > 64, reply) -- a long one may nest too deeply to read
+  assert(not held or pcall(json.decode, reply), reply)
 end
 
 return targets

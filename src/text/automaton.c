@@ -1,13 +1,14 @@
 #include "text/automaton.h"
 
-/* The fewest tokens left after one that continues from `node`, along a shortest way. */
+/* The fewest tokens left after one that continues from `node`, along a shortest way. That leads only to earlier states.
+ */
 static int32_t fewest_after(const glnn_state *states, const glnn_state *from, const glnn_trie_node *trie,
                             const glnn_trie_node *node) {
   int32_t fewest = GLNN_NEVER;
   for (size_t index = 0; index < node->child_count; index++) {
     const glnn_trie_node *child = &trie[node->first_child + index];
     const glnn_state *next = &states[from->next[child->byte]];
-    if (next->bytes_left != from->bytes_left - 1) continue;
+    if (next >= from || next->bytes_left != from->bytes_left - 1) continue;
     if (child->id != GLNN_NO_TOKEN && next->tokens_left < fewest) fewest = next->tokens_left;
     int32_t further = fewest_after(states, next, trie, child);
     if (further < fewest) fewest = further;
@@ -15,13 +16,10 @@ static int32_t fewest_after(const glnn_state *states, const glnn_state *from, co
   return fewest;
 }
 
-void glnn_count_tokens_left(glnn_state *states, size_t count, const glnn_trie_node *trie) {
-  states[GLNN_DEAD_STATE].bytes_left = GLNN_NEVER;
-  for (size_t index = 0; index <= count; index++) states[index].tokens_left = GLNN_NEVER;
-  for (glnn_state *state = states + 1; state <= states + count; state++) {
-    int32_t after = fewest_after(states, state, trie, trie);
-    state->tokens_left = state->bytes_left == 0 ? 0 : after == GLNN_NEVER ? GLNN_NEVER : after + 1;
-  }
+int32_t glnn_count_tokens_left(const glnn_state *states, size_t state, const glnn_trie_node *trie) {
+  if (states[state].bytes_left == 0) return 0;
+  int32_t after = fewest_after(states, &states[state], trie, trie);
+  return after == GLNN_NEVER ? GLNN_NEVER : after + 1;
 }
 
 typedef struct {

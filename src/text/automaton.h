@@ -12,8 +12,8 @@ typedef struct {
   int32_t tokens_left; /* that spell one of the shortest ways, or GLNN_NEVER */
 } glnn_state;
 
-/* Fills in tokens_left. States are numbered from 1, in the order of their bytes_left. */
-void glnn_count_tokens_left(glnn_state *states, size_t count, const glnn_trie_node *trie);
+/* A state's tokens_left, from those of the states before it. They are numbered from 1, in the order of bytes_left. */
+int32_t glnn_count_tokens_left(const glnn_state *states, size_t state, const glnn_trie_node *trie);
 
 /* Sets the bit of each token that leads from `from` to a state with at most `most_left` tokens left. Returns the least
  * such bound that would leave out no more tokens than no bound at all. */

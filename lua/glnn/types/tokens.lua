@@ -88,6 +88,10 @@ function tokens.vocabulary(parts) end
 ---@class glnn.tokens.Automaton
 local Automaton = {}
 
+---Adds the next state. Those nearest the end come first.
+---@param state glnn.AutomatonState
+function Automaton:add(state) end
+
 ---@param state integer
 ---@param text string
 ---@return integer? # nil if the text cannot come next
@@ -108,8 +112,8 @@ function Automaton:tokens_left(state) end
 function Automaton:mask(state, most_left, size, also) end
 
 ---@param vocabulary glnn.tokens.Vocabulary
----@param states { bytes_left: integer, edges: integer[] }[] # nearest the end first; an edge is two bytes and a target
+---@param count integer # of its states, which must all be added before it is used
 ---@return glnn.tokens.Automaton
-function tokens.automaton(vocabulary, states) end
+function tokens.automaton(vocabulary, count) end
 
 return tokens

@@ -89,14 +89,18 @@ local function explore(rule)
   return subsets
 end
 
+---A state of the automaton. An edge is a first byte, a last byte and the index of its target.
+---@alias glnn.AutomatonState { bytes_left: integer, edges: integer[] }
+
 ---Gives the states from which the text can end, nearest the end first, as glnn.tokens takes them.
 ---@param rule glnn.Grammar
----@return { bytes_left: integer, edges: integer[] }[] states
+---@return glnn.AutomatonState[] states
 ---@return integer start
 return function(rule)
   local subsets = explore(rule)
   local ordered = list.filter(subsets, function(subset) return subset.bytes_left == 0 end)
   for index, subset in ipairs(ordered) do
+    jobs.checkpoint()
     subset.index = index
     for _, source in ipairs(subset.sources) do
       if not source.bytes_left then
@@ -107,6 +111,7 @@ return function(rule)
   end
 
   local states = list.map(ordered, function(subset)
+    jobs.checkpoint()
     local edges = {}
     for _, edge in ipairs(subset.edges) do
       if edge[3].index then list.append(edges, { edge[1], edge[2], edge[3].index }) end

@@ -3,10 +3,12 @@ local check = require "glnn.base.check"
 local determinize = require "glnn.text.constraint.determinize"
 local errors = require "glnn.base.errors"
 local grammar = require "glnn.text.constraint.grammar"
+local jobs = require "glnn.base.jobs"
 local json = require "glnn.files.json"
 local list = require "glnn.base.list"
 local schema = require "glnn.text.constraint.schema"
 local tokens = require "glnn.tokens"
+local values = require "glnn.files.json.values"
 
 local constraint = {}
 
@@ -74,14 +76,17 @@ local function mask_within(self, most_left)
 end
 
 ---Gives a bit for each id, from the lowest bit of the first byte, in whole 32-bit words: set if it may come next.
----@param tokens_left? integer # this one included; only tokens that leave enough to finish are then allowed
+---Given the tokens that are left, it allows only those that leave enough to finish, and raises an error if none does.
+---@param tokens_left? integer # this one included
 ---@return string
 function Constraint:mask(tokens_left)
   local unbounded = mask_within(self, UNBOUNDED)
   if not tokens_left then return unbounded.bits end
-  -- With too few left, the reply still makes for the nearest end.
   local needed = self.compiled.automaton:tokens_left(self.state)
-  local most_left = math.max(check.whole("mask: the tokens left", tokens_left, 1), needed) - 1
+  local most_left = check.whole("mask: the tokens left", tokens_left, 0) - 1
+  if tokens_left < needed then
+    errors.raise("a whole answer needs %d more tokens, and max_tokens or the context leaves %d", needed, tokens_left)
+  end
   return most_left >= unbounded.highest_left and unbounded.bits or mask_within(self, most_left).bits
 end
 
@@ -117,12 +122,13 @@ end
 
 local function compile(vocabulary, rule)
   local states, start = determinize(rule)
-  local automaton = tokens.automaton(vocabulary, states)
-  if not automaton:tokens_left(start) then errors.raise("the model's vocabulary cannot spell the choices or schema") end
-  local ending = {}
+  local automaton, ending = tokens.automaton(vocabulary, #states), {}
   for index, state in ipairs(states) do
+    jobs.checkpoint()
+    automaton:add(state)
     if state.bytes_left == 0 then ending[index] = #state.edges == 0 and "must" or "may" end
   end
+  if not automaton:tokens_left(start) then errors.raise("the model's vocabulary cannot spell the choices or schema") end
   return { automaton = automaton, start = start, ending = ending, masks = new_cache(MOST_MASKS) }
 end
 
@@ -145,7 +151,8 @@ function constraint.new(tokenizer, options)
   local stop_ids = list.filter(options.stop_ids or tokenizer.stop_ids, function(id) return id < size end)
 
   local lexicon = lexicon_of(tokenizer, size)
-  local key = json.encode { choices = choices, schema = described, stop_ids = stop_ids }
+  local is_ordered = type(described) == "table" and values.order(described) ~= nil
+  local key = json.encode { choices = choices, schema = described, stop_ids = stop_ids, is_ordered = is_ordered }
   local compiled = lexicon.automata(
     key,
     function() return compile(lexicon.vocabulary, choices and choices_rule(choices) or schema.rule(described)) end
