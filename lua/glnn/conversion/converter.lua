@@ -1,6 +1,6 @@
 -- A conversion compiled once, which then runs without allocating or reading back.
 local class = require "glnn.tensor.class"
-local graphs = require "glnn.conversion.graphs"
+local pipelines = require "glnn.conversion.pipelines"
 local standalone = require "glnn.tensor.standalone"
 local tracing = require "glnn.tensor.tracing"
 
@@ -49,7 +49,7 @@ end
 ---@param options? glnn.ToTensorOptions
 ---@return glnn.Converter
 function converter.to_tensor(source, options)
-  return converter.new("to_tensor", source, function(traced) return graphs.to_tensor(traced, options) end)
+  return converter.new("to_tensor", source, function(traced) return pipelines.to_tensor(traced, options) end)
 end
 
 ---@param tensor glnn.Tensor
@@ -57,7 +57,7 @@ end
 ---@param options? glnn.ToTextureOptions
 ---@return glnn.Converter
 function converter.to_texture(tensor, surface, options)
-  return converter.new("to_texture", tensor, function(traced) graphs.to_texture(traced, surface, options) end)
+  return converter.new("to_texture", tensor, function(traced) pipelines.to_texture(traced, surface, options) end)
 end
 
 ---Runs a converter once, and closes it.

@@ -9,9 +9,9 @@ local lazy = require "glnn.base.lazy"
 local tracing = require "glnn.tensor.tracing"
 
 local converter = lazy.require "glnn.conversion.converter"
-local graphs = lazy.require "glnn.conversion.graphs"
 local layouts = lazy.require "glnn.conversion.layouts"
 local links = lazy.require "glnn.conversion.links"
+local pipelines = lazy.require "glnn.conversion.pipelines"
 
 local pictures = {}
 
@@ -59,7 +59,7 @@ local function read_back(what, picture, layout)
     return array.reshape(tracing.read(picture, what), { sizes.height, sizes.width, sizes.channels })
   end
   local options = { layout = "hwc", dtype = "uint8", channels = ({ "gray", "rgba", "rgb", "rgba" })[sizes.channels] }
-  local function convert(traced) return graphs.to_tensor(layouts.to_nhwc(what, traced, layout), options) end
+  local function convert(traced) return pipelines.to_tensor(layouts.to_nhwc(what, traced, layout), options) end
   local bytes = assert(converter.spend(converter.new(what, picture, convert)))
   local host = tracing.read(bytes, what)
   bytes:close()

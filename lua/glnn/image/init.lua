@@ -10,8 +10,8 @@ local opaque = require "glnn.sizes.opaque"
 local tracing = require "glnn.tensor.tracing"
 
 local converter = lazy.require "glnn.conversion.converter"
-local graphs = lazy.require "glnn.conversion.graphs"
 local links = lazy.require "glnn.conversion.links"
+local pipelines = lazy.require "glnn.conversion.pipelines"
 local surfaces = lazy.require "glnn.conversion.surfaces"
 
 local image = {}
@@ -47,7 +47,7 @@ end
 function image.to_tensor(source, options)
   if class.unwrap(source) then
     ---@cast source glnn.Tensor
-    if is_compiling() then return graphs.to_tensor(source, options) end
+    if is_compiling() then return pipelines.to_tensor(source, options) end
     local tensor, transform = converter.spend(converter.to_tensor(source, options))
     return assert(tensor), assert(transform)
   end
@@ -55,7 +55,7 @@ function image.to_tensor(source, options)
   if not surfaces.accepts(source) then
     errors.raise("to_tensor: expected a picture or a texture, got %s", check.describe(source))
   end
-  if is_compiling() then return graphs.to_tensor(open_while_compiling("to_tensor", source, "read"), options) end
+  if is_compiling() then return pipelines.to_tensor(open_while_compiling("to_tensor", source, "read"), options) end
   local link = links.source(source, options and check.type("to_tensor: options", options, "table"))
   link:run()
   link:close()
@@ -72,7 +72,7 @@ function image.to_texture(tensor, texture, options)
     errors.raise("to_texture: expected a texture, got %s", check.describe(texture))
   end
   if is_compiling() then
-    return graphs.to_texture(tensor, open_while_compiling("to_texture", texture, "write"), options)
+    return pipelines.to_texture(tensor, open_while_compiling("to_texture", texture, "write"), options)
   end
   local link = links.sink(texture, options and check.type("to_texture: options", options, "table"), value.context)
   link:run(value)

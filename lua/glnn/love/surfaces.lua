@@ -8,7 +8,7 @@ local list = require "glnn.base.list"
 local objects = require "glnn.love.objects"
 local window = require "glnn.love.window"
 
-local graphs = lazy.require "glnn.conversion.graphs"
+local pipelines = lazy.require "glnn.conversion.pipelines"
 
 local surfaces = {}
 
@@ -184,7 +184,7 @@ local function shared_target(picture, format)
   local direct = shared(picture)
   local own_format = direct.texture:info().format
   local is_plain = picture:getMipmapCount() == 1 and not (is_canvas(picture) and picture:getMSAA() > 1)
-  if is_plain and list.find(graphs.WRITABLE_FORMATS, own_format) then return direct end
+  if is_plain and list.find(pipelines.WRITABLE_FORMATS, own_format) then return direct end
   if not is_canvas(picture) then
     errors.unsupported("target: an Image in %s%s; use a Canvas", own_format, is_plain and "" or " with mipmaps")
   end

@@ -10,7 +10,7 @@ local list = require "glnn.base.list"
 local quantization = require "glnn.tensor.quantization"
 local tracing = require "glnn.tensor.tracing"
 
-local graphs = {}
+local pipelines = {}
 
 ---@class glnn.PictureOptions
 ---@field layout? glnn.Layout # of the tensor
@@ -36,7 +36,7 @@ local SHARED_OPTIONS = { "layout", "channels", "mean", "std", "fit", "fill", "fl
 local TO_TENSOR_OPTIONS = list.join({ "like", "width", "height", "dtype" }, SHARED_OPTIONS)
 local TO_TEXTURE_OPTIONS = list.join(SHARED_OPTIONS, { "quantization" })
 
-graphs.WRITABLE_FORMATS = { "rgba8", "rgba16f", "rgba32f", "r32f", "rgba8_snorm" }
+pipelines.WRITABLE_FORMATS = { "rgba8", "rgba16f", "rgba32f", "r32f", "rgba8_snorm" }
 
 ---The numbers that stand for black and for full brightness.
 ---@param dtype glnn.Dtype
@@ -175,7 +175,7 @@ end
 ---@param options? glnn.ToTensorOptions
 ---@return glnn.Tensor
 ---@return glnn.Transform
-function graphs.to_tensor(source, options)
+function pipelines.to_tensor(source, options)
   options = check.options("to_tensor", options, TO_TENSOR_OPTIONS)
   local wanted = wanted_tensor(options)
   local picture, attributes, size, order = open_source(source, options, wanted.order)
@@ -203,14 +203,14 @@ end
 ---@param x glnn.Tensor
 ---@param surface glnn.Surface
 ---@param options? glnn.ToTextureOptions
-function graphs.to_texture(x, surface, options)
+function pipelines.to_texture(x, surface, options)
   options = check.options("to_texture", options, TO_TEXTURE_OPTIONS)
   class.value(x, "to_texture")
   local attributes, size = texture_side("to_texture", surface, options)
   local format = surface.texture:info().format
-  if not list.find(graphs.WRITABLE_FORMATS, format) then
+  if not list.find(pipelines.WRITABLE_FORMATS, format) then
     local message = "target in to_texture: a shader cannot write %s; use a texture in %s"
-    errors.unsupported(message, format, table.concat(graphs.WRITABLE_FORMATS, ", "))
+    errors.unsupported(message, format, table.concat(pipelines.WRITABLE_FORMATS, ", "))
   end
   if options.quantization then x = quantization.dequantize(x, options.quantization) end
   x = layouts.to_nhwc("to_texture", x, layouts.check("to_texture", options.layout))
@@ -233,4 +233,4 @@ function graphs.to_texture(x, surface, options)
   scope.effects = list.join(scope.effects or {}, { class.value(tracing.apply("write_texture", { x }, attributes)) })
 end
 
-return graphs
+return pipelines
