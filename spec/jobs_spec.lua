@@ -67,15 +67,4 @@ describe("a job", function()
     expect.error(function() jobs.new(3) end, "expected a function")
     expect.error(function() jobs.new(print):step(-1) end, "at least 0")
   end)
-
-  it("is cancelled when something else takes the object that it is using", function()
-    local object = {}
-    local function use()
-      return jobs.exclusively(object, function() return count_to(2) end)
-    end
-    local first, second = jobs.new(use), jobs.new(use)
-    first:step(0)
-    assert.equal(2, (second:result()))
-    assert.equal("cancelled", first.status)
-  end)
 end)

@@ -110,7 +110,11 @@ describe("a detector", function()
 
   it("takes a head of the user's own, and cuts boxes to the picture", function()
     local model = giving(INPUT, glnn.tensor { { -8, 8, 16, 99 } }, glnn.tensor { 0.5 })
-    expect.error(function() vision.detector(model) end, "yolox, or a head of your own", "gives 1x4 float32, 1 float32")
+    expect.error(
+      function() vision.detector(model) end,
+      "yolox_decoded, or a head of your own",
+      "gives 1x4 float32, 1 float32"
+    )
     local head = { decode = function(outputs) return { boxes = outputs[1], scores = outputs[2] } end }
     expect.near({ 0, 8, 32, 64 }, vision.detector(model, { head = head, std = 1 })(photo)[1].box)
   end)

@@ -7,12 +7,17 @@
 /* Field numbers in the metadata schema. */
 enum { MODEL_NAME, MODEL_DESCRIPTION, MODEL_VERSION, MODEL_SUBGRAPHS, MODEL_AUTHOR, MODEL_LICENCE };
 enum { SUBGRAPH_INPUTS = 2, SUBGRAPH_OUTPUTS };
-enum { PORT_PROCESS_UNITS = 4, PORT_FILES = 6 };
+enum { PORT_NAME, PORT_CONTENT = 3, PORT_PROCESS_UNITS, PORT_FILES = 6 };
+enum { CONTENT_KIND, CONTENT_PROPERTIES };
+enum { BOX_ORDER, BOX_KIND, BOX_UNITS };
+enum { THRESHOLD_SCORE };
 enum { UNIT_KIND, UNIT_OPTIONS };
 enum { NORMALIZATION_MEAN, NORMALIZATION_STD };
 enum { FILE_NAME, FILE_KIND = 2 };
 
-enum { NORMALIZATION_UNIT = 1 };
+enum { NORMALIZATION_UNIT = 1, CALIBRATION_UNIT, THRESHOLD_UNIT };
+enum { BOX_CONTENT = 3 };
+enum { BOUNDARIES = 1 };
 enum { AXIS_LABELS = 2, VALUE_LABELS = 3 };
 
 void glnn_tflite_put_descriptions(const glnn_tflite_metadata *metadata) {
@@ -58,15 +63,33 @@ static void put_first_labels(glnn_flat_table port, glnn_zip files) {
   }
 }
 
-static void put_normalization(glnn_flat_table port) {
+/* Whether any boxes are as the detection operator gives them: top, left, bottom and right, in shares of the picture. */
+static bool has_usual_boxes(glnn_flat_table port) {
+  static const int64_t usual_order[] = {1, 0, 3, 2};
+  glnn_flat_table content = glnn_flat_child(port, PORT_CONTENT);
+  if (glnn_flat_integer(content, CONTENT_KIND, 1, 0) != BOX_CONTENT) return true;
+  glnn_flat_table box = glnn_flat_child(content, CONTENT_PROPERTIES);
+  glnn_flat_vector order = glnn_flat_list(box, BOX_ORDER, sizeof(uint32_t));
+  for (size_t i = 0; i < order.count; i++)
+    if (i >= GLNN_COUNT(usual_order) || glnn_flat_integer_at(order, i) != usual_order[i]) return false;
+  return glnn_flat_integer(box, BOX_KIND, 1, 0) <= BOUNDARIES && glnn_flat_integer(box, BOX_UNITS, 1, 0) == 0;
+}
+
+static void put_processing(glnn_flat_table port) {
+  const char *unapplied = has_usual_boxes(port) ? NULL : "BoundingBoxProperties";
   glnn_flat_vector units = glnn_flat_children(port, PORT_PROCESS_UNITS);
   for (size_t i = 0; i < units.count; i++) {
     glnn_flat_table unit = glnn_flat_child_at(units, i);
-    if (glnn_flat_integer(unit, UNIT_KIND, 1, 0) != NORMALIZATION_UNIT) continue;
+    int64_t kind = glnn_flat_integer(unit, UNIT_KIND, 1, 0);
     glnn_flat_table options = glnn_flat_child(unit, UNIT_OPTIONS);
-    glnn_flat_put_floats("mean", glnn_flat_list(options, NORMALIZATION_MEAN, sizeof(float)));
-    glnn_flat_put_floats("std", glnn_flat_list(options, NORMALIZATION_STD, sizeof(float)));
+    if (kind == NORMALIZATION_UNIT) {
+      glnn_flat_put_floats("mean", glnn_flat_list(options, NORMALIZATION_MEAN, sizeof(float)));
+      glnn_flat_put_floats("std", glnn_flat_list(options, NORMALIZATION_STD, sizeof(float)));
+    }
+    if (kind == THRESHOLD_UNIT) glnn_put_number(port.reader, "least_score", glnn_flat_float(options, THRESHOLD_SCORE));
+    if (kind == CALIBRATION_UNIT) unapplied = "ScoreCalibrationOptions";
   }
+  glnn_put_text(port.reader, "unapplied", unapplied);
 }
 
 void glnn_tflite_put_port_metadata(const glnn_tflite_metadata *metadata, bool is_input, size_t index) {
@@ -77,5 +100,6 @@ void glnn_tflite_put_port_metadata(const glnn_tflite_metadata *metadata, bool is
   if (index >= ports.count) return;
   glnn_flat_table port = glnn_flat_child_at(ports, index);
   put_first_labels(port, metadata->files);
-  put_normalization(port);
+  put_processing(port);
+  if (glnn_flat_has(port, PORT_NAME)) glnn_put_bytes(port.reader, "role", glnn_flat_bytes(port, PORT_NAME));
 }

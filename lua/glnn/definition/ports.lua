@@ -122,6 +122,10 @@ function ports.published(among)
       quantization = given
         and { scale = given.scale, zero_point = given.zero_point, axis = given.axis, dtype = port.dtype },
       labels = port.labels,
+      role = port.role,
+      classes = port.classes,
+      least_score = port.least_score,
+      unapplied = port.unapplied,
       mean = port.mean,
       std = port.std,
     }

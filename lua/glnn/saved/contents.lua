@@ -48,6 +48,9 @@ local SOURCE_PORT = record {
   stored_shape = optional(shape(-1)),
   quantization = QUANTIZATION,
   labels = optional(NAMES),
+  role = optional(text),
+  least_score = optional(schema.number),
+  unapplied = optional(text),
   mean = optional(many(schema.number)),
   std = optional(many(schema.number)),
 }

@@ -49,10 +49,11 @@ end
 ---@param padding_mode? string
 ---@return glnn.Tensor # floats, in the picture's own range
 function cropping.sample(picture, matrix, width, height, padding_mode)
-  local x = glnn.arange(0.5, width):reshape(1, 1, width, 1)
-  local y = glnn.arange(0.5, height):reshape(1, height, 1, 1)
+  local place = { context = picture.context }
+  local x = glnn.arange(0.5, width, 1, place):reshape(1, 1, width, 1)
+  local y = glnn.arange(0.5, height, 1, place):reshape(1, height, 1, 1)
   local places = x * matrix[1] + y * matrix[2] + matrix[3]
-  local grid = places * glnn.tensor { 2 / picture:size(2), 2 / picture:size(1) } - 1
+  local grid = places * glnn.tensor({ 2 / picture:size(2), 2 / picture:size(1) }, place) - 1
   local planes = picture:float():permute(3, 1, 2):unsqueeze(1)
   return planes:grid_sample(grid, { padding_mode = padding_mode })[1]:permute(2, 3, 1)
 end
@@ -83,15 +84,9 @@ function cropping.crop(source, box, options)
   local transform = cropping.transform(box, check.type("crop: angle", options.angle or 0, "number"), width, height)
 
   local picture = sources.picture("crop", source)
-  local context = picture.context
-  local matrix = glnn.tensor(transform.matrix, { context = context })
-  local cut = glnn.compile(function(whole, placement)
-    local crop = cropping.sample(whole, placement, width, height, options.padding_mode)
-    return (whole.dtype:find "float" and crop or crop:round()):to(whole.dtype)
-  end, { picture, matrix }, { context = context })
-  local crop = cut(picture, matrix)
-  cut:close()
-  return crop, transform
+  local matrix = glnn.tensor(transform.matrix, { context = picture.context })
+  local crop = cropping.sample(picture, matrix, width, height, options.padding_mode)
+  return (picture.dtype:find "float" and crop or crop:round()):to(picture.dtype), transform
 end
 
 return cropping

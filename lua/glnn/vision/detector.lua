@@ -2,13 +2,18 @@
 local finder = require "glnn.vision.finder"
 local labels = require "glnn.vision.labels"
 local list = require "glnn.base.list"
-local task = require "glnn.vision.task"
+local task = require "glnn.task"
+local viewer = require "glnn.vision.viewer"
 
-local OBJECTS = { heads = require "glnn.vision.heads.objects", score = 0.4, iou = 0.45 }
+local OBJECTS = {
+  heads = require "glnn.vision.heads.objects",
+  tasks = { "detect", "segment", "obb", "pose" },
+  score = 0.4,
+  iou = 0.45,
+}
 
----@class glnn.Detector: glnn.VisionTask
+---@class glnn.Detector: glnn.Finder
 local Detector = {}
-local class = task.class("glnn.Detector", Detector)
 
 ---@class glnn.DetectorOptions: glnn.FinderOptions
 ---@field labels? string|string[] # a file with a name on each line, or the names
@@ -18,21 +23,26 @@ local class = task.class("glnn.Detector", Detector)
 ---@return glnn.Detection[]
 function Detector:detect(source) return task.run(self, source) end
 
-function Detector:interpret(picture)
-  return (
-    finder.find(self --[[@as glnn.Finder]], picture)
-  )
+---@param self glnn.Detector
+---@param source glnn.TaskSource
+---@param options glnn.DetectorOptions
+local function open(self, source, options)
+  finder.open(self, source, options, OBJECTS)
+  self.name = labels.of_objects(self, options.labels, self.classes)
 end
 
----Opens an object detector: SSD, YOLOX, YOLOv5, YOLOv8 and its successors, or FastestDet.
+local class = viewer.class(Detector, {
+  name = "glnn.Detector",
+  what = "detector",
+  options = list.join({ "labels" }, finder.OPTIONS),
+  open = open,
+  interpret = function(self, picture) return (finder.find(self, picture)) end,
+})
+
+---Opens an object detector: SSD, YOLOX, YOLOv5, YOLOv8 and its successors, RT-DETR, or FastestDet.
 ---@param model string|glnn.Model
 ---@param options? glnn.DetectorOptions # score is 0.4 and iou 0.45 by default
 ---@return glnn.Detector
-local function detector(model, options)
-  options = task.options("detector", options, list.join({ "labels" }, finder.OPTIONS))
-  local self = finder.new(class, "detector", model, options, OBJECTS)
-  self.name = labels.namer("detector", options.labels, self.model, self.classes)
-  return self
-end
+local function detector(model, options) return task.open(class, model, options) end
 
 return detector

@@ -57,7 +57,7 @@ local function outline(sketch, item, colour, options)
   local function is_seen(point) return (point.score or 1) >= options.score end
   if box then
     local function corner(x, y) return { x = box[x], y = box[y] } end
-    local corners = { corner(1, 2), corner(3, 2), corner(3, 4), corner(1, 4) }
+    local corners = item.corners or { corner(1, 2), corner(3, 2), corner(3, 4), corner(1, 4) }
     for index, from in ipairs(corners) do
       stroke(sketch, from, corners[index % 4 + 1], radius, colour)
     end

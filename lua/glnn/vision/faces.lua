@@ -4,9 +4,11 @@ local finder = require "glnn.vision.finder"
 local glnn = require "glnn"
 local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
-local task = require "glnn.vision.task"
+local sources = require "glnn.task.source"
+local task = require "glnn.task"
+local viewer = require "glnn.vision.viewer"
 
-local FACES = { heads = require "glnn.vision.heads.faces", score = 0.5, iou = 0.3 }
+local FACES = { heads = require "glnn.vision.heads.faces", tasks = {}, score = 0.5, iou = 0.3 }
 
 local SIX_POINTS = { "right_eye", "left_eye", "nose", "mouth", "right_ear", "left_ear" }
 local FIVE_POINTS = { "right_eye", "left_eye", "nose", "mouth_right", "mouth_left" }
@@ -14,14 +16,10 @@ local FIVE_POINTS = { "right_eye", "left_eye", "nose", "mouth_right", "mouth_lef
 ---A landmark model is shown an upright square, of this many times the box's longer side.
 local MARGIN = 1.5
 
-local atan2 = rawget(math, "atan2") or math.atan
-
----@class glnn.FaceDetector: glnn.VisionTask
+---@class glnn.FaceDetector: glnn.Finder
 ---@field package mesh? glnn.VisionTask
 ---@field package cut fun(picture: glnn.Tensor, matrix: glnn.Tensor): glnn.Tensor
 local FaceDetector = {}
-local class = task.class("glnn.FaceDetector", FaceDetector)
-local mesh_class = task.class("glnn.FaceMesh", {})
 
 ---Its points are also there by name: right_eye, left_eye and nose, and then mouth, right_ear and left_ear (BlazeFace)
 ---or mouth_right and mouth_left (YuNet). Right and left are the person's own.
@@ -48,7 +46,7 @@ local function landmarks_of(self, picture, box, angle)
   local reach = MARGIN * math.max(box[3] - box[1], box[4] - box[2]) / 2
   local square = { x - reach, y - reach, x + reach, y + reach }
   local transform = cropping.transform(square, angle, mesh.input.width, mesh.input.height)
-  local outputs = task.infer(mesh, self.cut(picture, glnn.tensor(transform.matrix, { context = self.model.context })))
+  local outputs = viewer.infer(mesh, self.cut(picture, glnn.tensor(transform.matrix, { context = self.model.context })))
   if jobs.read(outputs[2]:flatten())[1] < 0 then return nil end
   return list.map(jobs.read(outputs[1]:reshape(-1, 3)), function(place)
     local across, down = transform:point(place[1], place[2])
@@ -56,46 +54,71 @@ local function landmarks_of(self, picture, box, angle)
   end)
 end
 
-function FaceDetector:interpret(picture)
-  local faces, boxes = finder.find(self --[[@as glnn.Finder]], picture)
+---@param self glnn.FaceDetector
+---@param picture glnn.Tensor
+---@return glnn.Face[]
+local function interpret(self, picture)
+  local faces, boxes = finder.find(self, picture)
   ---@cast faces glnn.Face[]
   finder.name_points(faces, SIX_POINTS)
   finder.name_points(faces, FIVE_POINTS)
   for index, face in ipairs(faces) do
     local eyes = face.points
-    face.angle = eyes and atan2(eyes[2].y - eyes[1].y, eyes[2].x - eyes[1].x) or 0
+    face.angle = eyes and finder.angle(eyes[1], eyes[2]) or 0
     face.landmarks = self.mesh and landmarks_of(self, picture, boxes[index], face.angle)
   end
   return faces
 end
 
----@param self glnn.FaceDetector
----@param options glnn.FaceOptions
-local function add_mesh(self, options)
-  local mesh = task.new(mesh_class, "face_detector: landmarks", options.landmarks, { load = options.load })
+---@param mesh glnn.VisionTask
+---@param source glnn.TaskSource
+local function open_mesh(mesh, source)
+  viewer.open(mesh, source, {})
   local places, presence = mesh.blank_outputs[1], mesh.blank_outputs[2]
   if not presence or presence:numel() ~= 1 or places:numel() % 3 ~= 0 then
-    task.refuse(mesh, "an (x, y, z) for each landmark, and a face's logit")
+    viewer.refuse(mesh, "an (x, y, z) for each landmark, and a face's logit")
   end
-  task.settle_input(mesh, { mean = 0, std = 1 })
-  table.insert(self.owned, mesh)
+  viewer.settle_input(mesh, { mean = 0, std = 1 })
+end
+
+local mesh_class = viewer.class(
+  {},
+  { name = "glnn.FaceMesh", what = "face_detector: landmarks", options = {}, open = open_mesh }
+)
+
+---@param self glnn.FaceDetector
+---@param landmarks string|glnn.Model
+local function add_mesh(self, landmarks)
+  local model = task.model(self, sources.resolve(mesh_class.kind.what, landmarks))
+  local mesh = task.own(self, task.open(mesh_class, model))
   self.mesh = mesh
-  self.cut = task.compiled(self, function(picture, matrix)
+  self.cut = viewer.compiled(self, function(picture, matrix)
     local crop = cropping.sample(picture, matrix, mesh.input.width, mesh.input.height, "border")
     return picture.dtype == "uint8" and crop / 255 or crop
   end)
 end
 
+---@param self glnn.FaceDetector
+---@param source glnn.TaskSource
+---@param options glnn.FaceOptions
+local function open(self, source, options)
+  jobs.part(0, options.landmarks and 0.5 or 1, finder.open, self, source, options, FACES)
+  function self.name() return "face" end
+  if options.landmarks then jobs.part(0.5, 1, add_mesh, self, options.landmarks) end
+end
+
+local class = viewer.class(FaceDetector, {
+  name = "glnn.FaceDetector",
+  what = "face_detector",
+  options = list.join({ "landmarks" }, finder.OPTIONS),
+  open = open,
+  interpret = interpret,
+})
+
 ---Opens a face detector, BlazeFace or YuNet, and perhaps a landmark model to go with it.
 ---@param model string|glnn.Model
 ---@param options? glnn.FaceOptions # score is 0.5 and iou 0.3 by default
 ---@return glnn.FaceDetector
-local function face_detector(model, options)
-  options = task.options("face_detector", options, list.join({ "landmarks" }, finder.OPTIONS))
-  local self = jobs.part(0, options.landmarks and 0.5 or 1, finder.new, class, "face_detector", model, options, FACES)
-  function self.name() return "face" end
-  if options.landmarks then jobs.part(0.5, 1, add_mesh, self, options) end
-  return self
-end
+local function face_detector(model, options) return task.open(class, model, options) end
 
 return face_detector

@@ -1,11 +1,15 @@
 -- The names of a model's classes.
+local ascii = require "glnn.base.ascii"
 local check = require "glnn.base.check"
 local errors = require "glnn.base.errors"
 local files = require "glnn.base.files"
+local list = require "glnn.base.list"
 
 local labels = {}
 
 local IMAGENET_CLASSES = 1000
+
+local BACKGROUNDS = { "", "???", "background", "__background__", "_background_", "n/a", "unlabeled", "unlabelled" }
 
 ---Some lists put its class before each name, as in "12  stop sign", and then may leave classes out.
 ---@param lines string[]
@@ -42,32 +46,39 @@ local function read(path)
   return by_number(lines) or lines
 end
 
----TFLite's metadata names an output's classes, and Ultralytics writes a Python dictionary, `{0: 'person', ...}`.
----@param model glnn.Model
----@return string[]?
-local function embedded(model)
-  for _, port in ipairs(model.outputs) do
-    if port.labels then return port.labels end
-  end
-  local names = {}
-  for _, name in (model.metadata.names or ""):gmatch "%d+: (['\"])(.-)%1" do
-    names[#names + 1] = name
-  end
-  return names[1] and names
+---@param self glnn.VisionTask
+---@return string[]? # those of the model's file
+local function embedded(self)
+  local labelled = list.filter(self.model.outputs, function(port) return port.labels end)[1]
+  return labelled and labelled.labels or self.facts.names
 end
 
----Gives a function from a class, counted from 0, to its name. A class without one is called "class 12".
+---@param self glnn.VisionTask
+---@param given? string|string[]
+---@return string[]
+local function names_of(self, given)
+  if type(given) == "string" then return read(given) end
+  if given ~= nil then check.type(self.what .. ": labels, if not a path,", given, "table") end
+  local names = given or embedded(self) or {}
+  return list.map(names, function(name) return check.type(self.what .. ": a label", name, "string") end)
+end
+
+---Whether a list starts with a line for no class: a placeholder, or the gap before lines that are numbered from 1.
+---@param names string[]
+---@return boolean
+local function starts_with_background(names)
+  return names[1] ~= nil and list.find(BACKGROUNDS, ascii.lower(names[1])) ~= nil
+end
+
 ---@param what string
----@param given? string|string[] # a file with a name on each line, or the names
----@param model glnn.Model
----@param classes? integer # how many the model has, if it shows
+---@param names string[]
+---@param classes? integer
 ---@return fun(class: integer): string
-function labels.namer(what, given, model, classes)
-  if given ~= nil and type(given) ~= "string" then check.type(what .. ": labels, if not a path,", given, "table") end
-  local names = type(given) == "string" and read(given) or given or embedded(model) or {}
+local function namer(what, names, classes)
   local offset = classes and names[1] and #names - classes or 0
   -- Some ImageNet models, and some lists, have a background class before the usual thousand.
   local differs_by_background = math.abs(offset) == 1 and math.min(#names, classes) == IMAGENET_CLASSES
+    or offset == 1 and starts_with_background(names)
   if offset ~= 0 and not differs_by_background then
     errors.raise("%s: the model has %d classes, but there are %d labels", what, classes, #names)
   end
@@ -76,6 +87,34 @@ function labels.namer(what, given, model, classes)
     local name = names[class + offset + 1]
     return name ~= "" and name or ("class %d"):format(class)
   end
+end
+
+---Gives a function from a class, counted from 0, to its name. A class without one is called "class 12".
+---@param self glnn.VisionTask
+---@param given? string|string[] # a file with a name on each line, or the names
+---@param classes? integer # how many the model has, if its outputs show
+---@return fun(class: integer): string
+function labels.namer(self, given, classes) return namer(self.what, names_of(self, given), classes) end
+
+---The same for a detector, whose classes never include a background.
+---@param self glnn.VisionTask
+---@param given? string|string[]
+---@param classes? integer
+---@return fun(class: integer): string
+function labels.of_objects(self, given, classes)
+  for _, port in ipairs(self.model.outputs) do
+    classes = classes or port.classes
+  end
+  local own, names = embedded(self), names_of(self, given)
+  classes = classes or own and #own - (starts_with_background(own) and 1 or 0)
+  if not classes and starts_with_background(names) then
+    errors.raise(
+      "%s: the labels start with a background, or are numbered from 1, and the model does not say how many classes "
+        .. "it has; give a list that starts with the name of its class 0",
+      self.what
+    )
+  end
+  return namer(self.what, names, classes)
 end
 
 return labels

@@ -1,8 +1,9 @@
 -- How the people in a picture stand.
 local finder = require "glnn.vision.finder"
-local task = require "glnn.vision.task"
+local task = require "glnn.task"
+local viewer = require "glnn.vision.viewer"
 
-local POSES = { heads = require "glnn.vision.heads.poses", score = 0.2, iou = 0.45 }
+local POSES = { heads = require "glnn.vision.heads.poses", tasks = { "pose" }, score = 0.2, iou = 0.45 }
 
 local NAMES = { "nose" }
 for part in ("eye ear shoulder elbow wrist hip knee ankle"):gmatch "%S+" do
@@ -18,9 +19,8 @@ local BONES = {
   { 12, 14 }, { 14, 16 }, { 13, 15 }, { 15, 17 }, -- the legs
 }
 
----@class glnn.PoseEstimator: glnn.VisionTask
+---@class glnn.PoseEstimator: glnn.Finder
 local PoseEstimator = {}
-local class = task.class("glnn.PoseEstimator", PoseEstimator)
 
 ---Its points are COCO's seventeen, in order and by name: nose, then left_ and right_ eye, ear, shoulder, elbow, wrist,
 ---hip, knee and ankle. One that is out of sight has a low score.
@@ -32,24 +32,39 @@ local class = task.class("glnn.PoseEstimator", PoseEstimator)
 ---@return glnn.Pose[]
 function PoseEstimator:estimate(source) return task.run(self, source) end
 
-function PoseEstimator:interpret(picture)
-  local poses = finder.find(self --[[@as glnn.Finder]], picture) --[=[@as glnn.Pose[]]=]
-  finder.name_points(poses, NAMES)
+---@param self glnn.PoseEstimator
+---@param picture glnn.Tensor
+---@return glnn.Pose[]
+local function interpret(self, picture)
+  local poses = finder.find(self, picture) --[=[@as glnn.Pose[]]=]
+  finder.name_points(poses, self.facts.point_names or NAMES)
   for _, pose in ipairs(poses) do
     if pose.points and #pose.points == #NAMES then pose.lines = BONES end
   end
   return poses
 end
 
+---@param self glnn.PoseEstimator
+---@param source glnn.TaskSource
+---@param options glnn.FinderOptions
+local function open(self, source, options)
+  finder.open(self, source, options, POSES)
+  local names = self.facts.names or {}
+  function self.name(class) return names[class + 1] or "person" end
+end
+
+local class = viewer.class(PoseEstimator, {
+  name = "glnn.PoseEstimator",
+  what = "pose_estimator",
+  options = finder.OPTIONS,
+  open = open,
+  interpret = interpret,
+})
+
 ---Opens a pose model: MoveNet, for one person or several, or YOLOv8-pose and its successors.
 ---@param model string|glnn.Model
 ---@param options? glnn.FinderOptions # score is 0.2 and iou 0.45 by default
 ---@return glnn.PoseEstimator
-local function pose_estimator(model, options)
-  local self =
-    finder.new(class, "pose_estimator", model, task.options("pose_estimator", options, finder.OPTIONS), POSES)
-  function self.name() return "person" end
-  return self
-end
+local function pose_estimator(model, options) return task.open(class, model, options) end
 
 return pose_estimator

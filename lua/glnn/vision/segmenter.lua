@@ -3,15 +3,17 @@ local check = require "glnn.base.check"
 local glnn = require "glnn"
 local jobs = require "glnn.base.jobs"
 local labels = require "glnn.vision.labels"
-local task = require "glnn.vision.task"
+local task = require "glnn.task"
+local ultralytics = require "glnn.vision.ultralytics"
+local viewer = require "glnn.vision.viewer"
 
 ---@class glnn.Segmenter: glnn.VisionTask
 ---@field package classes integer
+---@field package probabilities fun(scores: glnn.Tensor, axis: integer): glnn.Tensor
 ---@field package measure fun(output: glnn.Tensor, picture: glnn.Tensor): glnn.Tensor, glnn.Tensor
 ---@field package enlarge fun(chances: glnn.Tensor, picture: glnn.Tensor): glnn.Tensor
 ---@field package name fun(class: integer): string
 local Segmenter = {}
-local class = task.class("glnn.Segmenter", Segmenter)
 
 ---@class glnn.ClassMask
 ---@field class integer # from 0
@@ -62,7 +64,7 @@ end
 local function measure(self, output, picture)
   local map = without_bars(channels_last(self, output), picture, self.transform)
   local every_class = glnn.arange(self.classes)
-  local chances = map.dtype == "float32" and task.probabilities(map, 3) or map:eq(every_class):float()
+  local chances = map.dtype == "float32" and self.probabilities(map, 3) or map:eq(every_class):float()
   local wins = self.classes == 1 and chances:gt(0.5) or (chances:argmax(3, true) - 1):eq(every_class)
   return chances:permute(3, 1, 2), wins:float():mean { 1, 2 }
 end
@@ -76,8 +78,11 @@ local function enlarge(self, chances, picture)
   return glnn.image.to_tensor(chances, options):reshape(options.height, options.width)
 end
 
-function Segmenter:interpret(picture)
-  local chances, coverages = self.measure(task.infer(self, picture)[1], picture)
+---@param self glnn.Segmenter
+---@param picture glnn.Tensor
+---@return glnn.ClassMask[]
+local function interpret(self, picture)
+  local chances, coverages = self.measure(viewer.infer(self, picture)[1], picture)
   local regions = {}
   for position, coverage in ipairs(jobs.read(coverages)) do
     if coverage > 0 or self.classes == 1 then
@@ -92,26 +97,39 @@ end
 ---A model that gives each pixel's class as a number does not show how many it has.
 local MOST_NUMBERED_CLASSES = 256
 
+---@param self glnn.Segmenter
+---@param source glnn.TaskSource
+---@param options glnn.SegmenterOptions
+local function open(self, source, options)
+  check.choice("segmenter: fit", options.fit or "stretch", { "stretch", "letterbox" })
+  viewer.open(self, source, options)
+  viewer.expect_task(self, { "semantic" })
+  local output = self.blank_outputs[1]
+  if output:dim() ~= 3 and output:dim() ~= 4 then viewer.refuse(self, "a map of the picture") end
+  local map = channels_last(self, output)
+  local distortion = map:size(2) / map:size(1) * self.input.height / self.input.width
+  if map:size(1) == 1 or math.abs(distortion - 1) > 0.2 then viewer.refuse(self, "a map of the picture") end
+  viewer.settle_input(self, self.facts.task and ultralytics.INPUT or {})
+  self.probabilities = viewer.probabilities(self)
+  local classes = output.dtype == "float32" and map:size(3) or nil
+  self.classes = classes or MOST_NUMBERED_CLASSES
+  self.name = labels.namer(self, options.labels, classes)
+  self.measure = viewer.compiled(self, function(...) return measure(self, ...) end)
+  self.enlarge = viewer.compiled(self, function(...) return enlarge(self, ...) end)
+end
+
+local class = viewer.class(Segmenter, {
+  name = "glnn.Segmenter",
+  what = "segmenter",
+  options = { "labels" },
+  open = open,
+  interpret = interpret,
+})
+
 ---Opens a model that gives, for each pixel, one probability or logit, one for each class, or the number of a class.
 ---@param model string|glnn.Model
 ---@param options? glnn.SegmenterOptions
 ---@return glnn.Segmenter
-local function segmenter(model, options)
-  options = task.options("segmenter", options, { "labels" })
-  check.choice("segmenter: fit", options.fit or "stretch", { "stretch", "letterbox" })
-  local self = task.new(class, "segmenter", model, options)
-  local output = self.blank_outputs[1]
-  if output:dim() ~= 3 and output:dim() ~= 4 then task.refuse(self, "a map of the picture") end
-  local map = channels_last(self, output)
-  local distortion = map:size(2) / map:size(1) * self.input.height / self.input.width
-  if map:size(1) == 1 or math.abs(distortion - 1) > 0.2 then task.refuse(self, "a map of the picture") end
-  task.settle_input(self, {})
-  local classes = output.dtype == "float32" and map:size(3) or nil
-  self.classes = classes or MOST_NUMBERED_CLASSES
-  self.name = labels.namer("segmenter", options.labels, self.model, classes)
-  self.measure = task.compiled(self, function(...) return measure(self, ...) end)
-  self.enlarge = task.compiled(self, function(...) return enlarge(self, ...) end)
-  return self
-end
+local function segmenter(model, options) return task.open(class, model, options) end
 
 return segmenter

@@ -28,12 +28,24 @@ local FAMILIES = {
 ---@type table<string, glnn.TfliteEntry>
 tflite.entries = families("glnn.import.tflite.", FAMILIES)
 
+---@param graph glnn.SourceGraph
+---@param name string # of a tensor
+---@return integer? # how many there are, if it holds the classes of the detection operator
+local function class_count(graph, name)
+  for _, node in ipairs(graph.nodes) do
+    local gives_classes = node.operator == "TFLite_Detection_PostProcess" and node.outputs[2] == name
+    if gives_classes then return node.attributes.num_classes end
+  end
+end
+
 ---Converters write the shape of a scalar for an output whose shape they do not know.
 ---@param port glnn.Port
 ---@param known_shape? integer[]
+---@param graph glnn.SourceGraph
 ---@return glnn.Port
-local function output_port(port, known_shape)
+local function output_port(port, known_shape, graph)
   local copy = list.copy(port)
+  copy.classes = class_count(graph, port.tensor or port.name)
   copy.shape = known_shape or port.shape and #port.shape > 0 and port.shape or nil
   return copy
 end
@@ -73,7 +85,7 @@ function tflite.define(source)
     inputs = refused:usable(graph.inputs),
     outputs = list.map(
       graph.outputs,
-      function(port, index) return output_port(port, model.known_shapes[body.outputs[index]]) end
+      function(port, index) return output_port(port, model.known_shapes[body.outputs[index]], graph) end
     ),
     kind = "imported",
     constants = body.constants,

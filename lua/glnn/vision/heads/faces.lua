@@ -27,6 +27,7 @@ end
 -- 1 x guesses x (centre, size, six points), in pixels from the centre of the cell; and the logits
 heads.blazeface = {
   input = { mean = 0.5, std = 0.5, fit = "letterbox" },
+  weighted = true,
   fits = blazeface_grids,
   decode = function(outputs, width, height)
     local rows = outputs[1][1]

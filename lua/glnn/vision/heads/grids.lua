@@ -1,5 +1,6 @@
 -- The grids that detectors' guesses are relative to, and the forms that their boxes come in.
 local glnn = require "glnn"
+local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
 
 local grids = {}
@@ -70,17 +71,27 @@ function grids.only_shape(outputs, rank)
   return #outputs == 1 and #shape == rank and shape[1] == 1 and shape or list.filled(rank, 0)
 end
 
----YOLO's models for large pictures have a fourth grid.
+---YOLO's models for small objects have a finer grid too, and those for large pictures a coarser one.
+local PYRAMIDS = {
+  grids.PYRAMID,
+  list.join(grids.PYRAMID, { { stride = 64 } }),
+  list.join({ { stride = 4 } }, grids.PYRAMID),
+}
+
 ---@param count integer
 ---@param width integer
 ---@param height integer
 ---@return glnn.AnchorGrid[]? # the grids that have this many cells
 function grids.pyramid_of(count, width, height)
-  for _, levels in ipairs { grids.PYRAMID, list.join(grids.PYRAMID, { { stride = 64 } }) } do
+  for _, levels in ipairs(PYRAMIDS) do
     if grids.count(levels, width, height) == count then return levels end
   end
 end
 
-grids.YOLO_INPUT = { mean = 0, std = 1, fit = "letterbox", fill = 114 / 255 }
+---@param condition glnn.Tensor
+---@return boolean # whether it holds everywhere
+function grids.holds(condition) return jobs.read(condition:all()) end
+
+grids.RTDETR_INPUT = { mean = 0, std = 1, fit = "stretch" }
 
 return grids

@@ -1,25 +1,36 @@
--- How to read the outputs of object detectors.
+-- How to read the outputs of object detectors whose files do not say. Where two families give one shape, their numbers
+-- for a blank picture tell them apart.
 local glnn = require "glnn"
 local grids = require "glnn.vision.heads.grids"
 local list = require "glnn.base.list"
+local ultralytics = require "glnn.vision.ultralytics"
 
 ---@type table<string, glnn.Head>
 local heads = {}
 
----TFLite's detection operator gives boxes, classes, scores and a count. TensorFlow 2 exports them in another order.
+---TFLite's detection operator gives these, in this order.
+local SSD_ROLES = { "location", "category", "score", "number of detections" }
+
+---The metadata may name each output's role. Without that, TensorFlow 2's exports are known by their own order.
 ---@param outputs glnn.Tensor[]
----@return glnn.Tensor[] # in the operator's own
-local function ssd_outputs(outputs) return outputs[1]:dim() == 3 and outputs or list.pick(outputs, { 2, 4, 1, 3 }) end
+---@param ports? glnn.Port[]
+---@return glnn.Tensor[] # in the operator's order
+local function ssd_outputs(outputs, ports)
+  local roles = list.map(ports or {}, function(port) return port.role or "" end)
+  local stated = list.map(SSD_ROLES, function(role) return list.find(roles, role) or false end)
+  if not list.find(stated, false) then return list.pick(outputs, stated) end
+  return outputs[1]:dim() == 3 and outputs or list.pick(outputs, { 2, 4, 1, 3 })
+end
 
 heads.ssd = {
   suppressed = true,
-  fits = function(outputs)
+  fits = function(outputs, _, _, ports)
     if #outputs ~= 4 then return false end
-    local boxes, classes, scores, count = list.unpack(ssd_outputs(outputs))
+    local boxes, classes, scores, count = list.unpack(ssd_outputs(outputs, ports))
     return boxes:dim() == 3 and boxes:size(3) == 4 and classes:numel() == scores:numel() and count:numel() == 1
   end,
-  decode = function(outputs, width, height)
-    local boxes, classes, scores, count = list.unpack(ssd_outputs(outputs))
+  decode = function(outputs, width, height, ports)
+    local boxes, classes, scores, count = list.unpack(ssd_outputs(outputs, ports))
     local is_unused = glnn.arange(scores:numel()):ge(count:flatten())
     return {
       boxes = grids.from_tensorflow(boxes[1], width, height),
@@ -28,6 +39,10 @@ heads.ssd = {
     }
   end,
 }
+
+---@param scores glnn.Tensor
+---@return boolean
+local function are_probabilities(scores) return grids.holds((scores - 0.5):abs():le(0.51)) end
 
 ---@param rows glnn.Tensor # n x (box, objectness, classes)
 ---@return glnn.Tensor
@@ -42,13 +57,44 @@ local function yolo_boxes(rows, width, height)
   return grids.around(rows:narrow(2, 1, 2) * scale, rows:narrow(2, 3, 2) * scale)
 end
 
+---@param outputs glnn.Tensor[]
+---@param width integer
+---@param height integer
+---@return "yolox"|"yolox_decoded"|"yolov6"|nil # the family, if there is a row for each cell
+local function family_by_cell(outputs, width, height)
+  local shape = grids.only_shape(outputs, 3)
+  if shape[3] <= 5 or not grids.pyramid_of(shape[2], width, height) then return nil end
+  local rows = outputs[1][1]
+  local has_offsets = grids.holds(rows:narrow(2, 1, 2):le(math.min(width, height) / 4))
+  if has_offsets then return "yolox" end
+  return grids.holds(rows:select(2, 5):eq(1)) and "yolov6" or "yolox_decoded"
+end
+
+-- The rows are (centre, size, objectness, classes).
+local function decode_centres(outputs, width, height)
+  local rows = outputs[1][1]
+  return { boxes = yolo_boxes(rows, width, height), scores = with_objectness(rows) }
+end
+
+local YOLOX_INPUT = { mean = 0, std = 1 / 255, channels = "bgr", fit = "letterbox", fill = 114 / 255 }
+
+heads.yolox_decoded = {
+  input = YOLOX_INPUT,
+  fits = function(...) return family_by_cell(...) == "yolox_decoded" end,
+  decode = decode_centres,
+}
+
+-- Its objectness is always 1.
+heads.yolov6 = {
+  input = ultralytics.INPUT,
+  fits = function(...) return family_by_cell(...) == "yolov6" end,
+  decode = decode_centres,
+}
+
 -- 1 x cells x (offset, logarithm of the size, objectness, classes)
 heads.yolox = {
-  input = { mean = 0, std = 1 / 255, channels = "bgr", fit = "letterbox", fill = 114 / 255 },
-  fits = function(outputs, width, height)
-    local shape = grids.only_shape(outputs, 3)
-    return shape[3] > 5 and grids.pyramid_of(shape[2], width, height)
-  end,
+  input = YOLOX_INPUT,
+  fits = function(...) return family_by_cell(...) == "yolox" end,
   decode = function(outputs, width, height)
     local rows = outputs[1][1]
     local corners, strides = grids.cells(assert(grids.pyramid_of(#rows, width, height)), width, height)
@@ -59,23 +105,21 @@ heads.yolox = {
 
 -- 1 x three guesses for each cell x (centre, size, objectness, classes)
 heads.yolov5 = {
-  input = grids.YOLO_INPUT,
+  input = ultralytics.INPUT,
   fits = function(outputs, width, height)
     local shape = grids.only_shape(outputs, 3)
     return shape[3] > 5 and grids.pyramid_of(shape[2] / 3, width, height)
   end,
-  decode = function(outputs, width, height)
-    local rows = outputs[1][1]
-    return { boxes = yolo_boxes(rows, width, height), scores = with_objectness(rows) }
-  end,
+  decode = decode_centres,
 }
 
 -- 1 x (centre, size, classes) x cells
 heads.yolov8 = {
-  input = grids.YOLO_INPUT,
+  input = ultralytics.INPUT,
   fits = function(outputs, width, height)
     local shape = grids.only_shape(outputs, 3)
-    return shape[2] > 4 and grids.pyramid_of(shape[3], width, height)
+    if shape[2] <= 4 or not grids.pyramid_of(shape[3], width, height) then return false end
+    return are_probabilities(outputs[1]:slice(2, 5)) -- and not points, angles or the weights of masks
   end,
   decode = function(outputs, width, height)
     local rows = outputs[1][1]:t()
@@ -83,15 +127,37 @@ heads.yolov8 = {
   end,
 }
 
+---@param outputs glnn.Tensor[]
+---@param width integer
+---@param height integer
+---@return "yolov10"|"rtdetr"|nil # the family, if the rows are final detections of (box, score, class)
+local function family_by_detection(outputs, width, height)
+  local is_one_class_of_another = family_by_cell(outputs, width, height) or heads.yolov5.fits(outputs, width, height)
+  if grids.only_shape(outputs, 3)[3] ~= 6 or is_one_class_of_another then return nil end
+  local rows = outputs[1][1]
+  local classes = rows:select(2, 6)
+  if not (are_probabilities(rows:select(2, 5)) and grids.holds(classes:eq(classes:round()))) then return nil end
+  local are_shares = grids.holds(rows:narrow(2, 1, 4):le(2))
+  local are_corners = not are_shares or grids.holds(rows:narrow(2, 3, 2):ge(rows:narrow(2, 1, 2)))
+  return are_corners and "yolov10" or "rtdetr"
+end
+
+-- 1 x detections x (centre, size, score, class), in shares of the picture
+heads.rtdetr = {
+  input = grids.RTDETR_INPUT,
+  suppressed = true,
+  fits = function(...) return family_by_detection(...) == "rtdetr" end,
+  decode = function(outputs, width, height)
+    local rows = outputs[1][1]
+    return { boxes = yolo_boxes(rows, width, height), scores = rows:select(2, 5), classes = rows:select(2, 6) }
+  end,
+}
+
 -- 1 x detections x (left, top, right, bottom, score, class), from the models that need no suppression
 heads.yolov10 = {
-  input = grids.YOLO_INPUT,
+  input = ultralytics.INPUT,
   suppressed = true,
-  fits = function(outputs, width, height)
-    local is_one_class_of_another = heads.yolox.fits(outputs, width, height)
-      or heads.yolov5.fits(outputs, width, height)
-    return grids.only_shape(outputs, 3)[3] == 6 and not is_one_class_of_another
-  end,
+  fits = function(...) return family_by_detection(...) == "yolov10" end,
   decode = function(outputs, width, height)
     local rows = outputs[1][1]
     local boxes = rows:narrow(2, 1, 4)

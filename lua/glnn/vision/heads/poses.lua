@@ -2,6 +2,7 @@
 local glnn = require "glnn"
 local grids = require "glnn.vision.heads.grids"
 local list = require "glnn.base.list"
+local ultralytics = require "glnn.vision.ultralytics"
 
 ---@type table<string, glnn.Head>
 local heads = {}
@@ -46,7 +47,7 @@ heads.movenet_multipose = {
 
 -- 1 x (centre, size, score, points) x cells
 heads.yolov8 = {
-  input = grids.YOLO_INPUT,
+  input = ultralytics.INPUT,
   fits = function(outputs, width, height)
     local shape = grids.only_shape(outputs, 3)
     return shape[2] == 5 + 3 * POINTS and grids.pyramid_of(shape[3], width, height)

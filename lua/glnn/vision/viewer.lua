@@ -1,16 +1,18 @@
 -- What the vision tasks share: a model, and the way from a picture to its input.
-local check = require "glnn.base.check"
 local errors = require "glnn.base.errors"
+local folder = require "glnn.files.folder"
 local glnn = require "glnn"
 local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
 local sources = require "glnn.vision.sources"
+local task = require "glnn.task"
+local ultralytics = require "glnn.vision.ultralytics"
 
-local task = {}
+local viewer = {}
 
 ---How a model wants its picture. Each is read from the file, or known for the model's family, where it can be.
----@class glnn.VisionOptions
+---@class glnn.VisionOptions: glnn.ModelOptions
 ---@field mean? number|number[] # the model is given (colour - mean) / std, for colours from 0 to 1
 ---@field std? number|number[]
 ---@field channels? glnn.Channels
@@ -20,61 +22,44 @@ local task = {}
 ---@field height? integer
 ---@field layout? glnn.Layout
 ---@field flip? "vertical"|"horizontal"|"both"|boolean # for a source that is upside down or mirrored
----@field load? glnn.ModelOptions # for a model that is given by its path
 
 local PICTURE_OPTIONS = { "mean", "std", "channels", "fit", "fill", "width", "height", "layout", "flip" }
 
----A task does one thing at a time: using it cancels any job that still is. Calling it is calling its main method.
----@class glnn.VisionTask
+---A task whose main method takes a picture. A texture is read at the call, so it may be drawn over during a job.
+---@class glnn.VisionTask: glnn.Task
 ---@field model glnn.Model
 ---@field what string # not public
 ---@field input glnn.ToTensorOptions # not public
+---@field facts glnn.UltralyticsFacts # not public
 ---@field blank_outputs glnn.Tensor[] # what the model gives for zeros; not public
----@field owned { close: fun(self: any) }[] # not public
 ---@field prepare fun(picture: glnn.Tensor): glnn.Tensor # not public
 ---@field transform glnn.Transform # of the latest picture; not public
----@field interpret fun(self: any, picture: glnn.Tensor): table # not public
----@field closed? boolean # not public
-local Task = {}
 
----Begins the task on a picture, as a job whose result is the task's. A texture is read now.
----@param source glnn.PictureSource
----@return glnn.Job
-function Task:start(source) return jobs.new(task.run, self, sources.picture(self.what, source, self.model.context)) end
+---@class glnn.VisionKind
+---@field name string
+---@field what string
+---@field options string[] # its own
+---@field open fun(self: any, source: glnn.TaskSource, options: any)
+---@field interpret? fun(self: any, picture: glnn.Tensor): table
 
----Releases the task's device memory now, and its model's unless that was given as a model.
-function Task:close()
-  self.closed = true
-  for _, part in ipairs(self.owned) do
-    part:close()
-  end
-end
-
----@param self glnn.VisionTask
----@param source glnn.PictureSource
----@return any
-function task.run(self, source)
-  if type(self) ~= "table" or not self.interpret then errors.raise("call a task's methods with a colon") end
-  if self.closed then errors.raise("%s: the task is closed", self.what) end
-  return jobs.exclusively(self, self.interpret, sources.picture(self.what, source, self.model.context))
-end
-
----Makes a table of methods the class of a task.
----@param name string
+---Makes a table of methods the class of a vision task.
 ---@param methods table
----@return metatable
-function task.class(name, methods)
-  local function describe(self) return ("%s (%dx%d)"):format(name, self.input.width, self.input.height) end
-  setmetatable(methods, { __index = Task })
-  return { __name = name, __index = methods, __call = task.run, __close = Task.close, __tostring = describe }
-end
-
----@param what string
----@param options? table
----@param own string[] # the task's own options
+---@param kind glnn.VisionKind
 ---@return table
-function task.options(what, options, own)
-  return check.options(what, options, list.join(own, PICTURE_OPTIONS, { "load" }))
+function viewer.class(methods, kind)
+  return task.class(methods, {
+    name = kind.name,
+    what = kind.what,
+    options = list.join(kind.options, PICTURE_OPTIONS),
+    open = function(self, ...)
+      self.what = kind.what
+      kind.open(self, ...)
+    end,
+    prepare = function(self, source)
+      return kind.interpret, self, sources.picture(kind.what, source, self.model.context)
+    end,
+    describe = function(self) return ("%dx%d"):format(self.input.width, self.input.height) end,
+  })
 end
 
 ---@param tensors glnn.Tensor[]
@@ -87,19 +72,17 @@ end
 ---@param self glnn.VisionTask
 ---@param body fun(...: glnn.Tensor): glnn.Tensor, ...
 ---@return fun(...: glnn.Tensor): glnn.Tensor, ...
-function task.compiled(self, body)
-  local slot, compiled_for = nil, nil
+function viewer.compiled(self, body)
+  local model, compiled_for = nil, nil
   return function(...)
     local wanted = describe_all { ... }
     if wanted ~= compiled_for then
-      compiled_for = nil -- until compiling ends, since a job may be cancelled in it
-      if slot then self.owned[slot]:close() end
-      local model = glnn.compile(body, { ... }, { context = self.model.context })
-      slot = slot or #self.owned + 1
-      self.owned[slot] = model
+      local fresh = task.own(self, glnn.compile(body, { ... }, { context = self.model.context }))
+      if model then task.release(self, model) end
+      model = fresh
       compiled_for = wanted
     end
-    return self.owned[slot](...)
+    return model(...)
   end
 end
 
@@ -113,10 +96,9 @@ local function blank_input(self)
     local given = list.map(ports, function(port) return port.shape and shapes.format(port.shape) or "?" end)
     errors.raise("%s: the model must take one picture, but it takes %s", self.what, table.concat(given, ", "))
   end
-  local height, width = (self.model.metadata.imgsz or ""):match "^%[(%d+), (%d+)%]$"
   input.like = ports[1]
-  input.width = input.width or tonumber(width)
-  input.height = input.height or tonumber(height)
+  input.width = input.width or self.facts.width
+  input.height = input.height or self.facts.height
   if list.find(list.slice(shape, #shape - 2), -1) and not (input.width and input.height) then
     errors.raise("%s: the model's input %s is open: give the options width and height", self.what, shapes.format(shape))
   end
@@ -140,43 +122,62 @@ local function real_outputs(self, input)
 end
 
 ---Opens a task's model, and runs it once, since only a run tells the shapes of every model's outputs.
----@param class metatable
----@param what string
----@param given string|glnn.Model
+---@param self glnn.VisionTask
+---@param source glnn.TaskSource
 ---@param options glnn.VisionOptions
----@return any
-function task.new(class, what, given, options)
-  local self = setmetatable({ what = what, owned = {}, input = {}, model = given }, class)
-  if type(given) == "string" then
-    self.model = jobs.part(0, 0.8, glnn.load, given, options.load)
-    self.owned[1] = self.model
-  elseif check.type_name(given) ~= "glnn.Model" then
-    errors.raise("%s: expected a model or its path, got %s", what, check.describe(given))
+function viewer.open(self, source, options)
+  if source.path and folder.find(source.path, "preprocessor_config.json") then
+    errors.unsupported(
+      "preprocessor_config.json in '%s': give the model's file, and options for its picture",
+      source.path
+    )
   end
+  self.model = jobs.part(0, 0.8, task.model, self, source)
+  for _, port in ipairs(self.model.outputs) do
+    if port.unapplied then errors.unsupported("%s in the metadata of the output '%s'", port.unapplied, port.name) end
+  end
+  self.facts = ultralytics.facts(self.model)
+  self.input = {}
   for _, name in ipairs(PICTURE_OPTIONS) do
     self.input[name] = options[name]
   end
   self.blank_outputs = jobs.part(0.8, 0.9, real_outputs, self, blank_input(self))
-  self.prepare = task.compiled(self, function(picture)
+  self.prepare = viewer.compiled(self, function(picture)
     local input, transform = glnn.image.to_tensor(picture, self.input)
     self.transform = transform
     return input
   end)
-  return self
 end
 
 ---Refuses a model whose outputs the task cannot read.
 ---@param self glnn.VisionTask
 ---@param expected string
 ---@return any # never
-function task.refuse(self, expected)
+function viewer.refuse(self, expected)
   return errors.raise("%s: expected %s, but the model gives %s", self.what, expected, describe_all(self.blank_outputs))
+end
+
+---Refuses a model whose metadata says that it is for another task.
+---@param self glnn.VisionTask
+---@param tasks string[] # as Ultralytics names them
+function viewer.expect_task(self, tasks)
+  local stated = self.facts.task
+  if not stated or list.find(tasks, stated) then return end
+  errors.raise("%s: the model's metadata says that its task is '%s'", self.what, stated:sub(1, 40))
+end
+
+---The score below which the model's own metadata drops a result.
+---@param self glnn.VisionTask
+---@return number?
+function viewer.least_score(self)
+  local stating = list.filter(self.model.outputs, function(port) return port.least_score end)[1]
+  return stating and stating.least_score
 end
 
 ---Fills in the options for the picture that neither the user nor the file gave, and asks for what is still missing.
 ---@param self glnn.VisionTask
 ---@param usual glnn.ToTensorOptions # for the task, or for the model's family
-function task.settle_input(self, usual)
+function viewer.settle_input(self, usual)
   local input, port = self.input, self.model.inputs[1]
   for _, name in ipairs { "channels", "fit", "fill" } do
     input[name] = input[name] or usual[name]
@@ -199,20 +200,48 @@ end
 ---@param picture glnn.Tensor
 ---@return glnn.Tensor[] outputs # dequantized
 ---@return glnn.Transform transform # from the model's input back to the picture
-function task.infer(self, picture)
+function viewer.infer(self, picture)
   local input = self.prepare(picture)
   local outputs = real_outputs(self, input)
   input:close()
   return outputs, self.transform
 end
 
----Scores along an axis as probabilities: they are taken for logits if any is outside 0 to 1.
----@param scores glnn.Tensor
----@param axis integer
----@return glnn.Tensor
-function task.probabilities(scores, axis)
-  local are_logits = (scores - 0.5):abs():amax():gt(0.501)
-  return glnn.where(are_logits, scores:size(axis) == 1 and scores:sigmoid() or scores:softmax(axis), scores)
+---Operators that only move a result, or change its type.
+-- stylua: ignore
+local MOVES = {
+  "Cast", "DEQUANTIZE", "DequantizeLinear", "Flatten", "Identity", "QUANTIZE", "QuantizeLinear",
+  "RESHAPE", "Reshape", "SIGNATURE", "SQUEEZE", "Squeeze", "TRANSPOSE", "Transpose",
+}
+
+---Operators that give logits.
+-- stylua: ignore
+local PRODUCTS = {
+  "CONV_2D", "Conv", "ConvTranspose", "FULLY_CONNECTED", "Gemm", "MatMul", "TRANSPOSE_CONV",
+}
+
+---@param model glnn.Model
+---@return boolean
+local function ends_in_product(model)
+  local layers = model:layers()
+  local function is_among(names) return layers[1] and list.find(names, layers[#layers].operator) end
+  while is_among(MOVES) do
+    layers[#layers] = nil
+  end
+  return is_among(PRODUCTS) ~= nil
 end
 
-return task
+---Gives a function that makes probabilities of a model's scores along an axis. They are logits if its last layer is a
+---product, or if any is outside 0 to 1.
+---@param self glnn.VisionTask
+---@return fun(scores: glnn.Tensor, axis: integer): glnn.Tensor
+function viewer.probabilities(self)
+  local are_surely_logits = #self.blank_outputs == 1 and ends_in_product(self.model)
+  return function(scores, axis)
+    local normalised = scores:size(axis) == 1 and scores:sigmoid() or scores:softmax(axis)
+    if are_surely_logits then return normalised end
+    return glnn.where((scores - 0.5):abs():amax():gt(0.501), normalised, scores)
+  end
+end
+
+return viewer
