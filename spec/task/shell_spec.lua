@@ -21,6 +21,8 @@ end
 
 local LLAMA, GREEDY = "spec/fixtures/language_models/llama", { max_tokens = 4, temperature = 0 }
 
+local PHONEMES = { _ = { 0 }, ["^"] = { 1 }, ["$"] = { 2 }, a = { 4 } }
+
 local function tone(pitch) return { (glnn.arange(4000) * pitch):sin() / 3, { max_tokens = 3 } } end
 
 -- `source` gives what `open` takes, `calls` are the arguments of two calls with different results, and `wrong` those
@@ -55,11 +57,12 @@ local TASKS = {
       return saved(glnn.compile(function(ids) return ids:float():sin() end, inputs))
     end,
     options = {
-      config = { audio = { sample_rate = 10 }, phoneme_id_map = { _ = { 0 }, ["^"] = { 1 }, ["$"] = { 2 }, a = { 4 } } },
+      config = { audio = { sample_rate = 10 }, phoneme_id_map = PHONEMES },
+      phonemize = function(text) return list.filled(4, text) end,
     },
     method = "speak",
-    calls = { { "a", { phonemes = true } }, { "aaa", { phonemes = true } } },
-    wrong = { "a", { phonemes = true, speed = 0 } },
+    calls = { { "a" }, { "aaa" } },
+    wrong = { "a", { speed = 0 } },
   },
   {
     name = "vision.classifier",

@@ -71,7 +71,8 @@ describe("a model's metadata", function()
     local metadata = { task = "pose", kpt_shape = "[2, 2]", kpt_names = "{0: ['nose', 'tail']}" }
     local cells = exported(rows(CELLS, 10, { { 32, 32, 8, 8, 0, 0.9, 30, 31, 34, 35 } }):transpose(2, 3), metadata)
     metadata.args = "{'batch': 1, 'nms': True, 'conf': None}"
-    for _, model in ipairs { cells, exported(rows(10, 10, { { 28, 28, 36, 36, 0.9, 1, 30, 31, 34, 35 } }), metadata) } do
+    local listed = exported(rows(10, 10, { { 28, 28, 36, 36, 0.9, 1, 30, 31, 34, 35 } }), metadata)
+    for _, model in ipairs { cells, listed } do
       local pose = vision.pose_estimator(model)(square)[1]
       expect.near({ { 28, 28, 36, 36 }, 34, 35 }, { pose.box, pose.points.tail.x, pose.points.tail.y })
       assert.equal("dog", pose.label)
