@@ -49,6 +49,7 @@ describe("every snippet runs, and prints what is shown:", function()
   for _, path in ipairs {
     "README.md",
     "docs/tutorial.md",
+    "docs/models.md",
     "docs/vision.md",
     "docs/audio.md",
     "docs/networks.md",
