@@ -1,5 +1,7 @@
 local expect = require "spec.support.expect"
 local glnn = require "glnn"
+local list = require "glnn.base.list"
+local profiles = require "glnn.kernels.profiles"
 
 -- One head at a time, in plain Lua, of tensors that are heads x places x features.
 local function attend(query, key, value, options)
@@ -62,14 +64,53 @@ describe("attention", function()
     end)
   end
 
+  -- Each row is heads, heads of the keys, queries, keys, features, the values' features, and the options.
+  local TILED = {
+    ["one query, with its keys split"] = { 3, 1, 1, 301, 16, 9, { is_causal = true, position = 280, window = 199 } },
+    ["a few queries, with wide values"] = { 2, 2, 5, 70, 5, 261, { attn_mask = "bool" } },
+    ["many queries"] = { 4, 2, 19, 45, 70, 70, { is_causal = true, position = 20, softcap = 2, attn_mask = "float" } },
+    ["many queries, with their keys split"] = { 1, 1, 17, 263, 8, 37, { attn_mask = "bool" } },
+  }
+  for name, case in pairs(TILED) do
+    it("matches its definition under every profile, with the least limits: " .. name, function()
+      local context = glnn.context { limits = "minimum" }
+      finally(function() context:close() end)
+      local function random(shape) return glnn.randn(shape, { context = context }) end
+      local heads, key_heads, queries, keys, features, width, given = list.unpack(case)
+      local query = random { heads, queries, features }
+      local key, value = random { key_heads, keys, features }, random { key_heads, keys, width }
+      local options, mask = list.copy(given), random { queries, keys }
+      options.enable_gqa = true
+      options.attn_mask = given.attn_mask and (given.attn_mask == "bool" and mask:gt(0) or mask)
+      local function body(q, k, v) return q:scaled_dot_product_attention(k, v, options) end
+      local expected = attend(query, key, value, options)
+      for _, profile in ipairs(list.keys(profiles.named)) do
+        local model = glnn.compile(body, { query, key, value }, { context = context, kernels = { profile = profile } })
+        expect.near(expected, model(query, key, value), 1e-4, profile)
+      end
+    end)
+  end
+
+  it("splits only the part of a cache of halves that is in use, for any number of queries", function()
+    local key = glnn.randn({ 1, 400, 8 }):half():float()
+    local function body(q, cache, position)
+      return q:scaled_dot_product_attention(cache, cache, { is_causal = true, position = position, enable_gqa = true })
+    end
+    local inputs = { { 2, -1, 8 }, { "cache", { 1, 400, 8 }, "float16" }, { "position", { 1 }, "int32" } }
+    local model = glnn.compile(body, inputs, { kernels = { profile = "amd" } })
+    for _, case in ipairs { { 1, 399 }, { 1, 1 }, { 1, 65 }, { 9, 390 }, { 35, 3 }, { 3, 127 }, { 2, -1 } } do
+      local count, position = list.unpack(case)
+      local query, used = glnn.randn { 2, count, 8 }, glnn.arange(1, 401):lt(position + count):unsqueeze(2)
+      local result = model(query, key:where(used, 0 / 0):half(), { position })
+      expect.near(attend(query, key, key, { is_causal = true, position = position }), result, 1e-4)
+      assert.is_true(list.any(model:glsl(), function(shader) return shader.kernel == "attention_join" end))
+    end
+  end)
+
   it("takes wide heads in parts, and wider ones through products", function()
     for _, features in ipairs { 70, 260 } do
       local x = glnn.randn { 1, 3, features }
-      local model = glnn.compile(
-        function(q) return q:scaled_dot_product_attention(q, q) end,
-        { x },
-        { kernels = { profile = "mali" } }
-      )
+      local model = glnn.compile(function(q) return q:scaled_dot_product_attention(q, q) end, { x })
       expect.near(attend(x, x, x, {}), model(x), 1e-4)
     end
   end)
@@ -111,6 +152,13 @@ describe("attention", function()
     local value = glnn.arange(0, 70000):reshape({ 1, -1, 1 }):ge(35000):float()
     local mixed = glnn.zeros({ 1, 1, 1 }):scaled_dot_product_attention(value, value)
     expect.near({ { { 0.5 } } }, mixed, 1e-4)
+    local queries, options = glnn.zeros { 1, 16, 1 }, { kernels = { profile = "mali", busy_invocations = 1 } }
+    local tiled = glnn.compile(
+      function(q, v) return q:scaled_dot_product_attention(v, v) end,
+      { queries, value },
+      options
+    )
+    expect.near(queries + 0.5, tiled(queries, value), 1e-4)
   end)
 
   it("is saved", function()
@@ -170,6 +218,58 @@ describe("sample", function()
     assert.same((logits:argmax(2) - 1):totable(), logits:sample({ top_k = 1, temperature = 1e6 }):totable())
     assert.equal(1, glnn.tensor({ -3, 2, 2 }):sample({ temperature = 0 }):item())
   end)
+
+  -- How many of the sorted logits the settings keep.
+  local function count_kept(sorted, options)
+    local count = math.min(options.top_k or #sorted, #sorted)
+    local weights = list.map(sorted, function(logit) return math.exp((logit - sorted[1]) / options.temperature) end)
+    local total, so_far = 0, 0
+    for index = 1, count do
+      total = total + weights[index]
+    end
+    for index = 1, count do
+      if so_far >= (options.top_p or 2) * total or weights[index] < (options.min_p or 0) then return index - 1 end
+      so_far = so_far + weights[index]
+    end
+    return count
+  end
+
+  it(
+    "draws from a long row what it would if the logits that the limits drop were hidden, under every profile",
+    function()
+      glnn.manual_seed(3)
+      local row = glnn.randn { 9001 } * 3
+      local logits, sorted = row:expand({ 6, -1 }) + 0, row:sort(1, true):totable()
+      local function draw(x, settings)
+        local temperature, top_k, top_p, min_p = list.unpack(settings:split(1))
+        return x:sample { temperature = temperature, top_k = top_k, top_p = top_p, min_p = min_p, seed = 7 }
+      end
+      local models = {}
+      for _, profile in ipairs(list.keys(profiles.named)) do
+        models[profile] = glnn.compile(draw, { { 6, -1 }, { 4 } }, { kernels = { profile = profile } })
+      end
+      for _, options in ipairs {
+        { temperature = 2 },
+        { temperature = 9, top_k = 40 },
+        { temperature = 9, top_k = 5000, top_p = 0.1 },
+        { temperature = 1, top_k = 10000 },
+        { temperature = 1, top_p = 0.5 },
+        { temperature = 9, top_p = 0.6 },
+        { temperature = 3, top_p = 0.9, min_p = 0.2 },
+        { temperature = 3, min_p = 0.3 },
+      } do
+        local shown = logits:where(logits:ge(sorted[count_kept(sorted, options)]), -math.huge)
+        local expected = shown:sample({ temperature = options.temperature, seed = 7 }):totable()
+        local settings = { options.temperature, options.top_k or 0, options.top_p or 1, options.min_p or 0 }
+        for profile, model in pairs(models) do
+          assert.same(expected, model(logits, settings):totable(), profile .. ": " .. table.concat(settings, ", "))
+        end
+      end
+      local ties = glnn.arange(0, 9001):ge(700):float():expand { 6, -1 } - 1
+      assert.same(list.filled(6, 700), models.amd(ties, { 0, 0, 1, 0 }):totable())
+      assert.same(list.filled(6, 0), models.amd(ties - math.huge, { 1, 3, 0.5, 0 }):totable())
+    end
+  )
 
   it("refuses settings out of range", function()
     expect.error(function() glnn.zeros({ 3 }):sample { top_p = 2 } end, "top_p must be from 0 to 1")

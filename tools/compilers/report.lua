@@ -1,7 +1,7 @@
 -- Usage, by `make check-compilers`: report.lua DIR "GPU..." [CASE_OR_MODEL_FILE...]
 -- Compiles the benchmark's kernels, as each GPU's profile makes them, with that GPU's own compiler, and prints a table.
 -- It fails if a kernel does not compile or spills. The shaders and their listings stay in DIR/GPU.
-local cases = require "bench.models.cases"
+local cases = require "tools.compilers.cases"
 local core = require "glnn.core"
 local list = require "glnn.base.list"
 local listings = require "tools.compilers.listings"
@@ -17,6 +17,8 @@ local CASES = {
   "policy",
   "decoder_token",
   "decoder_prompt",
+  "attention_heads",
+  "sampling",
 }
 
 ---These are compiled again with the widest fusions that the tuner may choose.

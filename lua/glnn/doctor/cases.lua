@@ -12,6 +12,8 @@ local HALVES = { precision = "fp16" }
 local BUFFERS, TEXTURES = { storage = "buffer" }, { storage = "texture" }
 local ALONE, IN_TEAMS = { kernels = { team_size = 1 } }, { kernels = { team_size = 32 } }
 local DESKTOP = { kernels = { profile = "amd" } }
+local PHONE = { kernels = { profile = "mali" } }
+local PROCESSOR = { kernels = { profile = "llvmpipe" } }
 
 local function whole_numbers(x, count) return ((x + 1) * (count / 2)):floor() end
 
@@ -60,7 +62,7 @@ return {
     name = "product of two inputs",
     inputs = { { 67, 259 }, { 259, 261 } },
     body = glnn.Tensor.matmul,
-    ways = { blocks = { kernels = { profile = "llvmpipe" } } },
+    ways = { blocks = PROCESSOR },
   },
   {
     name = "long sums",
@@ -174,6 +176,16 @@ return {
     name = "attention",
     inputs = { { 1, 2, 19, 16 }, { 1, 2, 37, 16 }, { 1, 2, 37, 16 } },
     body = function(query, key, value) return (4 * query):scaled_dot_product_attention(key, value) end,
+    ways = { desktop = DESKTOP, phone = PHONE, processor = PROCESSOR },
+  },
+  {
+    name = "attention in a cache",
+    inputs = { { 1, 6, 1, 22 }, { 1, 2, 301, 22 }, { 1, 2, 301, 22 } },
+    body = function(query, key, value)
+      local options = { is_causal = true, position = 290, window = 210, enable_gqa = true }
+      return (4 * query):scaled_dot_product_attention(key, value, options)
+    end,
+    ways = { desktop = DESKTOP },
   },
   {
     name = "loops and writes in place",
@@ -196,6 +208,12 @@ return {
     name = "sampling tokens",
     inputs = { { 5, 1301 } },
     body = function(x) return (8 * x):sample { temperature = 0.8, top_k = 40, top_p = 0.9, seed = 1 } end,
+  },
+  {
+    name = "sampling from a large vocabulary",
+    inputs = { { 3, 4999 } },
+    body = function(x) return (8 * x):sample { temperature = 0.8, top_k = 40, top_p = 0.9, seed = 1 } end,
+    ways = { alone = ALONE, teams = IN_TEAMS },
   },
   {
     name = "pictures",

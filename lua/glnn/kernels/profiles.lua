@@ -48,7 +48,9 @@ local profiles = {}
 ---@field blocked_weights number # constant weights of this many elements are stored in blocks of columns
 ---@field winograd_bytes number # of transformed tiles at a time
 ---@field winograd_columns 3|6 # of a patch, for one invocation; all six take 144 registers
----@field attention_vectors integer # of four floats, that an invocation can keep for its queries and their sums
+---@field tiled_attention boolean # a work group shares each block of keys, and the next two fields apply
+---@field attention_tile? integer[] # that an invocation sums when there are many queries: rows, and the most slices
+---@field attention_loads? integer # of keys or values, that it can have in flight: a power of two
 ---@field sampled boolean
 ---@field texel_buffers boolean
 ---@field byte_activations boolean
@@ -82,7 +84,9 @@ local PHONE = {
   blocked_weights = math.huge,
   winograd_bytes = 16 * 2 ^ 20,
   winograd_columns = 3,
-  attention_vectors = 4,
+  tiled_attention = true,
+  attention_tile = { 2, 1 },
+  attention_loads = 2,
   sampled = true,
   texel_buffers = false,
   byte_activations = true,
@@ -101,7 +105,8 @@ local ROOMY = derive(PHONE, {
   gated_vector_run = 8,
   most_separable_slices = 16,
   separable_sums = 8,
-  attention_vectors = 8,
+  attention_tile = { 4, 2 },
+  attention_loads = 4,
 })
 local DESKTOP = derive(ROOMY, {
   encoded_tiles = { { 8, 2 }, { 4, 2 } },
@@ -110,6 +115,8 @@ local DESKTOP = derive(ROOMY, {
   staged = true,
   team_size = 64,
   winograd_channels = 64,
+  attention_tile = { 4, 4 },
+  attention_loads = 16,
 })
 
 ---Only llvmpipe's are timed. docs/performance.md says what each of the others rests on.
@@ -138,18 +145,20 @@ profiles.named = {
     blocked_weights = 65536,
     winograd_bytes = 2 ^ 20,
     winograd_columns = 6,
-    attention_vectors = 128,
+    tiled_attention = false,
     sampled = false,
     texel_buffers = true,
     byte_activations = true,
     busy_invocations = 64,
   },
-  nvidia = derive(DESKTOP, { attention_vectors = 32, group_size = 128, team_size = 32, busy_invocations = 65536 }),
+  nvidia = derive(DESKTOP, { group_size = 128, team_size = 32, busy_invocations = 65536 }),
   amd = derive(DESKTOP, { busy_invocations = 32768 }),
   intel = derive(DESKTOP, {
     tiles = INTEL_TILES,
     encoded_tiles = MEDIUM_TILES,
     staged_tile = { 4, 4 },
+    attention_tile = { 3, 2 },
+    attention_loads = 8,
     team_size = 16,
     busy_invocations = 8192,
   }),

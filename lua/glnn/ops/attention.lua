@@ -3,10 +3,9 @@ local attention = require "glnn.kernels.attention"
 local dtypes = require "glnn.base.dtypes"
 local list = require "glnn.base.list"
 local registry = require "glnn.ops.registry"
+local sampling = require "glnn.kernels.sampling"
 local schema = require "glnn.ops.schema"
 local shapes = require "glnn.base.shapes"
-local team = require "glnn.kernels.team"
-local views = require "glnn.kernels.views"
 
 ---Whether the inputs of an `attention` from a file are what its kernel takes.
 ---@param attributes table
@@ -62,24 +61,11 @@ registry.define("attention", {
   },
 })
 
----What every device allows in a work group.
-local SAMPLING_TEAM = 128
-
 -- Inputs: rows of logits, and a list of temperature, top k, top p, min p and a seed. It gives an index for each row,
 -- as a float.
 registry.define("sample", {
   infer = function(_, logits) return { logits.shape[1], 1 }, "float32" end,
-  lower = function(schedule, _, target, logits, settings)
-    team.launch(schedule, {
-      kernel = "sample",
-      invocations = views.rows(logits),
-      work = 32 * views.channels(logits),
-      parameters = {},
-      uniforms = { channels = views.channels(logits) },
-      reads = { logits = logits, settings = settings },
-      target = target,
-    }, SAMPLING_TEAM)
-  end,
+  lower = function(schedule, _, target, logits, settings) sampling.run(schedule, logits, settings, target) end,
   saved = {
     inputs = 2,
     attributes = {},

@@ -166,7 +166,7 @@ local function fused(inputs, options)
 end
 
 ---Mixes the values by how well each query, which is a row of this tensor, matches their keys. With up to 256 features
----it is one dispatch, which stores no scores and never reads the keys that `is_causal` hides from every query.
+---it is one kernel, which stores no scores and never reads the keys that `is_causal` hides from every query.
 ---@param key glnn.Tensor # ... x keys x features
 ---@param value glnn.Tensor # ... x keys x its own features
 ---@param options? glnn.AttentionOptions

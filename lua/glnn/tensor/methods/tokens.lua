@@ -54,7 +54,7 @@ local function setting(name, given)
   return create.numbers({ given }, "float32")
 end
 
----Draws an index, from 0, out of the softmax of the last axis, in one dispatch. Logits that tie at a limit all stay.
+---Draws an index, from 0, out of the softmax of the last axis. Logits that tie at a limit all stay.
 ---@param options? glnn.SampleOptions
 ---@return glnn.Tensor # int32, without the last axis
 function Tensor:sample(options)

@@ -1,0 +1,9 @@
+// The summary of a row of logits is three rows, with a slice for each run. The first two end with a copy of the
+// settings, which saves a binding.
+uniform int runs;
+uniform int run_length; // in slices: an even number
+
+const int LARGEST = 0;
+const int WEIGHTS = 1; // their sum, relative to the largest
+const int SCORES = 2;  // the largest with noise
+const int SUMMARY_ROWS = 3;
