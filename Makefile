@@ -1,5 +1,5 @@
 # `make setup demo` and `make setup test` work on a bare Debian; docs/install.md and docs/testing.md have the rest.
-# `make LUA=luajit ...` builds for, and runs on, LuaJIT.
+# `make LUA=luajit ...` builds for, and runs on, LuaJIT. `make V=1 ...` prints whole commands.
 LUA ?= lua5.4
 CFLAGS ?= -O2 -g
 BUILD ?= build/$(notdir $(LUA))
@@ -13,6 +13,10 @@ VERSION := $(shell sed -n 's/^.define GLNN_VERSION "\(.*\)"/\1/p' src/glnn.h)
 MACHINE := $(shell $(CC) -dumpmachine 2>/dev/null)
 # The folder of src/platform to build with: posix or windows.
 SYSTEM ?= $(if $(findstring -windows,$(MACHINE))$(findstring -mingw,$(MACHINE)),windows,posix)
+
+# $(call short,WORD) begins a recipe, which then prints only that word and its file; nothing under `make -s`.
+IS_SILENT := $(findstring s,$(firstword -$(MAKEFLAGS)))
+short = $(if $(filter 1,$(V)),,@$(if $(IS_SILENT),,echo "$(1) $(patsubst $(BUILD)/%,%,$@)" &&))
 
 # Kept apart from CFLAGS, which a caller may replace.
 REQUIRED_CFLAGS = -std=c11 -D_XOPEN_SOURCE=700 -D_FILE_OFFSET_BITS=64 -Wall -Wextra -fPIC -fvisibility=hidden -Isrc \
@@ -28,7 +32,7 @@ SO = so
 MODULE_LDFLAGS = -shared -Wl,-z,nodelete
 SYSTEM_LIBS = -ldl -pthread
 endif
-LINK_MODULE = $(CC) $(MODULE_LDFLAGS) $(CFLAGS) $(LDFLAGS) $^ -o $@ $(MODULE_LIBS)
+LINK_MODULE = $(call short,link) $(CC) $(MODULE_LDFLAGS) $(CFLAGS) $(LDFLAGS) $^ -o $@ $(MODULE_LIBS)
 # For programs that call GL themselves. glnn finds the driver at run time.
 GL_LIBS = -lEGL -lGLESv2
 
@@ -56,7 +60,7 @@ MAKEFLAGS += --no-print-directory
 .PHONY: build setup demo clean
 build: $$(NATIVE_MODULES) $(GENERATED_MODULES)
 
-COMPILE = mkdir -p $(@D) && $(CC) $(REQUIRED_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+COMPILE = $(call short,cc) mkdir -p $(@D) && $(CC) $(REQUIRED_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
 $(BUILD)/%.o: %.c
 	$(COMPILE)
@@ -66,7 +70,7 @@ $(BINDINGS_BUILD)/%.o: %.c
 
 $(BUILD)/glnn/shaders.lua: tools/embed_shaders.lua $(wildcard shaders/*.glsl shaders/*/*.glsl)
 	@mkdir -p $(@D)
-	$(LUA) $< $@ $(filter %.glsl,$^)
+	$(call short,embed) $(LUA) $< $@ $(filter %.glsl,$^)
 
 # Tells builds apart, so that none takes another's plans from the cache.
 $(BUILD)/glnn/fingerprint.lua: $(LUA_SOURCES) $(BUILD)/glnn/shaders.lua $(sort $(wildcard src/array/*.c src/formats/*.c))

@@ -18,7 +18,7 @@ $(BUILD)/modules.c: tools/embed_modules.lua tools/compact.lua tools/compress.lua
 	@$(LUA) $< $@ $(RUNTIME_MODULES)
 
 $(BUILD)/modules.o: $(BUILD)/modules.c
-	$(CC) $(REQUIRED_CFLAGS) $(CPPFLAGS) $(CFLAGS) -c $< -o $@
+	$(COMPILE)
 
 # glnn_preload_all goes through the modules that are built.
 $(BUILD)/src/bindings/embedding/preload_all.o: REQUIRED_CFLAGS += $(MODULES_MACRO)
@@ -28,11 +28,10 @@ $(LIBRARY): $$(call objects,$$(MODULES))
 
 # Appended rather than replaced, since objects from different folders share names.
 $(LIBRARY) $(CORE_LIBRARY): $(call objects,core) $(EMBEDDING_OBJECTS) $(BUILD)/modules.o
-	rm -f $@
-	$(AR) qcs $@ $^
+	$(call short,archive) rm -f $@ && $(AR) qcs $@ $^
 
 EMBEDDERS = $(BUILD)/spec/embedding
-LINK_HOST = $(CC) $(CFLAGS) $(LDFLAGS) $^ -o $@ -pthread $(LUA_LIBS) $(core_LIBS)
+LINK_HOST = $(call short,link) $(CC) $(CFLAGS) $(LDFLAGS) $^ -o $@ -pthread $(LUA_LIBS) $(core_LIBS)
 
 $(EMBEDDERS)/interpreter: $(EMBEDDERS)/interpreter.o $(LIBRARY)
 	$(LINK_HOST) $(LIBRARY_LIBS)
