@@ -6,6 +6,7 @@ layout(std430, binding = ${binding}) buffer Fault {
   int fault_limit;
 };
 uniform int first_fault_code;
+uniform int has_bounds; // 1 if this run's integers may stand in for int64's bounds
 const int ${kinds};
 
 // In `finish`, the lanes of the slice that are not padding.

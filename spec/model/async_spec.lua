@@ -104,7 +104,6 @@ describe("loading in a job", function()
       { array.pad, a, { 0, 0, 1, 0 }, { 0, 0, 0, 3 }, 7 },
       { array.reduce, "max", a, 2 },
       { array.convert, a, "int8" },
-      { array.clamp_to_half, a },
     } do
       local unpack = require("glnn.base.list").unpack
       local whole, paced, marks = call[1](unpack(call, 2)), finish(glnn.job(unpack(call)))
@@ -180,6 +179,26 @@ describe("a runner whose context is lost", function()
   after_each(function()
     context:close()
     host.close()
+  end)
+
+  it("forgets a fault that went with it, and still reports new ones", function()
+    local cache, position = glnn.state { 2 }, glnn.tensor({ 3 }, { dtype = "int32", context = context })
+    local function body(at)
+      cache:write({ 5 }, 1, at)
+      return cache:read() + 1
+    end
+    local writer = glnn.compile(body, { position }, { context = context }):runner()
+    writer:bind(1, position)
+    writer:execute()
+    replace()
+    for _ = 1, 3 do
+      position:write { 2 }
+      writer:execute()
+      assert.same({ 1, 6 }, writer:output():totable())
+      position:write { 3 }
+      writer:execute()
+      expect.error(function() writer:wait() end, "position 3 does not fit")
+    end
   end)
 
   it("starts its state again", function()

@@ -59,7 +59,7 @@ for _, storage in ipairs { "buffer", "texture" } do
       local up, down = glnn.eye(4) * 1e5, glnn.eye(4) / 1024
       local function body(x) return x:matmul(up):named("up"):matmul(down):named "down" end
       local x = glnn.tensor { { 1, 2, 3, 4.0001 } }
-      assert.is_true(relative_error(body(x), compile(body, x)(x)) > 0.1)
+      expect.error(function() compile(body, x)(x):totable() end, "'up' in keep_fp32")
       assert.is_true(relative_error(body(x), compile(body, x, { "up", "down" })(x)) < 1e-6)
       assert.is_true(relative_error(body(x), compile(body, x, { "up" })(x)) < 1e-3)
       expect.error(function() compile(body, x, { "upp" }) end, "keep_fp32: no layer is named 'upp'")

@@ -207,6 +207,11 @@ describe("integer overflow", function()
     refuses(function(x) return (x:float() * 1e4):long() end, -30000, 1e6)
   end)
 
+  it("raises in a product of int64 matrices", function()
+    local function gram(x) return x:matmul(x:t()) end
+    check(gram, "int64", { { 30001, -30000 } }, { { 1800060001 } }, { { { 40000, 40000 } } }, "integer overflow")
+  end)
+
   it("allows int64 results up to the last that fit", function()
     local x = glnn.tensor({ 2 ^ 31 - 2, -2 ^ 31 + 1, 46340 }, "int64")
     assert.same({ 2 ^ 31 - 1, -2 ^ 31, 46339 }, (x + glnn.tensor({ 1, -1, -1 }, "int64")):totable())
@@ -241,6 +246,50 @@ describe("integer overflow", function()
   end)
 end)
 
+describe("int64's least and greatest values", function()
+  local LEAST = -2 ^ 63
+  local LEAST_BYTES, GREATEST_BYTES = "\0\0\0\0\0\0\0\128", "\255\255\255\255\255\255\255\127"
+  local x = glnn.tensor({ { 5, -7, -2, 9 }, { -30, 4, 8, -31 } }, "int64")
+  local function filled(input) return input:masked_fill(input:gt(0), LEAST) end
+
+  it("fill what argmax must pass over", function()
+    for _, run in pairs(ways(function(input) return filled(input):argmax(-1) end, x)) do
+      assert.same({ 3, 1 }, run(x):totable())
+    end
+    for _ = 1, 2 do
+      assert.same({ 2, 0 }, glnn.load(FIXTURES .. "masked_fill_int64_minimum.onnx")(x):totable())
+    end
+  end)
+
+  it("read back as they were, also as floats", function()
+    for _, run in pairs(ways(filled, x)) do
+      assert.equal(LEAST_BYTES, run(x):tobytes():sub(1, 8))
+      assert.same({ LEAST, -7, -2, LEAST }, run(x):float():totable()[1])
+    end
+    local both = glnn.frombytes(LEAST_BYTES .. GREATEST_BYTES, { 2 }, "int64")
+    assert.equal(GREATEST_BYTES .. LEAST_BYTES, both:flip(1):tobytes())
+  end)
+
+  it("are no bound as an input", function()
+    local unbounded = glnn.frombytes(LEAST_BYTES .. GREATEST_BYTES, { 2 }, "int64")
+    local function body(limits) return x:clamp(limits:narrow(1, 1, 1), limits:narrow(1, 2, 1)) + 1 end
+    for _, run in pairs(ways(body, unbounded)) do
+      assert.same((x + 1):totable(), run(unbounded):totable())
+    end
+  end)
+
+  it("raise in arithmetic, which int32's own do not", function()
+    for _, body in ipairs { function(y) return y + 1 end, function(y) return y % 7 end, glnn.Tensor.int } do
+      for _, run in pairs(ways(function(input) return body(filled(input)) end, x)) do
+        expect.error(function() run(x):totable() end, "integer overflow")
+      end
+    end
+    local edges = glnn.tensor({ -2 ^ 31, 2 ^ 31 - 1 }, "int64")
+    assert.same({ 5, 1 }, (edges % 7):totable())
+    assert.equal(-1, edges:sum():item())
+  end)
+end)
+
 describe("half overflow", function()
   it("is infinity in a float16 tensor", function()
     local x = glnn.tensor({ 300, -300, 255.875, 256 }, "float16")
@@ -264,6 +313,20 @@ describe("half overflow", function()
       expect.near(body(large), kept(large), 1e-3)
     end)
   end
+
+  it("is infinity in the middle of a function too", function()
+    local x = glnn.tensor({ 300, 45.5 }, "float16")
+    for _, run in pairs(ways(function(input) return (input * input):float() / 2 end, x)) do
+      assert.same({ math.huge, 1035 }, run(x):totable())
+    end
+  end)
+
+  it("refuses a weight that is too large for precision fp16", function()
+    local x, weights = glnn.ones { 5, 4 }, glnn.full({ 4, 4 }, 1e5)
+    local function body(input) return input:matmul(weights):sqrt():named "wide" end
+    expect.error(function() glnn.compile(body, { x }, { precision = "fp16" })(x) end, "'wide' in keep_fp32")
+    expect.near(body(x), glnn.compile(body, { x }, { precision = "fp16", keep_fp32 = { "wide" } })(x), 1e-5)
+  end)
 
   it("leaves room for a mask's fill", function()
     local weights, x = glnn.ones { 4, 4 }, glnn.ones { 4, 4 }

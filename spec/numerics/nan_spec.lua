@@ -53,6 +53,28 @@ describe("NaN", function()
     gives({ 2, 3 }, function(x) return (select(2, x:topk(2))) end, { 1, -NAN, INF, 4 })
   end)
 
+  it("is not cancelled by itself, and nor is infinity", function()
+    local x = { NAN, INF, 2 }
+    gives({ NAN, NAN, 0 }, function(t) return t - t end, x)
+    gives({ NAN, NAN, 0 }, function(t) return t * 2 + (t * 2):neg() end, x)
+    gives({ NAN, NAN, 1 }, function(t) return (t + 1) - t end, x)
+    gives({ NAN, NAN, 1 }, function(t) return t / t end, x)
+    gives({ 0, 1, 1 }, function(t) return t:eq(t) end, x)
+    gives({ 1, 0, 0 }, function(t) return t:ne(t) end, x)
+  end)
+
+  it("is quantized to the lowest step, after a ReLU too", function()
+    local how = { scale = 0.5, zero_point = 3, dtype = "int8" }
+    local function snapped(t) return glnn.dequantize(glnn.quantize(t, how), how) end
+    gives({ -65.5, -1, 2 }, snapped, { NAN, -1, 2 })
+    gives({ -65.5, 0, 2 }, function(t) return snapped(t:relu()) end, { NAN, -1, 2 })
+    gives({ -65.5, 0, 1 }, function(t) return snapped(t:clamp(0, 1)) end, { NAN, -1, 2 })
+  end)
+
+  it("is kept as a constant bound of clamp", function()
+    gives({ NAN, NAN }, function(t) return t:clamp(NAN, 1) end, { -1, 2 })
+  end)
+
   it("survives a convolution's fused activation", function()
     local function layer(x) return x:reshape({ 1, 1, 3 }):conv1d(glnn.ones { 1, 1, 1 }):relu() end
     gives({ NAN, 0, 2 }, layer, { NAN, -1, 2 })

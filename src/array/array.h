@@ -48,7 +48,7 @@ size_t glnn_array_load(const glnn_array *array, size_t first, glnn_chunk *chunk)
 
 /* convert.c */
 
-typedef enum { GLNN_CAST, GLNN_REFUSE_OVERFLOW, GLNN_CLAMP_TO_HALF } glnn_conversion;
+typedef enum { GLNN_CAST, GLNN_REFUSE_OVERFLOW } glnn_conversion;
 
 bool glnn_array_convert(glnn_array *result, const glnn_array *source, glnn_dtype dtype, glnn_conversion conversion,
                         glnn_error *error);

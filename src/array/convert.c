@@ -4,8 +4,6 @@
 
 #include "array/array.h"
 
-#define LARGEST_HALF 65504.0
-
 static bool check_reals(const double *values, size_t count, const char *from, glnn_dtype to, glnn_error *error) {
   for (size_t index = 0; index < count; index++) {
     if (glnn_fits(values[index], to) || !isfinite(values[index])) continue;
@@ -28,18 +26,12 @@ static bool check_integers(const int64_t *values, size_t count, glnn_dtype from,
   return true;
 }
 
-static void clamp_to_half(double *values, size_t count) {
-  for (size_t index = 0; index < count; index++)
-    if (fabs(values[index]) > LARGEST_HALF) values[index] = copysign(LARGEST_HALF, values[index]);
-}
-
 bool glnn_array_convert(glnn_array *result, const glnn_array *source, glnn_dtype dtype, glnn_conversion conversion,
                         glnn_error *error) {
   if (!glnn_array_create(result, dtype, &source->shape, error)) return false;
   glnn_chunk chunk = {.whole = !glnn_is_float(source->dtype) && !glnn_is_float(dtype)};
   for (size_t first = 0; first < source->count; first += GLNN_CHUNK) {
     size_t length = glnn_array_load(source, first, &chunk);
-    if (conversion == GLNN_CLAMP_TO_HALF) clamp_to_half(chunk.reals, length);
     if (conversion == GLNN_REFUSE_OVERFLOW &&
         !(chunk.whole ? check_integers(chunk.integers, length, source->dtype, dtype, error)
                       : check_reals(chunk.reals, length, glnn_dtypes[source->dtype].name, dtype, error)))

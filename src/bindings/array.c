@@ -33,7 +33,7 @@ static int byte_size(lua_State *L) {
 
 static int convert(lua_State *L, glnn_dtype dtype, glnn_conversion conversion) {
   glnn_array source = glnn_check_array(L, 1);
-  if (source.dtype == dtype && conversion != GLNN_CLAMP_TO_HALF) {
+  if (source.dtype == dtype) {
     lua_settop(L, 1);
     return 1;
   }
@@ -44,7 +44,6 @@ static int convert(lua_State *L, glnn_dtype dtype, glnn_conversion conversion) {
 
 static int cast(lua_State *L) { return convert(L, glnn_check_dtype(L, 2), GLNN_CAST); }
 static int narrow(lua_State *L) { return convert(L, glnn_check_dtype(L, 2), GLNN_REFUSE_OVERFLOW); }
-static int clamp_to_half(lua_State *L) { return convert(L, GLNN_FLOAT16, GLNN_CLAMP_TO_HALF); }
 
 static int view(lua_State *L) {
   glnn_array source = glnn_check_array(L, 1);
@@ -167,7 +166,6 @@ void glnn_register_array(lua_State *L) {
       {"byte_size", byte_size},
       {"convert", cast},
       {"narrow", narrow},
-      {"clamp_to_half", clamp_to_half},
       {"view", view},
       {"pad", pad},
       {"concat", concat},

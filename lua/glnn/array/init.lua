@@ -8,7 +8,6 @@ local paced = require "glnn.array.paced"
 
 local array = {
   arange = native.arange,
-  clamp_to_half = paced.clamp_to_half,
   concat = native.concat,
   convert = paced.convert,
   from_list = native.from_list,

@@ -63,7 +63,6 @@ end
 
 paced.convert = paced_cast(native.convert)
 paced.narrow = paced_cast(native.narrow)
-paced.clamp_to_half = paced_cast(native.clamp_to_half)
 
 ---@param a glnn.Array
 ---@param shape integer[]

@@ -4,6 +4,7 @@ local Instance = require "glnn.compile.instance"
 local Symbols = require "glnn.sizes.symbols"
 local array = require "glnn.array"
 local arrays = require "glnn.device.arrays"
+local bounds = require "glnn.device.bounds"
 local caches = require "glnn.device.caches"
 local dtypes = require "glnn.base.dtypes"
 local fold = require "glnn.compile.fold"
@@ -11,6 +12,7 @@ local list = require "glnn.base.list"
 local ops = require "glnn.ops"
 local plan = require "glnn.compile.plan"
 local tables = require "glnn.ops.tables"
+local verdicts = require "glnn.device.verdicts"
 local weights = require "glnn.compile.weights"
 
 local eager = {}
@@ -104,13 +106,22 @@ local function find_plan(context, operator, operands, attributes)
   return made.plan, made.values
 end
 
+---@param host glnn.Array
+---@return glnn.EagerOperand
+local function scalar_operand(host)
+  local number = array.to_list(bounds.narrow(host, dtypes.computed(host.dtype)))[1]
+  local operand = { shape = host.shape, dtype = host.dtype, number = number }
+  if bounds.are_in(host) then verdicts.mark_bounds(operand) end
+  return operand
+end
+
 ---@param context glnn.Context
 ---@param name string
 ---@param inputs any[] # arrays on the device, and constant values
 ---@param attributes? table
----@param uploaded? table<string, glnn.DeviceArray> # keeps constants on the device from call to call
+---@param scope? { uploaded: table<string, glnn.DeviceArray>?, name: string? } # of a model's host step
 ---@return glnn.DeviceArray
-function eager.run(context, name, inputs, attributes, uploaded)
+function eager.run(context, name, inputs, attributes, scope)
   local value =
     ops.record(name, list.map(inputs, function(input) return ops.leaf(input.shape, input.dtype) end), attributes)
   local result = arrays.new(context, value.shape, value.dtype)
@@ -119,11 +130,10 @@ function eager.run(context, name, inputs, attributes, uploaded)
   local operator, buffers, temporary = value.operator, {}, {}
   local operands = list.map(inputs, function(input)
     if input.constant and operator.glsl and #input.shape == 0 then
-      local host = array.narrow(eager.evaluate(input, context), dtypes.computed(input.dtype))
-      return { shape = input.shape, dtype = input.dtype, number = array.to_list(host)[1] }
+      return scalar_operand(eager.evaluate(input, context))
     end
     if input.constant then
-      local kept, key = uploaded or temporary, ops.key(input)
+      local kept, key = scope and scope.uploaded or temporary, ops.key(input)
       kept[key] = kept[key] or arrays.upload(context, eager.evaluate(input, context))
       input = kept[key]
     end
@@ -133,7 +143,9 @@ function eager.run(context, name, inputs, attributes, uploaded)
   buffers[#buffers + 1] = result.buffer
 
   local found, values = find_plan(context, operator, operands, value.attributes)
-  Instance.new(found, buffers, values):run_once(operands, { result })
+  local instance = Instance.new(found, buffers, values)
+  if instance.watch and scope and scope.name then instance.watch:blame(scope.name) end
+  instance:run_once(operands, { result })
   for _, constant in pairs(temporary) do
     constant.buffer:close()
   end

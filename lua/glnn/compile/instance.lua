@@ -33,6 +33,7 @@ local weights = require "glnn.compile.weights"
 ---@field spans glnn.Span[]
 ---@field turns table<glnn.Span, { turn: integer, outside: glnn.SizeValues, values: glnn.SizeValues }> # of each loop
 ---@field watch? glnn.Watch # if any step can fault
+---@field has_bounds boolean # what its kernels were last told of a run
 local Instance = {}
 Instance.__index = Instance
 
@@ -133,6 +134,7 @@ function Instance.new(plan, ports, values, progress)
   self.launches = {}
   self.journals = {}
   self.turns = {}
+  self.has_bounds = false
   self.watch = Watch.new(plan.context, plan.steps)
   self.memory[faults.SLOT] = self.watch and self.watch.recent[1].word
   self:prepare_pools()
@@ -168,9 +170,17 @@ function Instance:bind(port, buffer) self:attach(self.plan.ports[port], buffer) 
 ---@param run glnn.VerdictHolder # it holds the verdicts of the inputs, and gains this run's
 ---@param is_last? boolean # the instance will not run again
 function Instance:begin(run, is_last)
+  if self.plan.has_bounds then verdicts.mark_bounds(run) end
   if not self.watch then return end
   if not is_last then self.watch:expect_more_runs() end
   self:attach(faults.SLOT, self.watch:begin(run))
+  if self.has_bounds == verdicts.has_bounds(run) then return end
+  self.has_bounds = not self.has_bounds
+  for _, launched in ipairs(self.launches) do
+    if launched.shared.reflection.uniforms.has_bounds then
+      launched.dispatch:set("has_bounds", self.has_bounds and 1 or 0)
+    end
+  end
 end
 
 ---Takes other sizes, for which the plan's guards hold.

@@ -2,6 +2,7 @@
 local Schedule = require "glnn.kernels.schedule"
 local Tuner = require "glnn.compile.tuner"
 local array = require "glnn.array"
+local bounds = require "glnn.device.bounds"
 local dtypes = require "glnn.base.dtypes"
 local epilogue = require "glnn.compile.epilogue"
 local faults = require "glnn.kernels.faults"
@@ -124,7 +125,7 @@ function Lowering:operand(value)
   if self:binding(value) ~= "uniform" then return self:view(value) end
   if self.captured[value] then return self.outer:operand(self.captured[value]) end
   if not value.constant then return self.scalars[value] or tables.scalar_of(value) end
-  return array.to_list(array.narrow(self.services.evaluate(value), dtypes.computed(value.dtype)))[1]
+  return array.to_list(bounds.narrow(self.services.evaluate(value), dtypes.computed(value.dtype)))[1]
 end
 
 ---@param value glnn.Value

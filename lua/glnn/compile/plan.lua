@@ -2,6 +2,7 @@
 local Tuner = require "glnn.compile.tuner"
 local absorb = require "glnn.compile.passes.absorb"
 local bands = require "glnn.compile.passes.bands"
+local brings_bounds = require "glnn.compile.bounds"
 local description = require "glnn.device.description"
 local encoded = require "glnn.compile.passes.encoded"
 local graph = require "glnn.compile.graph"
@@ -40,6 +41,7 @@ local weights = require "glnn.compile.weights"
 ---@field steps glnn.Step[]
 ---@field ports glnn.Slot[] # the inputs, then the outputs
 ---@field in_place table<integer, boolean> # the outputs that were written over their inputs, and need no memory
+---@field has_bounds? boolean # its constants hold stand-ins for int64's bounds
 ---@field pools glnn.Slot[]
 ---@field pool_of table<glnn.Slot, glnn.Slot>
 ---@field constants table<glnn.Slot, glnn.Buffer|glnn.Texture>
@@ -65,8 +67,10 @@ return function(context, traced, options, shared, evaluate_constant)
   report(TRACED)
   local function evaluate(value) return evaluate_constant(value, context) end
   local limits = description.of(context).limits
+  local has_bounds = false
   local function optimise(outputs, inputs, profile)
     graph.simplify_sizes(outputs, inputs, traced.symbols)
+    has_bounds = has_bounds or brings_bounds(outputs, evaluate)
     outputs = bands.apply(outputs, inputs, limits, evaluate)
     outputs = graph.rewrite(outputs, simplify)
     if options.fuse ~= false then outputs = graph.rewrite(outputs, merge) end
@@ -82,6 +86,7 @@ return function(context, traced, options, shared, evaluate_constant)
   local plan = lower_with(options.tune and Tuner.choose_options(context, options, lower_with, evaluate) or options)
   if description.of(context).debug then plan.steps = poison(context, plan.steps, traced.symbols) end
 
+  plan.has_bounds = has_bounds
   plan.pools, plan.pool_of = memory.plan(plan.steps)
   memory_limit.check_plan(plan, #traced.inputs)
   weights.attach(shared, plan, function(share) report(LOWERED + (1 - LOWERED) * share) end, evaluate)

@@ -77,6 +77,14 @@ function Watch:begin(run)
   return verdict.word
 end
 
+---Names the layer of an eager plan, which many layers share.
+---@param name string
+function Watch:blame(name)
+  for number, layer in pairs(self.layers) do
+    self.layers[number] = { names = { name }, operators = layer.operators } --[[@as glnn.Layer]]
+  end
+end
+
 ---Makes the word that a second run will need.
 function Watch:expect_more_runs()
   if #self.recent == 1 then self:add_word() end

@@ -1,8 +1,10 @@
 -- Constants on the device. The plans of one model share them, and they go when no plan needs them. Those that come
 -- from files are also kept on disk as they were uploaded, so that a later process does not pack them again.
 local array = require "glnn.array"
+local bounds = require "glnn.device.bounds"
 local disk_cache = require "glnn.device.disk_cache"
 local dtypes = require "glnn.base.dtypes"
+local errors = require "glnn.base.errors"
 local fingerprint = require "glnn.fingerprint"
 local graph = require "glnn.compile.graph"
 local jobs = require "glnn.base.jobs"
@@ -32,9 +34,12 @@ function weights.new(digest) return { by_key = setmetatable({}, { __mode = "v" }
 ---@param slot glnn.Slot
 ---@return string
 function weights.pack(host, slot)
-  if host.dtype ~= slot.format then
-    host = slot.format == "float16" and array.clamp_to_half(host) or array.narrow(host, slot.format)
+  if slot.format == "float16" and host.dtype ~= "float16" then
+    local activity = "storing a weight for precision fp16; name its layer%s in keep_fp32"
+    host =
+      errors.during(activity:format(slot.layer and (" '%s'"):format(slot.layer) or ""), array.narrow, host, "float16")
   end
+  host = bounds.narrow(host, slot.format)
   local shape = #host.shape == 0 and { 1 } or host.shape
   if slot.packed and shape[#shape] % 4 ~= 0 then
     local none = list.filled(#shape, 0)

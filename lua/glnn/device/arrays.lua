@@ -1,5 +1,6 @@
 -- Dense arrays on a device: what a real tensor is, and what a plan's ports are bound to.
 local array = require "glnn.array"
+local bounds = require "glnn.device.bounds"
 local dtypes = require "glnn.base.dtypes"
 local storage = require "glnn.device.storage"
 local verdicts = require "glnn.device.verdicts"
@@ -31,7 +32,17 @@ end
 ---@return glnn.DeviceArray
 function arrays.upload(context, host)
   local buffer = context:buffer(storage.device_bytes(host))
-  return { shape = host.shape, dtype = host.dtype, context = context, buffer = buffer }
+  local uploaded = { shape = host.shape, dtype = host.dtype, context = context, buffer = buffer }
+  if bounds.are_in(host) then verdicts.mark_bounds(uploaded) end
+  return uploaded
+end
+
+---@param target glnn.DeviceArray
+---@param host glnn.Array # of its dtype, with as many elements
+function arrays.write(target, host)
+  target.buffer:write(storage.device_bytes(host))
+  verdicts.replace(target)
+  if bounds.are_in(host) then verdicts.mark_bounds(target) end
 end
 
 ---Raises if a run that the contents come from met a fault.
@@ -41,7 +52,9 @@ function arrays.download(source)
   local device = dtypes.facts[source.dtype].device
   local bytes = verdicts.read(source, storage.dense_bytes(source.shape, source.dtype))
   local host = { dtype = device, shape = source.shape, bytes = bytes }
-  return device == source.dtype and host or array.convert(host, source.dtype)
+  if device == source.dtype then return host end
+  host = array.convert(host, source.dtype)
+  return source.dtype == "int64" and verdicts.has_bounds(source) and bounds.widen(host) or host
 end
 
 ---Shared, so that a copy makes no garbage.

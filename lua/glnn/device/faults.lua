@@ -15,6 +15,7 @@ faults.KINDS = {
   { name = "INDEX_FAULT", message = "index %d is outside an axis of size %d" },
   { name = "POSITION_FAULT", message = "a part written at position %d does not fit in an axis of size %d" },
   { name = "INTEGER_FAULT", message = "integer overflow: a value does not fit in the 32 bits that the device has" },
+  { name = "DIVISION_FAULT", message = "an integer is divided by zero" },
   {
     name = "HALF_FAULT",
     message = "overflow: a value is over 65504, the most that precision fp16 holds",

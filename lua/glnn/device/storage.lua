@@ -1,5 +1,6 @@
 -- Device memory for tensors: buffers and 2-D textures, both addressed as one run of elements.
 local array = require "glnn.array"
+local bounds = require "glnn.device.bounds"
 local description = require "glnn.device.description"
 local dtypes = require "glnn.base.dtypes"
 local jobs = require "glnn.base.jobs"
@@ -31,6 +32,7 @@ storage.TEXTURE_FORMATS = { float32 = "rgba32f", float16 = "rgba16f", int32 = "r
 ---@field packed? boolean # its last axis is padded to a multiple of four
 ---@field grid? glnn.StepGrid # its floats lie on this, and each of its elements is a word that holds four
 ---@field value? glnn.Value # what a constant or a table holds
+---@field layer? string # the name of one that reads a constant, for messages
 ---@field key? string # names a constant's contents
 ---@field memory? glnn.Texture # the user's texture that an external slot stands for
 
@@ -127,9 +129,6 @@ end
 ---An array's bytes as the device holds them. A value that does not fit is refused.
 ---@param host glnn.Array
 ---@return string
-function storage.device_bytes(host)
-  local device = dtypes.facts[host.dtype].device
-  return array.bytes(device == host.dtype and host or array.narrow(host, device))
-end
+function storage.device_bytes(host) return array.bytes(bounds.narrow(host, dtypes.facts[host.dtype].device)) end
 
 return storage

@@ -19,6 +19,7 @@ local verdicts = {}
 
 ---@class glnn.VerdictList: { [integer]: glnn.Verdict }
 ---@field is_of_states? boolean # several arrays share it, and it lets go of a fault once that has been raised
+---@field has_bounds? boolean # int32's least and greatest values stand in for int64's: see device/bounds.lua
 
 ---An array, a run, or an execution's states.
 ---@alias glnn.VerdictHolder { verdicts: glnn.VerdictList? }|table
@@ -86,6 +87,17 @@ function verdicts.add(holder, verdict)
   verdict.holders = verdict.holders + 1
 end
 
+---@param holder glnn.VerdictHolder
+function verdicts.mark_bounds(holder)
+  if holder.dtype and holder.dtype ~= "int64" then return end
+  holder.verdicts = holder.verdicts or {}
+  holder.verdicts.has_bounds = true
+end
+
+---@param holder glnn.VerdictHolder
+---@return boolean
+function verdicts.has_bounds(holder) return (holder.verdicts or NONE).has_bounds == true end
+
 ---Notes that `holder` is computed from `source`.
 ---@param holder glnn.VerdictHolder
 ---@param source glnn.VerdictHolder
@@ -94,6 +106,7 @@ function verdicts.inherit(holder, source)
   for _, verdict in ipairs(held) do
     if not is_spent(held, verdict) then verdicts.add(holder, verdict) end
   end
+  if held.has_bounds then verdicts.mark_bounds(holder) end
 end
 
 ---@param holder glnn.VerdictHolder
@@ -102,6 +115,7 @@ function verdicts.clear(holder)
   for place = #held, 1, -1 do
     verdicts.remove(held, place)
   end
+  if held.has_bounds then held.has_bounds = false end
 end
 
 ---Notes that all the contents of `holder` are replaced: by what `source` holds, or else by the host.

@@ -35,6 +35,7 @@ end
 function faults.declare(schedule, step)
   step.bind.Fault = faults.SLOT
   step.uniforms.first_fault_code = 0
+  step.uniforms.has_bounds = 0
   return template.render("common/faults", { binding = schedule:most_bindings() - 1, kinds = KINDS })
 end
 

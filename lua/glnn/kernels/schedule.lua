@@ -146,6 +146,7 @@ end
 function Schedule:constant(value, format, packed)
   local view = self:allocate(value.shape, format, packed, "constant")
   view.slot.value = value
+  view.slot.layer = self.layer and self.layer.names[1]
   return view
 end
 

@@ -14,30 +14,27 @@ local ROUNDINGS = { even = "roundEven", away = "round_away" }
 local function saturated(expression, dtype)
   local facts = dtypes.facts[dtype]
   if not facts.low then return ("to_integer(%s)"):format(expression) end
-  return ("clamp(%s, %d.0, %d.0)"):format(expression, facts.low, facts.high)
+  return ("min(max(%s, %d.0), %d.0)"):format(expression, facts.low, facts.high)
 end
 
----The function that checks a cast whose result the device may be unable to hold.
+---The function that a cast's input goes through, if the device may hold that or the result as another number.
 ---@param value glnn.Value
 ---@return string?
 local function check_of_cast(value)
   local source, to = value.inputs[1], value.dtype
-  local is_long = dtypes.is_narrowed(to)
+  local is_long, is_float = dtypes.is_narrowed(to), dtypes.is_float(to)
   if dtypes.is_float(source.dtype) then return (is_long or to == "uint32") and "checked_truncation" or nil end
-  local needs_sign = pointwise.has_unsigned_words(source) and (is_long or dtypes.is_float(to))
-  return needs_sign and "checked_unsigned" or nil
+  if source.dtype == "int64" and to ~= "int64" and to ~= "bool" then
+    return is_float and "long_to_float" or "checked_finite"
+  end
+  return pointwise.has_unsigned_words(source) and (is_long or is_float) and "checked_unsigned" or nil
 end
 
 ---@param value glnn.Value
 ---@return glnn.Expression
-local function cast(value)
+local function conversion(value)
   local to, facts = value.dtype, dtypes.facts[value.dtype]
   local from = dtypes.computed(value.inputs[1].dtype)
-  local check = check_of_cast(value)
-  if check and to == "float16" then
-    return { text = ("round_to_half(vec4(%s(a, RESULT_LANES)))"):format(check), dtype = from }
-  end
-  if check then return { text = check .. "(a, RESULT_LANES)", dtype = from } end
   if facts.float then return { text = ROUNDED_FLOATS[to] or "a", dtype = "float32" } end
   if to == "bool" then return { text = "bvec4(a)", dtype = from } end
   if from == "float32" then return { text = saturated("a", to), dtype = from } end
@@ -46,7 +43,11 @@ local function cast(value)
 end
 
 pointwise.define("cast", {
-  glsl = cast,
+  glsl = function(value)
+    local expression = conversion(value)
+    expression.checks = { check_of_cast(value) or false }
+    return expression
+  end,
   can_fault = function(value) return check_of_cast(value) ~= nil end,
   fold = function(value, x) return array.convert(x, value.dtype) end,
   saved = { inputs = 1, attributes = { dtype = schema.dtype } },

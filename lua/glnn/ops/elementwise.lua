@@ -1,50 +1,56 @@
 -- Arithmetic, comparisons, functions and activations. Each is an expression of the vectors a, b and c, for floats,
--- for integers, or for `any`; it may call the functions in shaders/functions/. One whose integers can overflow has
--- an `estimate` in floats. One that is `signed` needs its integers' signs.
+-- for integers, or for `any`; it may call the functions in shaders/functions/. It may also have:
+--   estimate   the same in floats, if its integers can overflow
+--   signed     it needs its integers' signs
+--   compares   it only compares or chooses among its inputs, so it is right for int64's bounds too
+--   cancels    a driver takes it as a constant if a and b are the same
 local array = require "glnn.array"
 local dtypes = require "glnn.base.dtypes"
+local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local pointwise = require "glnn.ops.pointwise"
+local registry = require "glnn.ops.registry"
 local schema = require "glnn.ops.schema"
 
 local FORMULAS = {
-  add = { any = "a + b", estimate = "vec4(a) + vec4(b)" },
-  sub = { any = "a - b", estimate = "vec4(a) - vec4(b)" },
+  add = { any = "a + b", estimate = "vec4(a) + vec4(b)", cancels = true },
+  sub = { any = "a - b", estimate = "vec4(a) - vec4(b)", cancels = true },
   mul = { any = "a * b", estimate = "vec4(a) * vec4(b)" },
-  div = { float = "divide(a, b)" },
+  div = { float = "divide(a, b)", cancels = true },
   div_trunc = { float = "trunc(divide(a, b))", int = "truncated_quotient(a, b)", signed = true },
   div_floor = { any = "floored_quotient(a, b)", signed = true },
   mod = { float = "floored_remainder(a, b)", int = "(a - floored_quotient(a, b) * b) * abs(sign(b))", signed = true },
   fmod = { any = "truncated_remainder(a, b)", signed = true },
   pow = { float = "power(a, b)", int = "integer_power(a, b)", estimate = "power(vec4(a), vec4(max(b, 0)))" },
-  minimum = { any = "min_or_nan(a, b)", signed = true },
-  maximum = { any = "max_or_nan(a, b)", signed = true },
+  minimum = { any = "min_or_nan(a, b)", signed = true, compares = true },
+  maximum = { any = "max_or_nan(a, b)", signed = true, compares = true },
   clamp = {
     any = "min_or_nan(max_or_nan(a, b), c)",
-    float_with_constants = "mix(min(max(a, b), c), a, isnan(a))", -- relu6 ends many convolutions
+    float_with_numbers = "mix(min(max(a, b), c), a, isnan(a))", -- relu6 ends many convolutions
+    compares = true,
   },
-  where = { any = "mix(c, b, bvec4(a))" },
+  where = { any = "mix(c, b, bvec4(a))", compares = true },
   neg = { any = "-a", estimate = "-vec4(a)" },
   abs = { any = "abs(a)", estimate = "abs(vec4(a))" },
-  sign = { float = "mix(sign(a), a, isnan(a))", int = "sign(a)" },
+  sign = { float = "mix(sign(a), a, isnan(a))", int = "sign(a)", compares = true },
   square = { any = "a * a", estimate = "vec4(a) * vec4(a)" },
-  floor = { float = "floor(a)", int = "a" },
-  ceil = { float = "ceil(a)", int = "a" },
-  trunc = { float = "trunc(a)", int = "a" },
-  round = { float = "roundEven(a)", int = "a" },
+  floor = { float = "floor(a)", int = "a", compares = true },
+  ceil = { float = "ceil(a)", int = "a", compares = true },
+  trunc = { float = "trunc(a)", int = "a", compares = true },
+  round = { float = "roundEven(a)", int = "a", compares = true },
 
-  eq = { any = "equal(a, b)" },
-  ne = { any = "notEqual(a, b)" },
-  lt = { any = "lessThan(a, b)", signed = true },
-  le = { any = "lessThanEqual(a, b)", signed = true },
-  gt = { any = "greaterThan(a, b)", signed = true },
-  ge = { any = "greaterThanEqual(a, b)", signed = true },
-  isnan = { float = "isnan(a)" },
-  isinf = { float = "isinf(a)" },
-  logical_not = { any = "not(bvec4(a))" },
-  logical_and = { any = "ivec4(bvec4(a)) & ivec4(bvec4(b))" },
-  logical_or = { any = "ivec4(bvec4(a)) | ivec4(bvec4(b))" },
-  logical_xor = { any = "notEqual(bvec4(a), bvec4(b))" },
+  eq = { any = "equal(a, b)", compares = true, cancels = true },
+  ne = { any = "notEqual(a, b)", compares = true, cancels = true },
+  lt = { any = "lessThan(a, b)", signed = true, compares = true },
+  le = { any = "lessThanEqual(a, b)", signed = true, compares = true, cancels = true },
+  gt = { any = "greaterThan(a, b)", signed = true, compares = true },
+  ge = { any = "greaterThanEqual(a, b)", signed = true, compares = true, cancels = true },
+  isnan = { float = "isnan(a)", compares = true },
+  isinf = { float = "isinf(a)", compares = true },
+  logical_not = { any = "not(bvec4(a))", compares = true },
+  logical_and = { any = "ivec4(bvec4(a)) & ivec4(bvec4(b))", compares = true },
+  logical_or = { any = "ivec4(bvec4(a)) | ivec4(bvec4(b))", compares = true },
+  logical_xor = { any = "notEqual(bvec4(a), bvec4(b))", compares = true },
   bitwise_and = { int = "a & b" },
   bitwise_or = { int = "a | b" },
   bitwise_xor = { int = "a ^ b" },
@@ -69,14 +75,14 @@ local FORMULAS = {
   acos = { float = "arctangent(guarded_sqrt((1.0 - a) * (1.0 + a)), a)" },
   atan = { float = "arctangent(a, vec4(1.0))" },
   atan2 = { float = "arctangent(a, b)" },
-  sinh = { float = "0.5 * (expm1(a) - expm1(-a))" },
-  cosh = { float = "mix(0.5 * (exp(a) + exp(-a)), a, isnan(a))" },
+  sinh = { float = "mix(sign(a) * hyperbolic(a, 0.5 * abs(expm1(a) - expm1(-a))), a, isnan(a))" },
+  cosh = { float = "mix(hyperbolic(a, 0.5 * (exp(a) + exp(-a))), a, isnan(a))" },
   tanh = { float = "stable_tanh(a)" },
   asinh = { float = "sign(a) * log1p(abs(a) + abs(a) / (1.0 / abs(a) + sqrt(1.0 + 1.0 / (a * a))))" },
   acosh = { float = "guarded_log(a + guarded_sqrt(a - 1.0) * guarded_sqrt(a + 1.0))" },
   atanh = { float = "0.5 * (log1p(a) - log1p(-a))" },
 
-  relu = { float = "relu(a)", int = "max(a, 0)" },
+  relu = { float = "relu(a)", int = "max(a, 0)", compares = true },
   leaky_relu = { float = "mix(a, a * b, lessThan(a, vec4(0.0)))" },
   elu = { float = "mix(a, b * expm1(min(a, 0.0)), lessThan(a, vec4(0.0)))" },
   sigmoid = { float = "sigmoid(a)" },
@@ -87,7 +93,12 @@ local FORMULAS = {
   gelu_tanh = { float = "a * sigmoid(a * (1.59576912 + 0.07135482 * a * a))" },
 }
 
-local function is_constant(value) return value.constant end
+---@param value glnn.Value
+---@return boolean # whether it is known to be one number, and not NaN
+local function is_number(value)
+  local number = registry.number_of(value)
+  return number ~= nil and number == number
+end
 
 local function has_only_integers(attributes, ...)
   return not list.any({ attributes, ... }, function(typed) return dtypes.is_float(typed.dtype) end)
@@ -100,42 +111,36 @@ local function count_inputs(expression)
   return #list.filter({ "a", "b", "c" }, is_read)
 end
 
+---The function that checks each input of an operator, if the device could take it for another number.
 ---@param formula table
----@param value glnn.Value
----@return boolean
-local function can_overflow(formula, value) return formula.estimate ~= nil and dtypes.is_narrowed(value.dtype) end
-
----@param formula table
----@param value glnn.Value
----@return boolean
-local function can_misread_sign(formula, value)
-  local is_of_integers = has_only_integers(value, list.unpack(value.inputs))
-  return formula.signed == true and is_of_integers and list.any(value.inputs, pointwise.has_unsigned_words)
-end
-
----@param formula table
----@param value glnn.Value
----@return string
-local function integer_text(formula, value)
-  local text = formula.int or formula.any
-  if can_overflow(formula, value) then
-    return ("checked_integers(%s, %s, RESULT_LANES)"):format(text, formula.estimate)
-  end
-  return can_misread_sign(formula, value) and ("(checked_unsigned(a | b, RESULT_LANES), %s)"):format(text) or text
+---@param input glnn.Value
+---@return string?
+local function check_of_input(formula, input)
+  if input.dtype == "int64" and not formula.compares then return "checked_finite" end
+  local needs_sign = formula.signed or not (formula.int or formula.any or formula.compares)
+  return needs_sign and pointwise.has_unsigned_words(input) and "checked_unsigned" or nil
 end
 
 for name, formula in pairs(FORMULAS) do
   local float, int = formula.float or formula.any, formula.int or formula.any
+  local function can_overflow(value) return formula.estimate ~= nil and dtypes.is_narrowed(value.dtype) end
+  local function checks_of(value)
+    return list.map(value.inputs, function(input) return check_of_input(formula, input) or false end)
+  end
   local function glsl(value)
     if int and has_only_integers(value, list.unpack(value.inputs)) then
-      return { text = integer_text(formula, value), dtype = "int32" }
+      local checked = can_overflow(value) and ("checked_integers(%s, %s, RESULT_LANES)"):format(int, formula.estimate)
+      return { text = checked or int, dtype = "int32", checks = checks_of(value) }
     end
-    local is_cheap = formula.float_with_constants and list.all(list.slice(value.inputs, 2), is_constant)
-    return { text = is_cheap and formula.float_with_constants or float, dtype = "float32" }
+    local is_cheap = formula.float_with_numbers and list.all(list.slice(value.inputs, 2), is_number)
+    local text = is_cheap and formula.float_with_numbers or float
+    return { text = text, dtype = "float32", checks = checks_of(value), cancels = formula.cancels }
   end
   pointwise.define(name, {
     glsl = glsl,
-    can_fault = function(value) return can_overflow(formula, value) or can_misread_sign(formula, value) end,
+    can_fault = function(value)
+      return can_overflow(value) or list.any(checks_of(value), function(check) return check end)
+    end,
     fold = array.maps[name] and function(value, ...) return array.map(name, value.dtype, ...) end,
     saved = {
       inputs = count_inputs(float or int),
@@ -144,3 +149,13 @@ for name, formula in pairs(FORMULAS) do
     },
   })
 end
+
+-- Made by the importers only, whose references refuse to divide integers by zero. It gives its input.
+pointwise.define("divisor", {
+  glsl = function() return { text = "checked_divisor(a, RESULT_LANES)", dtype = "int32" } end,
+  can_fault = registry.always,
+  fold = function(_, x)
+    if array.nonzero(array.map("eq", "bool", x, array.from_list({ 0 }, {}, x.dtype))).shape[2] == 0 then return x end
+    errors.raise "an integer is divided by zero"
+  end,
+})

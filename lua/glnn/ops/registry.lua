@@ -65,6 +65,8 @@ local registry = {}
 ---@field text string # of the vectors a, b, c, ..., one for each input
 ---@field dtype glnn.Dtype # the inputs are converted to it
 ---@field declarations? string
+---@field checks? (string|false)[] # for each input, a function that it first goes through, which may report a fault
+---@field cancels? boolean # a driver would fold it if its two inputs had a term in common
 
 ---@type table<string, glnn.Operator>
 registry.operators = {}

@@ -293,6 +293,7 @@ function Execution:connect(stage)
   for port, buffer in ipairs(ports) do
     stage.instance:bind(port, buffer)
   end
+  if verdicts.has_bounds(self.states) then verdicts.mark_bounds(self) end -- from a copy that this run has just made
   stage.instance:begin(self)
   for index = 1, segment.next and #segment.outputs or 0 do
     verdicts.replace(stage.scratch[index], self)

@@ -30,6 +30,7 @@ function States:copy_of(which)
   local copy = self.copies[which]
   if not copy or arrays.is_closed(copy) then
     self.copies[which] = state.new_copy(which, self.context)
+    verdicts.inherit(self, self.copies[which])
   elseif self.versions[which] ~= which.version then
     state.initialise(which, copy)
   end

@@ -121,7 +121,8 @@ local function node_layer(node, names, number, context, is_in_loop)
       check_node(node.operator, attributes, list.map(inputs, function(x) return class.value(x) end))
     end
     return {
-      build and build(attributes, inputs, context, environment) or tracing.apply(node.operator, inputs, attributes),
+      build and build(attributes, inputs, context, environment)
+        or tracing.apply(node.operator, inputs, attributes, true),
     }
   end
   return layer

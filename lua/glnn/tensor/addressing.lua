@@ -62,6 +62,12 @@ function addressing.places(indices, size, how)
   return tracing.apply("place", { indices, create.numbers({ size }, "int32", {}) }, attributes)
 end
 
+---The same lengths of sequences, as int32. It is a fault if one is negative, or over `most`.
+---@param lengths glnn.Tensor
+---@param most glnn.Size
+---@return glnn.Tensor
+function addressing.counts(lengths, most) return addressing.places(lengths, most + 1, { unsigned = true }) end
+
 ---The place in flattened `x` of each index along `axis`.
 local function flat_along(x, indices, axis)
   local shape, strides = x:bare_shape(), shapes.strides(x:bare_shape())

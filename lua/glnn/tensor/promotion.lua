@@ -87,6 +87,14 @@ function promotion.cast(tensor, dtype)
   return class.value(tensor).dtype == dtype and tensor or tracing.apply("cast", { tensor }, { dtype = dtype })
 end
 
+---The same tensor, for a file's operator to divide by. It is a fault if it is of integers, and one of them is zero.
+---@param tensor glnn.Tensor
+---@return glnn.Tensor
+function promotion.divisor(tensor)
+  local dtype = class.value(tensor).dtype
+  return dtypes.is_float(dtype) and tensor or tracing.apply("divisor", { tensor }, { dtype = dtype })
+end
+
 ---Runs a formula of several operators in float32, so that a half tensor is rounded once and its sums do not overflow.
 ---@param tensor glnn.Tensor
 ---@param formula fun(x: glnn.Tensor): glnn.Tensor

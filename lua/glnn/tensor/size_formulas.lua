@@ -24,6 +24,7 @@ local OF_WHOLE = {
   minimum = sizes.min,
   maximum = sizes.max,
   clamp = function(a, low, high) return sizes.min(sizes.max(a, low), high) end,
+  divisor = function(a) return not sizes.equal(a, 0) and a or nil end,
   relu = function(a) return sizes.max(a, 0) end,
   div_floor = function(a, b) return b ~= 0 and sizes.quotient(a, b) or nil end,
   div_trunc = function(a, b) return b ~= 0 and truncated_quotient(a, b) or nil end,

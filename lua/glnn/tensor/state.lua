@@ -11,7 +11,6 @@ local list = require "glnn.base.list"
 local opaque = require "glnn.sizes.opaque"
 local promotion = require "glnn.tensor.promotion"
 local shapes = require "glnn.base.shapes"
-local storage = require "glnn.device.storage"
 local tracing = require "glnn.tensor.tracing"
 
 local state = {}
@@ -84,7 +83,7 @@ end
 function state.initialise(which, copy)
   local initial = which.initial
   if not initial then return copy.buffer:fill "\0" end
-  copy.buffer:write(storage.device_bytes(type(initial) == "function" and initial() or initial --[[@as glnn.Array]]))
+  arrays.write(copy, type(initial) == "function" and initial() or initial --[[@as glnn.Array]])
 end
 
 ---@param which glnn.State

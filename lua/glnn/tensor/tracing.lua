@@ -58,18 +58,33 @@ function tracing.graph_value(tensor, what)
   return scope.captured[value]
 end
 
+---A plan computes in 32 bits, where an operator that runs at once stores its float16 result. So a function rounds each.
+---A file's model does not, as its own runtime does not.
+---@param value glnn.Value
+---@param scope glnn.Scope
+---@return boolean
+local function needs_rounding(value, scope)
+  if value.dtype ~= "float16" or value.constant or scope.read_input then return false end
+  local operator = value.operator
+  local computes = operator.glsl or operator.multiply_adds or operator.name == "reduce"
+  return computes and operator.name ~= "cast" or false
+end
+
 ---@param name string
 ---@param tensors glnn.Tensor[]
 ---@param attributes? table
+---@param is_saved? boolean # it is a node of a saved graph, which has its roundings already
 ---@return glnn.Tensor
-function tracing.apply(name, tensors, attributes)
+function tracing.apply(name, tensors, attributes, is_saved)
   local scope = scopes.current()
   if scope and scope.records then
     local inputs = list.map(tensors, function(tensor) return tracing.graph_value(tensor, name) end)
     local value = known.fold(ops.record(name, inputs, attributes))
     value.name = scope.name
     value.scope = not value.constant and scope or nil
-    return class.wrap(value)
+    local result = class.wrap(value)
+    local rounds = not is_saved and needs_rounding(value, scope)
+    return rounds and tracing.apply("cast", { result }, { dtype = value.dtype }) or result
   end
   local inputs, context = {}, nil
   for index, tensor in ipairs(tensors) do
@@ -77,7 +92,7 @@ function tracing.apply(name, tensors, attributes)
     context = check_origin(inputs[index], context)
   end
   if not context then return class.wrap(ops.record(name, inputs, attributes)) end
-  return class.wrap(compile.run(context, name, inputs, attributes, scope and scope.uploaded))
+  return class.wrap(compile.run(context, name, inputs, attributes, scope))
 end
 
 ---Has a saved graph hold one call in place of the operators that it recorded, which no file can hold.

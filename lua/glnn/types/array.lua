@@ -52,11 +52,6 @@ function array.convert(a, dtype) end
 ---@return glnn.Array
 function array.narrow(a, dtype) end
 
----Casts to float16, with everything beyond 65504, infinity too, becoming 65504.
----@param a glnn.Array
----@return glnn.Array
-function array.clamp_to_half(a) end
-
 ---Copies the elements at `offset` plus each index times `strides`.
 ---@param a glnn.Array
 ---@param shape integer[]

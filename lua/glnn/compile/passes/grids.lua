@@ -66,7 +66,8 @@ local function step_of(grid, number)
   return ops.scalar(math.floor(quotient + 0.5), "float32")
 end
 
----Snapping limits a value anyway, so a ReLU or a clamp before it only moves those limits.
+---Snapping limits a value anyway, so a ReLU or a clamp before it only moves those limits. NaN snaps to the
+---lowest step, so that one has to stay.
 ---@type glnn.Rule
 function grids.absorb_limits(value, is_used_once)
   local grid, limited = grid_of(value), value.inputs[1]
@@ -76,6 +77,7 @@ function grids.absorb_limits(value, is_used_once)
   local high = is(limited, "relu") and math.huge or ops.number_of(limited.inputs[3])
   local lowest, highest = step_of(grid, low), step_of(grid, high)
   if not (lowest and highest and low <= high and list.equal(x.shape, limited.shape)) then return nil end
+  if not ops.is_number(lowest, grid.lowest) then return nil end
   return record("snap", { x, value.inputs[2], lowest, highest }, value.attributes)
 end
 

@@ -8,6 +8,9 @@ local precision = {}
 
 local LARGEST_HALF = 65504
 
+---A large number in one of these is a bound that is seldom reached.
+local LIMITS = { "clamp", "minimum", "maximum" }
+
 ---Their results follow the low bits of a large input, which a half lacks.
 local SENSITIVE = { "sin", "cos", "tan", "mod", "fmod", "floor", "ceil", "round", "trunc", "div_floor", "div_trunc" }
 
@@ -71,7 +74,8 @@ local function find_masked(groups)
       for _, input in ipairs(passes_on and value.inputs or { exponent_of(value) }) do
         masked[input] = true
       end
-      if list.any(value.inputs, is_beyond_halves) then fills[#fills + 1] = group.result end
+      local only_limits = list.find(LIMITS, value.operator.name)
+      if not only_limits and list.any(value.inputs, is_beyond_halves) then fills[#fills + 1] = group.result end
     end
   end
   for _, value in ipairs(fills) do

@@ -41,8 +41,6 @@ local BINARY = {
   ATAN2 = "atan2",
   BITWISE_XOR = "bitwise_xor",
   EQUAL = "eq",
-  FLOOR_DIV = "floor_divide",
-  FLOOR_MOD = "remainder",
   GREATER = "gt",
   GREATER_EQUAL = "ge",
   LESS = "lt",
@@ -61,6 +59,10 @@ for name, method in pairs(BINARY) do
   entries[name] = { inputs = 2, build = function(_, a, b) return a[method](a, b) end }
 end
 
+for name, method in pairs { FLOOR_DIV = "floor_divide", FLOOR_MOD = "remainder" } do
+  entries[name] = { inputs = 2, build = function(_, a, b) return a[method](a, promotion.divisor(b)) end }
+end
+
 entries.ADD = common.activated {
   inputs = 2,
   attributes = { pot_scale_int16 = true },
@@ -77,7 +79,9 @@ entries.MUL = common.activated { inputs = 2, build = function(_, a, b) return a 
 
 entries.DIV = common.activated {
   inputs = 2,
-  build = function(_, a, b) return dtypes.is_float(a.dtype) and a / b or a:div(b, { rounding_mode = "trunc" }) end,
+  build = function(_, a, b)
+    return dtypes.is_float(a.dtype) and a / b or a:div(promotion.divisor(b), { rounding_mode = "trunc" })
+  end,
 }
 
 entries.ADD_N = {

@@ -165,6 +165,7 @@ entries.REVERSE_SEQUENCE = {
   build = function(options, x, lengths)
     local time, batch = common.axis(options.seq_dim, x:dim()), common.axis(options.batch_dim, x:dim())
     local steps = positions(x:bare_shape(), time)
+    lengths = addressing.counts(lengths, x:bare_size(time))
     local mirrored = lengths:reshape(list.with(list.filled(x:dim(), 1), batch, x:bare_size(batch))) - 1 - steps
     return addressing.take_along(x, mirrored:where(mirrored:ge(0), steps):expand(x:bare_shape()), time)
   end,

@@ -234,7 +234,7 @@ function Tensor:masked_fill(mask, value)
   return Tensor.where(value --[[@as glnn.Tensor]], mask, self)
 end
 
----Converts to another dtype. Floats become integers by truncating and saturating; integers wrap.
+---Converts to another dtype. Floats truncate and saturate, and integers wrap; an int64 past 32 bits is an error.
 ---@param dtype glnn.Dtype
 ---@return glnn.Tensor
 function Tensor:to(dtype)

@@ -8,9 +8,7 @@ local list = require "glnn.base.list"
 local opaque = require "glnn.sizes.opaque"
 local shapes = require "glnn.base.shapes"
 local sizes = require "glnn.sizes"
-local storage = require "glnn.device.storage"
 local tracing = require "glnn.tensor.tracing"
-local verdicts = require "glnn.device.verdicts"
 
 ---@class glnn.Tensor
 local Tensor = class.methods
@@ -122,8 +120,7 @@ function Tensor:write(source, axis, position)
     errors.raise("write: expected %s, got %s", shapes.format(value.shape), shapes.format(given.shape))
   end
   if not given.buffer then
-    value.buffer:write(storage.device_bytes(given))
-    verdicts.replace(value)
+    arrays.write(value, given)
   else
     arrays.copy(value, given)
   end

@@ -10,6 +10,15 @@ local tracing = require "glnn.tensor.tracing"
 ---@class glnn.Tensor
 local Tensor = class.methods
 
+---An integer product that has wrapped is some multiple of 2^32 from the truth. Casting that to its dtype is a fault.
+---@param product glnn.Tensor
+---@param estimate glnn.Tensor # the same in floats
+---@return glnn.Tensor
+local function without_wrapping(product, estimate)
+  local lost = ((estimate - product:float()) / 2 ^ 32):round() * 2 ^ 32
+  return product + lost:to(product.dtype)
+end
+
 ---Multiplies matrices, broadcasting the axes before the last two. A list is a row on the left, a column on the right.
 ---@param other glnn.Tensor
 ---@return glnn.Tensor
@@ -25,7 +34,8 @@ function Tensor:matmul(other)
   if #b.shape == 1 then return self:matmul(other:unsqueeze(2)):squeeze(-1) end
   if #a.shape == 1 then return self:unsqueeze(1):matmul(other):squeeze(-2) end
   local dtype = dtypes.widened(dtypes.common(a.dtype, b.dtype))
-  return tracing.apply("matmul", { promotion.cast(self, dtype), promotion.cast(other, dtype) })
+  local product = tracing.apply("matmul", { promotion.cast(self, dtype), promotion.cast(other, dtype) })
+  return dtypes.is_narrowed(dtype) and without_wrapping(product, self:float():matmul(other:float())) or product
 end
 
 local function product_of_rank(what, rank, a, b)

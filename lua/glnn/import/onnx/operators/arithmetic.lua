@@ -27,7 +27,9 @@ for name, method in pairs(FUNCTIONS) do
   onnx[name] = { build = function(_, x) return cast(Tensor[method](x), x.dtype) end }
 end
 
-local function divide(a, b) return a:div(b, { rounding_mode = not dtypes.is_float(a.dtype) and "trunc" or nil }) end
+local function divide(a, b)
+  return a:div(promotion.divisor(b), { rounding_mode = not dtypes.is_float(a.dtype) and "trunc" or nil })
+end
 
 ---A power of floats may fall just short of the whole number that it is, and casts truncate.
 local function power(a, b)
@@ -93,7 +95,7 @@ onnx.Mod = {
   attributes = { fmod = one_of(0, 1) },
   build = function(attributes, a, b)
     local remainder = attributes.fmod == 1 and Tensor.fmod or Tensor.remainder
-    return wrapping(remainder)(a, b)
+    return wrapping(remainder)(a, promotion.divisor(b))
   end,
 }
 
@@ -118,9 +120,14 @@ onnx.IsInf = {
   end,
 }
 
+local LARGEST_FLOATS = { float16 = 65504, float32 = 3.4028234663852886e38 }
+
+-- An absent bound is the dtype's largest number, so it still limits infinity.
 onnx.Clip = {
   optional = 2,
   build = function(_, x, low, high)
+    local largest = LARGEST_FLOATS[x.dtype]
+    if largest then return x:clamp(low or -largest, high or largest) end
     return (low or high) and x:clamp(arguments.bound(low, -1), arguments.bound(high, 1)) or x
   end,
   before = {

@@ -96,7 +96,7 @@ onnx.TensorScatter = {
   build = function(attributes, cache, update, starts)
     local axis, shape = arguments.axis(attributes.axis, cache:dim()), cache:bare_shape()
     if starts and attributes.mode == "linear" then
-      starts = addressing.places(starts, shape[axis] - update:bare_size(axis) + 1, { unsigned = true })
+      starts = addressing.counts(starts, shape[axis] - update:bare_size(axis))
     end
     local places = addressing.positions(shape, axis) - (starts and arguments.along(starts, 1, #shape) or 0)
     if attributes.mode == "circular" then places = places % shape[axis] end

@@ -111,6 +111,7 @@ onnx.ReverseSequence = {
   build = function(attributes, x, lengths)
     local axis = attributes.time_axis + 1
     local time = addressing.positions(x:bare_shape(), axis)
+    lengths = addressing.counts(lengths, x:bare_size(axis))
     local mirrored = arguments.along(lengths, attributes.batch_axis + 1, x:dim()) - 1 - time
     return addressing.take_along(x, mirrored:where(mirrored:ge(0), time):expand(x:bare_shape()), axis)
   end,

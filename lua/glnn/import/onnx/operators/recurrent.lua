@@ -1,5 +1,6 @@
 -- RNN, GRU and LSTM.
 local activations = require "glnn.import.onnx.operators.activations"
+local addressing = require "glnn.tensor.addressing"
 local ascii = require "glnn.base.ascii"
 local errors = require "glnn.base.errors"
 local experimental = require "glnn.import.onnx.operators.experimental"
@@ -37,7 +38,11 @@ local function clipped(activation, bound)
   return bound and function(x) return activation(x:clamp(-bound, bound)) end or activation
 end
 
-local function joined(parts, axis) return parts[1] and slicing.stack(parts, axis) end
+---The last states of all the directions. A sequence of no steps gives zeros, whatever it began with.
+local function joined(states, axis, lengths)
+  local function unless_empty(state) return lengths and state:where(lengths:reshape({ -1, 1 }):gt(0), 0) or state end
+  return states[1] and slicing.stack(list.map(states, unless_empty), axis)
+end
 
 ---@param kind "rnn"|"gru"|"lstm"
 ---@param order string
@@ -49,6 +54,7 @@ local function builder(kind, order, defaults)
       errors.raise("each direction needs %d activations, got %d", #defaults, #functions)
     end
     local state_axis, sequences, hiddens, cells = batch_first and 2 or 1, {}, {}, {}
+    lengths = lengths and addressing.counts(lengths, x:bare_size(batch_first and 2 or 1))
     for direction = 1, attributes.direction == "bidirectional" and 2 or 1 do
       local own = list.slice(functions, #functions > #defaults and (direction - 1) * #defaults + 1 or 1)
       local bias = biases and biases:select(1, direction):chunk(2) or {}
@@ -73,7 +79,8 @@ local function builder(kind, order, defaults)
         })
     end
     local y = slicing.stack(sequences, 2)
-    return batch_first and y:movedim(3, 1) or y, joined(hiddens, state_axis), joined(cells, state_axis)
+    local function final(states) return joined(states, state_axis, lengths) end
+    return batch_first and y:movedim(3, 1) or y, final(hiddens), final(cells)
   end
 end
 

@@ -14,8 +14,10 @@ local cast = promotion.cast
 local onnx = {}
 
 local function mean(x, axes, keep)
+  local count = shapes.count(list.pick(x:bare_shape(), axes))
+  if count == 0 then return x:sum(axes, keep) end -- as ONNX Runtime has it; ONNX leaves it undefined
   if dtypes.is_float(x.dtype) then return x:mean(axes, keep) end
-  return x:sum(axes, keep):div(shapes.count(list.pick(x:bare_shape(), axes)), { rounding_mode = "trunc" })
+  return x:sum(axes, keep):div(count, { rounding_mode = "trunc" })
 end
 
 local FORMULAS = {
@@ -37,6 +39,7 @@ for name, formula in pairs(FORMULAS) do
     build = function(attributes, x, given)
       local axes = arguments.list(given) or attributes.axes
       local chosen = arguments.axes((#axes > 0 or attributes.noop_with_empty_axes ~= 0) and axes or nil, x:dim())
+      chosen = list.filter(list.range(1, x:dim()), function(axis) return list.find(chosen, axis) end) -- each once
       return cast(formula(x, chosen, attributes.keepdims ~= 0), x.dtype)
     end,
   }
