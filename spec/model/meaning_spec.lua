@@ -96,6 +96,19 @@ describe("a compiled function", function()
     end
   end)
 
+  it("is called once for each plan if it is said to be pure", function()
+    local calls = 0
+    local function body(x)
+      calls = calls + 1
+      return x * #x
+    end
+    local model = glnn.compile(body, { { -1 } }, { pure = true })
+    for size = 1, 3 do
+      model(ones(size))
+    end
+    assert.equal(3, calls)
+  end)
+
   it("loses none of its results", function()
     local function compile(body) return glnn.compile(body, { { 2 } }) end
     expect.error(function()

@@ -91,10 +91,9 @@ local function find_plan(context, operator, operands, attributes)
       return known.plan, values
     end
   end
-  local made = Symbols.trace("arbitrary", function(symbols)
-    local traced = trace(symbols, operator, operands, attributes)
-    return { symbols = symbols, plan = plan(context, traced, {}, weights.new(), eager.evaluate) }
-  end)
+  local symbols = Symbols.new "arbitrary"
+  local traced = trace(symbols, operator, operands, attributes)
+  local made = { symbols = symbols, plan = plan(context, traced, {}, weights.new(), eager.evaluate) }
   if cache.count == MOST_PLANS then
     cache.count = 0
     cache.by_key = {}

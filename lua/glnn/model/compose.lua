@@ -91,7 +91,7 @@ end
 ---@param options? glnn.ModelOptions
 ---@return glnn.Model
 function compose.compile(body, inputs, options)
-  options = model.options("compile", options, list.join(model.OPTIONS, { "outputs" }))
+  options = model.options("compile", options, list.join(model.OPTIONS, { "outputs", "pure" }))
   check.callable("compile", body)
   local definition = { kind = "function", outputs = {}, constants = {} }
   definition.inputs = list.map(check.list("compile: the inputs", inputs), input_port)

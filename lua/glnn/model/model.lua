@@ -45,6 +45,7 @@ local Model = {}
 ---@field signature? string # of a TFLite file, whose own names the inputs and outputs then have
 ---@field seed? integer # of its random numbers, for the model and each runner alike
 ---@field loop_limit? number # the most turns of a loop; a million by default
+---@field pure? boolean # for compile: promises that no variable of the function's changes, which spares checking it
 ---@field binaries? boolean # hands the driver the programs in a .glnn file, which must come from someone you trust
 
 ---@class glnn.ModelState
@@ -74,6 +75,7 @@ local READING_SHARE = 0.06
 local OPTION_TYPES = {
   fuse = "boolean",
   binaries = "boolean",
+  pure = "boolean",
   shapes = "table",
   keep_fp32 = "table",
   progress = "function",

@@ -261,7 +261,7 @@ end
 ---traced for the sizes of the plans that were used last and longest ago.
 ---@param engine glnn.Engine
 function segments.check_unchanged(engine)
-  if engine.definition.kind ~= "function" then return end
+  if engine.definition.kind ~= "function" or engine.options.pure then return end
   local cache = engine.cache
   for _, old in ipairs { cache[1], #cache > 1 and cache[#cache] or nil } do
     if not traces.are_same(old, segments.record(engine, traces.frontier(old), "typical")) then

@@ -88,6 +88,7 @@ function network.compile(described, options)
   local function transform(ids, position, wanted) return layer.head(wanted:embedding(layer(ids, position))) end
   local inputs = { { "ids", { -1 }, "int32" }, { "position", { 1 }, "int32" }, { "wanted", { -1 }, "int32" } }
   options.shapes = { ids = { 1 }, wanted = { 1 } }
+  options.pure = true
   local transformer = glnn.compile(transform, inputs, options)
   return {
     transformer = transformer,
