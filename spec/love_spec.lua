@@ -10,7 +10,7 @@ local function screen(path) return glnn.image.load(path):slice(1, 1, 360):slice(
 
 local function largest_difference(a, b) return (a - b):abs():amax():item() end
 
-describe("glnn.love", function()
+describe("glnn.love #love", function()
   it("says that it needs LÖVE", function() expect.error(glnn.love.context, "needs LÖVE") end)
 
   for _, mode in ipairs {
