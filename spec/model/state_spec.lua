@@ -163,6 +163,24 @@ describe("a state", function()
     assert.is_true(model:stats().activation_bytes < 1024)
   end)
 
+  it("is written with no journal by a runner that is not isolated", function()
+    local cache = glnn.state { 8, 4 }
+    local model = glnn.compile(function(x, position)
+      cache:write(x, 1, position)
+      return cache:read():sum()
+    end, { { 4 }, { shape = {}, dtype = "int32" } })
+    for isolated, journals in pairs { [true] = 1, [false] = 0 } do
+      local runner = model:runner { isolated = isolated }
+      runner:bind(1, { 1, 2, 3, 4 })
+      runner:bind(2, 3)
+      runner:execute()
+      local before = model.context:stats().dispatches
+      assert.is_true(runner:step(60))
+      assert.equal(journals + model:stats().dispatches, model.context:stats().dispatches - before)
+      assert.equal(10, runner:output():item())
+    end
+  end)
+
   it("stays as it was when a whole write is cancelled", function()
     local model, total = accumulator()
     local runner = model:runner()

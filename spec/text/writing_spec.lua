@@ -50,6 +50,83 @@ describe("writing", function()
     assert.equal(9 * llm:stats().dispatches, after.dispatches - before.dispatches)
   end)
 
+  describe("on a device that works beside the host", function()
+    local ahead, readbacks, ready
+    local OPTIONS = { max_tokens = 20, temperature = 2, seed = 4, repeat_penalty = 1.5 }
+
+    -- It has a result only once the host has waited for it, or asked many times.
+    before_each(function()
+      ahead = load "llama"
+      ahead.session.runs_ahead = true
+      readbacks = getmetatable(glnn.zeros({ 1 }):read_async()).__index
+      ready = readbacks.ready
+      local polls = setmetatable({}, { __mode = "k" })
+      function readbacks.ready(readback)
+        polls[readback] = (polls[readback] or 0) + 1
+        return polls[readback] > 200
+      end
+    end)
+
+    after_each(function()
+      readbacks.ready = ready
+      ahead:close()
+    end)
+
+    local function tokens_run(body)
+      local context = glnn.default_context()
+      local before = context:stats().dispatches
+      body()
+      return (context:stats().dispatches - before) / ahead:stats().dispatches
+    end
+
+    it("writes the same text, blocking and in steps of any length", function()
+      local _, wanted = llm:generate("a", OPTIONS)
+      assert.is_true(#wanted.ids > 10)
+      for _, seconds in ipairs { 0, 0.001, 60, math.huge } do
+        local reply = ahead:start("a", OPTIONS)
+        repeat
+        until reply:step(seconds)
+        assert.same(wanted.ids, reply.ids)
+      end
+    end)
+
+    it("queues several tokens in a step, gives the step up, and runs none past max_tokens", function()
+      for _, most in ipairs { 1, 3, 20 } do
+        local reply = ahead:start({ 1 }, { max_tokens = most, temperature = 0 })
+        reply:step(60)
+        reply:cancel()
+        reply = ahead:start({ 1 }, { max_tokens = most, temperature = 0 })
+        assert.equal(math.min(most, 8), tokens_run(function() assert.is_false(reply:step(60)) end))
+        assert.same({}, reply.ids)
+        reply:cancel()
+      end
+    end)
+
+    it("drops the tokens past a stop or a cancel, and goes on from the text that it gave", function()
+      local text, whole = llm:generate("a", OPTIONS)
+      local options = list.copy(OPTIONS)
+      options.stop = text:match("%w", 4)
+      local wanted, short = llm:generate("a", options)
+      assert.is_true(#short.ids < #whole.ids)
+      local reply = ahead:start("a", options)
+      repeat
+      until reply:step(0)
+      assert.same({ wanted, short.ids }, { reply.text, reply.ids })
+
+      reply = ahead:start({ 1 }, OPTIONS)
+      step_until(reply, function() return #reply.ids >= 3 end)
+      reply:cancel()
+      local prompt = list.join({ 1 }, reply.ids, { 7, 9 })
+      assert.same({ llm:generate(prompt, OPTIONS) }, { ahead:generate(prompt, OPTIONS) })
+    end)
+
+    it("keeps to a schema", function()
+      local options =
+        { schema = { type = "array", items = { type = "boolean" }, minItems = 2, maxItems = 2 }, seed = 1 }
+      assert.equal(llm:generate("a", options), (ahead:generate("a", options)))
+    end)
+  end)
+
   it("repeats itself for a seed, and only then", function()
     local function draw(seed)
       local _, details = llm:generate("a", { max_tokens = 8, temperature = 2, seed = seed })

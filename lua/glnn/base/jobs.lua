@@ -38,6 +38,9 @@ local metatable = { __name = "glnn.Job", __index = Job }
 ---With this share of a step left, a new step would hardly have more room.
 local MOST_ROOM = 0.85
 
+---An idle device takes about this long to hand over a result, and a job sleeps for that rather than lose a frame.
+local COPYING_SECONDS = 0.0005
+
 ---@type glnn.Job?
 local stepping
 
@@ -295,16 +298,28 @@ function jobs.finish(part)
   jobs.release(part)
 end
 
+---Gives a read-back's result. A job gives up its steps until the device has it.
+---@param readback glnn.Readback
+---@return any
+function jobs.await_readback(readback)
+  local job = current()
+  if job and jobs.has_budget() then
+    local is_device_idle = job.allowance.device_free_at <= clock()
+    local is_ready = readback:ready(is_device_idle and math.min(jobs.time_left(), COPYING_SECONDS) or nil)
+    while not is_ready do
+      jobs.end_step()
+      is_ready = not jobs.has_budget() or readback:ready()
+    end
+  end
+  return readback:result()
+end
+
 ---Reads a tensor back as nested lists. A job pauses, rather than waits, until the device has it.
 ---@param tensor glnn.Tensor
 ---@return any
 function jobs.read(tensor)
   if not jobs.has_budget() then return tensor:totable() end
-  local readback = tensor:read_async()
-  while not readback:ready() do
-    jobs.checkpoint()
-  end
-  return readback:result()
+  return jobs.await_readback(tensor:read_async())
 end
 
 ---Calls `body(object, ...)` for an object that does one thing at a time: a job that is still using it is cancelled.

@@ -162,9 +162,13 @@ function Instance.new(plan, ports, values, progress)
   return self
 end
 
----@param port integer
----@param buffer glnn.Buffer
-function Instance:bind(port, buffer) self:attach(self.plan.ports[port], buffer) end
+---@param buffers glnn.Buffer[] # for each port
+function Instance:bind(buffers)
+  local memory = self.memory
+  for port, slot in ipairs(self.plan.ports) do
+    if not rawequal(memory[slot], buffers[port]) then self:attach(slot, buffers[port]) end
+  end
+end
 
 ---Gives the next run a fault word of its own, if it can fault.
 ---@param run glnn.VerdictHolder # it holds the verdicts of the inputs, and gains this run's

@@ -6,6 +6,7 @@ local verdicts = require "glnn.device.verdicts"
 ---@field context glnn.Context
 ---@field layers table<integer, glnn.Layer> # of the steps that can fault
 ---@field recent glnn.Verdict[]
+---@field latest? glnn.Verdict # its word is bound
 local Watch = {}
 Watch.__index = Watch
 
@@ -63,11 +64,26 @@ function Watch:carry_over(run, word)
   return false
 end
 
+---Whether a verdict's word is known to hold no fault.
+---@param verdict glnn.Verdict
+---@return boolean
+function Watch:is_clear(verdict)
+  return verdict.is_settled
+    and not verdict.problem
+    and not verdict.is_retired
+    and verdict.losses == self.context:losses()
+end
+
 ---@param run glnn.VerdictHolder # it holds the verdicts of its inputs, and gains this one
 ---@return glnn.Buffer word
 function Watch:begin(run)
   local verdict, losses = self:find_unused(), self.context:losses()
-  local is_clear = verdict.is_settled and not verdict.problem and verdict.losses == losses
+  local is_clear, latest = self:is_clear(verdict), self.latest
+  -- Two clear words can change places, and the dispatches then keep the one that they have.
+  if is_clear and latest and self:is_clear(latest) then
+    verdict.word, latest.word = latest.word, verdict.word
+  end
+  self.latest = verdict
   if not self:carry_over(run, verdict.word) and not is_clear then verdict.word:write(faults.NONE) end
   verdict.losses = losses
   verdict.is_settled = false

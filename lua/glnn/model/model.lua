@@ -264,8 +264,9 @@ function Model:run(named)
 end
 
 ---Makes a runner, which shares the model's weights, has its own activations and state, and may outlive the model.
+---@param options? glnn.RunnerOptions
 ---@return glnn.Runner
-function Model:runner() return runner.new(model.execution(self)) end
+function Model:runner(options) return runner.new(model.execution(self), options) end
 
 ---The inputs for a look inside the model: by position, in one table by name, or zeros if none are given.
 ---@param engine glnn.Engine

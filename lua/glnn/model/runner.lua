@@ -53,11 +53,16 @@ local function draw_sinks(state)
   state.is_linking = false
 end
 
+---@class glnn.RunnerOptions
+---@field isolated? boolean # false has a stepped run use its inputs, outputs and state in place, with nothing to undo
+
 ---@param own glnn.Execution # the model's
+---@param options? glnn.RunnerOptions
 ---@return glnn.Runner
-function runner.new(own)
-  local engine = own.engine
+function runner.new(own, options)
+  local engine, isolates = own.engine, check.flag("runner", "isolated", options, true)
   local execution = Execution.new(engine)
+  execution.isolates = isolates
   if engine.is_paced then execution:prepare_lazily(own) end
   local is_deferred = engine.is_paced and not jobs.inside()
   if engine.known_inputs and not is_deferred then execution:prepare(engine.known_inputs) end
@@ -329,7 +334,8 @@ function Runner:close()
   end
   forget_fence(state)
   state.execution:close()
-  state.execution, state.job = nil, nil
+  state.execution = nil
+  state.job = nil
 end
 
 metatable.__close = Runner.close

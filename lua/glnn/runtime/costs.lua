@@ -7,6 +7,7 @@ local clock = require("glnn.core").clock
 ---@class glnn.Cost
 ---@field seconds number # for each unit: a work group, or a turn
 ---@field units number # the most that were timed together
+---@field is_awaited? boolean # a timing is on its way, and meanwhile `seconds` is the best estimate for any number
 
 ---Some units of one dispatch or loop, or else consecutive dispatches, on the device.
 ---@class glnn.Timing
@@ -50,11 +51,11 @@ function Costs:find(key)
 end
 
 ---@param launched glnn.Launched
----@return number # for all of its groups; infinite if so many have never been timed
+---@return number # for all of its groups; infinite if so many have yet to be timed
 function Costs:of_dispatch(launched)
   local cost, groups = self.known[launched.step], launched.groups
   if groups == 0 then return 0 end
-  return cost and groups <= cost.units and cost.seconds * groups or math.huge
+  return cost and (groups <= cost.units or cost.is_awaited) and cost.seconds * groups or math.huge
 end
 
 ---A small piece is mostly overhead, so it counts for little.
@@ -94,6 +95,7 @@ function Costs:collect()
       self:learn_span(timing, elapsed)
     end
     table.remove(self.pending, 1)
+    if timing.cost then timing.cost.is_awaited = false end
     timing.is_pending = false
     timing.steps = nil
   end
@@ -113,12 +115,16 @@ end
 ---Starts to time some units of a dispatch or a loop, which the caller then queues.
 ---@param key glnn.Step|glnn.Loop
 ---@param units integer
+---@param estimate? glnn.Cost
 ---@return glnn.Timing?
-function Costs:time_units(key, units)
+function Costs:time_units(key, units, estimate)
   local timing = self:start(key)
   if not timing then return nil end
-  self.known[key] = self.known[key] or { seconds = 0, units = 0 }
-  timing.cost = self.known[key]
+  local cost = self.known[key] or { units = 0 }
+  cost.seconds = estimate and estimate.seconds or 0
+  cost.is_awaited = estimate ~= nil
+  self.known[key] = cost
+  timing.cost = cost
   timing.units = units
   return timing
 end

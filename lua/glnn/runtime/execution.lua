@@ -28,6 +28,8 @@ local MAIN_THREAD = true
 ---@field states glnn.States
 ---@field stages glnn.Stages
 ---@field stepper glnn.Stepper
+---@field is_stepped boolean # the run keeps to a job's budget
+---@field isolates boolean # its stepped runs are isolated
 ---@field isolated boolean # the run touches its inputs only at its start, and its outputs only at its finish
 ---@field reached integer # how many stages the run has begun
 ---@field verdicts? glnn.VerdictList # of the latest run, and of those that it was computed from
@@ -66,6 +68,8 @@ end
 ---@return glnn.Execution
 function Execution.new(engine)
   local self = setmetatable({ engine = engine, isolated = false, started = false, reached = 0 }, Execution)
+  self.is_stepped = false
+  self.isolates = true
   self.inputs = {}
   self.targets = {}
   self.outputs = {}
@@ -93,7 +97,8 @@ function Execution:rewind(inputs)
     self.values[port.name] = inputs[index]
     self.declared[port.name] = are_known and inputs[index].shape or port.shape
   end
-  self.position, self.reached = 1, 0
+  self.position = 1
+  self.reached = 0
 end
 
 ---@return glnn.Stage?
@@ -188,9 +193,10 @@ function Execution:cancel()
   return not self:is_running()
 end
 
----@param isolated boolean
-function Execution:start(isolated)
-  local ports, takes_snapshots = self.engine.definition.inputs, isolated
+function Execution:start()
+  self.is_stepped = jobs.has_budget()
+  self.isolated = self.is_stepped and self.isolates
+  local ports, takes_snapshots = self.engine.definition.inputs, self.isolated
   for index, port in ipairs(ports) do
     local input = self.inputs[index] or errors.raise("the model's input '%s' is not bound", port.name)
     if arrays.is_closed(input) then errors.raise("what is bound to the input '%s' is closed", port.name) end
@@ -201,7 +207,6 @@ function Execution:start(isolated)
       arrays.copy(self:provide(self.snapshots, index, self.inputs[index]), self.inputs[index])
     end
   end
-  self.isolated = isolated
   verdicts.replace(self, self.states)
   self:rewind(takes_snapshots and self.snapshots or self.inputs)
 end
@@ -234,13 +239,10 @@ local function is_among(buffer, ports, count)
   return false
 end
 
----@param key glnn.PortKey
+---@param key glnn.PortKey # not a state
 ---@return glnn.DeviceArray
 function Execution:source(key)
   if type(key) == "string" then return self.values[key] end
-  if state.is(key) then
-    return self.states:current(key --[[@as glnn.State]])
-  end
   ---@cast key glnn.DeviceArray
   if arrays.is_closed(key) then errors.raise "a uniform that the model reads is closed" end
   return self.isolated and arrays.copy(self:provide(self.snapshots, key, key), key) or key
@@ -252,7 +254,6 @@ end
 ---@return glnn.DeviceArray
 function Execution:place(stage, index)
   local segment, key = stage.segment, stage.segment.outputs[index]
-  if segment.plan.in_place[index] then return self:source(key) end
   local is_final = not segment.next and type(key) == "string"
   local direct = is_final and not self.isolated and self:destination(stage, index)
   if direct and not is_among(direct.buffer, stage.ports, #segment.inputs + index - 1) then return direct end
@@ -263,36 +264,36 @@ end
 ---@param stage glnn.Stage
 function Execution:connect(stage)
   local segment, ports = stage.segment, stage.ports
-  for index, key in ipairs(segment.inputs) do
-    if not state.is(key) then
-      local source = self:source(key)
-      ports[index] = source.buffer
-      verdicts.inherit(self, source)
-    end
+  for _, index in ipairs(stage.tensor_inputs) do
+    local source = self:source(segment.inputs[index])
+    ports[index] = source.buffer
+    verdicts.inherit(self, source)
   end
   -- States come last, since a job may pause while their first copies are made, and uniforms are read at once.
-  for index, key in ipairs(segment.inputs) do
-    local is_state = state.is(key)
-    if is_state and not self.states.copies[key] then jobs.checkpoint() end
-    if is_state then ports[index] = self:source(key).buffer end
+  for _, index in ipairs(stage.state_inputs) do
+    local key = segment.inputs[index] --[[@as glnn.State]]
+    if not self.states.copies[key] then jobs.checkpoint() end
+    ports[index] = self.states:current(key).buffer
   end
   for index, key in ipairs(segment.outputs) do
-    local place = self:place(stage, index)
-    ports[#segment.inputs + index] = place.buffer
-    if type(key) ~= "string" then
+    local overwritten = stage.overwritten[index]
+    local place = not overwritten and self:place(stage, index)
+    ports[#segment.inputs + index] = place and place.buffer or ports[overwritten]
+    if not place then
+      self.states.are_written_in_place = true
+    elseif type(key) ~= "string" then
       self.states.pending[key] = place
     elseif segment.next then
-      self.values[key], self.declared[key] = place, segment.results[index].shape
+      self.values[key] = place
+      self.declared[key] = segment.results[index].shape
     end
   end
   for name, constant in pairs(segment.constants) do
     self.values[name] = constant
   end
-  local progress = self.engine.options.progress or self.isolated and jobs.checkpoint or nil
+  local progress = self.engine.options.progress or self.is_stepped and jobs.checkpoint or nil
   stage.instance = stage.instance or Instance.new(segment.plan, ports, stage.values, progress)
-  for port, buffer in ipairs(ports) do
-    stage.instance:bind(port, buffer)
-  end
+  stage.instance:bind(ports)
   if verdicts.has_bounds(self.states) then verdicts.mark_bounds(self) end -- from a copy that this run has just made
   stage.instance:begin(self)
   for index = 1, segment.next and #segment.outputs or 0 do
@@ -318,7 +319,7 @@ end
 function Execution:play(observer)
   host.before_run(self.engine.context)
   if self.on_start then self.on_start() end
-  self:start(jobs.has_budget())
+  self:start()
   while self.position do
     local stage = assert(self:next_stage())
     if stage.segment.plan then
@@ -330,8 +331,8 @@ function Execution:play(observer)
       observer(stage)
     elseif not stage.instance then
       jobs.checkpoint()
-    elseif self.isolated then
-      self.stepper:play(stage.instance)
+    elseif self.is_stepped then
+      self.stepper:play(stage.instance, self.isolated)
     else
       stage.instance:run()
     end
@@ -377,7 +378,9 @@ function Execution:call(inputs)
   self.inputs = inputs
   self:run()
   local outputs = self.outputs
-  self.outputs, self.inputs, self.values = {}, {}, {}
+  self.outputs = {}
+  self.inputs = {}
+  self.values = {}
   return outputs
 end
 

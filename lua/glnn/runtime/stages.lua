@@ -2,6 +2,7 @@
 local list = require "glnn.base.list"
 local segments = require "glnn.runtime.segments"
 local sizes = require "glnn.sizes"
+local state = require "glnn.tensor.state"
 local storage = require "glnn.device.storage"
 
 ---@class glnn.Stage
@@ -12,6 +13,9 @@ local storage = require "glnn.device.storage"
 ---@field results { shape: integer[], dtype: glnn.Dtype }[]
 ---@field instance? glnn.Instance
 ---@field ports glnn.Buffer[]
+---@field tensor_inputs integer[] # the ports that take tensors, by name or as uniforms
+---@field state_inputs integer[]
+---@field overwritten table<integer, integer> # by output, the port of a state that it is written over
 ---@field scratch table<integer, glnn.DeviceArray> # for the results that are not written where they end up
 
 ---@class glnn.Stages
@@ -63,18 +67,35 @@ end
 
 ---@param segment glnn.Segment
 ---@return glnn.Stage
+local function new_stage(segment)
+  local stage = { segment = segment, values = {}, numbers = {}, measured = {}, results = {}, ports = {}, scratch = {} }
+  stage.tensor_inputs = {}
+  stage.state_inputs = {}
+  stage.overwritten = {}
+  for port, key in ipairs(segment.inputs) do
+    table.insert(state.is(key) and stage.state_inputs or stage.tensor_inputs, port)
+  end
+  for index, key in ipairs(segment.plan and segment.outputs or {}) do
+    stage.overwritten[index] = segment.plan.in_place[index] and list.find(segment.inputs, key) or nil
+  end
+  return stage
+end
+
+---@param segment glnn.Segment
+---@return glnn.Stage
 function Stages:revive(segment)
   for index, stage in ipairs(self.idle) do
     if stage.segment == segment then return table.remove(self.idle, index) end
   end
-  return { segment = segment, values = {}, numbers = {}, measured = {}, results = {}, ports = {}, scratch = {} }
+  return new_stage(segment)
 end
 
 ---@param stage glnn.Stage # whose `measured` is of the present run
 ---@param values glnn.SizeValues
 local function resize(stage, values)
   if stage.instance then stage.instance:resize(values) end
-  stage.values, stage.results = values, sizes.resolve(stage.segment.results, values)
+  stage.values = values
+  stage.results = sizes.resolve(stage.segment.results, values)
   stage.numbers, stage.measured = stage.measured, stage.numbers
 end
 
@@ -126,7 +147,8 @@ function Stages:close()
   for _, stage in ipairs(list.join(self.active, self.idle)) do
     close(stage)
   end
-  self.active, self.idle = {}, {}
+  self.active = {}
+  self.idle = {}
 end
 
 return Stages

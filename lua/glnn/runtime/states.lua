@@ -8,7 +8,8 @@ local verdicts = require "glnn.device.verdicts"
 ---@field context glnn.Context
 ---@field copies table<glnn.State, glnn.DeviceArray>
 ---@field versions table<glnn.State, integer>
----@field pending table<glnn.State, glnn.DeviceArray> # what the present run has written
+---@field pending table<glnn.State, glnn.DeviceArray> # what the present run has written elsewhere
+---@field are_written_in_place? boolean # by the present run
 ---@field verdicts glnn.VerdictList # of the runs that wrote them; each copy has this same list
 ---@field are_taken? boolean # another call of the model has them
 local States = {}
@@ -46,6 +47,7 @@ function States:current(which) return self.pending[which] or self:copy_of(which)
 ---@param given glnn.DeviceArray
 ---@return boolean # whether it is in the memory of one of the copies
 function States:includes(given)
+  if not given.borrowed then return given.verdicts == self.verdicts end -- only the copies share that list
   for _, copy in pairs(self.copies) do
     if copy.shown and not arrays.is_closed(copy) and copy.buffer:name() == given.buffer:name() then return true end
   end
@@ -53,6 +55,7 @@ function States:includes(given)
 end
 
 function States:discard()
+  self.are_written_in_place = false
   for which in pairs(self.pending) do
     self.pending[which] = nil
   end
@@ -60,7 +63,7 @@ end
 
 ---@param run glnn.VerdictHolder # it began with the states' own verdicts
 function States:commit(run)
-  if next(self.pending) then
+  if self.are_written_in_place or next(self.pending) then
     verdicts.clear(self)
     verdicts.inherit(self, run)
   end
@@ -90,7 +93,8 @@ end
 ---@param other glnn.States
 function States:imitate(other)
   for which in pairs(other.copies) do
-    self.copies[which], self.versions[which] = arrays.clone(other:copy_of(which)), which.version
+    self.copies[which] = arrays.clone(other:copy_of(which))
+    self.versions[which] = which.version
   end
 end
 

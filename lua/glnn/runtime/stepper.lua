@@ -97,7 +97,7 @@ function Stepper:play_units(key, first, limit, queue, work, guess)
       self.costs:collect()
     else
       local is_unsure = not known or count > known.units or self:retimes()
-      local timing = seconds < math.huge and is_unsure and self.costs:time_units(key, count)
+      local timing = seconds < math.huge and is_unsure and self.costs:time_units(key, count, cost)
       queue(work, first, count, self)
       self:account(timing, cost and cost.seconds * count or 0)
     end
@@ -188,7 +188,7 @@ end
 ---@param keeps_journals boolean # so that `undo` can take the run back
 function Stepper:play(instance, keeps_journals)
   self.instance = instance
-  self.keeps_journals = keeps_journals ~= false
+  self.keeps_journals = keeps_journals
   self.costs:collect()
   self:play_spans(instance.spans, instance.values)
 end

@@ -55,10 +55,12 @@ local function release(state)
 end
 
 ---Tells whether `result` would return without waiting.
+---@param seconds? number # first sleeps until it would, for at most this long
 ---@return boolean
-function Readback:ready()
+function Readback:ready(seconds)
   local state = open_state(self)
-  return state.host ~= nil or state.fence:ready()
+  if state.host then return true end
+  return seconds and state.fence:wait(check.seconds("ready", seconds)) or state.fence:ready()
 end
 
 local FORMS = { "table", "bytes" }

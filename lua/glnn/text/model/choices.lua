@@ -99,7 +99,7 @@ end
 
 ---Draws a choice as a token is drawn, with the scores for logits.
 ---@param scores number[]
----@param settings number[] # as Session:next_token takes them
+---@param settings number[] # as Sampler:draw takes them
 ---@param context glnn.Context
 ---@return integer index
 function choices.draw(scores, settings, context)

@@ -1,5 +1,5 @@
 -- From a folder or a GGUF file to the compiled functions of a language model.
-local Session = require "glnn.text.model.session"
+local Sampler = require "glnn.text.model.sampler"
 local check = require "glnn.base.check"
 local errors = require "glnn.base.errors"
 local folder = require "glnn.files.folder"
@@ -92,7 +92,7 @@ function network.compile(described, options)
   local transformer = glnn.compile(transform, inputs, options)
   return {
     transformer = transformer,
-    sampler = Session.compile_sampler(described.vocabulary, transformer.context),
+    sampler = Sampler.compile(described.vocabulary, transformer.context),
     caches = described.caches,
     vocabulary = described.vocabulary,
     context_length = described.context_length,

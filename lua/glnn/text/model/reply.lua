@@ -1,4 +1,5 @@
 -- Writing a text, token by token. It is plain blocking code, which a job cuts into steps.
+local Continuation = require "glnn.text.model.continuation"
 local check = require "glnn.base.check"
 local choices = require "glnn.text.model.choices"
 local errors = require "glnn.base.errors"
@@ -137,15 +138,14 @@ end
 ---@param most integer
 ---@return "stop"|"length"
 function Writer:write(session, prompt, most)
-  local constraint, written, ids = self.constraint, self.reply.ids, list.slice(prompt)
-  session:forget_seen()
+  local constraint, written = self.constraint, self.reply.ids
+  local tokens = Continuation.new(session, prompt, most, function() return self:settings() end)
   while not (constraint and constraint:finished()) do
     if #written == most and not constraint then return self:finish(self.stream:finish(), "length") end
     if #written == most and most > 0 then break end -- the masks have led it to a place where it may end
-    local id = session:next_token(ids, self:settings(), constraint and constraint:mask(most - #written))
+    local id = tokens:next(constraint and constraint:mask(most - #written))
     if list.find(self.stop_ids, id) then break end
     if constraint then constraint:accept(id) end
-    table.insert(ids, id)
     table.insert(written, id)
     if self:add(self.stream:push(id)) then return "stop" end
     jobs.report(#written / most)

@@ -1,4 +1,5 @@
--- One text in a model's cache: it reads tokens, and draws the next one.
+-- One text in a model's cache: it reads tokens, and gives the logits of the next one.
+local Sampler = require "glnn.text.model.sampler"
 local glnn = require "glnn"
 local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
@@ -6,7 +7,7 @@ local list = require "glnn.base.list"
 ---What the sessions of a model share.
 ---@class glnn.TextNetwork
 ---@field transformer glnn.Model # ids, the first one's position, and the rows whose logits are wanted, all to logits
----@field sampler glnn.Model
+---@field sampler glnn.SamplerModels
 ---@field caches glnn.State[]
 ---@field vocabulary integer
 ---@field context_length integer
@@ -15,13 +16,13 @@ local list = require "glnn.base.list"
 ---@field network glnn.TextNetwork
 ---@field context glnn.Context
 ---@field runner glnn.Runner
----@field sampler glnn.Runner
+---@field sampler glnn.Sampler
 ---@field inputs table<string, glnn.Tensor>
 ---@field caches glnn.Tensor[]
 ---@field ids integer[] # those that the cache holds
 ---@field losses integer # of the context, when they were read
----@field seen_count integer # of the ids that are marked for the repeat penalty
----@field mask? string # the one on the device
+---@field runs_ahead boolean # the device works beside the host, so it pays to queue tokens that may go unused
+---@field fed_position? integer # of the latest token that was read from the sampler, since any from the host
 local Session = {}
 Session.__index = Session
 
@@ -31,45 +32,20 @@ Session.CHUNK = 128
 ---A plan serves sizes within a factor of eight, so the one for this many tokens serves every chunk.
 local TYPICAL_PROMPT = 16
 
----Compiles the draw of a token: a penalty on those seen before, then a mask of bits, then the draw itself.
----@param vocabulary integer
----@param context glnn.Context
----@return glnn.Model
-function Session.compile_sampler(vocabulary, context)
-  local words = math.ceil(vocabulary / 32)
-  local function draw(logits, seen, allowed, settings)
-    local temperature, top_k, top_p, min_p, seed, penalty = list.unpack(settings:split(1))
-    local penalised = glnn.where(logits:gt(0), logits / penalty, logits * penalty):where(seen:gt(0), logits)
-    local bits = allowed:unsqueeze(2):bitwise_right_shift(glnn.arange(0, 32, 1, { dtype = "int32" })):bitwise_and(1)
-    local kept = penalised:where(bits:flatten():narrow(1, 1, vocabulary):eq(1), -math.huge)
-    return kept:sample { temperature = temperature, top_k = top_k, top_p = top_p, min_p = min_p, seed = seed }
-  end
-  local inputs = {
-    { "logits", { 1, vocabulary } },
-    { "seen", { vocabulary } },
-    { "allowed", { words }, "int32" },
-    { "settings", { 6 } },
-  }
-  return glnn.compile(draw, inputs, { context = context })
-end
-
 ---@param network glnn.TextNetwork
 ---@return glnn.Session
 function Session.new(network)
   local context = network.transformer.context
-  local self =
-    { network = network, context = context, ids = {}, inputs = {}, seen_count = 0, losses = context:losses() }
-  self.runner = network.transformer:runner()
-  self.sampler = network.sampler:runner()
+  local self = { network = network, context = context, ids = {}, inputs = {}, losses = context:losses() }
+  self.runs_ahead = not context:info().software
+  -- A run only appends to the cache, so one that is cancelled has nothing to put back.
+  self.runner = network.transformer:runner { isolated = false }
+  self.sampler = Sampler.new(network.sampler)
   -- Asking for a cache allocates it, which would otherwise hold up a reply's first step.
   self.caches = list.map(network.caches, function(cache)
     jobs.checkpoint()
     return self.runner:state(cache)
   end)
-  for _, port in ipairs(network.sampler.inputs) do
-    self.inputs[port.name] = glnn.zeros(port.shape, { dtype = port.dtype, context = context })
-    self.sampler:bind(port.name, self.inputs[port.name])
-  end
   return setmetatable(self, Session)
 end
 
@@ -79,11 +55,11 @@ function Session:give(name, numbers)
   local old = self.inputs[name]
   if old and #old == #numbers then
     old:write(numbers)
-    return
+  else
+    self.inputs[name] = glnn.tensor(numbers, { dtype = "int32", context = self.context })
+    if old then old:close() end
   end
-  self.inputs[name] = glnn.tensor(numbers, { dtype = "int32", context = self.context })
   self.runner:bind(name, self.inputs[name])
-  if old then old:close() end
 end
 
 ---Adds at most a chunk of tokens to the cache.
@@ -91,6 +67,8 @@ end
 ---@param wanted integer[] # the tokens whose logits to give, from 0
 ---@return glnn.Tensor # which the next call overwrites
 function Session:run(ids, wanted)
+  self.runner:cancel() -- a token past the end of the last text
+  self.fed_position = nil
   self:give("ids", ids)
   self:give("position", { #self.ids + 1 })
   self:give("wanted", wanted)
@@ -121,34 +99,25 @@ function Session:read(ids, rows)
   return self:run(last, list.range(#last - rows, #last - 1))
 end
 
-local FLOAT_ONE = "\0\0\128\63"
-
----Starts a new text, for the repeat penalty.
-function Session:forget_seen()
-  self.inputs.seen:buffer():fill()
-  self.seen_count = 0
+---Spends the rest of the job's step on reading the token that the sampler drew last.
+---@param position integer # of that token
+---@return glnn.Tensor? logits # of the token after it, once the whole run is queued
+function Session:step_token(position)
+  if not self.fed_position then
+    self.runner:bind("ids", self.sampler.token)
+    self:give("wanted", { 0 })
+  end
+  if position ~= self.fed_position then self.inputs.position:write { position } end
+  self.fed_position = position
+  return self.runner:step(jobs.time_left()) and self.runner:output() or nil
 end
 
+---Notes that the cache holds a text, whose last tokens it had from the sampler.
 ---@param ids integer[]
----@param settings number[]
----@param mask? string
----@return integer id
-function Session:draw(ids, settings, mask)
-  self.sampler:bind("logits", self:read(ids))
-  local seen, allowed = self.inputs.seen:buffer(), self.inputs.allowed:buffer()
-  local penalty = settings[#settings]
-  if penalty ~= 1 then
-    for index = self.seen_count + 1, #ids do
-      seen:write(FLOAT_ONE, 4 * ids[index])
-      self.seen_count = index
-    end
+function Session:confirm(ids)
+  for position = #self.ids + 1, #ids do
+    self.ids[position] = ids[position]
   end
-  mask = mask or ("\255"):rep(allowed:size())
-  if mask ~= self.mask then allowed:write(mask) end
-  self.mask = mask
-  self.inputs.settings:write(settings)
-  self.sampler:execute()
-  return jobs.read(self.sampler:output())[1]
 end
 
 ---Calls `body(self, ...)`. A reset of the device takes the cache with it, and the call is then made again.
@@ -159,9 +128,7 @@ function Session:despite_losses(body, ...)
   while true do
     if self.losses ~= self.context:losses() then
       self.losses = self.context:losses()
-      self.mask = nil
       self:keep(0)
-      self:forget_seen()
     end
     local succeeded, result = pcall(body, self, ...)
     if self.losses == self.context:losses() then
@@ -171,13 +138,6 @@ function Session:despite_losses(body, ...)
   end
 end
 
----Draws the token after a text.
----@param ids integer[]
----@param settings number[] # temperature, top k, top p, min p, seed and repeat penalty
----@param mask? string # a bit for each token; by default all are allowed
----@return integer id
-function Session:next_token(ids, settings, mask) return self:despite_losses(self.draw, ids, settings, mask) end
-
 ---Makes the plans for a prompt and for a token now, so that no reply waits for them.
 ---@return table # the statistics of a token
 function Session:warm()
@@ -186,7 +146,7 @@ function Session:warm()
   local token = self.runner:stats()
   self:keep(0)
   local statistics = { weight_bytes = token.weight_bytes, cache_bytes = 0 }
-  statistics.dispatches = token.dispatches + self.sampler:stats().dispatches
+  statistics.dispatches = token.dispatches + self.sampler:dispatches()
   for _, cache in ipairs(self.caches) do
     statistics.cache_bytes = statistics.cache_bytes + cache:buffer():size()
   end
