@@ -8,9 +8,16 @@ uniform int ${name}_channels;
 uniform ivec2 ${name}_axes[${axes}]; // the size and stride of each inner run of rows
 uniform int ${name}_axis_count;
 #endif
+#if moves
+uniform int ${name}_place_stride;
+int ${name}_place; // the kernel sets it, from 0
+#endif
 
 int locate_${name}(int row) {
   int start = ${name}_offset;
+#if moves
+  start += ${name}_place * ${name}_place_stride;
+#endif
 #if general
   for (int axis = 0; axis < ${name}_axis_count; axis++) start += peel(row, ${name}_axes[axis].x) * ${name}_axes[axis].y;
 #elif nested

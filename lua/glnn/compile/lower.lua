@@ -3,6 +3,7 @@ local Schedule = require "glnn.kernels.schedule"
 local Tuner = require "glnn.compile.tuner"
 local array = require "glnn.array"
 local bounds = require "glnn.device.bounds"
+local bundles = require "glnn.compile.passes.bundles"
 local dtypes = require "glnn.base.dtypes"
 local epilogue = require "glnn.compile.epilogue"
 local faults = require "glnn.kernels.faults"
@@ -301,8 +302,13 @@ return function(context, traced, options, services)
   for index, input in ipairs(traced.inputs) do
     self.view_of[input] = ports[index]
   end
-  local plan = { context = context, steps = schedule.steps, constants = {} }
+  local plan = { context = context, constants = {} }
   plan.in_place = self:lower_graph(roots, list.slice(ports, #traced.inputs + 1), traced.replaces)
+  plan.steps = options.fuse ~= false and schedule.packs and bundles(schedule) or schedule.steps
+  for _, step in ipairs(plan.steps) do
+    step.mapping = nil
+    step.norm = nil
+  end
   plan.ports = list.map(ports, function(view) return view.slot end)
   return plan
 end

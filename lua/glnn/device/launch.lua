@@ -24,6 +24,8 @@ local FIXED_WORK = 64
 ---@field groups? integer[] # instead, for a user's own shader, which is dispatched whole
 ---@field layer? glnn.Layer
 ---@field loop? glnn.Loop # the innermost one that repeats it
+---@field mapping? glnn.Mapping # until the plan is lowered: all that it does, if it is element-wise
+---@field norm? glnn.RowNorm # or if it is such a norm
 ---@field journal? { save: glnn.Step, restore: glnn.Step } # keep what a write in place replaces, and put it back
 
 ---A step with its memory.

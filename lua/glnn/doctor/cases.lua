@@ -200,6 +200,19 @@ return {
     end,
   },
   {
+    name = "rotation and writes side by side",
+    inputs = { { 3, 5, 16 }, { 5, 7, 16 }, { 16 }, { 1 } },
+    body = function(heads, cache, gain, place)
+      local paired = heads:rms_norm(16, gain):unflatten(3, { 2, 8 })
+      local turned = (paired * gain:reshape { 2, 8 } + paired:flip(3)):flatten(3)
+      local position = whole_numbers(place, 4):int() + 1
+      return cache
+        :put(2, position, turned:transpose(1, 2))
+        :matmul((2 * cache):put(2, position, heads:transpose(1, 2)):transpose(2, 3))
+    end,
+    ways = { desktop = DESKTOP },
+  },
+  {
     name = "random numbers",
     inputs = { { 335 } },
     body = function(x) return x + glnn.randn { 335 } end,

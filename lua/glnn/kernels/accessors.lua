@@ -42,6 +42,8 @@ end
 ---@field sampled? boolean # a texture is read through a sampler, which takes none of the scarce bindings
 ---@field texels? boolean # a buffer is read as an image, if its format allows
 ---@field general? boolean # one program must serve every shape
+---@field by_elements? boolean # even where it could be read by slices
+---@field shared_with? string # an earlier view of the same memory, whose binding it reads through
 ---@field binding integer
 
 ---@param view glnn.View
@@ -49,7 +51,8 @@ end
 ---@return table # the templates' parameters
 local function choose_variant(view, access)
   local general = access.general and not view.padded
-  local vectors = not general and (access.writes and views.takes_slices or views.is_aligned)(view)
+  local is_sliced = access.writes and views.takes_slices or views.is_aligned
+  local vectors = not general and not access.by_elements and is_sliced(view)
   local vector, scalar = accessors.types(view.slot.format)
   local channels = views.channels(view)
   local mixes_lanes = access.masked or access.writes and view.slot.grid ~= nil
@@ -62,6 +65,7 @@ local function choose_variant(view, access)
     vectors = vectors or false,
     one_lane = not general and (channels == 1 or view.strides[#view.shape] == 0),
     masked = mixes_lanes and (access.general or not sizes.is_multiple(channels, 4)) or false,
+    moves = view.place_stride ~= nil,
     writes = access.writes or false,
     sampled = access.sampled or false,
     binding = access.binding,
@@ -116,8 +120,11 @@ function accessors.declare(step, name, view, access)
     uniforms[name .. "_scale"] = view.slot.grid.scale
     uniforms[name .. "_lowest"] = view.slot.grid.lowest
   end
+  uniforms[name .. "_place_stride"] = view.place_stride and in_units(view.place_stride)
+  local addressing = template.render("common/accessors", variant)
+  if access.shared_with then return ("#define get_%s get_%s\n%s"):format(name, access.shared_with, addressing) end
   step.bind[name .. "_memory"] = view.slot
-  return template.render(storage_template(view.slot, variant), variant) .. template.render("common/accessors", variant)
+  return template.render(storage_template(view.slot, variant), variant) .. addressing
 end
 
 return accessors

@@ -28,7 +28,11 @@ function faults.are_possible(launch)
   return target.epilogue and target.epilogue.can_fault or faults.checks_halves(target.view.slot)
 end
 
----The word has the last binding, so it stays bound from one dispatch to the next.
+---The word has the last of the usual bindings, so it stays bound from one dispatch to the next.
+---@param schedule glnn.Schedule
+---@return integer
+function faults.binding(schedule) return schedule:most_bindings() - 1 end
+
 ---@param schedule glnn.Schedule
 ---@param step glnn.Step
 ---@return string glsl
@@ -36,7 +40,7 @@ function faults.declare(schedule, step)
   step.bind.Fault = faults.SLOT
   step.uniforms.first_fault_code = 0
   step.uniforms.has_bounds = 0
-  return template.render("common/faults", { binding = schedule:most_bindings() - 1, kinds = KINDS })
+  return template.render("common/faults", { binding = faults.binding(schedule), kinds = KINDS })
 end
 
 return faults

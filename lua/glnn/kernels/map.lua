@@ -29,6 +29,19 @@ local function merged_shape(result, operands)
   return shape
 end
 
+---The same views with those axes.
+---@param result glnn.View
+---@param operands glnn.View[]
+---@return glnn.View result
+---@return glnn.View[] operands
+function map.merge_axes(result, operands)
+  local shape = merged_shape(result, operands)
+  local function merge(view) return assert(views.reshape(view, shape)) end
+  local merged = merge(result)
+  merged.padded = result.padded
+  return merged, list.map(operands, merge)
+end
+
 ---The least that ES 3.1 gives a compute shader.
 local MOST_SAMPLERS = 16
 
@@ -61,10 +74,7 @@ end
 ---@param result glnn.View
 ---@param epilogue glnn.Epilogue
 function map.run(schedule, result, epilogue)
-  local shape = merged_shape(result, epilogue.operands)
-  local function merge(view) return assert(views.reshape(view, shape)) end
-  local merged = merge(result)
-  merged.padded = result.padded
+  local merged, operands = map.merge_axes(result, epilogue.operands)
   local launch = {
     kernel = "map",
     invocations = views.rows(merged) * views.slices(merged),
@@ -74,7 +84,7 @@ function map.run(schedule, result, epilogue)
       epilogue = {
         code = epilogue.code,
         declarations = epilogue.declarations,
-        operands = list.map(epilogue.operands, merge),
+        operands = operands,
         scalars = epilogue.scalars,
         can_fault = epilogue.can_fault,
       },
@@ -86,6 +96,8 @@ function map.run(schedule, result, epilogue)
   elseif #epilogue.operands + (faults.are_possible(launch) and 3 or 2) <= schedule:most_bindings() then
     transpose.apply(launch)
   end
+  local is_plain = launch.kernel == "map" and not launch.reads
+  launch.mapping = is_plain and { result = result, epilogue = epilogue } or nil
   schedule:launch(launch)
 end
 
@@ -97,14 +109,21 @@ function map.clear(schedule, result)
   map.run(schedule, result, { code = code, declarations = "", operands = {}, scalars = {} })
 end
 
+---The epilogue that gives a view's elements as they are.
+---@param source glnn.View
+---@return glnn.Epilogue
+function map.copying(source)
+  local vector = dtypes.is_float(source.slot.format) and "vec4" or "ivec4"
+  local code = ("  %s result = load_operand1(row, slice);\n"):format(vector)
+  return { code = code, declarations = "", operands = { source }, scalars = {} }
+end
+
 ---@param schedule glnn.Schedule
 ---@param source glnn.View
 ---@param result glnn.View
 ---@return glnn.View result
 function map.copy(schedule, source, result)
-  local vector = dtypes.is_float(source.slot.format) and "vec4" or "ivec4"
-  local code = ("  %s result = load_operand1(row, slice);\n"):format(vector)
-  map.run(schedule, result, { code = code, declarations = "", operands = { source }, scalars = {} })
+  map.run(schedule, result, map.copying(source))
   return result
 end
 

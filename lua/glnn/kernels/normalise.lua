@@ -57,7 +57,11 @@ function normalise.rows(schedule, how, source, target)
   -- However many rows there are, a team's loads are coalesced, and those of an invocation for each row are not.
   local members = team.size(schedule, 1, slices)
   if sizes.at_most(channels, LONGEST_WHOLE_ROW) then
-    return team.launch(schedule, parts_launch(how, source, 1, channels, target), members)
+    local launch = parts_launch(how, source, 1, channels, target)
+    if how.kind == "root_mean_square" and target.epilogue then
+      launch.norm = { source = source, epsilon = how.epsilon, epilogue = target.epilogue, result = target.view }
+    end
+    return team.launch(schedule, launch, members)
   end
 
   local part_length = 4 * sizes.max(shapes.pieces(slices, MOST_PARTS), members * SHORTEST_SHARE)

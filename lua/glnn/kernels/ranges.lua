@@ -43,7 +43,7 @@ end
 ---@return glnn.View
 function ranges.bindable(schedule, view)
   local whole = assert(view.slot)
-  if not whole.oversized or whole.role ~= "port" then return view end
+  if not whole.oversized or whole.role ~= "port" or view.place_stride then return view end
   local lowest, highest = sizes.fix(view.offset), sizes.fix(view.offset)
   for axis, size in ipairs(view.shape) do
     local span = sizes.fix((size - 1) * view.strides[axis])

@@ -156,6 +156,11 @@ end
 ---@field parameters? table
 ---@field uniforms? table
 ---@field reads? table<string, glnn.View> # each gives the kernel a `load_NAME(row, slice)`
+---@field writes? table<string, glnn.View> # each gives it a `store_NAME(row, slice, value)`
+---@field shares_bindings? boolean # reads of one slot take one binding
+---@field computed? table<glnn.Slot, string> # slots with no memory, for which the kernel has a `get_NAME(index)`
+---@field mapping? glnn.Mapping # all that it does, if it is element-wise
+---@field norm? glnn.RowNorm # or if it is such a norm
 ---@field masked? table<string, boolean> # the reads whose lanes past the last channel must be zero
 ---@field target? glnn.Target # gives the kernel `finish(row, slice, value)`
 ---@field held_slices? integer # it finishes many rows of this many slices: see shaders/common/finish.glsl
@@ -172,6 +177,29 @@ end
 local STORE_RESULT = "  store_result(row, slice, result);\n}\n"
 local PLAIN_EPILOGUE = { code = "#define result value\n", declarations = "", operands = {}, scalars = {} }
 
+---Reads that share a binding all go by elements if any of them must.
+---@param self glnn.Schedule
+---@param launch glnn.Launch
+---@return table<string, glnn.Access>
+local function read_accesses(self, launch)
+  local names, accesses = list.keys(launch.reads or {}), {}
+  local owners, is_unaligned = list.copy(launch.computed or {}), {}
+  for _, name in ipairs(launch.shares_bindings and names or {}) do
+    local view = launch.reads[name]
+    owners[view.slot] = owners[view.slot] or not view.slot.oversized and name or nil
+    is_unaligned[view.slot] = is_unaligned[view.slot] or self.symbols.kind == "arbitrary" or not views.is_aligned(view)
+  end
+  for _, name in ipairs(names) do
+    local slot = launch.reads[name].slot
+    accesses[name] = {
+      masked = launch.masked and launch.masked[name],
+      by_elements = is_unaligned[slot],
+      shared_with = owners[slot] ~= name and owners[slot] or nil,
+    }
+  end
+  return accesses
+end
+
 ---@param self glnn.Schedule
 ---@param step glnn.Step
 ---@param launch glnn.Launch
@@ -186,12 +214,21 @@ local function declare_views(self, step, launch)
     access.sampled = view.slot.kind == "texture" and not access.writes and (access.sampled or self.profile.sampled)
     access.texels = self.texel_buffers and view.slot.kind == "buffer" and not access.writes
     access.general = self.symbols.kind == "arbitrary"
+    if step.bind.Fault and bindings == faults.binding(self) then bindings = bindings + 1 end
     access.binding = access.sampled and 0 or bindings
-    bindings = bindings + (access.sampled and 0 or 1)
+    bindings = bindings + ((access.sampled or access.shared_with) and 0 or 1)
     parts[#parts + 1] = accessors.declare(step, name, view, access)
   end
-  for _, name in ipairs(list.keys(launch.reads or {})) do
-    declare(name, launch.reads[name], { masked = launch.masked and launch.masked[name] })
+  for _, name in pairs(launch.computed or {}) do
+    parts[#parts + 1] = ("vec4 get_%s(int index);\n"):format(name)
+  end
+  table.sort(parts)
+  local accesses = read_accesses(self, launch)
+  for _, name in ipairs(list.keys(accesses)) do
+    declare(name, launch.reads[name], accesses[name])
+  end
+  for _, name in ipairs(list.keys(launch.writes or {})) do
+    declare(name, launch.writes[name], { writes = true })
   end
   if launch.target then
     local operands = (launch.target.epilogue or PLAIN_EPILOGUE).operands
@@ -294,6 +331,8 @@ function Schedule:launch(launch)
     invocations = launch.invocations,
     group_size = launch.group_size or choose_group_size(self, launch),
     work = launch.work or 1,
+    mapping = launch.mapping,
+    norm = launch.norm,
   }
   step.uniforms.last_team = launch.teams and launch.teams.count - 1
   local parameters = launch.parameters or {}

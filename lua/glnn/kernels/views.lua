@@ -13,6 +13,7 @@ local views = {}
 ---@field strides glnn.Size[] # in elements
 ---@field offset glnn.Size
 ---@field padded? boolean # it owns the lanes past its last channel, and may write them
+---@field place_stride? glnn.Size # it moves by this for each place of a position that its kernel reads
 ---@field block_rows? integer # weights only: it stacks blocks of 16 columns, each with this many rows
 
 ---@param shape integer[]
@@ -63,7 +64,8 @@ function views.step(view, axis) return view.shape[axis] == 1 and 0 or sizes.quot
 ---@param offset? integer
 ---@return glnn.View
 local function derive(view, shape, strides, offset)
-  return { slot = view.slot, shape = shape, strides = strides, offset = view.offset + (offset or 0) }
+  offset = view.offset + (offset or 0)
+  return { slot = view.slot, shape = shape, strides = strides, offset = offset, place_stride = view.place_stride }
 end
 
 ---@param view glnn.View
@@ -199,6 +201,7 @@ function views.is_aligned(view)
   if views.channels(view) ~= 1 and view.strides[rank] ~= 1 or not sizes.is_multiple(view.offset, 4) then
     return false
   end
+  if not sizes.is_multiple(view.place_stride or 0, 4) then return false end
   return list.all(views.runs(view, rank - 1), function(run) return sizes.is_multiple(run.stride, 4) end)
 end
 

@@ -28,6 +28,14 @@ local function squared(value)
   return operands(value, "square") or a == b and a or nil
 end
 
+---Where `x` is a reshape, as of a row into heads, `simplify` has moved its square ahead of that.
+local function is_square_of(value, x)
+  if not (value and x) then return false end
+  if squared(value) == x then return true end
+  local unshaped = operands(x, "reshape")
+  return unshaped ~= nil and squared(operands(value, "reshape")) == unshaped and list.equal(value.shape, x.shape)
+end
+
 local function number_of(value) return value and ops.number_of(value) end
 
 ---Attention keeps its statistics above a bound, so that a query with no key gives zeros.
@@ -37,10 +45,10 @@ local function unbounded(value)
   return value, -math.huge
 end
 
----Of sqrt(mean(x^2) + epsilon) or its reciprocal.
+---The squares and the epsilon of sqrt(mean(squares) + epsilon) or its reciprocal.
 local function spread_of(value, name)
   local mean, epsilon = operands(operands(value, name), "add")
-  if number_of(epsilon) then return squared(averaged(mean)), number_of(epsilon) end
+  if number_of(epsilon) then return averaged(mean), number_of(epsilon) end
 end
 
 ---@return glnn.Value?
@@ -65,8 +73,8 @@ end
 ---@type glnn.Rule
 local function find_layer_norm(value)
   local deviations, factor = operands(value, is(value, "div") and "div" or "mul")
-  local measured, epsilon = spread_of(factor, is(value, "div") and "sqrt" or "rsqrt")
-  if not measured or measured ~= deviations then return nil end
+  local squares, epsilon = spread_of(factor, is(value, "div") and "sqrt" or "rsqrt")
+  if not is_square_of(squares, deviations) then return nil end
   local x, mean = operands(deviations, "sub")
   if x and averaged(mean) == x then return normalised(value, x, { kind = "layer", epsilon = epsilon }) end
   return normalised(value, deviations, { kind = "root_mean_square", epsilon = epsilon })
