@@ -46,7 +46,7 @@ end
 local function embed(self, ids)
   ids = type(ids) == "table" and create.constant(array.from_nested(ids, "int32")) or promotion.cast(ids, "int32")
   check_ids(ids, self.num_embeddings)
-  return addressing.take(self.weight, ids, 1)
+  return ids:embedding(self.weight)
 end
 
 ---Looks up a row of its weight for each id. Ids count from 0, as a tokenizer's do.
@@ -59,7 +59,7 @@ basic.Embedding = define(
     add.normal("weight", { self.num_embeddings, self.embedding_dim })
     if add.weights or not self.padding_idx then return end
     local rows = addressing.positions(self.weight.shape, 1)
-    self.weight:write(self.weight:masked_fill(rows:eq(self.padding_idx % self.num_embeddings), 0))
+    self.weight = self.weight:masked_fill(rows:eq(self.padding_idx % self.num_embeddings), 0)
   end
 )
 

@@ -4,6 +4,7 @@ local class = require "glnn.tensor.class"
 local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
+local parameters = require "glnn.tensor.parameters"
 local shapes = require "glnn.base.shapes"
 local tracing = require "glnn.tensor.tracing"
 local weights = require "glnn.nn.weights"
@@ -63,7 +64,8 @@ local function load(members, stored, strict)
     end
   end
   for tensor, replacement in pairs(replacements) do
-    tensor:write(bytes_as(replacement, tensor.dtype))
+    parameters.adopt(tensor)
+    tensor:write(tracing.is_constant(tensor) and replacement or bytes_as(replacement, tensor.dtype))
   end
   return { missing = problems.missing, extra = problems.extra }
 end

@@ -5,6 +5,7 @@ local errors = require "glnn.base.errors"
 local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
 local load_weights = require "glnn.nn.loading"
+local parameters = require "glnn.tensor.parameters"
 local random = require "glnn.tensor.random"
 local safetensors = require "glnn.files.safetensors"
 local tracing = require "glnn.tensor.tracing"
@@ -41,16 +42,16 @@ end
 ---Lists the layer's tensors, each once, without the running statistics of its norms.
 ---@return glnn.Tensor[]
 function Module:parameters()
-  local parameters, seen = {}, {}
+  local found, seen = {}, {}
   for _, member in ipairs(tensors_of(self)) do
     local is_statistic = member.name:find "%f[%w_]running_mean$" or member.name:find "%f[%w_]running_var$"
-    if not is_statistic and not seen[member.item] then parameters[#parameters + 1] = member.item end
+    if not is_statistic and not seen[member.item] then found[#found + 1] = member.item end
     seen[member.item] = true
   end
-  return parameters
+  return found
 end
 
----Replaces all the weights, or none if any is missing, extra or misshapen. Load them before compiling the layer.
+---Replaces all the weights, or none if any is missing, extra or misshapen. Compiled models follow them.
 ---@param source string|userdata|glnn.Weights|table<string, glnn.Tensor|table> # Weights, or whatever they take
 ---@param options? { strict: boolean? } # false allows missing and extra weights
 ---@return glnn.Module self
@@ -100,6 +101,7 @@ local function call(layer, ...)
   if not scope.paths[layer] then
     scope.paths[layer] = getmetatable(layer).__name
     for _, member in ipairs(tree.walk(layer)) do
+      parameters.adopt(member.item)
       scope.paths[member.item] = scope.paths[member.item] or member.name
     end
   end
@@ -143,6 +145,9 @@ function module.define(name)
     local layer = setmetatable({}, metatable)
     tree.fields[layer] = {}
     if layer.init then random.constantly(layer.init, layer, ...) end
+    for _, member in ipairs(tree.members(layer, { [layer] = true })) do
+      parameters.adopt(member.item)
+    end
     return layer
   end
   return setmetatable(kind, { __index = Module, __call = construct, __name = name })

@@ -1,5 +1,7 @@
 -- What a model and its runners share: the definition, the weights on the device, and a bounded cache of segments.
 local definitions = require "glnn.definition"
+local list = require "glnn.base.list"
+local parameters = require "glnn.tensor.parameters"
 local segments = require "glnn.runtime.segments"
 local weights = require "glnn.compile.weights"
 
@@ -43,13 +45,21 @@ function Engine:live(position)
   return self.live_names[position]
 end
 
+---@class glnn.Segment
+---@field revision? integer # of the weights that it was traced with
+
+---Whether no layer's weight that the function reads has been written since a segment was traced.
+---@param segment glnn.Segment
+---@return boolean
+function Engine:is_current(segment) return segment.revision == parameters.revision(self.captured) end
+
 ---@param frontier glnn.Frontier
 ---@return glnn.Segment?
 ---@return glnn.SizeValues?
 ---@return integer? index # in the cache
 function Engine:cached_segment(frontier)
   for index, segment in ipairs(self.cache) do
-    local values = segments.match(segment, frontier)
+    local values = self:is_current(segment) and segments.match(segment, frontier)
     if values then return segment, values, index end
   end
 end
@@ -59,10 +69,13 @@ end
 ---@return glnn.Segment?
 ---@return glnn.SizeValues
 function Engine:segment(frontier)
+  local revision = parameters.revision(self.captured)
+  self.cache = list.filter(self.cache, function(cached) return self:is_current(cached) end)
   local segment, values, index = self:cached_segment(frontier)
   if index then table.remove(self.cache, index) end
   segment = segment or segments.compile(self, frontier)
   if segment then
+    segment.revision = revision
     table.insert(self.cache, 1, segment)
     self.cache[MOST_SEGMENTS + 1] = nil
     if segment.plan and not index then self.plans = self.plans + 1 end

@@ -12,6 +12,7 @@ local host = require "glnn.base.host"
 local host_step = require "glnn.runtime.host_step"
 local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
+local parameters = require "glnn.tensor.parameters"
 local shapes = require "glnn.base.shapes"
 local state = require "glnn.tensor.state"
 local verdicts = require "glnn.device.verdicts"
@@ -310,6 +311,7 @@ function Execution:finish()
       arrays.copy(self:destination(stage, index), scratch)
     end
     verdicts.replace(self.targets[index] or self.outputs[index], self)
+    if self.targets[index] then parameters.note_write(self.targets[index]) end
   end
   self.states:commit(self)
   self.stepper:finish()

@@ -264,7 +264,8 @@ function segments.check_unchanged(engine)
   if engine.definition.kind ~= "function" or engine.options.pure then return end
   local cache = engine.cache
   for _, old in ipairs { cache[1], #cache > 1 and cache[#cache] or nil } do
-    if not traces.are_same(old, segments.record(engine, traces.frontier(old), "typical")) then
+    local is_same = traces.are_same(old, segments.record(engine, traces.frontier(old), "typical"))
+    if not is_same and engine:is_current(old) then
       errors.raise(
         "the compiled function no longer computes what it did: a variable that it reads has changed. Make that an "
           .. "input or a glnn.uniform, or compile the function again"

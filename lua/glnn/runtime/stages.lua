@@ -122,7 +122,7 @@ end
 ---@return glnn.Stage? # nil if it depends on the contents of a value that has none
 function Stages:enter(index, frontier)
   local old = self.active[index]
-  if old and adapt(old, frontier) then return old end
+  if old and self.engine:is_current(old.segment) and adapt(old, frontier) then return old end
   local segment, values = self.engine:segment(frontier)
   if not segment then return nil end
   local stage = self:revive(segment)

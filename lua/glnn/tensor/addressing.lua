@@ -6,6 +6,7 @@ local create = require "glnn.tensor.create"
 local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
+local oversized = require "glnn.tensor.oversized"
 local promotion = require "glnn.tensor.promotion"
 local shapes = require "glnn.base.shapes"
 local sizes = require "glnn.sizes"
@@ -37,6 +38,19 @@ local function as_list(indices)
   return indices:dim() == 1 and indices or indices:flatten()
 end
 
+---@param parts glnn.Tensor[] # of a table's rows
+---@param places glnn.Tensor # within the whole
+---@return glnn.Tensor
+local function take_from_parts(parts, places)
+  local taken, first = nil, 0
+  for _, part in ipairs(parts) do
+    local rows = addressing.take(part, (places - first):clamp(0, part:size(1) - 1), 1)
+    taken = taken and rows:where(places:ge(first):unsqueeze(-1), taken) or rows
+    first = first + part:size(1)
+  end
+  return assert(taken)
+end
+
 ---Whole places along an axis, like NumPy's take.
 ---@param x glnn.Tensor
 ---@param indices glnn.Tensor # its axes replace `axis`
@@ -47,6 +61,8 @@ function addressing.take(x, indices, axis, unsigned)
   if x:bare_size(axis) == 0 and shapes.count(indices:bare_shape()) ~= 0 then
     errors.raise("gather: axis %d of %s is empty", axis, shapes.format(x:bare_shape()))
   end
+  local parts = axis == 1 and oversized.parts(x, indices)
+  if parts then return take_from_parts(parts, addressing.places(indices, x:size(1), { unsigned = unsigned })) end
   local taken = tracing.apply("gather", { x, as_list(indices) }, { axis = axis, unsigned = unsigned })
   return indices:dim() == 1 and taken or taken:unflatten(axis, indices:bare_shape())
 end

@@ -7,6 +7,7 @@ local errors = require "glnn.base.errors"
 local known = require "glnn.tensor.known"
 local lazy = require "glnn.base.lazy"
 local list = require "glnn.base.list"
+local parameters = require "glnn.tensor.parameters"
 local scopes = require "glnn.tensor.scopes"
 
 local compile = lazy.require "glnn.compile"
@@ -40,6 +41,12 @@ local function check_origin(value, context)
   return context or value.context
 end
 
+---@param value glnn.Contents
+local function note_read(value)
+  local scope = scopes.current()
+  if scope and scope.captured and not value.uniform then parameters.note_read(scope.captured, value) end
+end
+
 ---The value of a tensor as a graph sees it. A real tensor becomes a constant, with its contents of this moment, unless
 ---it is a uniform.
 ---@param tensor glnn.Tensor
@@ -48,6 +55,7 @@ end
 function tracing.graph_value(tensor, what)
   local value, scope = class.value(tensor, what), assert(scopes.current())
   check_origin(value, scope.context)
+  note_read(value)
   if not value.buffer then return value end
   if value.uniform and scope.open_input then return class.value(scope.open_input(value)) end
   scope.captured = scope.captured or {}
@@ -148,6 +156,7 @@ end
 function tracing.read(tensor, what)
   local value = class.value(tensor, what)
   check_origin(value)
+  note_read(value)
   if value.buffer then return tracing.is_known(tensor) and arrays.download(value) or tracing.demand_contents(what) end
   local constant = not value.scope and value or known.as_constant(value, value.scope) or tracing.demand_contents(what)
   return constant.array or compile.evaluate(constant, present_context())

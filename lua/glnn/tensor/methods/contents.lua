@@ -6,6 +6,7 @@ local create = require "glnn.tensor.create"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local opaque = require "glnn.sizes.opaque"
+local parameters = require "glnn.tensor.parameters"
 local shapes = require "glnn.base.shapes"
 local sizes = require "glnn.sizes"
 local tracing = require "glnn.tensor.tracing"
@@ -64,7 +65,9 @@ end
 ---@return glnn.DeviceArray
 local function real_value(tensor, what)
   local value = class.value(tensor, what)
-  if not value.buffer then errors.raise("%s: a tensor made inside glnn.compile has no memory of its own", what) end
+  if not value.buffer then
+    errors.raise("%s: a constant, or a tensor made inside glnn.compile, has no memory of its own", what)
+  end
   return value
 end
 
@@ -74,16 +77,16 @@ function Tensor:buffer() return real_value(self, "buffer").buffer end
 
 ---@param value glnn.DeviceArray
 ---@param source any
----@return any # an array on the device, or a host array
+---@return any # a host array or, for a tensor, contents of the same kind as `value`
 local function contents_for(value, source)
-  return class.unwrap(source) and tracing.on_device(source:to(value.dtype), "write", value.context)
-    or (type(source) == "string" or type(source) == "userdata") and create.checked_array(
-      "write",
-      source,
-      value.shape,
-      value.dtype
-    )
-    or array.from_nested(source, value.dtype)
+  if not class.unwrap(source) then
+    local is_bytes = type(source) == "string" or type(source) == "userdata"
+    return is_bytes and create.checked_array("write", source, value.shape, value.dtype)
+      or array.from_nested(source, value.dtype)
+  end
+  source = source:to(value.dtype)
+  if value.buffer then return tracing.on_device(source, "write", value.context) end
+  return tracing.is_constant(source) and class.value(source) or tracing.read(source, "write")
 end
 
 ---Refuses a write that would not do what it seems to.
@@ -110,7 +113,8 @@ end
 ---@return glnn.Tensor self
 function Tensor:write(source, axis, position)
   check_writable(self)
-  local value = real_value(self, "write")
+  local value = class.value(self, "write")
+  if not (value.constant and value.is_parameter) then real_value(self, "write") end
   if axis ~= nil then
     return Tensor.write(self, self:put(axis, position --[[@as integer]], source --[[@as table]]))
   end
@@ -119,6 +123,11 @@ function Tensor:write(source, axis, position)
   if not flat and not list.equal(given.shape, value.shape) then
     errors.raise("write: expected %s, got %s", shapes.format(value.shape), shapes.format(given.shape))
   end
+  if not value.buffer then
+    parameters.replace(self, (given.constant and class.wrap(given) or create.constant(given)):reshape(value.shape))
+    return self
+  end
+  parameters.note_write(value)
   if not given.buffer then
     arrays.write(value, given)
   else

@@ -2,9 +2,12 @@
 local class = require "glnn.tensor.class"
 local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
+local list = require "glnn.base.list"
+local oversized = require "glnn.tensor.oversized"
 local promotion = require "glnn.tensor.promotion"
 local shapes = require "glnn.base.shapes"
 local sizes = require "glnn.sizes"
+local slicing = require "glnn.tensor.methods.slicing"
 local tracing = require "glnn.tensor.tracing"
 
 ---@class glnn.Tensor
@@ -64,7 +67,9 @@ function Tensor:linear(weight, bias)
   if #matrix ~= 2 or not sizes.equal(x[#x], matrix[2]) then
     errors.raise("linear: weight %s does not fit the last axis of input %s", shapes.format(matrix), shapes.format(x))
   end
-  local product = self:matmul(weight:t())
+  local function times(rows) return self:matmul(rows:t()) end
+  local parts = oversized.parts(weight, self)
+  local product = parts and slicing.concat(list.map(parts, times), -1) or times(weight)
   return bias and product + bias or product
 end
 

@@ -1,0 +1,62 @@
+-- A layer's weights are constants in a plan, yet a compiled function follows them: a write to one outdates the plans of
+-- every function that has read it.
+local class = require "glnn.tensor.class"
+local core = require "glnn.core"
+local list = require "glnn.base.list"
+
+local parameters = {}
+
+---@class glnn.Contents
+---@field is_parameter? boolean # a layer holds it
+---@field readers? table<glnn.Captured, boolean> # held weakly
+
+---What all the traces of one function have made constants of.
+---@alias glnn.Captured table<glnn.DeviceArray, glnn.Value>
+
+local WEAK_KEYS = { __mode = "k" }
+
+---@type table<glnn.Captured, integer>
+local revisions = setmetatable({}, WEAK_KEYS)
+
+---@param item any # whatever a layer holds
+function parameters.adopt(item)
+  local contents = class.unwrap(item)
+  if contents then contents.is_parameter = true end
+end
+
+---Notes that a function depends on a tensor's contents. A layer may take a real tensor as its own only later.
+---@param captured glnn.Captured
+---@param contents glnn.Contents
+function parameters.note_read(captured, contents)
+  if not (contents.buffer or contents.is_parameter) then return end
+  contents.readers = contents.readers or setmetatable({}, WEAK_KEYS)
+  contents.readers[captured] = true
+end
+
+---@param contents glnn.Contents|glnn.DeviceArray
+function parameters.note_write(contents)
+  if not (contents.is_parameter and contents.readers) then return end
+  for captured in pairs(contents.readers) do
+    captured[contents] = nil
+    revisions[captured] = parameters.revision(captured) + 1
+  end
+  contents.readers = nil
+end
+
+---Writes a weight that is a constant. Graphs hold the old value, so the tensor stands for a new one.
+---@param tensor glnn.Tensor
+---@param constant glnn.Tensor
+function parameters.replace(tensor, constant)
+  local value = list.copy(class.value(constant))
+  value.is_parameter = true
+  value.readers = nil
+  parameters.note_write(class.value(tensor))
+  core.rewrap(class.metatable, tensor, value)
+end
+
+---Changes whenever a weight that a function has read is written.
+---@param captured glnn.Captured
+---@return integer
+function parameters.revision(captured) return revisions[captured] or 0 end
+
+return parameters
