@@ -112,6 +112,7 @@ local heard, rate = glnn.love.to_samples(sound)
 same("a SoundData", samples, heard)
 assert(rate == 8000 and glnn.love.to_sound(samples, 8000):getString() == sound:getString())
 assert(glnn.love.to_sound(glnn.tensor { 7 }, 8000):getSample(0) == 1)
+assert(glnn.love.to_sound(glnn.zeros { 1, 0 }, 8000):getSample(0) == 0)
 same("8-bit silence", glnn.zeros { 1, 4 }, (glnn.love.to_samples(love.sound.newSoundData(4, 8000, 8, 1))))
 refuses("expected a SoundData", glnn.love.to_samples, pixels)
 

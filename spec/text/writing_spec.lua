@@ -181,7 +181,7 @@ describe("writing", function()
     expect.error(function() llm:generate(("a"):rep(158), { choices = { "a", "hostile" } }) end, "a choice of 7")
     expect.error(function() llm:generate("a", { choices = { "hostile" }, max_tokens = 5 }) end, "max_tokens is 5")
     local schema = { type = "string", minLength = 9 }
-    for _, max_tokens in ipairs { 0 } do
+    for _, max_tokens in ipairs { 0, 10 } do
       expect.error(function() llm:generate("a", { schema = schema, max_tokens = max_tokens }) end)
     end
     assert.is_string(glnn.json.decode((llm:generate("a", { schema = schema, max_tokens = 11 }))))

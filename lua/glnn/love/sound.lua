@@ -26,10 +26,12 @@ end
 function sound.to_sound(samples, rate)
   local shape = class.value(samples, "to_sound").shape
   local channels, frames = #shape == 2 and shape[1] or 1, shape[#shape]
-  if #shape < 1 or #shape > 2 or channels > 2 or channels * frames == 0 then
+  if #shape < 1 or #shape > 2 or channels > 2 or channels == 0 then
     errors.raise("to_sound: expected frames, or 1 or 2 channels x frames, got %s", shapes.format(shape))
   end
-  local data = objects.module("sound").newSoundData(frames, check.whole("to_sound: the rate", rate, 1), 16, channels)
+  check.whole("to_sound: the rate", rate, 1)
+  -- LÖVE has no empty sound, so a voice with nothing to say gives one silent frame.
+  local data = objects.module("sound").newSoundData(math.max(frames, 1), rate, 16, channels)
   local bytes = pcm.encode(array.reshape(tracing.read(samples, "to_sound"), { channels, frames }), "int16")
   require("ffi").copy(data:getFFIPointer(), bytes, #bytes)
   return data
