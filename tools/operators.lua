@@ -72,8 +72,9 @@ ${microsoft}
 - In a dynamically quantized model, noise in the last bit can flip one rounding, and later layers enlarge that to
   the quantization's own error. Runtimes then differ by some percent, as ONNX Runtime's optimisation levels do.
 
-Refused: strings, maps, complex numbers and 8-bit floats; sequences, optionals and bfloat16 as inputs or outputs;
-optimisers and training modes; the `ai.onnx.ml` domain; and whatever else is not listed.
+Refused: strings, maps, complex numbers and 8-bit floats; sequences and optionals as inputs or outputs, and
+bfloat16 too in a model that only casts; optimisers and training modes; the `ai.onnx.ml` domain; and whatever else is
+not listed.
 
 ## TFLite
 

@@ -11,31 +11,27 @@ local ROOT = "/usr/share/libonnx-testdata/data/"
 
 -- stylua: ignore
 local REFUSED = {
-  "dtype string", "dtype sequence", "dtype optional",
+  "dtype string", "dtype sequence", "dtype optional", "dtype bfloat16",
   "training", "ambiguous", "does not fit in float32",
 }
 
-local function arrays(folder, kind, ports)
+local function arrays(folder, kind)
   local found = {}
   local function next_path() return ("%s/test_data_set_0/%s_%d.pb"):format(folder, kind, #found) end
   while lfs.attributes(next_path()) do
-    local host, port = onnx.read_tensor(files.read(next_path())), ports[#found + 1]
-    -- NumPy had no bfloat16, so these tests store its bits as uint16.
-    if port and port.dtype == "bfloat16" then host.dtype = "bfloat16" end
-    found[#found + 1] = host
+    found[#found + 1] = onnx.read_tensor(files.read(next_path()))
   end
   return found
 end
 
 local function to_tensor(host) return glnn.frombytes(array.bytes(host), host.shape, host.dtype) end
 
-local TOLERANCES = { bfloat16 = 2 ^ -7, float16 = 1e-3, float32 = 1e-4, float64 = 1e-4 }
+local TOLERANCES = { float16 = 1e-3, float32 = 1e-4, float64 = 1e-4 }
 
 local function check(folder)
   local model = glnn.load(folder .. "/model.onnx")
   local outputs, expected =
-    { model(list.unpack(list.map(arrays(folder, "input", model.inputs), to_tensor))) },
-    arrays(folder, "output", model.outputs)
+    { model(list.unpack(list.map(arrays(folder, "input"), to_tensor))) }, arrays(folder, "output")
   model:close()
   assert.equal(#expected, #outputs, "the number of outputs")
   for index, want in ipairs(expected) do
@@ -60,8 +56,8 @@ describe("ONNX's backend tests", function()
       it(("%s: at least %d match, and the rest are refused"):format(suite, least), function()
         local passed, wrong = 0, {}
         for name in lfs.dir(ROOT .. suite) do
-          -- Bernoulli's tests store one runtime's random draws. CastLike's in bfloat16 break their own shapes.
-          if name:find "^test_" and not name:find "bernoulli" and not name:find "castlike.*BFLOAT16" then
+          -- Bernoulli's tests store one runtime's random draws.
+          if name:find "^test_" and not name:find "bernoulli" then
             local matches, problem = pcall(check, ROOT .. suite .. "/" .. name)
             passed = passed + (matches and 1 or 0)
             if not matches and not is_listed_refusal(problem) then wrong[name] = tostring(problem) end

@@ -14,6 +14,8 @@ local onnx = {}
 ---@type table<string, table<string, glnn.OnnxEntry>>
 onnx.entries = { [""] = require "glnn.import.onnx.standard", ["com.microsoft"] = require "glnn.import.onnx.microsoft" }
 
+local function is_cast(node) return node.operator == "Cast" or node.operator == "CastLike" end
+
 ---@param source glnn.Source # its external data is read into it, so that it needs no path again
 ---@param path? string # of the file, beside which external data lies
 ---@return glnn.Definition
@@ -21,7 +23,11 @@ function onnx.define(source, path)
   local graph, refused, digests = source.graph, refusals.new(), {}
   for _, port in ipairs(list.join(graph.inputs, graph.outputs)) do
     refused:blame { port.name }
-    if port.dtype and not dtypes.facts[port.dtype] then refused:add("dtype %s as an input or output", port.dtype) end
+    -- Hosts without bfloat16 keep its bits as uint16, and a model that only converts to or from it may mean either.
+    local is_ambiguous = port.dtype == "bfloat16" and list.all(graph.nodes, is_cast)
+    if is_ambiguous or port.dtype and not dtypes.facts[port.dtype] then
+      refused:add("dtype %s as an input or output", port.dtype)
+    end
   end
   local body, is_sequence =
     translation.translate(source, onnx.entries, refused, constants.loader(path, refused, digests))
