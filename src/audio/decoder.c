@@ -111,7 +111,8 @@ bool glnn_decoder_read(glnn_decoder *self, size_t size, glnn_error *error) {
   if (self->source.size == 0) return glnn_fail(error, "the file is empty");
   if (self->packet == NULL) self->packet = av_packet_alloc();
   if (self->frame == NULL) self->frame = av_frame_alloc();
-  bool succeeded = (self->packet != NULL && self->frame != NULL) || glnn_fail(error, "out of memory");
+  if (self->packet == NULL || self->frame == NULL) return glnn_fail(error, "out of memory");
+  bool succeeded = true;
   self->samples.size = 0;
   glnn_log_capture();
   while (succeeded && self->samples.size < size && self->next_part < self->source.size) {

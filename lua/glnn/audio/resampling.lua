@@ -1,5 +1,5 @@
 -- Band-limited resampling. The places of the outputs among the inputs repeat with a short period, so each of them is
--- one filter of a strided convolution.
+-- one row of a matrix, which multiplies each period's inputs.
 local check = require "glnn.base.check"
 local errors = require "glnn.base.errors"
 local glnn = require "glnn"
@@ -16,7 +16,7 @@ local LOWEST_RATE, HIGHEST_RATE = 1000, 768000
 local REACH, CUTOFF = 72, 0.945
 local BLACKMAN_HARRIS = { 0.35875, 0.48829, 0.14128, 0.01168 }
 
----A convolution is slow with fewer filters, and with more they would be mostly zeros.
+---A product is slow with fewer filters, and with more they would be mostly zeros.
 local FEWEST_FILTERS, MOST_FILTERS = 32, 256
 
 ---About this many inputs are filtered at a time.
@@ -56,7 +56,7 @@ local function filter_bank(outputs, pace, context)
     end
     local sinc =
       glnn.where(distance:abs():lt(1e-4), cutoff, (distance * (math.pi * cutoff)):sin() / (distance * math.pi))
-    return (sinc * window):masked_fill(distance:abs():gt(reach), 0):unsqueeze(2)
+    return (sinc * window):masked_fill(distance:abs():gt(reach), 0)
   end, { wholes, fractions }, { context = context })
   local filters = design(wholes, fractions)
   design:close()
@@ -80,20 +80,30 @@ function resampling.new(from, to, context)
     banks[#banks + 1] = filter_bank(list.range(first, math.min(first + MOST_FILTERS, outputs) - 1), from / to, context)
   end
   local start, last = banks[1].start, banks[#banks]
-  local period_width = last.start + last.filters:size(3) - start
+  local period_width = last.start + last.filters:size(2) - start
   local block_periods = math.ceil(BLOCK_FRAMES * #banks / inputs)
+
+  local function filter(block)
+    local span = block:size(2) - period_width
+    local phases = list.map(banks, function(bank)
+      jobs.checkpoint()
+      local width = bank.filters:size(2)
+      return block:narrow(2, bank.start - start + 1, span + width):unfold(2, width, inputs):linear(bank.filters)
+    end)
+    return glnn.concat(phases, 3):flatten(2, 3)
+  end
+
+  ---Whole blocks all have one shape, and take a fifth of the time when the filter is compiled for it.
+  ---@type glnn.Model?
+  local compiled
 
   ---@param block glnn.Tensor # the inputs from the first that its first period reads; there is silence after them
   ---@param periods integer
   local function filtered(block, periods)
-    local span = (periods - 1) * inputs
-    local padded = block:pad({ 0, span + period_width - block:size(2) }):unsqueeze(2)
-    local phases = list.map(banks, function(bank)
-      jobs.checkpoint()
-      local part = padded:narrow(3, bank.start - start + 1, span + bank.filters:size(3))
-      return part:conv1d(bank.filters, nil, { stride = inputs })
-    end)
-    return glnn.concat(phases, 2):transpose(2, 3):flatten(2, 3)
+    block = block:pad { 0, (periods - 1) * inputs + period_width - block:size(2) }
+    if periods < block_periods then return filter(block) end
+    compiled = compiled or glnn.compile(filter, { block }, { context = context })
+    return compiled(block)
   end
 
   return function(sound)
