@@ -10,18 +10,12 @@ uniform int groups;
 bool inside[${tile_rows}];
 int starts[${tile_rows}];
 
-void add_slice(int cursor, int first_slice, int k) {
+void add_slice(int cursor, int first_slice, int k, bool in_halves) {
   unroll(i, ${tile_rows}) { inputs[i] = mix(${vector}(0), fetch_source(starts[i], first_slice + k), bvec4(inside[i])); }
-  accumulate(cursor, k);
+  accumulate(cursor, k, in_halves);
 }
 
-void run(int id) {
-  ivec2 corner = peel_tile(id);
-  int group = peel(id, groups);
-  int part = id;
-  begin_tile(corner.y, corner.x, slice_tiles, group * slices);
-  find_weights();
-
+void convolve(int group, int part, bool in_halves) {
   int origin_starts[${tile_rows}];
   ${point} origins[${tile_rows}];
   unroll(i, ${tile_rows}) {
@@ -47,14 +41,27 @@ void run(int id) {
     }
     int cursor = locate_weights(index * depth + 4 * MEMBER);
 #if one_slice
-    add_slice(cursor, group, 0);
+    add_slice(cursor, group, 0, in_halves);
 #else
     for (int k = MEMBER; k < depth_slices; k += TEAM) {
-      add_slice(cursor, group * depth_slices, k);
+      add_slice(cursor, group * depth_slices, k, in_halves);
       cursor += turn_step;
     }
 #endif
     advance(tap);
   }
+}
+
+void run(int id) {
+  ivec2 corner = peel_tile(id);
+  int group = peel(id, groups);
+  int part = id;
+  begin_tile(corner.y, corner.x, slice_tiles, group * slices);
+  find_weights();
+#if halves
+  convolve(group, part, true);
+  if (clear_if_overflowed())
+#endif
+  convolve(group, part, false);
   finish_tile(0, part);
 }

@@ -3,13 +3,7 @@
 #include common/weights
 uniform int batches;
 
-void run(int id) {
-  ivec2 corner = peel_tile(id);
-  begin_tile(corner.y, corner.x, slice_tiles, 0);
-  find_weights();
-  int batch = peel(id, batches);
-  int part = id;
-
+void multiply(int batch, int part, bool in_halves) {
   int starts[${tile_rows}];
   unroll(i, ${tile_rows}) { starts[i] = locate_source(batch * rows + tile_row[i]); }
   int first = part * part_length + MEMBER;
@@ -17,8 +11,21 @@ void run(int id) {
   int cursor = locate_weights(batch * depth) + 4 * first * weights_step;
   for (int k = first; k < limit; k += TEAM) {
     unroll(i, ${tile_rows}) { inputs[i] = fetch_source(starts[i], k); }
-    accumulate(cursor, k);
+    accumulate(cursor, k, in_halves);
     cursor += turn_step;
   }
+}
+
+void run(int id) {
+  ivec2 corner = peel_tile(id);
+  begin_tile(corner.y, corner.x, slice_tiles, 0);
+  find_weights();
+  int batch = peel(id, batches);
+  int part = id;
+#if halves
+  multiply(batch, part, true);
+  if (clear_if_overflowed())
+#endif
+  multiply(batch, part, false);
   finish_tile(batch * rows, part);
 }

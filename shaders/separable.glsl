@@ -56,7 +56,7 @@ ${activation}      inputs[i] = activated;
 #if ragged
     unroll(i, ${tile_rows}) { inputs[i] = mix(vec4(0.0), inputs[i], lessThan(4 * slice + LANES, ivec4(depth))); }
 #endif
-    accumulate(cursor, slice);
+    accumulate(cursor, slice, false);
     cursor += turn_step;
   }
   finish_tile(0, 0);

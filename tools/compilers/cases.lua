@@ -25,6 +25,16 @@ function cases.attention_heads()
   return function(options) return glnn.compile(attend, inputs, options) end, inputs
 end
 
+for _, name in ipairs { "squeezenet", "minilm" } do
+  cases[name .. "_fp16"] = function()
+    local load, inputs = cases[name]()
+    return function(options)
+      options.precision = "fp16"
+      return load(options)
+    end, inputs
+  end
+end
+
 function cases.sampling()
   local inputs = { glnn.zeros { 1, 49152 } }
   local function draw(logits) return logits:sample { top_k = 40, top_p = 0.9, seed = 1 } end

@@ -5,6 +5,7 @@ local listings = {}
 ---@field registers integer
 ---@field spills integer
 ---@field occupancy integer # in the GPU's `occupancy` unit; more is better
+---@field packs_halves? boolean # it has multiply-adds of two halves at once
 ---@field share? number # of multiply-adds among the instructions of the inner loop
 
 ---@class glnn.ListedLine
@@ -50,11 +51,14 @@ listings.amd = {
   occupancy = "%d of 16 waves",
   read = function(log)
     local statistics = log:match "Shader Stats:[^\n]*%(CS"
+    local packs_halves = log:find "\tv_pk_fmac?_f16" ~= nil
+    local multiply_add = packs_halves and "^\tv_pk_fmac?_f16" or "^\tv_fma[%l_]*_f32"
     return statistics
       and {
         registers = number(statistics, "VGPRS: (%d+)"),
         spills = number(statistics, "Spilled VGPRs: (%d+)") + number(statistics, "Scratch: (%d+)"),
         occupancy = number(statistics, "Max Waves: (%d+)"),
+        packs_halves = packs_halves,
         share = share_of(
           log:match "Disassembly Begin(.-)Shader Disassembly End",
           function(text)
@@ -62,7 +66,7 @@ listings.amd = {
               label = text:match "^(BB%d+):",
               target = text:match "branch%S* (BB%d+)",
               slots = text:find "^\t%a" and 1,
-              multiply_adds = text:find "^\tv_fmac?_f32" ~= nil,
+              multiply_adds = text:find(multiply_add) ~= nil,
             }
           end
         ),
@@ -129,6 +133,8 @@ listings.mali = {
   occupancy = "%d of 2",
   read = function(log)
     local statistics = log:match "COMPUTE shader: [^\n]*"
+    local packs_halves = log:find "\n   FMA%.v2f16" ~= nil
+    local multiply_add = packs_halves and "^FMA%.v2f16" or "^FMA%.f32"
     local code = {}
     for instruction in log:gmatch "\n   (%u[^\n]*)" do
       code[#code + 1] = instruction
@@ -138,10 +144,11 @@ listings.mali = {
         registers = number(statistics, "(%d+) registers used"),
         spills = number(statistics, "(%d+):%d+ spills"),
         occupancy = number(statistics, "(%d+) threads"),
+        packs_halves = packs_halves,
         share = share_of(table.concat(code, "\n"), function(text, place)
           local offset = number(text, "^BRANCH.*offset:(%-%d+)")
           local target = offset and place + 1 + offset
-          return { label = place, target = target, slots = 1, multiply_adds = text:find "^FMA%.f32" ~= nil }
+          return { label = place, target = target, slots = 1, multiply_adds = text:find(multiply_add) ~= nil }
         end),
       }
   end,

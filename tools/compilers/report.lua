@@ -1,6 +1,7 @@
 -- Usage, by `make check-compilers`: report.lua DIR "GPU..." [CASE_OR_MODEL_FILE...]
 -- Compiles the benchmark's kernels, as each GPU's profile makes them, with that GPU's own compiler, and prints a table.
--- It fails if a kernel does not compile or spills. The shaders and their listings stay in DIR/GPU.
+-- It fails if a kernel does not compile, spills, or leaves its halves unpacked.
+-- The shaders and their listings stay in DIR/GPU.
 local cases = require "tools.compilers.cases"
 local core = require "glnn.core"
 local list = require "glnn.base.list"
@@ -19,13 +20,20 @@ local CASES = {
   "decoder_prompt",
   "attention_heads",
   "sampling",
+  "squeezenet_fp16",
+  "minilm_fp16",
 }
 
 ---These are compiled again with the widest fusions that the tuner may choose.
 local SEPARABLE_CASES = { "mobilenet_v2", "squeezenet" }
 
 ---The kernels whose inner loop is meant to be multiply-adds.
-local PRODUCTS = { "matmul", "matmul_staged", "convolution", "depthwise", "separable" }
+local PRODUCTS = { "matmul", "matmul_staged", "convolution", "convolution_staged", "depthwise", "separable" }
+
+local OTHERS, IN_HALVES = "the others", ", halves"
+
+---The table's rows for each GPU.
+local TITLES = list.join(PRODUCTS, list.map(PRODUCTS, function(kernel) return kernel .. IN_HALVES end), { OTHERS })
 
 local store, gpus = arg[1], arg[2]
 local chosen_cases = #arg > 2 and list.slice(arg, 3) or CASES
@@ -58,7 +66,7 @@ local function write_programs(gpu)
         local file = assert(io.open(path, "w"))
         file:write(shader.source)
         file:close()
-        program = { kernel = shader.kernel, path = path, dispatches = 0 }
+        program = { kernel = shader.kernel, path = path, dispatches = 0, halves = shader.source:find "mediump" ~= nil }
         by_source[shader.source] = program
         programs[#programs + 1] = program
       end
@@ -84,7 +92,7 @@ local function compile(gpu, programs)
   end
 end
 
-local function row(...) print(("| %-16s | %-15s | %8s | %9s | %6s | %-14s | %13s |"):format(...)) end
+local function row(...) print(("| %-16s | %-26s | %8s | %9s | %6s | %-14s | %13s |"):format(...)) end
 
 ---The worst of the programs' figures, and the share of the one that most dispatches use.
 local function print_row(gpu, title, programs)
@@ -96,9 +104,15 @@ local function print_row(gpu, title, programs)
     occupancy = math.min(occupancy, program.figures.occupancy)
     if program.dispatches > commonest.dispatches then commonest = program end
   end
-  local share = list.find(PRODUCTS, title) and commonest.figures.share
+  local share = title ~= OTHERS and commonest.figures.share
   local percent = share and ("%.0f%%"):format(100 * share) or ""
   row(listings[gpu].name, title, #programs, registers, spilling, listings[gpu].occupancy:format(occupancy), percent)
+end
+
+local function fault_of(program)
+  if not program.figures then return "does not compile" end
+  if program.figures.spills > 0 then return "spills" end
+  if program.halves and not program.figures.packs_halves then return "has no packed multiply-add of halves" end
 end
 
 local faults = {}
@@ -109,13 +123,14 @@ for gpu in gpus:gmatch "%S+" do
   local programs, by_kernel = write_programs(gpu), {}
   compile(gpu, programs)
   for _, program in ipairs(programs) do
-    local fault = not program.figures and "does not compile" or program.figures.spills > 0 and "spills"
+    local fault = fault_of(program)
     if fault then faults[#faults + 1] = ("%s %s: see its .log\n"):format(program.path, fault) end
-    local title = list.find(PRODUCTS, program.kernel) and program.kernel or "the others"
+    local title = list.find(PRODUCTS, program.kernel) and program.kernel or OTHERS
+    if program.halves then title = title .. IN_HALVES end
     by_kernel[title] = by_kernel[title] or {}
     if program.figures then table.insert(by_kernel[title], program) end
   end
-  for _, title in ipairs(list.join(PRODUCTS, { "the others" })) do
+  for _, title in ipairs(TITLES) do
     print_row(gpu, title, by_kernel[title] or {})
   end
 end

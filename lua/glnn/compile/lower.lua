@@ -168,7 +168,12 @@ function Lowering:compute(group)
     return is_table and self:constant_view(input, false, half) or self:view(input)
   end)
   local function emit(schedule)
-    root.operator.lower(schedule, root, { view = view, epilogue = followers }, list.unpack(inputs))
+    root.operator.lower(
+      schedule,
+      root,
+      { view = view, epilogue = followers, allows_halves = half },
+      list.unpack(inputs)
+    )
   end
   local schedule = self.schedule
   local tuned = self.tuner and schedule.layer.multiply_adds ~= 0 and self.tuner:choose(schedule, emit, view)

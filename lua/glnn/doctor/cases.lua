@@ -12,6 +12,7 @@ local HALVES = { precision = "fp16" }
 local BUFFERS, TEXTURES = { storage = "buffer" }, { storage = "texture" }
 local ALONE, IN_TEAMS = { kernels = { team_size = 1 } }, { kernels = { team_size = 32 } }
 local DESKTOP = { kernels = { profile = "amd" } }
+local STAGED = { staged = true, tile = { 4, 2 }, busy_invocations = 1 }
 local PHONE = { kernels = { profile = "mali" } }
 local PROCESSOR = { kernels = { profile = "llvmpipe" } }
 
@@ -122,6 +123,20 @@ return {
       halves = HALVES,
       winograd = { kernels = { winograd_channels = 1 } },
     },
+  },
+  {
+    name = "convolution of whole slices",
+    inputs = { { 1, 12, 9, 11 } },
+    constants = { { 35, 12, 3, 3 } },
+    body = function(x, weights) return x:conv2d(weights, nil, { padding = 1 }) end,
+    ways = { staged = { kernels = STAGED }, ["staged halves"] = { precision = "fp16", kernels = STAGED } },
+  },
+  {
+    name = "products beyond a half",
+    inputs = { { 35, 52 } },
+    constants = { { 52, 52 }, { 52, 37 } },
+    body = function(x, first, second) return (x:matmul(100 * first):matmul(1000 * second) / 1e6):tanh() end,
+    ways = { halves = HALVES, ["staged halves"] = { precision = "fp16", kernels = STAGED } },
   },
   {
     name = "depthwise convolution",

@@ -61,7 +61,8 @@ local function time_dispatches(instance, rows)
         rows[#rows].multiply_adds = rows[#rows].multiply_adds * turns
       end
       local row = rows[#rows]
-      if not row.kernel:find(step.kernel, 1, true) then row.kernel = row.kernel .. "+" .. step.kernel end
+      local is_listed = ("+%s+"):format(row.kernel):find("+" .. step.kernel .. "+", 1, true)
+      if not is_listed then row.kernel = row.kernel .. "+" .. step.kernel end
       layer = step.layer
       row.seconds = row.seconds + seconds
       row.dispatches = row.dispatches + 1

@@ -7,22 +7,6 @@ local views = require "glnn.kernels.views"
 
 local matmul = {}
 
----A staged product's work group is a square of tiles.
-local BLOCK_SIDE = 8
-
----Staging pays when at least half a block has work along each side.
----@param schedule glnn.Schedule
----@param rows glnn.Size
----@param slices glnn.Size
----@return glnn.Tile?
-local function staged_tile(schedule, rows, slices)
-  local tile = { rows = schedule.profile.staged_tile[1], slices = schedule.profile.staged_tile[2] }
-  local fills_rows = 2 * sizes.estimate(rows) >= BLOCK_SIDE * tile.rows
-  local fills = fills_rows and 2 * sizes.estimate(slices) >= BLOCK_SIDE * tile.slices
-  local shared_bytes = 16 * BLOCK_SIDE * (4 * math.max(tile.rows, 2) + 16 * tile.slices)
-  return schedule.profile.staged and fills and shared_bytes <= schedule.limits.shared_bytes and tile or nil
-end
-
 ---A product too small to keep the device busy is better split among teams than staged.
 ---@param schedule glnn.Schedule
 ---@param batches glnn.Size
@@ -30,13 +14,11 @@ end
 ---@param slices glnn.Size
 ---@param depth_slices glnn.Size
 ---@return glnn.Tile
----@return boolean staged
 local function choose_tile(schedule, batches, rows, slices, depth_slices)
   local tile = tiling.choose(schedule.profile.tiles, rows, slices)
-  local tiles = batches * shapes.pieces(rows, tile.rows) * shapes.pieces(slices, tile.slices)
-  tile.team = tiling.team(schedule, tile, tiles, depth_slices, 1)
-  local staged = tile.team <= 2 and staged_tile(schedule, rows, slices)
-  return staged or tile, staged and true or false
+  local _, _, tiles = tiling.cover(tile, rows, slices)
+  tile.team = tiling.team(schedule, tile, batches * tiles, depth_slices, 1)
+  return tile.team <= 2 and tiling.staged(schedule, schedule.profile.staged_tile, rows, slices) or tile
 end
 
 ---@param view glnn.View
@@ -101,14 +83,14 @@ function matmul.run(schedule, source, weights, target)
   local rows = is_shared and views.rows(target.view) or shape[#shape - 1]
   weights = copy_to_blocks(schedule, weights, rows)
 
-  local tile, staged = choose_tile(schedule, batches, rows, slices, views.slices(source))
-  local side = staged and BLOCK_SIDE or 1
-  local row_tiles, slice_tiles = shapes.pieces(rows, side * tile.rows), shapes.pieces(slices, side * tile.slices)
-  local invocations = batches * row_tiles * slice_tiles * side * side
+  local reads = { source = with_batch(source, batch), weights = is_shared and weights or with_batch(weights, batch) }
+  local tile = choose_tile(schedule, batches, rows, slices, views.slices(source))
+  tile.halves = tiling.takes_halves(schedule, tile, reads, target)
+  local row_tiles, slice_tiles, each = tiling.cover(tile, rows, slices)
+  local invocations = batches * each
   local part_length, parts = tiling.split(schedule, tile, invocations, views.slices(source), 1)
   tiling.launch(schedule, {
-    kernel = staged and "matmul_staged" or "matmul",
-    group_size = staged and side * side or nil,
+    kernel = tile.staged and "matmul_staged" or "matmul",
     invocations = invocations,
     parameters = {},
     uniforms = {
@@ -121,7 +103,7 @@ function matmul.run(schedule, source, weights, target)
       part_length = part_length,
       weights_step = views.step(weights, #weights.shape - 1),
     },
-    reads = { source = with_batch(source, batch), weights = is_shared and weights or with_batch(weights, batch) },
+    reads = reads,
     target = target,
     dtype = source.slot.format,
     work = sizes.min(part_length, views.slices(source)),

@@ -15,7 +15,8 @@ local profiles = {}
 ---@field window_tile? integer # pixels of a depthwise convolution, for one invocation: 1 to 8
 ---@field separable_slices? integer # a 1x1 convolution that makes at most this many slices joins the window before it
 ---@field staged_separable? boolean # a small one joins it whatever its width, through shared memory
----@field staged? boolean # matrix products go through shared memory
+---@field staged? boolean # matrix products and convolutions go through shared memory
+---@field half_arithmetic? boolean # they multiply in halves where the precision is fp16
 ---@field team_size? integer # invocations that share a reduction through shared memory: a power of two up to 128
 ---@field winograd_channels? number # the fewest channels for which 3x3 convolutions use Winograd's method
 ---@field sampled? boolean # textures are read through samplers rather than as images
@@ -43,6 +44,7 @@ local profiles = {}
 ---@field separable_sums integer # of four floats: a tile has as many pixels as these allow
 ---@field staged_separable boolean
 ---@field staged boolean
+---@field half_arithmetic boolean # only where a half that overflows becomes infinite: Adreno's saturate
 ---@field team_size integer
 ---@field winograd_channels number
 ---@field blocked_weights number # constant weights of this many elements are stored in blocks of columns
@@ -79,6 +81,7 @@ local PHONE = {
   separable_sums = 4,
   staged_separable = true,
   staged = false,
+  half_arithmetic = false,
   team_size = 16,
   winograd_channels = math.huge,
   blocked_weights = math.huge,
@@ -140,6 +143,7 @@ profiles.named = {
     separable_sums = 48,
     staged_separable = false,
     staged = false,
+    half_arithmetic = false,
     team_size = 1,
     winograd_channels = 32,
     blocked_weights = 65536,
@@ -152,7 +156,7 @@ profiles.named = {
     busy_invocations = 64,
   },
   nvidia = derive(DESKTOP, { group_size = 128, team_size = 32, busy_invocations = 65536 }),
-  amd = derive(DESKTOP, { busy_invocations = 32768 }),
+  amd = derive(DESKTOP, { half_arithmetic = true, busy_invocations = 32768 }),
   intel = derive(DESKTOP, {
     tiles = INTEL_TILES,
     encoded_tiles = MEDIUM_TILES,
@@ -163,7 +167,7 @@ profiles.named = {
     busy_invocations = 8192,
   }),
   apple = derive(DESKTOP, { team_size = 32, busy_invocations = 8192 }),
-  mali = derive(PHONE, { most_separable_slices = 6 }),
+  mali = derive(PHONE, { half_arithmetic = true, most_separable_slices = 6 }),
   adreno = derive(ROOMY, { storage = "texture", group_size = 128 }),
   powervr = derive(PHONE, { storage = "texture", group_size = 32, team_size = 32, busy_invocations = 2048 }),
   videocore = derive(PHONE, {
@@ -210,6 +214,7 @@ local CHECKS = {
   separable_slices = one_of(list.range(0, 16)),
   staged_separable = of_type "boolean",
   staged = of_type "boolean",
+  half_arithmetic = of_type "boolean",
   team_size = one_of { 1, 2, 4, 8, 16, 32, 64, 128 },
   winograd_channels = of_type "number",
   sampled = of_type "boolean",

@@ -35,6 +35,7 @@ local views = require "glnn.kernels.views"
 ---@class glnn.Target
 ---@field view glnn.View
 ---@field epilogue? glnn.Epilogue
+---@field allows_halves? boolean # the layer is in half precision
 
 ---@class glnn.Schedule
 ---@field steps glnn.Step[]

@@ -19,10 +19,15 @@ local SHORTEST_SHARE, SHORTEST_PART, SHORTEST_PART_OF_TEAM = 8, 32, 256
 ---A group of teams, and the largest team that leaves a few neighbouring tiles in it.
 local GROUP_SIZE, LARGEST_TEAM = 64, 16
 
+---The side of a staged product's work group, in tiles.
+local BLOCK_SIDE = 8
+
 ---@class glnn.Tile
 ---@field rows integer
 ---@field slices integer
 ---@field team? integer # how many invocations share it; one by default
+---@field staged? boolean # a work group makes a square of these, through shared memory
+---@field halves? boolean # it multiplies in halves
 
 ---The tile that wastes least on a result of this size.
 ---@param tiles integer[][] # a profile's
@@ -67,6 +72,46 @@ function tiling.team(schedule, tile, tiles, slices, taps)
   return members
 end
 
+---A tile for shaders/common/staged.glsl, if staging pays: at least half a block must have work along each side.
+---@param schedule glnn.Schedule
+---@param size integer[] # rows and slices
+---@param rows glnn.Size
+---@param slices glnn.Size
+---@return glnn.Tile?
+function tiling.staged(schedule, size, rows, slices)
+  local tile = { rows = size[1], slices = size[2], staged = true }
+  local fills_rows = 2 * sizes.estimate(rows) >= BLOCK_SIDE * tile.rows
+  local fills = fills_rows and 2 * sizes.estimate(slices) >= BLOCK_SIDE * tile.slices
+  local shared_bytes = 16 * BLOCK_SIDE * (4 * math.max(tile.rows, 2) + 16 * tile.slices)
+  return schedule.profile.staged and fills and shared_bytes <= schedule.limits.shared_bytes and tile or nil
+end
+
+---How tiles, or a staged product's blocks, cover a result.
+---@param tile glnn.Tile
+---@param rows glnn.Size
+---@param slices glnn.Size
+---@return glnn.Size down
+---@return glnn.Size across
+---@return glnn.Size invocations # with a team as one
+function tiling.cover(tile, rows, slices)
+  local side = tile.staged and BLOCK_SIDE or 1
+  local down, across = shapes.pieces(rows, side * tile.rows), shapes.pieces(slices, side * tile.slices)
+  return down, across, down * across * side * side
+end
+
+---Whether a product may multiply in halves. Only a staged one rounds its source seldom enough to take floats.
+---@param schedule glnn.Schedule
+---@param tile glnn.Tile
+---@param reads { source: glnn.View, weights: glnn.View }
+---@param target glnn.Target
+---@return boolean
+function tiling.takes_halves(schedule, tile, reads, target)
+  if not (target.allows_halves and schedule.profile.half_arithmetic) then return false end
+  local channels = views.channels(reads.source)
+  local has_halves = reads.weights.slot.format == "float16" and (tile.staged or reads.source.slot.format == "float16")
+  return has_halves and (sizes.is_open(channels) or channels >= 4)
+end
+
 ---Splits a sum into parts, where it is too long for one invocation or team, or they would still be too few.
 ---@param schedule glnn.Schedule
 ---@param tile glnn.Tile
@@ -81,7 +126,8 @@ function tiling.split(schedule, tile, invocations, terms, turns, slices)
   local wanted = math.max(math.floor(schedule.profile.busy_invocations / members / sizes.estimate(invocations)), 1)
   local shortest = schedule.profile.team_size > 1 and members * SHORTEST_PART_OF_TEAM or SHORTEST_PART
   local length = sizes.max(shapes.pieces(terms, wanted), shapes.pieces(shortest, slices or 1))
-  length = sizes.min(length, sizes.quotient(schedule.MOST_TURNS, turns))
+  local passes = tile.halves and 2 or 1 -- if the halves overflow
+  length = sizes.min(length, sizes.max(sizes.quotient(schedule.MOST_TURNS, passes * turns), 1))
   return length, sizes.at_most(terms, length) and 1 or shapes.pieces(terms, length)
 end
 
@@ -96,6 +142,8 @@ local function describe_weights(schedule, launch, tile)
   parameters.lanes = parameters.one_slice and math.max(channels, 1) or 4
   parameters.ragged = not parameters.one_slice and not sizes.is_multiple(channels, 4)
   parameters.blocked = schedule.profile.blocked_weights < math.huge
+  parameters.halves = tile.halves or false
+  parameters.rounds_source = tile.halves and launch.reads.source.slot.format ~= "float16" or false
   launch.masked = { source = parameters.ragged }
   launch.uniforms.turn_step = 4 * (tile.team or 1) * launch.uniforms.weights_step
   launch.uniforms.block_step = weights.block_rows and 4 * weights.block_rows or 4
@@ -114,6 +162,10 @@ local function describe_tile(schedule, launch, tile)
   parameters.rolled = parameters.waiting_rows > 0
   parameters.teamed = members > 1
   launch.held_slices = members == 1 and tile.slices or nil
+  if tile.staged then
+    parameters.row_copies = math.ceil(tile.rows / 2)
+    launch.group_size = BLOCK_SIDE * BLOCK_SIDE
+  end
   if members == 1 then return end
   launch.uniforms.team_bits = team.levels(members)
   launch.uniforms.last_tile = launch.invocations - 1

@@ -70,6 +70,26 @@ local function check_turns(schedule, what, turns)
   end
 end
 
+---A staged invocation waits for memory so seldom that this much fewer keep a GPU busy.
+local STAGED_GAIN = 16
+
+---The largest tile whose blocks are not half empty and still keep the device busy.
+---@param schedule glnn.Schedule
+---@param rows glnn.Size
+---@param slices glnn.Size
+---@param channels glnn.Size # of the source
+---@return glnn.Tile?
+local function staged_tile(schedule, rows, slices, channels)
+  if not schedule.profile.staged or not sizes.is_multiple(channels, 4) then return nil end
+  local most_rows, most_slices = list.unpack(schedule.profile.staged_tile)
+  local tile_slices = math.min(most_slices, shapes.pieces(sizes.estimate(slices), 8))
+  for _, tile_rows in ipairs { most_rows, math.ceil(most_rows / 2) } do
+    local tile = tiling.staged(schedule, { tile_rows, tile_slices }, rows, slices)
+    local invocations = tile and sizes.estimate((select(3, tiling.cover(tile, rows, slices)))) or 0
+    if STAGED_GAIN * invocations >= schedule.profile.busy_invocations then return tile end
+  end
+end
+
 ---@param schedule glnn.Schedule
 ---@param source glnn.View
 ---@param weights glnn.View # (taps x channels of a group) x result channels
@@ -80,19 +100,35 @@ function windows.convolve(schedule, source, weights, window, groups, target)
   local launch = window_launch("convolution", source, window, target)
   local uniforms = assert(launch.uniforms)
   local rows, depth = views.rows(target.view), sizes.quotient(views.channels(source), groups)
-  local slices, turns = sizes.quotient(uniforms.slices, groups), shapes.pieces(depth, 4) + 2
-  check_turns(schedule, "a convolution with taps", turns)
-
-  local tile = tiling.choose(schedule.profile.convolution_tiles, rows, slices)
-  uniforms.rows, uniforms.depth, uniforms.groups, uniforms.slices = rows, depth, groups, slices
-  uniforms.row_tiles, uniforms.slice_tiles = shapes.pieces(rows, tile.rows), shapes.pieces(slices, tile.slices)
-  launch.invocations = groups * uniforms.row_tiles * uniforms.slice_tiles
-  tile.team = tiling.team(schedule, tile, launch.invocations, turns - 2, uniforms.taps)
-  local part_length, parts = tiling.split(schedule, tile, launch.invocations, uniforms.taps, turns, turns - 2)
-  uniforms.part_length = part_length
-  uniforms.weights_step = views.step(weights, 1)
-  launch.work = sizes.min(part_length, uniforms.taps) * (turns - 2)
+  local slices, depth_slices = sizes.quotient(uniforms.slices, groups), shapes.pieces(depth, 4)
   launch.reads.weights = weights
+
+  local tile = groups == 1 and staged_tile(schedule, rows, slices, depth)
+    or tiling.choose(schedule.profile.convolution_tiles, rows, slices)
+  tile.halves = tiling.takes_halves(schedule, tile, launch.reads, target)
+  local row_tiles, slice_tiles, each = tiling.cover(tile, rows, slices)
+  launch.invocations = groups * each
+  uniforms.rows = rows
+  uniforms.slices = slices
+  uniforms.row_tiles = row_tiles
+  uniforms.slice_tiles = slice_tiles
+  uniforms.weights_step = views.step(weights, 1)
+  local parts
+  if tile.staged then
+    launch.kernel = "convolution_staged"
+    uniforms.depth = uniforms.taps * depth
+    uniforms.pixel_slices = depth_slices
+    uniforms.part_length, parts = tiling.split(schedule, tile, launch.invocations, uniforms.taps * depth_slices, 1)
+    launch.work = sizes.min(uniforms.part_length, uniforms.taps * depth_slices)
+  else
+    local turns = depth_slices + 2
+    check_turns(schedule, "a convolution with taps", turns)
+    uniforms.depth = depth
+    uniforms.groups = groups
+    tile.team = tiling.team(schedule, tile, launch.invocations, depth_slices, uniforms.taps)
+    uniforms.part_length, parts = tiling.split(schedule, tile, launch.invocations, uniforms.taps, turns, depth_slices)
+    launch.work = sizes.min(uniforms.part_length, uniforms.taps) * depth_slices
+  end
   tiling.launch(schedule, launch, tile, parts)
 end
 
