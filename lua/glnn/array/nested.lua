@@ -1,15 +1,18 @@
 -- Between nested lists and a flat list with a shape.
 local check = require "glnn.base.check"
 local errors = require "glnn.base.errors"
+local opaque = require "glnn.sizes.opaque"
 local sizes = require "glnn.sizes"
 
 local nested = {}
 
 local MAX_RANK = 12
 
+local function is_open_size(item) return sizes.is_open(item) or opaque.is(item) end
+
 local function infer_shape(data)
   local shape = {}
-  while type(data) == "table" and not sizes.is_open(data) do
+  while type(data) == "table" and not is_open_size(data) do
     if #shape == MAX_RANK then errors.unsupported("nesting: arrays have at most %d axes", MAX_RANK) end
     shape[#shape + 1] = #data
     data = data[1]
@@ -37,7 +40,7 @@ function nested.flatten(data)
     local size, kind = shape[depth + 1], type(item)
     if not size then
       if kind ~= "number" and kind ~= "boolean" then
-        item = sizes.is_open(item) and sizes.fix(item) or refuse(item, path, depth, "a number")
+        item = is_open_size(item) and sizes.fix(opaque.unwrap(item)) or refuse(item, path, depth, "a number")
       end
       count = count + 1
       values[count] = item

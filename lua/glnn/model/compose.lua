@@ -7,8 +7,8 @@ local lazy = require "glnn.base.lazy"
 local list = require "glnn.base.list"
 local load = require "glnn.model.load"
 local model = require "glnn.model.model"
+local opaque = require "glnn.sizes.opaque"
 local shapes = require "glnn.base.shapes"
-local sizes = require "glnn.sizes"
 local tracing = require "glnn.tensor.tracing"
 
 local ports = lazy.require "glnn.definition.ports"
@@ -41,7 +41,7 @@ local function flatten_results(succeeded, ...)
   if not succeeded then errors.reraise_from_user((...)) end
   local results = {}
   for index, result in ipairs(check.list("compile: what the function returns", { ... })) do
-    local is_list = type(result) == "table" and not sizes.is_open(result)
+    local is_list = type(result) == "table" and not opaque.is(result)
     local what = ("compile: result %d of the function"):format(index)
     list.append(results, is_list and check.list(what, result) or { result })
   end

@@ -139,6 +139,7 @@ end
 ---@param data any
 ---@return any # without the metatables of shapes, and safe from later changes
 local function plain_copy(data)
+  data = opaque.unwrap(data)
   if type(data) ~= "table" or sizes.is_open(data) then return sizes.fix(data) end
   local copy = {}
   for key, value in pairs(data) do
