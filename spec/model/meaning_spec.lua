@@ -55,7 +55,7 @@ describe("an open size", function()
     local function body(x)
       local n = x:open_size(1)
       assert(x:open_shape() == x:neg():open_shape())
-      local pair = glnn.tensor { n, 2 * n }
+      local pair = glnn.tensor { n, 2 * n } * glnn.nn.AvgPool1d(n)(x:unsqueeze(1)):flatten()
       return (n - x * n + glnn.arange(n) / n ^ 0.5):reshape { 1, n } + pair:reshape(2, 1) + x[n] + x:clamp(n, 9)
     end
     for way, run in pairs(each_way(body)) do
@@ -66,6 +66,15 @@ end)
 
 describe("a compiled function", function()
   local function ones(size) return glnn.ones { size } end
+
+  it("does not cancel an infinite term in a comparison", function()
+    local function body(x, y) return (x - y):maximum(x), (x - y):minimum(x), (x + y):lt(x), (x - y):gt(x) end
+    local x, y = glnn.tensor { math.huge, math.huge, 1e8 }, glnn.tensor { math.huge, -1, -1 }
+    for index = 1, 4 do
+      local function one(a, b) return (select(index, body(a, b))):float() end
+      expect.near(one(x, y), glnn.compile(one, { x, y })(x, y), 0)
+    end
+  end)
 
   it("is one function at all sizes, or raises once what it reads has changed", function()
     local settings = { scale = 1, method = "abs", shift = ones(1), factor = 2 }

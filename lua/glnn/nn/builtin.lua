@@ -5,8 +5,10 @@ local create = require "glnn.tensor.create"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local module = require "glnn.nn.module"
+local opaque = require "glnn.sizes.opaque"
 local promotion = require "glnn.tensor.promotion"
 local random = require "glnn.tensor.random"
+local sizes = require "glnn.sizes"
 local tracing = require "glnn.tensor.tracing"
 local weights = require "glnn.nn.weights"
 
@@ -27,7 +29,7 @@ end
 ---@param names string[]
 ---@return table<string, any>
 local function arguments_by_name(what, names, ...)
-  local given, count, named = { ... }, select("#", ...), {}
+  local given, count, named = sizes.replace({ ... }, sizes.fix), select("#", ...), {}
   if type(given[count]) == "table" and #given[count] == 0 then
     for name, value in pairs(check.options(what, given[count], list.join(names, { "dtype", "context" }))) do
       named[name] = value
@@ -122,6 +124,7 @@ function builtin.define(name, signature, forward, build)
     end
     if build then build(self, stored and reading(self, settings, stored) or drawing(self, settings), settings) end
   end
+  kind.init = opaque.accepting(kind.init)
   return kind
 end
 

@@ -3,7 +3,7 @@
 --   estimate   the same in floats, if its integers can overflow
 --   signed     it needs its integers' signs
 --   compares   it only compares or chooses among its inputs, so it is right for int64's bounds too
---   cancels    a driver takes it as a constant if a and b are the same
+--   cancels    a driver would drop a term that a and b have in common, though it may be NaN or infinite
 local array = require "glnn.array"
 local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
@@ -22,8 +22,8 @@ local FORMULAS = {
   mod = { float = "floored_remainder(a, b)", int = "(a - floored_quotient(a, b) * b) * abs(sign(b))", signed = true },
   fmod = { any = "truncated_remainder(a, b)", signed = true },
   pow = { float = "power(a, b)", int = "integer_power(a, b)", estimate = "power(vec4(a), vec4(max(b, 0)))" },
-  minimum = { any = "min_or_nan(a, b)", signed = true, compares = true },
-  maximum = { any = "max_or_nan(a, b)", signed = true, compares = true },
+  minimum = { any = "min_or_nan(a, b)", signed = true, compares = true, cancels = true },
+  maximum = { any = "max_or_nan(a, b)", signed = true, compares = true, cancels = true },
   clamp = {
     any = "min_or_nan(max_or_nan(a, b), c)",
     float_with_numbers = "mix(min(max(a, b), c), a, isnan(a))", -- relu6 ends many convolutions
@@ -41,9 +41,9 @@ local FORMULAS = {
 
   eq = { any = "equal(a, b)", compares = true, cancels = true },
   ne = { any = "notEqual(a, b)", compares = true, cancels = true },
-  lt = { any = "lessThan(a, b)", signed = true, compares = true },
+  lt = { any = "lessThan(a, b)", signed = true, compares = true, cancels = true },
   le = { any = "lessThanEqual(a, b)", signed = true, compares = true, cancels = true },
-  gt = { any = "greaterThan(a, b)", signed = true, compares = true },
+  gt = { any = "greaterThan(a, b)", signed = true, compares = true, cancels = true },
   ge = { any = "greaterThanEqual(a, b)", signed = true, compares = true, cancels = true },
   isnan = { float = "isnan(a)", compares = true },
   isinf = { float = "isinf(a)", compares = true },

@@ -21,7 +21,6 @@ local registry = {}
 ---@field array? glnn.Array
 ---@field origin? table # the operator, inputs and attributes to save it as, which hold for every size
 ---@field key? string
----@field is_captured? boolean # a real tensor that a function used
 ---@field scope? glnn.Scope # the trace that a placeholder belongs to
 
 ---An operator has `glsl`, `restride`, `lower` or `tabulated`, or else `expand` always replaces it.

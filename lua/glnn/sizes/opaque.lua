@@ -113,5 +113,6 @@ function metatable.__lt() errors.raise "< and > cannot compare an open size; use
 metatable.__le = metatable.__lt
 
 function metatable.__tostring(size) return ("%.14g"):format(sizes.fix(opaque.unwrap(size))) end
+function metatable.__concat(a, b) return tostring(a) .. tostring(b) end
 
 return opaque

@@ -59,10 +59,7 @@ function tracing.graph_value(tensor, what)
   if not value.buffer then return value end
   if value.uniform and scope.open_input then return class.value(scope.open_input(value)) end
   scope.captured = scope.captured or {}
-  if not scope.captured[value] then
-    scope.captured[value] = ops.constant(arrays.download(value))
-    scope.captured[value].is_captured = true
-  end
+  if not scope.captured[value] then scope.captured[value] = ops.constant(arrays.download(value)) end
   return scope.captured[value]
 end
 
