@@ -116,6 +116,7 @@ local REFUSED = {
   { "a huge Resize", ELEMENTS, resize({ 1, 1, 2 ^ 21, 2 ^ 21 }, "linear") },
   { "a large Resize", BUFFER, resize({ 1, 1, 2 ^ 14, 2 ^ 14 }, "cubic") },
   { "a long Resize", "a resize of an axis", resize({ 1, 1, 2, 2 ^ 27 }, "nearest") },
+  { "a long and large Resize", "along a long axis", resize({ 1, 1, 65, 2 ^ 21 }, "linear") },
   { "a huge OneHot", ELEMENTS, one_hot(2 ^ 30) },
   { "a large OneHot", BUFFER, one_hot(2 ^ 28) },
   { "functions that multiply", "over 200000 nodes", nested_functions(30, 4) },

@@ -23,6 +23,9 @@ local MOST_TAPS = 60000
 local MOST_WEIGHTS = 2 ^ 22
 local LONG_AXIS = 2 ^ 16
 
+---With such an axis, a result may have no more elements than a model's output.
+local LARGEST_LONG_RESULT = 2 ^ 27
+
 ---@class glnn.Filter
 ---@field kind "nearest"|"linear"|"cubic"
 ---@field source fun(place: integer, size: integer, count: integer): number # the coordinate that a place of the result
@@ -113,6 +116,7 @@ function resizing.axes(x, resizes)
   -- A large picture may yet be computed in bands, so the device is asked only ahead of a long table.
   if list.any(resizes, function(resize) return sizes.present(resize.count) > LONG_AXIS end) then
     create.check_room("resize", sizes.resolve(shape), x.dtype, x.context)
+    shapes.check_count("elements in a resize along a long axis", shapes.count(shape), LARGEST_LONG_RESULT)
   end
   for _, resize in ipairs(resizes) do
     x = resize_axis(x, resize)
