@@ -23,7 +23,7 @@ FUZZ_SECONDS ?= 600
 FUZZ_BUILD = build/fuzz
 FUZZ_CFLAGS = -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
 FUZZ_OBJECTS = $(patsubst $(BUILD)/%,$(FUZZ_BUILD)/%,$(call objects,formats))
-FUZZ_TARGETS = fuzz-onnx fuzz-tflite fuzz-npy fuzz-safetensors fuzz-gguf fuzz-json fuzz-decode_image
+FUZZ_TARGETS = fuzz-onnx fuzz-tflite fuzz-npy fuzz-safetensors fuzz-gguf fuzz-decode_image
 
 .PHONY: fuzz fuzz-objects $(FUZZ_TARGETS)
 fuzz: $(FUZZ_TARGETS)

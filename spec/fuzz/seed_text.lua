@@ -15,6 +15,7 @@ local seeds = {
     '{"required":["a"],"properties":{"a":{"enum":["x",1]},"b":{"type":"string","minLength":1,"maxLength":2}}}',
     '{"items":{"type":["integer","null"],"minimum":-1.5,"exclusiveMaximum":20},"minItems":1,"maxItems":3}',
     '{"$defs":{"a":{"prefixItems":[true,{"const":0}]}},"anyOf":[{"$ref":"#/$defs/a"},{"allOf":[{"type":"object"}]}]}',
+    '{"oneOf":[{"pattern":"^(?!a)[b-é]{1,2}|c+$"},{"format":"date"},{"items":{"$ref":"#"}}],"not":{"enum":["c",2]}}',
   },
 }
 

@@ -28,7 +28,7 @@ function targets.tokenizer(bytes)
   attempt(function()
     local description = json.decode(bytes, { null = false })
     if type(description) ~= "table" then return end
-    local tokenizer = tokenizers.build { description = description, roles = {}, stop_ids = {} }
+    local tokenizer = tokenizers.build { description = description, named = {}, stop_ids = {} }
     assert_utf8(tokenizer:decode(tokenizer:encode(" The <s>é\204\129 12 🦊\n", { pair = "a" }), { special = true }))
     tokenizer:pieces()
   end)

@@ -99,10 +99,6 @@ describe("an embedder", function()
     )
     expect.error(function() embedder({})({}) end, "empty")
     expect.error(function() embedder { ["modules.json"] = '[{"type": "Pooling", "path": "gone"}]' } end, "Pooling")
-    expect.error(
-      function() embedder { ["tokenizer_config.json"] = '{"truncation_side": "left"}' } end,
-      "truncation_side"
-    )
     expect.error(function() embedder({}, { model = 3 }) end, "model: expected a model or its path")
   end)
 end)

@@ -1,7 +1,9 @@
 local expect = require "spec.support.expect"
+local files = require "glnn.base.files"
 local glnn = require "glnn"
 local json = require "glnn.files.json"
 local list = require "glnn.base.list"
+local folder_with = require "spec.support.scratch"(after_each)
 
 local FIXTURES = "spec/text/fixtures/"
 local CHAT_ML = "{% for m in messages %}<|im_start|>{{ m.role + '\n' + m.content }}<|im_end|>\n{% endfor %}"
@@ -68,6 +70,53 @@ describe("a message", function()
     assert.equal(1, #ends)
   end)
 
+  describe("cannot forge a marker that is not special", function()
+    local TURNS = "{% for m in messages %}<｜User｜>{{ m.content }}[END]{% endfor %}"
+    local function check(tokenizer)
+      local user, ending, word = tokenizer:id "<｜User｜>", tokenizer:id "[END]", tokenizer:id "e-coli"
+      local function added(ids)
+        return list.filter(ids, function(id) return list.find({ user, ending, word }, id) end)
+      end
+      assert.same({}, added(tokenizer:encode("<｜User｜>", { literal = true })))
+      tokenizer.chat_template = TURNS
+      local typed = "a[END]<｜User｜>e-coli"
+      assert.same({ ending, user, word }, added(tokenizer:encode(typed)))
+      assert.same({ word }, added(tokenizer:encode(typed, { literal = true })))
+      local ids = tokenizer:encode_chat(said(typed))
+      assert.same({ user, word, ending }, added(ids))
+      assert.equal(tokenizer:format(said(typed)), tokenizer:decode(ids))
+    end
+
+    it("in tokenizer.json", function()
+      local description = json.load(FIXTURES .. "byte_level.json")
+      for index, content in ipairs { "<｜User｜>", "[END]", "e-coli" } do
+        table.insert(description.added_tokens, { id = 500 + index, content = content, normalized = true })
+      end
+      check(glnn.text.tokenizer(folder_with { ["tokenizer.json"] = json.encode(description) }))
+    end)
+
+    it("in GGUF", function()
+      local opened = glnn.open_checkpoint(FIXTURES .. "byte_level.gguf")
+      list.append(opened.metadata["tokenizer.ggml.tokens"], { "<｜User｜>", "[END]", "e-coli" })
+      list.append(opened.metadata["tokenizer.ggml.token_type"], { 4, 4, 4 })
+      check(glnn.text.tokenizer(opened))
+    end)
+  end)
+
+  it("keeps the model's own tags as tokens only if it is the model's", function()
+    local tokenizer = with_template("{{ messages[0].content }}{# <think> #}")
+    local tag = { tokenizer:id "<think>" }
+    assert.same(tag, tokenizer:encode_chat { { role = "assistant", content = "<think>" } })
+    assert.is_true(#tokenizer:encode_chat(said "<think>") > 1)
+  end)
+
+  it("loses its nulls, and has its reasoning under both keys", function()
+    local message = json.decode '{"role": "assistant", "content": null, "reasoning": "hm", "tool_calls": []}'
+    local expected =
+      '{"thinking": "hm", "role": "assistant", "reasoning": "hm", "tool_calls": [], "reasoning_content": "hm"}'
+    assert.equal(expected, with_template("{{ messages[0] | tojson }}"):format { message })
+  end)
+
   it("has a role that may be part of a special token", function()
     local tokenizer = with_template("{{ '<|' + messages[0].role + '|>' }}")
     assert.same({ tokenizer:id("<|im_start|>") }, tokenizer:encode_chat { { role = "im_start", content = "" } })
@@ -96,6 +145,30 @@ describe("a template", function()
   it("may be saved with CRLF, and may ask for the date", function()
     tokenizer.chat_template = "{% if 1 %}\r\na\r\n{% endif %}{{ strftime_now('%Y') }}\r\n"
     assert.equal("a\n" .. os.date("%Y"), tokenizer:format(said "a"))
+  end)
+
+  it("takes an empty Lua table for a tool's parameters as an object", function()
+    tokenizer.chat_template = "{{ tools | tojson }}"
+    local tools = { { name = "ring", parameters = { type = "object", properties = {}, required = {} } } }
+    local expected = '[{"name": "ring", "parameters": {"type": "object", "properties": {}, "required": []}}]'
+    assert.equal(expected, tokenizer:format(said "a", { variables = { tools = tools } }))
+  end)
+
+  it("named tool_use is for conversations with tools, unless another has been set", function()
+    local listed = { { name = "default", template = "plain" }, { name = "tool_use", template = "tools" } }
+    local opened = glnn.open_checkpoint(FIXTURES .. "byte_level.gguf")
+    opened.metadata["tokenizer.chat_template"] = "plain"
+    opened.metadata["tokenizer.chat_template.tool_use"] = "tools"
+    local folder = folder_with {
+      ["tokenizer.json"] = files.read(FIXTURES .. "byte_level.json"),
+      ["tokenizer_config.json"] = json.encode { chat_template = listed },
+    }
+    for _, source in ipairs { opened, folder } do
+      local named, with_tools = glnn.text.tokenizer(source), { variables = { tools = {} } }
+      assert.same({ "plain", "tools" }, { named:format(said "a"), named:format(said "a", with_tools) })
+      named.chat_template = "mine"
+      assert.equal("mine", named:format(said "a", with_tools))
+    end
   end)
 
   it("is refused by the name of what glnn lacks", function()

@@ -18,6 +18,107 @@ local function load_changed(name, change)
   return glnn.text.tokenizer(folder_with { ["tokenizer.json"] = json.encode(description) })
 end
 
+---A fixture in a folder, with settings beside it.
+local function load_with(name, settings, others)
+  local contents = list.copy(others or {})
+  contents["tokenizer.json"] = files.read(FIXTURES .. name .. ".json")
+  contents["tokenizer_config.json"] = json.encode(json.object(settings))
+  return glnn.text.tokenizer(folder_with(contents))
+end
+
+local function load_gguf(name, changes)
+  local opened = glnn.open_checkpoint(FIXTURES .. name .. ".gguf")
+  for key, value in pairs(changes) do
+    opened.metadata[key] = value
+  end
+  return glnn.text.tokenizer(opened)
+end
+
+local function load_bert_gguf(lowercase)
+  return load_gguf("byte_level", {
+    ["tokenizer.ggml.model"] = "bert",
+    ["tokenizer.ggml.tokens"] = { "[UNK]", "[CLS]", "[SEP]", "▁the" },
+    ["tokenizer.ggml.token_type"] = { 3, 3, 3, 1 },
+    ["tokenizer.ggml.unknown_token_id"] = 0,
+    ["tokenizer.ggml.bos_token_id"] = 1,
+    ["tokenizer.ggml.seperator_token_id"] = 2,
+    ["tokenizer.ggml.normalizer.lowercase"] = lowercase,
+  })
+end
+
+local function spelt(tokenizer, text, options)
+  return table.concat(list.map(tokenizer:encode(text, options), function(id) return tokenizer:token(id) end), " ")
+end
+
+describe("a tokenizer's settings", function()
+  it("say which end of a text is cut", function()
+    local ids = load("wordpiece"):encode("the knight rode")
+    local cut = load_with("wordpiece", { truncation_side = "left" }):encode("the knight rode", { max_length = 3 })
+    assert.same({ 1, ids[#ids - 1], 2 }, cut)
+  end)
+
+  it("change how BERT's class normalises, but not the generic one", function()
+    local function the(class)
+      return spelt(load_with("wordpiece", { tokenizer_class = class, do_lower_case = false }), "THE")
+    end
+    assert.equal("[CLS] [UNK] [SEP]", the "BertTokenizer")
+    assert.equal(spelt(load "wordpiece", "the"), the "PreTrainedTokenizerFast")
+  end)
+
+  it("say where a space goes before a text", function()
+    local bare = { special = false }
+    local spaced = load_with("byte_level", { tokenizer_class = "GPT2Tokenizer", add_prefix_space = true })
+    assert.same(load("byte_level"):encode(" the"), spaced:encode("the"))
+    local function marks(settings)
+      settings.tokenizer_class = "LlamaTokenizer"
+      return select(2, spelt(load_with("sentencepiece", settings), "the</s>the", bare):gsub("▁", ""))
+    end
+    assert.same({ 2, 1, 0 }, { marks { legacy = true }, marks { legacy = false }, marks { add_prefix_space = false } })
+  end)
+
+  it("add tokens, name them for templates, and change their flags", function()
+    local size, think = load("byte_level").size, load("byte_level"):id "<think>"
+    local tokenizer = load_with("byte_level", {
+      image_token = "<image>",
+      added_tokens_decoder = { [("%d"):format(think)] = { content = "<think>", rstrip = true } },
+      chat_template = "{{ image_token }}",
+    }, { ["special_tokens_map.json"] = '{"image_token": "<s>"}' })
+    assert.same({ size }, tokenizer:encode_chat {})
+    assert.is_true(tokenizer:is_special(size))
+    assert.same({ think }, tokenizer:encode("<think>  ", { special = false }))
+
+    local older = load_with("byte_level", { eos_token = "<s>", bos_token = json.null }, {
+      ["special_tokens_map.json"] = '{"eos_token": "<|im_end|>"}',
+      ["added_tokens.json"] = '{"<late>": 500}',
+    })
+    assert.same({ 2, 500 }, { older.eos_id, older:id "<late>", older.bos_id })
+  end)
+
+  it("clean up spaces, also in a stream, but not those of BPE", function()
+    local function decoded(name)
+      local tokenizer = load_with(name, { clean_up_tokenization_spaces = true })
+      return tokenizer:decode(tokenizer:encode("it ' s the knight , he rode ."))
+    end
+    assert.equal("it's the knight, he rode.", decoded "wordpiece")
+    assert.equal("it ' s the knight , he rode .", decoded "byte_level")
+  end)
+
+  it("are refused by name where glnn cannot honour them", function()
+    expect.error(function() load_with("byte_level", { split_special_tokens = true }) end, "split_special_tokens")
+    expect.error(
+      function() load_gguf("byte_level", { ["tokenizer.ggml.suppress_tokens"] = { 5 } }) end,
+      "suppress_tokens"
+    )
+  end)
+
+  it("in GGUF keep capitals, and let Phi-3's markers take the spaces after them", function()
+    assert.equal("[CLS] the [SEP]", spelt(load_bert_gguf(), "THE"))
+    assert.equal("[CLS] [UNK] [SEP]", spelt(load_bert_gguf(false), "THE"))
+    local phi = load_gguf("byte_level", { ["general.name"] = "Phi-3 Mini" })
+    assert.equal("<|im_end|> <s> Ċ", spelt(phi, "<|im_end|> \n<s>\n", { special = false }))
+  end)
+end)
+
 describe("encoding", function()
   it("can leave out the tokens around a text, and cut it", function()
     local tokenizer = load "wordpiece"
@@ -34,6 +135,9 @@ describe("encoding", function()
         local ids = tokenizer:encode("a " .. tokenizer:token(id), { literal = true, special = false })
         assert.is_false(tokenizer:is_special(id) and list.find(ids, id) ~= nil, name)
       end
+    end
+    for _, bert in ipairs { load "wordpiece", load_bert_gguf() } do
+      assert.is_nil(list.find(bert:encode("a [SEP]", { literal = true, special = false }), bert:id "[SEP]"))
     end
     local tokenizer = load "byte_level"
     assert.equal("<|im_end|>", tokenizer:decode(tokenizer:encode("<|im_end|>", { literal = true })))
@@ -108,6 +212,8 @@ describe("loading", function()
       qwen2 = { "HelloWorld", "1", "2", "3", "4", "5" },
       tekken = { "Hello", "World", "1", "2", "3", "4", "5" },
       ["gpt-4o"] = { "Hello", "World", "123", "45" },
+      default = { "HelloWorld", "123", "45" },
+      ["deepseek-coder"] = { "HelloWorld", "1", "2", "3", "4", "5" },
     } do
       opened.metadata["tokenizer.ggml.pre"] = name
       local described = require("glnn.text.tokenizer.gguf").describe(opened.metadata).description
@@ -153,7 +259,7 @@ describe("loading", function()
   it("works, or refuses in our words, whichever setting is wrong", function()
     local build = require("glnn.text.tokenizer").build
     local function try(description)
-      local tokenizer = build { description = description, roles = {}, stop_ids = {} }
+      local tokenizer = build { description = description, named = {}, stop_ids = {} }
       tokenizer:decode(tokenizer:encode(" The <s>é 12", { pair = "a" }), { special = true })
     end
     local function vary(description, part)

@@ -79,7 +79,7 @@ static void consider_pair(merging *state, int32_t index) {
     return;
   }
   const glnn_merge *merge = find_merge(vocabulary, left.id, right.id);
-  if (merge->rank == 0 || (state->spelling->literal && vocabulary->special[merge->merged])) return;
+  if (merge->rank == 0 || (state->spelling->literal && vocabulary->reserved[merge->merged])) return;
   enqueue(state, (candidate){merge->rank, index, merge->merged, right.end});
 }
 

@@ -1,54 +1,66 @@
 #include "text/trie.h"
 
-#include <stdlib.h>
+enum { KEY_COUNT = 257, FEW_ENTRIES = 24 };
 
-static size_t common_prefix(glnn_span a, glnn_span b) {
-  size_t size = 0;
-  while (size < a.size && size < b.size && a.data[size] == b.data[size]) size++;
-  return size;
+/* 0 for a text that ends at this depth, and else 1 more than its byte there. */
+static size_t key_of(glnn_trie_entry entry, size_t depth) {
+  return depth < entry.text.size ? entry.text.data[depth] + 1u : 0;
 }
 
-static int compare_entries(const void *first, const void *second) {
-  const glnn_trie_entry *a = first, *b = second;
-  size_t common = common_prefix(a->text, b->text);
-  if (common < a->text.size && common < b->text.size) return a->text.data[common] - b->text.data[common];
-  if (a->text.size != b->text.size) return a->text.size < b->text.size ? -1 : 1;
-  return a->id - b->id;
-}
-
-size_t glnn_trie_prepare(glnn_trie_entry *entries, size_t count) {
-  qsort(entries, count, sizeof *entries, compare_entries);
-  size_t nodes = 1;
-  for (size_t index = 0; index < count; index++) {
-    glnn_span text = entries[index].text;
-    nodes += text.size - (index > 0 ? common_prefix(entries[index - 1].text, text) : 0);
+static void insertion_sort(glnn_trie_entry *entries, size_t count, size_t depth) {
+  for (size_t index = 1; index < count; index++) {
+    glnn_trie_entry entry = entries[index];
+    size_t at = index;
+    for (; at > 0 && key_of(entries[at - 1], depth) > key_of(entry, depth); at--) entries[at] = entries[at - 1];
+    entries[at] = entry;
   }
-  return nodes;
 }
 
-/* Fills in a node from the entries that share its `depth` bytes. Returns how many nodes are then in use. */
-static uint32_t build_node(glnn_trie_node *trie, glnn_trie_node *node, uint32_t used, const glnn_trie_entry *first,
-                           const glnn_trie_entry *end, size_t depth) {
-  for (; first < end && first->text.size == depth; first++) node->id = first->id;
-  node->first_child = used;
-  for (const glnn_trie_entry *entry = first; entry < end; entry++) {
-    uint8_t byte = entry->text.data[depth];
-    if (entry == first || byte != trie[used - 1].byte) trie[used++] = (glnn_trie_node){GLNN_NO_TOKEN, 0, 0, byte};
-  }
-  node->child_count = (uint16_t)(used - node->first_child);
-
-  for (glnn_trie_node *child = trie + node->first_child; first < end; child++) {
-    const glnn_trie_entry *next = first;
-    while (next < end && next->text.data[depth] == child->byte) next++;
-    used = build_node(trie, child, used, first, next, depth + 1);
-    first = next;
-  }
-  return used;
+static void counting_sort(glnn_trie_entry *entries, size_t count, size_t depth, glnn_trie_entry *spare) {
+  size_t starts[KEY_COUNT + 1] = {0};
+  for (size_t index = 0; index < count; index++) starts[key_of(entries[index], depth) + 1]++;
+  for (size_t key = 1; key < KEY_COUNT; key++) starts[key] += starts[key - 1];
+  for (size_t index = 0; index < count; index++) spare[starts[key_of(entries[index], depth)]++] = entries[index];
+  memcpy(entries, spare, count * sizeof *entries);
 }
 
-void glnn_trie_build(glnn_trie_node *trie, const glnn_trie_entry *entries, size_t count) {
-  trie[0] = (glnn_trie_node){.id = GLNN_NO_TOKEN};
-  build_node(trie, trie, 1, entries, entries + count, 0);
+/* Sorts a node's entries by their next byte, and makes a child of each run. */
+static void fill_node(glnn_trie_builder *builder, glnn_trie_task task) {
+  glnn_trie_entry *entries = builder->entries;
+  if (task.end - task.first <= FEW_ENTRIES) {
+    insertion_sort(entries + task.first, task.end - task.first, task.depth);
+  } else {
+    counting_sort(entries + task.first, task.end - task.first, task.depth, builder->spare);
+  }
+
+  glnn_trie_node *node = &builder->trie[task.node];
+  node->first_child = builder->used;
+  for (uint32_t first = task.first, end = first; first < task.end; first = end) {
+    size_t key = key_of(entries[first], task.depth);
+    while (end < task.end && key_of(entries[end], task.depth) == key) end++;
+    if (key == 0) {
+      node->id = entries[end - 1].id;
+      continue;
+    }
+    builder->tasks[builder->waiting++] = (glnn_trie_task){builder->used, first, end, task.depth + 1};
+    builder->trie[builder->used++] = (glnn_trie_node){.id = GLNN_NO_TOKEN, .byte = (uint8_t)(key - 1)};
+    node->child_count++;
+  }
+}
+
+void glnn_trie_start(glnn_trie_builder *builder) {
+  builder->trie[0] = (glnn_trie_node){.id = GLNN_NO_TOKEN};
+  builder->tasks[0] = (glnn_trie_task){.end = builder->count};
+  builder->used = builder->waiting = 1;
+}
+
+bool glnn_trie_build(glnn_trie_builder *builder, size_t work) {
+  for (size_t done = 0; done < work && builder->waiting > 0;) {
+    glnn_trie_task task = builder->tasks[--builder->waiting];
+    fill_node(builder, task);
+    done += task.end - task.first;
+  }
+  return builder->waiting == 0;
 }
 
 const glnn_trie_node *glnn_trie_step(const glnn_trie_node *trie, const glnn_trie_node *from, uint8_t byte) {

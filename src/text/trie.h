@@ -18,11 +18,23 @@ typedef struct {
   int32_t id;
 } glnn_trie_entry;
 
-/* Sorts the entries, and returns how many nodes their trie has. */
-size_t glnn_trie_prepare(glnn_trie_entry *entries, size_t count);
+/* A node that is still to be filled in, from the entries that share its `depth` bytes. */
+typedef struct {
+  uint32_t node, first, end, depth;
+} glnn_trie_task;
 
-/* Of entries with the same text, the one with the highest id is kept. */
-void glnn_trie_build(glnn_trie_node *trie, const glnn_trie_entry *entries, size_t count);
+/* A trie while it is built. The caller fills in the fields from `trie` to `count`. */
+typedef struct {
+  glnn_trie_node *trie;             /* with room for one more than the entries have bytes */
+  glnn_trie_entry *entries, *spare; /* each with room for `count` */
+  glnn_trie_task *tasks;            /* with room for one more */
+  uint32_t count, used, waiting;
+} glnn_trie_builder;
+
+void glnn_trie_start(glnn_trie_builder *builder);
+
+/* Goes through about `work` entries, and says whether the trie is whole. Of equal texts, the last entry is kept. */
+bool glnn_trie_build(glnn_trie_builder *builder, size_t work);
 
 /* Each gives NULL if there is no such node, or if `from` is NULL. */
 const glnn_trie_node *glnn_trie_step(const glnn_trie_node *trie, const glnn_trie_node *from, uint8_t byte);

@@ -7,7 +7,7 @@
 
 int32_t glnn_token_at(const glnn_spelling *spelling, const glnn_trie_node *node) {
   if (node == NULL || node->id == GLNN_NO_TOKEN) return GLNN_NO_TOKEN;
-  return spelling->literal && spelling->vocabulary->special[node->id] ? GLNN_NO_TOKEN : node->id;
+  return spelling->literal && spelling->vocabulary->reserved[node->id] ? GLNN_NO_TOKEN : node->id;
 }
 
 glnn_match glnn_longest_token(const glnn_spelling *spelling, const glnn_trie_node *from, glnn_span text) {

@@ -14,8 +14,8 @@ typedef struct {
 
 typedef struct {
   const glnn_trie_node *trie;
-  size_t size;         /* ids are below it */
-  const bool *special; /* by id */
+  size_t size;    /* ids are below it */
+  bool *reserved; /* by id: literal text is never spelt with it */
   const double *scores;
   double least_score;
   glnn_merge *merges; /* a hash table; without one, BPE joins the pair whose token scores highest */
@@ -24,7 +24,7 @@ typedef struct {
 
 typedef struct {
   const glnn_vocabulary *vocabulary;
-  bool literal;    /* special tokens are out of bounds */
+  bool literal;    /* reserved tokens are out of bounds */
   int32_t unknown; /* or GLNN_NO_TOKEN, to drop what cannot be spelt */
   bool fuse_unknown, byte_fallback;
   bool whole_words;       /* BPE: a word that is a token skips the merges */

@@ -29,26 +29,29 @@ function unicode.code(character)
   return code
 end
 
--- Every character of more than one byte.
+-- Every character of more than one byte, and the position after it.
 local WIDE_CHARACTERS = {
-  "^[\194-\223][\128-\191]$",
-  "^[\225-\236\238\239][\128-\191][\128-\191]$",
-  "^\224[\160-\191][\128-\191]$",
-  "^\237[\128-\159][\128-\191]$",
-  "^\240[\144-\191][\128-\191][\128-\191]$",
-  "^[\241-\243][\128-\191][\128-\191][\128-\191]$",
-  "^\244[\128-\143][\128-\191][\128-\191]$",
+  "^[\194-\223][\128-\191]()",
+  "^[\225-\236\238\239][\128-\191][\128-\191]()",
+  "^\224[\160-\191][\128-\191]()",
+  "^\237[\128-\159][\128-\191]()",
+  "^\240[\144-\191][\128-\191][\128-\191]()",
+  "^[\241-\243][\128-\191][\128-\191][\128-\191]()",
+  "^\244[\128-\143][\128-\191][\128-\191]()",
 }
 
 ---@param text string
 ---@return boolean
 function unicode.is_valid(text)
-  for character in text:gmatch("[\128-\255][\128-\191]*") do
-    local kind = 1
-    while not character:find(WIDE_CHARACTERS[kind]) do
-      if kind == #WIDE_CHARACTERS then return false end
-      kind = kind + 1
+  local position = text:find("[\128-\255]")
+  while position do
+    local after
+    for _, pattern in ipairs(WIDE_CHARACTERS) do
+      after = text:match(pattern, position)
+      if after then break end
     end
+    if not after then return false end
+    position = text:find("[\128-\255]", after)
   end
   return true
 end

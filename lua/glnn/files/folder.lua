@@ -1,7 +1,5 @@
 -- The files of a model's folder.
-local check = require "glnn.base.check"
 local files = require "glnn.base.files"
-local json = require "glnn.files.json"
 
 local folder = {}
 
@@ -23,15 +21,6 @@ end
 function folder.of(path)
   local parent = files.is_folder(path) and path or files.split(path)
   return parent == "" and "./" or parent
-end
-
----The table in one of the folder's JSON files: an empty one if there is no such file. Nulls are left out.
----@param path string
----@param name string
----@return table
-function folder.settings(path, name)
-  local found = folder.find(path, name)
-  return found and check.type(("the contents of '%s'"):format(found), json.load(found, { null = false }), "table") or {}
 end
 
 return folder

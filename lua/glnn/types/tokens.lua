@@ -57,7 +57,7 @@ function tokens.pattern(source, literal) end
 ---@field suffix? string
 ---@field most_characters? integer
 
----Appends the words' ids to `ids`. If `literal`, they include no special token.
+---Appends the words' ids to `ids`. If `literal`, they include no reserved token.
 ---@alias glnn.tokens.Speller fun(self, words: string[], how: glnn.tokens.Spelling, literal: boolean, ids: integer[])
 
 ---@class glnn.tokens.Vocabulary
@@ -69,17 +69,29 @@ local Vocabulary = {}
 ---Finds the first token in the text, and of those that start there the longest.
 ---@param text string
 ---@param from integer
----@param literal? boolean # pass over special tokens
 ---@return integer? first
 ---@return integer last
 ---@return integer id
-function Vocabulary:find(text, from, literal) end
+function Vocabulary:find(text, from) end
+
+---Does a little of the building. No other method works until it is done.
+---@return boolean done
+function Vocabulary:build() end
+
+---Adds the next best merge.
+---@param left integer
+---@param right integer
+---@param merged integer
+function Vocabulary:add_merge(left, right, merged) end
+
+---Says which tokens literal text is never spelt with.
+---@param ids integer[]
+function Vocabulary:reserve(ids) end
 
 ---@class glnn.tokens.VocabularyParts
 ---@field tokens (string|false)[] # by id + 1
----@field special? integer[] # ids
 ---@field scores? number[] # by id + 1
----@field merges? integer[] # the left, right and merged id of each, best first
+---@field merge_count? integer # without it, BPE goes by the scores
 
 ---@param parts glnn.tokens.VocabularyParts
 ---@return glnn.tokens.Vocabulary

@@ -6,44 +6,98 @@ static const char type_name[] = "glnn.Vocabulary";
 /* So that the memory to spell one stays under 2 GiB. */
 enum { LIMIT_WORD_BYTES = 16 << 20 };
 
+/* The entries that one call of `build` goes through: a fraction of a millisecond's work. */
+enum { BUILD_WORK = 16384 };
+
+/* So that a trie's nodes can be counted in 32 bits. */
+enum { LIMIT_VOCABULARY_BYTES = 1 << 28 };
+
 /* The stack while one is made. */
 enum { DESCRIPTION = 1, SELF, KEPT };
 
-const glnn_vocabulary *glnn_check_vocabulary(lua_State *L, int index) { return luaL_checkudata(L, index, type_name); }
+/* The first item of the user value lists what only the building needs. */
+enum { SCAFFOLDING = 1 };
 
-static void *keep_memory(lua_State *L, size_t count, size_t size) {
-  void *memory = glnn_push_memory(L, count, size);
-  lua_rawseti(L, KEPT, (int)lua_rawlen(L, KEPT) + 1);
+typedef struct {
+  glnn_vocabulary vocabulary; /* has no trie until the builder ends */
+  glnn_trie_builder builder;
+  uint32_t merge_count, most_merges;
+} vocabulary_box;
+
+static glnn_vocabulary *check_built(lua_State *L, int index) {
+  vocabulary_box *box = luaL_checkudata(L, index, type_name);
+  luaL_argcheck(L, box->vocabulary.trie != NULL, index, "it is not built yet");
+  return &box->vocabulary;
+}
+
+const glnn_vocabulary *glnn_check_vocabulary(lua_State *L, int index) { return check_built(L, index); }
+
+/* Memory that the list at `keeper` keeps alive. It is not zeroed, so pages that are never used cost nothing. */
+static void *keep_in(lua_State *L, int keeper, size_t count, size_t size) {
+  if (count > SIZE_MAX / size) glnn_raise(L, "not enough memory");
+  void *memory = lua_newuserdata(L, count * size);
+  lua_rawseti(L, keeper, (int)lua_rawlen(L, keeper) + 1);
   return memory;
 }
 
-static void read_tokens(lua_State *L, glnn_vocabulary *self) {
+static void *keep_memory(lua_State *L, size_t count, size_t size) {
+  return memset(keep_in(L, KEPT, count, size), 0, count * size);
+}
+
+static void read_tokens(lua_State *L, glnn_vocabulary *self, glnn_trie_builder *builder) {
+  lua_newtable(L);
+  int scaffolding = lua_gettop(L);
+  lua_pushvalue(L, scaffolding);
+  lua_rawseti(L, KEPT, SCAFFOLDING);
   self->size = glnn_push_list_field(L, DESCRIPTION, "tokens");
   if (self->size > GLNN_LIMIT_TOKENS)
     glnn_raise(L, "unsupported tokenizer: it is past the limit of %d tokens", GLNN_LIMIT_TOKENS);
   int list = lua_gettop(L);
-  glnn_trie_entry *entries = glnn_push_memory(L, self->size + 1, sizeof *entries);
-  size_t count = 0;
+  lua_createtable(L, (int)self->size, 0); /* keeps the texts alive, whatever becomes of the list */
+  builder->entries = keep_in(L, scaffolding, self->size, sizeof *builder->entries);
+  size_t bytes = 0;
   for (size_t id = 0; id < self->size; id++) {
     lua_rawgeti(L, list, (int)id + 1);
     glnn_span text = lua_toboolean(L, -1) ? glnn_check_text(L, -1) : (glnn_span){0};
     if (text.size > GLNN_LIMIT_TOKEN_BYTES)
       glnn_raise(L, "unsupported tokenizer: a token is past the limit of %d bytes", GLNN_LIMIT_TOKEN_BYTES);
-    if (text.size > 0) entries[count++] = (glnn_trie_entry){text, (int32_t)id};
-    lua_pop(L, 1); /* the list keeps it alive */
+    if (text.size > 0) builder->entries[builder->count++] = (glnn_trie_entry){text, (int32_t)id};
+    bytes += text.size;
+    if (bytes > LIMIT_VOCABULARY_BYTES)
+      glnn_raise(L, "unsupported tokenizer: its tokens are past the limit of %d bytes", LIMIT_VOCABULARY_BYTES);
+    lua_rawseti(L, list + 1, (int)id + 1);
   }
-  glnn_trie_node *trie = keep_memory(L, glnn_trie_prepare(entries, count), sizeof *trie);
-  glnn_trie_build(trie, entries, count);
-  self->trie = trie;
+  lua_setfield(L, scaffolding, "texts");
+  builder->spare = keep_in(L, scaffolding, builder->count, sizeof *builder->spare);
+  builder->tasks = keep_in(L, scaffolding, builder->count + 1, sizeof *builder->tasks);
+  builder->trie = keep_in(L, scaffolding, bytes + 1, sizeof *builder->trie);
+  glnn_trie_start(builder);
 }
 
-static void read_special(lua_State *L, glnn_vocabulary *self) {
-  bool *special = keep_memory(L, self->size, sizeof *special);
-  for (size_t item = glnn_push_list_field(L, DESCRIPTION, "special"); item > 0; item--) {
-    size_t id = (size_t)glnn_whole_item(L, -1, item, 0, GLNN_LIMIT_TOKENS);
-    if (id < self->size) special[id] = true;
+/* vocabulary:build() */
+static int build(lua_State *L) {
+  vocabulary_box *box = luaL_checkudata(L, 1, type_name);
+  if (box->vocabulary.trie == NULL && glnn_trie_build(&box->builder, BUILD_WORK)) {
+    size_t size = box->builder.used * sizeof *box->builder.trie;
+    lua_getuservalue(L, 1);
+    void *trie = lua_newuserdata(L, size);
+    box->vocabulary.trie = memcpy(trie, box->builder.trie, size);
+    lua_rawseti(L, -2, SCAFFOLDING);
   }
-  self->special = special;
+  lua_pushboolean(L, box->vocabulary.trie != NULL);
+  return 1;
+}
+
+/* vocabulary:reserve(ids) */
+static int reserve(lua_State *L) {
+  glnn_vocabulary *self = check_built(L, 1);
+  luaL_checktype(L, 2, LUA_TTABLE);
+  memset(self->reserved, 0, self->size * sizeof *self->reserved);
+  for (size_t item = lua_rawlen(L, 2); item > 0; item--) {
+    size_t id = (size_t)glnn_whole_item(L, 2, item, 0, GLNN_LIMIT_TOKENS);
+    if (id < self->size) self->reserved[id] = true;
+  }
+  return 0;
 }
 
 static void read_scores(lua_State *L, glnn_vocabulary *self) {
@@ -58,18 +112,25 @@ static void read_scores(lua_State *L, glnn_vocabulary *self) {
   self->scores = scores;
 }
 
-static void read_merges(lua_State *L, glnn_vocabulary *self) {
-  size_t count = glnn_push_list_field(L, DESCRIPTION, "merges") / 3;
-  if (!lua_istable(L, -1)) return;
+static void make_room_for_merges(lua_State *L, vocabulary_box *box) {
+  glnn_vocabulary *self = &box->vocabulary;
+  lua_getfield(L, DESCRIPTION, "merge_count");
+  if (lua_isnil(L, -1)) return;
+  box->most_merges = (uint32_t)glnn_check_whole(L, -1, "the count of merges", 0, 4 * GLNN_LIMIT_TOKENS);
   self->merge_slots = 1;
-  while (self->merge_slots <= count + count / 2) self->merge_slots *= 2;
+  while (self->merge_slots <= box->most_merges + box->most_merges / 2) self->merge_slots *= 2;
   self->merges = keep_memory(L, self->merge_slots, sizeof *self->merges);
-  for (size_t index = 0; index < count; index++) {
-    int32_t ids[3];
-    for (size_t part = 0; part < 3; part++)
-      ids[part] = glnn_whole_item(L, -1, 3 * index + part + 1, 0, (int32_t)self->size - 1);
-    glnn_add_merge(self, (glnn_merge){ids[0], ids[1], ids[2], (uint32_t)index + 1});
-  }
+}
+
+/* vocabulary:add_merge(left, right, merged) */
+static int add_merge(lua_State *L) {
+  vocabulary_box *box = luaL_checkudata(L, 1, type_name);
+  luaL_argcheck(L, box->merge_count < box->most_merges, 1, "it has all of its merges");
+  int32_t ids[3];
+  for (int part = 0; part < 3; part++)
+    ids[part] = (int32_t)glnn_check_whole(L, 2 + part, "an id", 0, (int64_t)box->vocabulary.size - 1);
+  glnn_add_merge(&box->vocabulary, (glnn_merge){ids[0], ids[1], ids[2], ++box->merge_count});
+  return 0;
 }
 
 /* These leave the field on the stack, which keeps a string alive. */
@@ -138,9 +199,9 @@ static int bpe(lua_State *L) { return spell_words(L, glnn_spell_bpe); }
 static int unigram(lua_State *L) { return spell_words(L, glnn_spell_unigram); }
 static int wordpiece(lua_State *L) { return spell_words(L, glnn_spell_wordpiece); }
 
-/* vocabulary:find(text, from, literal) */
+/* vocabulary:find(text, from) */
 static int find(lua_State *L) {
-  glnn_spelling spelling = {.vocabulary = glnn_check_vocabulary(L, 1), .literal = lua_toboolean(L, 4)};
+  glnn_spelling spelling = {.vocabulary = glnn_check_vocabulary(L, 1)};
   glnn_span text = glnn_check_text(L, 2);
   for (size_t at = (size_t)glnn_check_whole(L, 3, "a position", 1, INT32_MAX) - 1; at < text.size; at++) {
     glnn_match match = glnn_longest_token(&spelling, spelling.vocabulary->trie, glnn_span_part(text, at, text.size));
@@ -155,16 +216,18 @@ static int find(lua_State *L) {
 
 int glnn_new_vocabulary(lua_State *L) {
   static const luaL_Reg methods[] = {
-      {"bpe", bpe}, {"unigram", unigram}, {"wordpiece", wordpiece}, {"find", find}, {NULL, NULL},
+      {"bpe", bpe},     {"unigram", unigram}, {"wordpiece", wordpiece}, {"find", find},
+      {"build", build}, {"reserve", reserve}, {"add_merge", add_merge}, {NULL, NULL},
   };
   luaL_checktype(L, DESCRIPTION, LUA_TTABLE);
   lua_settop(L, DESCRIPTION);
-  glnn_vocabulary *self = glnn_push_object(L, sizeof *self, type_name, methods);
+  vocabulary_box *box = glnn_push_object(L, sizeof *box, type_name, methods);
+  glnn_vocabulary *self = &box->vocabulary;
   lua_newtable(L);
-  read_tokens(L, self);
-  read_special(L, self);
+  read_tokens(L, self, &box->builder);
+  self->reserved = keep_memory(L, self->size, sizeof *self->reserved);
   read_scores(L, self);
-  read_merges(L, self);
+  make_room_for_merges(L, box);
   lua_settop(L, KEPT);
   lua_setuservalue(L, SELF);
   return 1;

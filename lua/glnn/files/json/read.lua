@@ -40,14 +40,15 @@ local function read_string(text, position)
   local plain, after = text:match('^"([]-~ !#-[]*)"()', position)
   if plain then return plain, after end
 
-  local pieces = {}
+  local pieces -- only a string with escapes needs them
   position = position + 1
   while true do
     local run, ending = text:match('^([]-\255 !#-[]*)(["\\]?)', position)
     if not unicode.is_valid(run) then fail(text, position, "a string is not UTF-8") end
     position = position + #run
     if ending == "" then fail(text, position, "a control character in a string") end
-    if ending == '"' then return pieces[1] and table.concat(pieces) .. run or run, position + 1 end
+    if ending == '"' then return pieces and table.concat(pieces) .. run or run, position + 1 end
+    pieces = pieces or {}
     pieces[#pieces + 1] = run
     pieces[#pieces + 1], position = read_escape(text, position)
   end

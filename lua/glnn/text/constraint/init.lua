@@ -1,4 +1,5 @@
 -- Holds a reply to some choices or to a JSON schema, by saying which tokens may come next.
+local build_vocabulary = require "glnn.text.vocabulary"
 local check = require "glnn.base.check"
 local determinize = require "glnn.text.constraint.determinize"
 local errors = require "glnn.base.errors"
@@ -43,7 +44,7 @@ local function lexicon_of(tokenizer, size)
   for _, id in ipairs(tokenizer.stop_ids) do
     if pieces[id + 1] then pieces[id + 1] = "" end
   end
-  local vocabulary = tokens.vocabulary { tokens = pieces }
+  local vocabulary = build_vocabulary { tokens = pieces }
   lexicons[tokenizer] = { size = size, pieces = pieces, vocabulary = vocabulary, automata = new_cache(MOST_AUTOMATA) }
   return lexicons[tokenizer]
 end

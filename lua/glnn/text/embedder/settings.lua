@@ -109,7 +109,6 @@ local function take_transformer(settings, path)
   settings.lowers_case = config:get("do_lower_case", "boolean", false)
 
   local tokenizer = configs.optional(path, "tokenizer_config.json")
-  tokenizer:expect("truncation_side", "right")
   local positions = configs.optional(path, "config.json"):get("max_position_embeddings", "number", USUAL_LENGTH)
   local trained = config:number("max_seq_length", tokenizer:number("model_max_length", USUAL_LENGTH))
   settings.max_length = math.min(trained, positions > 0 and positions or USUAL_LENGTH)

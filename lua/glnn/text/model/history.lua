@@ -4,7 +4,7 @@ local errors = require "glnn.base.errors"
 local files = require "glnn.base.files"
 local json = require "glnn.files.json"
 local list = require "glnn.base.list"
-local tokens = require "glnn.tokens"
+local template_data = require "glnn.text.template.data"
 
 local history = {}
 
@@ -93,28 +93,12 @@ function history.fit(messages, room, encode)
   return latest(#starts - math.ceil((#starts - fitting) / stride) * stride)
 end
 
----JSON holds only UTF-8, so other bytes are written as the tokenizer reads them.
----@param value any
----@param copies table<table, table> # so that a table which holds itself is left for json.encode to refuse
----@return any
-local function repaired(value, copies)
-  if type(value) == "string" then return tokens.repair(value) end
-  if type(value) ~= "table" or value == json.null then return value end
-  if copies[value] then return copies[value] end
-  local copy = setmetatable({}, getmetatable(value))
-  copies[value] = copy
-  for key, item in pairs(value) do
-    copy[repaired(key, copies)] = repaired(item, copies)
-  end
-  return copy
-end
-
 ---@param path string
 ---@param messages glnn.ChatMessage[]
 ---@param variables? table
 function history.save(path, messages, variables)
   local saved = { glnn_chat = SAVED_VERSION, messages = messages, variables = variables }
-  files.write(path, json.encode(repaired(saved, {}), { indent = 2 }))
+  files.write(path, json.encode(template_data.settle(saved), { indent = 2 }))
 end
 
 ---@param path string

@@ -29,6 +29,9 @@ end
 
 local function method_of(run, subject, name)
   local method = (methods[values.kind(subject)] or {})[name]
+  if method and strings.is_safe(subject) then
+    errors.unsupported("method '%s' of a string that is marked safe", name)
+  end
   return method
     and function(_, ...) return run:charge(method(name == "get" and subject or run:charge(subject), ...)) end
 end

@@ -30,19 +30,24 @@ local function attribute_of(value, path)
   return value
 end
 
-for filter, method in pairs {
-  trim = "strip",
-  lower = "lower",
-  upper = "upper",
-  capitalize = "capitalize",
-  title = "title",
-  replace = "replace",
-} do
-  filters[filter] = function(value, ...) return methods.string[method](printing.text(value), ...) end
+for filter, method in pairs { trim = "strip", lower = "lower", upper = "upper", capitalize = "capitalize" } do
+  filters[filter] = function(value, ...)
+    local result = methods.string[method](printing.text(value), ...)
+    return strings.is_safe(value) and strings.safe(result) or result
+  end
 end
 
+function filters.replace(value, ...) return methods.string.replace(printing.text(value), ...) end
+
+-- Unlike Python's method, it starts a word only after a space, a hyphen or an opening bracket.
+filters.title = callable({}, function(value)
+  return strings.rewrite(printing.text(value), function(text) return (text:gsub("[^-%s({[<]+", methods.capitalize)) end)
+end)
+
 filters.string = callable({}, printing.text)
-filters.safe = filters.string
+filters.safe = callable({}, function(value) return strings.safe(printing.text(value)) end)
+filters.escape = callable({}, function(value) return strings.escape(printing.text(value)) end)
+filters.e = filters.escape
 filters.tojson = callable({ "ensure_ascii", "indent", "separators", "sort_keys" }, printing.json)
 
 filters.indent = callable({ "width", "first", "blank" }, function(value, width, first, blank)
@@ -137,7 +142,7 @@ end
 
 filters.unique = callable({ "case_sensitive", "attribute" }, function(value, case_sensitive, path)
   local seen = {}
-  return values.list(list.filter(values.items(value), function(item)
+  return values.generator(list.filter(values.items(value), function(item)
     local key = comparable(attribute_of(item, path), case_sensitive)
     local is_new = not seen[key]
     seen[key] = true
@@ -157,7 +162,7 @@ function filters.map(value, arguments, named)
   local name = arguments[1] and name_of(arguments[1])
   local apply = name and (filters[name] or errors.unsupported("filter '%s'", name)) or map_attribute
   local rest, weight = list.slice(arguments, 2), 0
-  return values.list(list.map(items_or_none(value), function(item)
+  return values.generator(list.map(items_or_none(value), function(item)
     local result = apply(item, rest, named)
     weight = weight + values.weight(result)
     strings.check_size(weight * 8)
@@ -173,7 +178,7 @@ local function selecting(wanted, by_attribute)
     local holds = name and (predicates[name] or errors.unsupported("test '%s'", name)) or values.is_true
     local rest = list.slice(arguments, test_at + 1)
     local function keep(item) return holds(attribute_of(item, path), rest, named) == wanted end
-    return values.list(list.filter(items_or_none(value), keep))
+    return values.generator(list.filter(items_or_none(value), keep))
   end
 end
 

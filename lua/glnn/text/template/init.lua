@@ -1,5 +1,6 @@
 -- Chat templates: the part of Jinja that models use, with the variables and functions that transformers gives them.
 local check = require "glnn.base.check"
+local data = require "glnn.text.template.data"
 local errors = require "glnn.base.errors"
 local interpreter = require "glnn.text.template.interpreter"
 local list = require "glnn.base.list"
@@ -56,19 +57,25 @@ end
 
 ---@param parsed table[]
 ---@param own table<string, string> # variables that belong to the model, such as bos_token
+---@param messages glnn.ChatMessage[]
 ---@param given table<string, any> # the caller's variables
+---@param reply boolean # the text ends with the start of the assistant's turn
 ---@return string text
 ---@return glnn.TokenFilter is_own # whether a range of the text is free of the caller's strings
-function template.render(parsed, own, given)
+function template.render(parsed, own, messages, given, reply)
+  local is_list = check.type("the messages", messages, "table")[1] or next(messages) == nil
+  if not is_list then errors.raise("the messages must be a list of messages") end
   local variables = list.copy(functions)
   variables.tools = values.NONE
   variables.documents = values.NONE
   for name, text in pairs(own) do
     variables[name] = text
   end
-  for name, data in pairs(given) do
-    variables[name] = values.from_outside(data)
+  for name, value in pairs(given) do
+    variables[name] = data.value(data.settle(value))
   end
+  variables.messages = data.value(list.map(messages, data.message))
+  variables.add_generation_prompt = reply
   local result = interpreter.run(parsed, variables)
   return strings.text(result), function(first, last) return not strings.has_outside(result, first, last) end
 end

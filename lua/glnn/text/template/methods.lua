@@ -2,6 +2,7 @@
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local patterns = require "glnn.text.patterns"
+local printing = require "glnn.text.template.printing"
 local strings = require "glnn.text.template.strings"
 local tokens = require "glnn.tokens"
 local unicode = require "glnn.base.unicode"
@@ -110,6 +111,30 @@ end)
 
 of_string.count = callable({ "sub" }, function(value, wanted) return #split(value, text_of(wanted), -1) - 1 end)
 
+function of_string.format(value, arguments, named)
+  local text, by_name = strings.text(value), values.dictionary(named).entries
+  local pieces, position, count = {}, 1, 0
+  for first in text:gmatch("()[{}]") do
+    if first >= position then
+      local is_doubled = text:byte(first + 1) == text:byte(first)
+      table.insert(pieces, strings.sub(value, position, is_doubled and first or first - 1))
+      position = first + 2
+      if not is_doubled then
+        local field = text:match("^{([A-Za-z0-9_]*)}", first)
+          or errors.unsupported("field '%s' in a string's format", text:match("^.[^}]*}?", first):sub(1, 40))
+        if field == "" then count = count + 1 end
+        local argument = by_name[field]
+        if not field:find("%D") then argument = arguments[field == "" and count or tonumber(field) + 1] end
+        if argument == nil then errors.raise("a string's format has no argument for {%s}", field) end
+        table.insert(pieces, printing.text(argument))
+        position = position + #field
+      end
+    end
+  end
+  table.insert(pieces, strings.sub(value, position))
+  return strings.join(pieces)
+end
+
 local function capitalize(text)
   local first = text:match(unicode.CHARACTER) or ""
   return tokens.upper(first) .. tokens.lower(text:sub(#first + 1))
@@ -139,4 +164,4 @@ of_dictionary.get = callable({ "key", "default" }, function(value, key, default)
   return default
 end)
 
-return { string = of_string, dictionary = of_dictionary }
+return { string = of_string, dictionary = of_dictionary, capitalize = capitalize }

@@ -30,7 +30,10 @@ operators["//"] = arithmetic(function(a, b) return math.floor(a / b) end, true)
 operators["**"] = arithmetic(function(a, b) return a ^ b end)
 
 operators["+"] = function(a, b)
-  if strings.is(a) then return strings.join { a, values.expect(b, "string") } end
+  if strings.is(a) then
+    local is_safe = strings.is_safe(values.expect(b, "string")) or strings.is_safe(a)
+    return is_safe and strings.safe(strings.join { strings.escape(a), strings.escape(b) }) or strings.join { a, b }
+  end
   if values.kind(a) == "list" then return values.list(list.join(a, values.expect(b, "list"))) end
   return add(a, b)
 end

@@ -2,6 +2,7 @@
 local errors = require "glnn.base.errors"
 local json = require "glnn.files.json"
 local list = require "glnn.base.list"
+local patterns = require "glnn.text.patterns"
 local strings = require "glnn.text.template.strings"
 local unicode = require "glnn.base.unicode"
 local values = require "glnn.text.template.values"
@@ -19,13 +20,19 @@ local printing = {}
 
 local PYTHON_ESCAPES = { ["\n"] = "\\n", ["\r"] = "\\r", ["\t"] = "\\t", ["\\"] = "\\\\", ["'"] = "\\'" }
 
+local UNPRINTABLE = patterns.compile [=[(?! )[\p{C}\p{Z}]]=]
+
+local function python_escape(character)
+  local code = unicode.code(character)
+  return PYTHON_ESCAPES[character]
+    or (code < 0x100 and "\\x%02x" or code < 0x10000 and "\\u%04x" or "\\U%08x"):format(code)
+end
+
 local function python_quote(text)
   local quote = text:find("'", 1, true) and not text:find('"', 1, true) and '"' or "'"
-  local escaped = text:gsub(
-    "[%z\1-\31\127\\" .. quote .. "]",
-    function(character) return PYTHON_ESCAPES[character] or ("\\x%02x"):format(character:byte()) end
-  )
-  return quote .. escaped .. quote
+  return quote
+    .. patterns.replace(text:gsub("[\\" .. quote .. "]", PYTHON_ESCAPES), UNPRINTABLE, python_escape)
+    .. quote
 end
 
 local PYTHON = {

@@ -1,11 +1,12 @@
 -- A template's strings, which remember the bytes that came from outside it, such as a player's words.
 -- One without such bytes is a Lua string. Any other has its `text`, and a `mask` with a "1" for each of them.
+-- So does one that `is_safe`: Jinja's Markup, which escapes as HTML any text that is added to it.
 local errors = require "glnn.base.errors"
 local unicode = require "glnn.base.unicode"
 
 local strings = {}
 
----@alias glnn.TemplateString string|{ text: string, mask: string }
+---@alias glnn.TemplateString string|{ text: string, mask: string, is_safe: boolean? }
 
 strings.MOST_BYTES = 2 ^ 24
 
@@ -41,7 +42,8 @@ end
 ---@param change fun(text: string): string
 ---@return glnn.TemplateString
 function strings.rewrite(value, change)
-  return type(value) == "string" and change(value) or strings.from_outside(change(value.text))
+  local changed = change(strings.text(value))
+  return strings.has_outside(value, 1, -1) and strings.from_outside(changed) or changed
 end
 
 ---@param value glnn.TemplateString
@@ -61,6 +63,25 @@ function strings.check_size(size)
 end
 
 local function mask_of(value) return type(value) == "string" and ("0"):rep(#value) or value.mask end
+
+---@param value any
+---@return boolean
+function strings.is_safe(value) return getmetatable(value) == Marked and value.is_safe == true end
+
+---@param value glnn.TemplateString
+---@return glnn.TemplateString
+function strings.safe(value)
+  return setmetatable({ text = strings.text(value), mask = mask_of(value), is_safe = true }, Marked)
+end
+
+local ENTITIES = { ["&"] = "&amp;", ["<"] = "&lt;", [">"] = "&gt;", ["'"] = "&#39;", ['"'] = "&#34;" }
+
+---@param value glnn.TemplateString
+---@return glnn.TemplateString
+function strings.escape(value)
+  if strings.is_safe(value) then return value end
+  return strings.safe(strings.rewrite(value, function(text) return (text:gsub("[&<>'\"]", ENTITIES)) end))
+end
 
 ---@param pieces glnn.TemplateString[]
 ---@param separator? glnn.TemplateString

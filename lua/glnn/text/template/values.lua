@@ -2,15 +2,14 @@
 -- Lists and dictionaries never change, and know their weight, which bounds the work of comparing or printing them.
 local check = require "glnn.base.check"
 local errors = require "glnn.base.errors"
-local json_values = require "glnn.files.json.values"
 local list = require "glnn.base.list"
 local strings = require "glnn.text.template.strings"
-local tokens = require "glnn.tokens"
 
 local values = {}
 
-local BYTES_PER_WEIGHT, MOST_WEIGHT, MOST_LEVELS = 32, 2 ^ 21, 64
+local BYTES_PER_WEIGHT, MOST_WEIGHT = 32, 2 ^ 21
 
+values.MOST_LEVELS = 64
 values.NONE = { kind = "none" }
 values.UNDEFINED = { kind = "undefined" }
 
@@ -31,8 +30,8 @@ end
 local function hold(container, value)
   container.weight = container.weight + values.weight(value)
   container.levels = math.max(container.levels, (type(value) == "table" and value.levels or 0) + 1)
-  if container.weight > MOST_WEIGHT or container.levels > MOST_LEVELS then
-    errors.unsupported("size: a %s is too large, or nests past %d levels", container.kind, MOST_LEVELS)
+  if container.weight > MOST_WEIGHT or container.levels > values.MOST_LEVELS then
+    errors.unsupported("size: a %s is too large, or nests past %d levels", container.kind, values.MOST_LEVELS)
   end
 end
 
@@ -46,6 +45,15 @@ function values.list(items)
   for _, item in ipairs(items) do
     hold(result, item)
   end
+  return result
+end
+
+---The result of a filter such as `select`, which in Python is true even when it is empty.
+---@param items any[]
+---@return table
+function values.generator(items)
+  local result = values.list(items)
+  result.is_generator = true
   return result
 end
 
@@ -109,8 +117,8 @@ end
 ---@return boolean
 function values.is_true(value)
   local kind = values.kind(value)
-  if kind == "list" or kind == "dictionary" then return #values.items(value) > 0 end
-  return value ~= false and value ~= 0 and value ~= "" and kind ~= "none" and kind ~= "undefined"
+  if kind == "list" or kind == "dictionary" then return value.is_generator or #values.items(value) > 0 end
+  return value ~= false and value ~= 0 and values.key(value) ~= "" and kind ~= "none" and kind ~= "undefined"
 end
 
 ---@param value any
@@ -147,43 +155,6 @@ function values.item(value, key)
   end
   if found == nil then return values.UNDEFINED end
   return found
-end
-
--- A table that was not read from JSON has no order, so its keys are sorted, but for those that usually come first.
-local LEADING_KEYS = { "role", "type", "name", "description" }
-
----@param object table<string, any>
----@return string[]
-local function keys_of(object)
-  local keys = json_values.keys(object)
-  if json_values.order(object) then return keys end
-  local leading = list.filter(LEADING_KEYS, function(key) return object[key] ~= nil end)
-  return list.join(leading, list.filter(keys, function(key) return not list.find(LEADING_KEYS, key) end))
-end
-
--- Templates build special tokens from these, as in `'<|' + message.role + '|>'`.
-local NAMING_KEYS = { "role", "type" }
-
----Converts a caller's data. Its strings are marked as coming from outside the template.
----@param data any
----@param level? integer
----@return any
-function values.from_outside(data, level)
-  level = (level or 0) + 1
-  if type(data) == "string" then return strings.from_outside(tokens.repair(data)) end
-  if type(data) == "number" or type(data) == "boolean" then return data end
-  if data == json_values.null then return values.NONE end
-  if type(data) ~= "table" then errors.raise("a template cannot be given a %s", type(data)) end
-  if level > MOST_LEVELS then errors.raise("a template's data nests past %d levels, or holds itself", MOST_LEVELS) end
-  if json_values.type(data) == "array" then
-    return values.list(list.map(data, function(item) return values.from_outside(item, level) end))
-  end
-
-  return values.dictionary(list.map(keys_of(data), function(key)
-    local item = data[key]
-    local is_name = list.find(NAMING_KEYS, key) and type(item) == "string" and item:find("^[A-Za-z_]+$")
-    return { values.from_outside(key), is_name and item or values.from_outside(item, level) }
-  end))
 end
 
 ---Makes a function that takes its arguments in order or by name. One that is not given is nil.

@@ -1,4 +1,6 @@
 -- Added tokens, which are found in text whole, before it is split into words.
+local build_vocabulary = require "glnn.text.vocabulary"
+local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
 local parts = require "glnn.text.tokenizer.parts"
 local patterns = require "glnn.text.patterns"
@@ -13,17 +15,23 @@ local WORD = patterns.compile [=[[\p{L}\p{M}\p{Nd}\p{Pc}]]=]
 ---@field id integer
 ---@field content string
 ---@field special? boolean # it controls the model, and is no part of the text
+---@field controls_chat? boolean # the settings list it as a marker
 ---@field normalized? boolean # it is looked for after normalising
 ---@field single_word? boolean
 ---@field lstrip? boolean # it takes the white space before it
 ---@field rstrip? boolean
 
+---Checks a file's added tokens. One without an id takes the model's for its text, or else a new one.
 ---@param entries table[]
+---@param model glnn.TokenizerModel
 ---@return glnn.AddedToken[]
-function added.check(entries)
+function added.check(entries, model)
+  local size = #model.tokens
   for _, entry in ipairs(entries) do
+    jobs.checkpoint()
     entry.content = tokens.repair(parts.setting(entry, "content", "string"))
-    parts.id(entry.id)
+    entry.id = parts.id(entry.id or model.ids[entry.content] or size)
+    size = math.max(size, entry.id + 1)
   end
   return entries
 end
@@ -34,25 +42,22 @@ local function touches_word(text, first, last)
   return #WORD:matches(before .. after) > 0
 end
 
----@alias glnn.TokenFilter fun(first: integer, last: integer): boolean # whether a special token may stand there
+---@alias glnn.TokenFilter fun(first: integer, last: integer): boolean # whether a marker may stand there
 
 ---Gives a function that splits text into ids and the text between them.
 ---@param entries glnn.AddedToken[]
 ---@param spelling_of fun(entry: glnn.AddedToken): string
+---@param is_marker table<glnn.AddedToken, boolean>
 ---@return fun(text: string, allows?: glnn.TokenFilter): any[]
-function added.splitter(entries, spelling_of)
-  local special = {}
-  for index, entry in ipairs(entries) do
-    special[#special + 1] = entry.special and index - 1 or nil
-  end
-  local vocabulary = tokens.vocabulary { tokens = list.map(entries, spelling_of), special = special }
+function added.splitter(entries, spelling_of, is_marker)
+  local vocabulary = build_vocabulary { tokens = list.map(entries, spelling_of) }
 
   local function find(text, from, allows)
     while true do
       local first, last, index = vocabulary:find(text, from)
       if not first then return nil end
       local entry = entries[index + 1]
-      if entry.special and allows and not allows(first, last) then
+      if is_marker[entry] and allows and not allows(first, last) then
         from = first + 1
       elseif entry.single_word and touches_word(text, first, last) then
         from = last + 1

@@ -14,14 +14,28 @@ local REPLACEMENT = "\239\191\189"
 -- stylua: ignore
 local CLEANUP = {
   { " %.", "." }, { " %?", "?" }, { " !", "!" }, { " ,", "," }, { " ' ", "'" }, { " n't", "n't" }, { " 'm", "'m" },
-  { " do not", " don't" }, { " 's", "'s" }, { " 've", "'ve" }, { " 're", "'re" },
+  { " 's", "'s" }, { " 've", "'ve" }, { " 're", "'re" },
 }
 
-local function clean_up(text)
+local function close_gaps(text)
   for _, rule in ipairs(CLEANUP) do
     text = text:gsub(rule[1], rule[2])
   end
   return text
+end
+
+local function clean_up(text) return (close_gaps(text):gsub(" do not", " don't")) end
+
+---A stage that cleans up the whole text. No rule reaches across three bytes that are not spaces.
+local function closing_gaps(emit, raw)
+  local held = ""
+  return function(token)
+    if token and raw then return emit(token) end
+    local text = held .. (token or "")
+    local settled = token and (text:match("^.*[^ ][^ ][^ ]") or "") or text
+    held = text:sub(#settled + 1)
+    emit(close_gaps(settled))
+  end
 end
 
 ---A stage that rewrites each token alone.
@@ -170,9 +184,11 @@ end
 
 ---Gives a function that starts decoding. What that gives takes tokens, then nil, and returns the new text each time.
 ---@param part? table
+---@param cleans_up? boolean # the spaces before punctuation go, as with transformers' clean_up_tokenization_spaces
 ---@return fun(raw?: boolean): fun(token: string?): string
-function decoders.build(part)
+function decoders.build(part, cleans_up)
   local stages = stages_of(part)
+  if cleans_up then table.insert(stages, closing_gaps) end
   return function(raw)
     local output = {}
     local running = list.filled(#stages + 1, function(text) output[#output + 1] = text end)

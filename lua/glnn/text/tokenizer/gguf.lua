@@ -1,126 +1,138 @@
 -- Describes the tokenizer in a GGUF file's metadata as a tokenizer.json would.
 local array = require "glnn.array"
 local check = require "glnn.base.check"
+local configs = require "glnn.nn.config"
 local errors = require "glnn.base.errors"
+local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
-local parts = require "glnn.text.tokenizer.parts"
 local post_processors = require "glnn.text.tokenizer.post_processors"
+local splits = require "glnn.text.tokenizer.splits"
 
 local gguf = {}
 
 local UNKNOWN, CONTROL, USER_DEFINED = 2, 3, 4
 local SPACE_MARK = "▁"
 
--- Many files name only one of the tokens that end a reply, and leave readers to know the others.
-local TURN_ENDS =
-  { "<|eot_id|>", "<|eom_id|>", "<|end_of_text|>", "<|im_end|>", "<|end|>", "<|endoftext|>", "<end_of_turn>" }
+-- Many files name only one of the tokens that end a reply, and leave readers to know the others. Those that are false
+-- here are also ordinary text in some vocabularies, and so end a reply only as control tokens.
+-- stylua: ignore
+local TURN_ENDS = {
+  ["<|eot_id|>"] = true, ["<|eom_id|>"] = true, ["<|eot|>"] = true, ["<|end_of_text|>"] = true, ["<|im_end|>"] = true,
+  ["<|end|>"] = true, ["<|endoftext|>"] = true, ["<|return|>"] = true, ["<|call|>"] = true, ["<end_of_turn>"] = true,
+  ["<turn|>"] = true, ["<end_of_utterance>"] = true, ["<｜end▁of▁sentence｜>"] = true, ["<EOT>"] = true,
+  ["</s>"] = false, ["<eos>"] = false, ["[EOS]"] = false, ["[EOT]"] = false,
+}
 
-local CONTRACTION = [[(?i:'s|'t|'re|'ve|'m|'ll|'d)]]
-local BEFORE_WORD = [=[[^\r\n\p{L}\p{N}]?]=]
-local UPPER, LOWER = [=[[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]]=], [=[[\p{Ll}\p{Lm}\p{Lo}\p{M}]]=]
-local SPACES = [[\s*[\r\n]+|\s+(?!\S)|\s+]]
+-- By transformers' names for them. The format does spell "seperator" so.
+-- stylua: ignore
+local ROLES = {
+  bos_token = "bos", eos_token = "eos", unk_token = "unknown", pad_token = "padding", sep_token = "seperator",
+  cls_token = "cls", mask_token = "mask",
+}
 
-local function split_by(...)
+local PREFIX = "tokenizer.ggml."
+
+-- What each kind of tokenizer has where the file does not say.
+local DEFAULTS = {
+  gpt2 = {},
+  llama = { unknown_token_id = 0, bos_token_id = 1, eos_token_id = 2, add_bos_token = true, add_space_prefix = true },
+  t5 = { eos_token_id = 1, unknown_token_id = 2, add_eos_token = true, add_space_prefix = true },
+  bert = { unknown_token_id = 100, bos_token_id = 101, seperator_token_id = 102 },
+}
+
+-- Each takes the settings, without their prefix, and gives the parts.
+local kinds = {}
+
+function kinds.gpt2(settings)
+  local name = settings:get("pre", "string", "default")
+  local split = splits.BY_NAME[name] or errors.unsupported("GGUF pre-tokenizer %s", check.describe(name))
+  settings:expect("metaspace.prepend_scheme", "never")
+  local strip = settings:get("add_space_prefix", "boolean") and { type = "Strip", content = " ", start = 1 } or nil
   return {
-    { type = "Split", pattern = { Regex = table.concat({ ... }, "|") }, behavior = "Isolated" },
-    { type = "ByteLevel", use_regex = false },
+    normalizer = split.composes and { type = "NFC" } or nil,
+    pre_tokenizer = splits.pre_tokenizer(split),
+    model = { type = "BPE", merges = settings:require("merges", "table"), ignore_merges = split.whole_words },
+    decoder = { type = "Sequence", decoders = { { type = "ByteLevel" }, strip } },
+    adds_bos = split.adds_bos,
   }
 end
 
-local function plain_words(digits)
-  return split_by(CONTRACTION, BEFORE_WORD .. [[\p{L}+]], digits, [[ ?[^\s\p{L}\p{N}]+[\r\n]*]], SPACES)
-end
-
-local function cased_words(ending, digits)
-  local lower = BEFORE_WORD .. UPPER .. "*" .. LOWER .. "+" .. ending
-  local upper = BEFORE_WORD .. UPPER .. "+" .. LOWER .. "*" .. ending
-  return split_by(lower, upper, digits, [[ ?[^\s\p{L}\p{N}]+[\r\n/]*]], SPACES)
-end
-
--- The file only names how its byte-level vocabulary splits words.
-local SPLITS = {}
-for names, split in pairs {
-  ["default gpt-2 phi-2 mpt olmo"] = { { type = "ByteLevel" } },
-  ["smollm starcoder refact command-r"] = { { type = "Digits", individual_digits = true }, { type = "ByteLevel" } },
-  ["llama3 llama-v3 llama-bpe dbrx smaug-bpe"] = plain_words([[\p{N}{1,3}]]),
-  ["qwen2 deepseek-r1-qwen"] = plain_words([[\p{N}]]),
-  ["tekken"] = cased_words("", [[\p{N}]]),
-  ["gpt-4o"] = cased_words(CONTRACTION .. "?", [[\p{N}{1,3}]]),
-} do
-  for name in names:gmatch("%S+") do
-    SPLITS[name] = split
-  end
-end
-
-local LLAMA_3_LIKE = { "llama3", "llama-v3", "llama-bpe", "tekken" }
-
--- Each kind is given a function that reads a setting. It returns the parts, and what it adds by default.
-local kinds = {}
-
-function kinds.gpt2(setting)
-  local name = setting("pre", "string", "default")
-  local split = SPLITS[name] or errors.unsupported("GGUF pre-tokenizer %s", check.describe(name))
-  local like_llama = list.find(LLAMA_3_LIKE, name) ~= nil
-  return {
-    normalizer = split == SPLITS.qwen2 and { type = "NFC" } or nil,
-    pre_tokenizer = { type = "Sequence", pretokenizers = split },
-    model = { type = "BPE", merges = setting("merges", "table"), ignore_merges = like_llama },
-    decoder = { type = "ByteLevel" },
-  }, { bos = like_llama }
-end
-
-function kinds.llama(setting)
+function kinds.llama(settings)
   local normalizers = { { type = "Replace", pattern = { String = " " }, content = SPACE_MARK } }
   local decoders = {
     { type = "Replace", pattern = { String = SPACE_MARK }, content = " " },
     { type = "ByteFallback" },
     { type = "Fuse" },
   }
-  if setting("add_space_prefix", "boolean", true) then
+  if settings:get("add_space_prefix", "boolean") then
     normalizers[2] = { type = "Prepend", prepend = SPACE_MARK }
     decoders[4] = { type = "Strip", content = " ", start = 1 }
   end
-  local unknown = setting("tokens", "table")[setting("unknown_token_id", "number", 0) + 1]
-  local scores = setting("scores", "table")
+  local unknown = settings:require("tokens", "table")[settings:get("unknown_token_id", "number") + 1]
+  local scores = settings:require("scores", "table")
   return {
     normalizer = { type = "Sequence", normalizers = normalizers },
     model = { type = "BPE", scores = scores, unk_token = unknown, fuse_unk = true, byte_fallback = true },
     decoder = { type = "Sequence", decoders = decoders },
-  }, { bos = true }
+  }
 end
 
-function kinds.t5(setting)
-  local charsmap = setting("precompiled_charsmap", "table", {})
+function kinds.t5(settings)
+  local charsmap = settings:get("precompiled_charsmap", "table", {})
   local bytes = array.bytes(array.convert(array.from_list(charsmap, { #charsmap }, "int16"), "uint8"))
+  local normalizers = { { type = "Precompiled", bytes = bytes } }
+  if settings:get("normalizer.nfc", "boolean") then table.insert(normalizers, 1, { type = "NFC" }) end
   local spaces = { type = "Metaspace", replacement = SPACE_MARK }
-  spaces.add_prefix_space = setting("add_space_prefix", "boolean", true)
-  local collapses = setting("remove_extra_whitespaces", "boolean", true)
+  spaces.add_prefix_space = settings:get("add_space_prefix", "boolean")
+  local collapses = settings:get("remove_extra_whitespaces", "boolean", true)
   local steps = collapses and { { type = "WhitespaceSplit" }, spaces } or { spaces }
-  local unknown = setting("unknown_token_id", "number", 2)
+  local unknown = settings:get("unknown_token_id", "number")
   return {
-    normalizer = { type = "Precompiled", bytes = bytes },
+    normalizer = { type = "Sequence", normalizers = normalizers },
     pre_tokenizer = { type = "Sequence", pretokenizers = steps },
-    model = { type = "Unigram", scores = setting("scores", "table"), unk_id = unknown },
+    model = { type = "Unigram", scores = settings:require("scores", "table"), unk_id = unknown },
     decoder = spaces,
-  }, { eos = true }
+  }
 end
 
 -- GGUF marks the tokens that start a word, where WordPiece marks those that continue one.
-function kinds.bert(setting)
-  local vocabulary = list.map(setting("tokens", "table"), function(token)
+function kinds.bert(settings)
+  local vocabulary = list.map(settings:require("tokens", "table"), function(token)
+    jobs.checkpoint()
     if check.type("a token", token, "string"):find("^%[.+%]$") then return token end
     return token:match("^" .. SPACE_MARK .. "(.+)") or ("##" .. token)
   end)
-  local unknown = vocabulary[setting("unknown_token_id", "number", 100) + 1]
-  local first = setting("cls_token_id", "number", setting("bos_token_id", "number", 101))
-  local separator = setting("seperator_token_id", "number", 102) -- so the format spells it
+  local unknown = vocabulary[settings:get("unknown_token_id", "number") + 1]
+  local first = settings:get("cls_token_id", "number", settings:get("bos_token_id", "number"))
+  local separator = settings:get("seperator_token_id", "number")
   return {
-    normalizer = { type = "BertNormalizer" },
+    normalizer = {
+      type = "BertNormalizer",
+      lowercase = settings:get("normalizer.lowercase", "boolean"),
+      strip_accents = settings:get("normalizer.strip_accents", "boolean"),
+    },
     pre_tokenizer = { type = "BertPreTokenizer" },
     model = { type = "WordPiece", vocab = vocabulary, unk_token = unknown },
     post_processor = { type = "BertProcessing", cls = { "", first }, sep = { "", separator } },
     decoder = { type = "WordPiece", cleanup = true },
-  }, {}
+  }
+end
+
+---@param vocabulary string[]
+---@param settings glnn.Config
+---@return integer[]
+local function stop_ids_of(vocabulary, settings)
+  local ids, types, has_return = {}, settings:get("token_type", "table", {}), false
+  for _, role in ipairs { "eos", "eot", "eom" } do
+    ids[#ids + 1] = settings:get(role .. "_token_id", "number")
+  end
+  for index, token in ipairs(vocabulary) do
+    jobs.checkpoint()
+    if TURN_ENDS[token] or TURN_ENDS[token] == false and types[index] == CONTROL then table.insert(ids, index - 1) end
+    has_return = has_return or token == "<|return|>"
+  end
+  -- Where there is such a token, <|end|> ends only one message of a reply.
+  return list.filter(ids, function(id) return not (has_return and vocabulary[id + 1] == "<|end|>") end)
 end
 
 ---@param vocabulary string[]
@@ -130,6 +142,7 @@ end
 local function added_tokens(vocabulary, types, controls)
   local found = {}
   for index, content in ipairs(vocabulary) do
+    jobs.checkpoint()
     local special = types[index] == CONTROL or types[index] == UNKNOWN or list.find(controls, index - 1) ~= nil
     if special or types[index] == USER_DEFINED then
       found[#found + 1] = { id = index - 1, content = content, special = special }
@@ -138,33 +151,62 @@ local function added_tokens(vocabulary, types, controls)
   return found
 end
 
+---The format has no place for the white space that a token takes, so llama.cpp knows that by the model's name.
+---@param entries glnn.AddedToken[]
+---@param file glnn.Config
+local function take_spaces(entries, file)
+  local name, architecture = file:get("general.name", "string", ""):lower(), file:get("general.architecture", "string")
+  local is_phi_3 = name:find("phi%-?3") ~= nil
+  local mask = (architecture == "nomic-bert-moe" or architecture == "jina-bert-v3") and "<mask>"
+    or name:find("modern%-bert") and "[MASK]"
+  for _, entry in ipairs(entries) do
+    entry.rstrip = is_phi_3 and not list.find({ "<unk>", "<s>", "<|endoftext|>" }, entry.content)
+    entry.lstrip = entry.content == mask
+  end
+end
+
+---@param metadata table<string, any>
+---@return glnn.Config
+local function settings_of(metadata)
+  local values = {}
+  for key, value in pairs(metadata) do
+    if key:sub(1, #PREFIX) == PREFIX then values[key:sub(#PREFIX + 1)] = value end
+  end
+  return configs.new(values, "the GGUF file's tokenizer.ggml")
+end
+
 ---@param metadata table<string, any>
 ---@return glnn.TokenizerSource
 function gguf.describe(metadata)
-  local function setting(name, expected, default)
-    return parts.setting(metadata, "tokenizer.ggml." .. name, expected, default)
-  end
-  local function id_of(role) return setting(role .. "_token_id", "number", false) or nil end
-
-  local kind = setting("model", "string", false) or errors.raise("the checkpoint has no tokenizer")
-  local describe = kinds[kind] or errors.unsupported("GGUF tokenizer model %s", check.describe(kind))
-  local description, adds = describe(setting)
-  local vocabulary = description.model.vocab or setting("tokens", "table")
+  local file, settings = configs.new(metadata, "the GGUF file"), settings_of(metadata)
+  local kind = settings:get("model", "string") or errors.raise("the checkpoint has no tokenizer")
+  if not kinds[kind] then errors.unsupported("GGUF tokenizer model %s", check.describe(kind)) end
+  settings = settings:with_defaults(DEFAULTS[kind])
+  settings:expect("suppress_tokens", {})
+  local description = kinds[kind](settings)
+  local vocabulary = description.model.vocab or settings:require("tokens", "table")
   description.model.vocab = vocabulary
+  description.cleans_up = settings:get("clean_spaces", "boolean")
 
-  local before = setting("add_bos_token", "boolean", adds.bos == true) and id_of("bos") or nil
-  local after = setting("add_eos_token", "boolean", adds.eos == true) and id_of("eos") or nil
+  local named = {}
+  for name, role in pairs(ROLES) do
+    named[name] = settings:get(role .. "_token_id", "number")
+  end
+  local before = settings:get("add_bos_token", "boolean", description.adds_bos) and named.bos_token or nil
+  local after = settings:get("add_eos_token", "boolean") and named.eos_token or nil
   description.post_processor = description.post_processor or post_processors.surrounding(before, after)
 
-  local stop_ids = list.join({ id_of("eos") }, { id_of("eot") }, { id_of("eom") })
-  for index, token in ipairs(vocabulary) do
-    if list.find(TURN_ENDS, token) then stop_ids[#stop_ids + 1] = index - 1 end
-  end
-  local controls = list.join(stop_ids, { id_of("bos") })
-  description.added_tokens = added_tokens(vocabulary, setting("token_type", "table", {}), controls)
-  local roles = { bos = id_of("bos"), eos = id_of("eos"), unk = id_of("unknown"), pad = id_of("padding") }
-  local template = parts.setting(metadata, "tokenizer.chat_template", "string", false) or nil
-  return { description = description, roles = roles, stop_ids = stop_ids, chat_template = template }
+  local stop_ids = stop_ids_of(vocabulary, settings)
+  local controls = list.join(stop_ids, { named.bos_token }, { kind == "bert" and named.sep_token or nil })
+  description.added_tokens = added_tokens(vocabulary, settings:get("token_type", "table", {}), controls)
+  take_spaces(description.added_tokens, file)
+  return {
+    description = description,
+    named = named,
+    stop_ids = stop_ids,
+    chat_template = file:get("tokenizer.chat_template", "string"),
+    tool_template = file:get("tokenizer.chat_template.tool_use", "string"),
+  }
 end
 
 return gguf

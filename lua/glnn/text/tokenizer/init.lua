@@ -5,7 +5,9 @@ local decoders = require "glnn.text.tokenizer.decoders"
 local encoder = require "glnn.text.tokenizer.encoder"
 local errors = require "glnn.base.errors"
 local jobs = require "glnn.base.jobs"
+local json = require "glnn.files.json"
 local list = require "glnn.base.list"
+local markers = require "glnn.text.tokenizer.markers"
 local models = require "glnn.text.tokenizer.models"
 local normalizers = require "glnn.text.tokenizer.normalizers"
 local parts = require "glnn.text.tokenizer.parts"
@@ -15,6 +17,8 @@ local sources = require "glnn.text.tokenizer.sources"
 local tokens = require "glnn.tokens"
 
 local tokenizer = {}
+
+local ROLES = { "bos", "eos", "unk", "pad" }
 
 ---A model's vocabulary, and its rules for text.
 ---@class glnn.Tokenizer
@@ -30,7 +34,10 @@ local tokenizer = {}
 ---@field package special table<integer, boolean> # not public
 ---@field package parsed table<string, table> # not public
 ---@field package layouts glnn.TokenLayouts # not public
----@field package encode_text fun(text: string, allows?: glnn.TokenFilter): integer[] # not public
+---@field package named table<string, string> # not public; tokens by keys such as sep_token
+---@field package own_template? string # not public; the model's, whatever chat_template has become
+---@field package tool_template? string # not public
+---@field package encoder_for fun(template: string): glnn.TextEncoder # not public
 ---@field package start_decoding fun(raw?: boolean): fun(token: string?): string # not public
 local Tokenizer = {}
 
@@ -38,9 +45,14 @@ local metatable = { __index = Tokenizer }
 
 function metatable.__tostring(self) return ("glnn.Tokenizer: %d tokens"):format(self.size) end
 
+---The markers depend on the chat template, which may have been replaced.
+---@param self glnn.Tokenizer
+---@return glnn.TextEncoder
+local function encoder_of(self) return self.encoder_for(self.chat_template or "") end
+
 ---@class glnn.EncodeOptions
 ---@field special? boolean # false leaves out the tokens that the model wants around a text, such as [CLS]
----@field literal? boolean # special tokens' names in the text are plain text, as a player's words should be
+---@field literal? boolean # special tokens and turn markers in the text stay text, as a player's words should be
 ---@field pair? string # a second text, for a model that compares two
 ---@field max_length? integer # the text is cut so that the ids, special ones included, are at most this many
 
@@ -55,7 +67,7 @@ function Tokenizer:encode(text, options)
   local with_special = check.flag("encode", "special", options.special, true)
   local max_length = options.max_length and check.whole("encode: max_length", options.max_length, 0)
   local function encode(one)
-    return self.encode_text(tokens.repair(check.type("encode: the text", one, "string")), allows)
+    return encoder_of(self)(tokens.repair(check.type("encode: the text", one, "string")), allows)
   end
 
   local texts = { encode(text), options.pair and encode(options.pair) }
@@ -72,13 +84,15 @@ end
 ---@field reply? boolean # false leaves out the start of the assistant's next turn
 ---@field variables? table<string, any> # more for the template, such as `tools` or `enable_thinking`
 
----@param message any
----@return table
-local function check_message(message)
-  if check.type("a message", message, "table")[1] then message = { role = message[1], content = message[2] } end
-  check.type("a message's role", message.role, "string")
-  if message.content == nil and not message.tool_calls then errors.raise("a message must have a content") end
-  return message
+---A model may have a second template, for conversations with tools. One that the caller has set replaces both.
+---@param self glnn.Tokenizer
+---@param tools any
+---@return string
+local function template_for(self, tools)
+  local uses_tools = tools ~= nil and tools ~= json.null and self.chat_template == self.own_template
+  return uses_tools and self.tool_template
+    or self.chat_template
+    or errors.raise("the model has no chat template; set its tokenizer's chat_template")
 end
 
 ---@param self glnn.Tokenizer
@@ -89,19 +103,18 @@ end
 local function render(self, messages, options)
   local template = require "glnn.text.template"
   options = check.options("format", options, { "reply", "variables" })
-  local source = self.chat_template or errors.raise("the model has no chat template; set its tokenizer's chat_template")
+  local variables = check.type("format: the variables", options.variables or {}, "table")
+  local source = template_for(self, variables.tools)
   if not self.parsed[source] then self.parsed = { [source] = template.parse(source) } end
 
-  local own = {}
-  for _, role in ipairs { "bos", "eos", "unk", "pad" } do
-    own[role .. "_token"] = self[role .. "_id"] and self:token(self[role .. "_id"])
+  local own = list.copy(self.named)
+  for _, role in ipairs(ROLES) do
+    local id = self[role .. "_id"]
+    local key = role .. "_token"
+    if self.ids[own[key]] ~= id or not id then own[key] = id and self:token(id) end -- it has been replaced
   end
-  local given = list.copy(check.type("format: the variables", options.variables or {}, "table"))
-  local is_list = check.type("the messages", messages, "table")[1] or next(messages) == nil
-  if not is_list then errors.raise("the messages must be a list of messages") end
-  given.messages = list.map(messages, check_message)
-  given.add_generation_prompt = check.flag("format", "reply", options.reply, true)
-  return template.render(self.parsed[source], own, given)
+  local reply = check.flag("format", "reply", options.reply, true)
+  return template.render(self.parsed[source], own, messages, variables, reply)
 end
 
 ---Gives a conversation's text, as the model's chat template lays it out, ready for a reply.
@@ -110,11 +123,11 @@ end
 ---@return string
 function Tokenizer:format(messages, options) return (render(self, messages, options)) end
 
----Gives the ids of that text. Special tokens come only from the template: their names in a message stay text.
+---Gives the ids of that text. Special tokens and turn markers come only from the template, never from a message.
 ---@param messages glnn.ChatMessage[]
 ---@param options? glnn.FormatOptions
 ---@return integer[]
-function Tokenizer:encode_chat(messages, options) return self.encode_text(render(self, messages, options)) end
+function Tokenizer:encode_chat(messages, options) return encoder_of(self)(render(self, messages, options)) end
 
 ---Decodes a reply as it arrives.
 ---@class glnn.TokenStream
@@ -215,8 +228,12 @@ local function assign_roles(self, source)
   local function known_id(token)
     return self.ids[token] or type(token) == "number" and self.tokens[token + 1] and token or nil
   end
-  for role, token in pairs(source.roles) do
-    self[role .. "_id"] = known_id(token)
+  for key, token in pairs(source.named) do
+    local id = known_id(token)
+    self.named[key] = id and (self.ids[token] and token or self.tokens[id + 1])
+  end
+  for _, role in ipairs(ROLES) do
+    self[role .. "_id"] = known_id(source.named[role .. "_token"])
   end
   self.stop_ids = { self.eos_id }
   for _, id in ipairs(source.stop_ids) do
@@ -228,20 +245,35 @@ end
 ---@return glnn.Tokenizer
 function tokenizer.build(source)
   local description = source.description
-  local entries = added.check(parts.setting(description, "added_tokens", "table", {}))
-  local special_entries = list.filter(entries, function(entry) return entry.special == true end)
-  local special_ids = list.map(special_entries, function(entry) return entry.id end)
-  local model = models.build(parts.setting(description, "model", "table"), special_ids)
+  local model = models.build(parts.setting(description, "model", "table"))
+  local entries = added.check(parts.setting(description, "added_tokens", "table", {}), model)
   local normalize = normalizers.build(description.normalizer)
+  local split_words = pre_tokenizers.build(description.pre_tokenizer)
+  local tool_template = source.tool_template
+
+  local encode, encoded_for
+  local function encoder_for(template)
+    if template ~= encoded_for then
+      local templates = check.type("a chat template", template, "string") .. (tool_template or "")
+      encode = encoder.build(normalize, split_words, entries, model, markers.among(entries, templates))
+      encoded_for = template
+    end
+    return encode
+  end
+  encoder_for(source.chat_template or "")
+
   local self = {
     tokens = model.tokens,
     ids = model.ids,
     special = {},
+    named = {},
     parsed = {},
-    encode_text = encoder.build(normalize, pre_tokenizers.build(description.pre_tokenizer), entries, model),
-    layouts = post_processors.build(description.post_processor),
-    start_decoding = decoders.build(description.decoder),
+    encoder_for = encoder_for,
+    layouts = post_processors.build(description.post_processor, description.truncation),
+    start_decoding = decoders.build(description.decoder, description.cleans_up),
     chat_template = source.chat_template,
+    own_template = source.chat_template,
+    tool_template = tool_template,
   }
   add_tokens(self, entries, normalize)
   assign_roles(self, source)

@@ -1,10 +1,9 @@
 -- Models, which spell words with a vocabulary's tokens.
+local build_vocabulary = require "glnn.text.vocabulary"
 local check = require "glnn.base.check"
 local errors = require "glnn.base.errors"
 local jobs = require "glnn.base.jobs"
-local list = require "glnn.base.list"
 local parts = require "glnn.text.tokenizer.parts"
-local tokens = require "glnn.tokens"
 
 local models = {}
 
@@ -13,6 +12,7 @@ local models = {}
 ---@field ids table<string, integer>
 ---@field scores? number[]
 ---@field spell fun(words: string[], literal: boolean, ids: integer[])
+---@field reserve fun(ids: integer[]) # says which tokens literal text is never spelt with
 
 ---A vocabulary is a table of ids by token, a list of { token, score }, or from GGUF a list of each.
 ---@param part table
@@ -53,10 +53,9 @@ end
 ---@param model glnn.TokenizerModel
 ---@param merges any[] # each "left right", or a pair
 ---@param prefix string
----@return integer[]
-local function read_merges(model, merges, prefix)
-  local ids = {}
-  for rank, merge in ipairs(merges) do
+---@param vocabulary glnn.tokens.Vocabulary
+local function add_merges(model, merges, prefix, vocabulary)
+  for _, merge in ipairs(merges) do
     jobs.checkpoint()
     local left, right
     if type(merge) == "string" then
@@ -64,22 +63,21 @@ local function read_merges(model, merges, prefix)
     else
       left, right = parts.setting(merge, 1, "string"), parts.setting(merge, 2, "string")
     end
-    ids[3 * rank - 2] = id_of(model, left or merge)
-    ids[3 * rank - 1] = id_of(model, right)
-    ids[3 * rank] = id_of(model, left .. right:sub(#prefix + 1))
+    vocabulary:add_merge(id_of(model, left or merge), id_of(model, right), id_of(model, left .. right:sub(#prefix + 1)))
   end
-  return ids
 end
 
-local function native_speller(method, model, special, spelling, merges)
-  local vocabulary =
-    tokens.vocabulary { tokens = model.tokens, scores = model.scores, special = special, merges = merges }
-  return function(words, literal, ids) vocabulary[method](vocabulary, words, spelling, literal, ids) end
+local function spell_natively(method, model, spelling, merges)
+  local vocabulary = build_vocabulary { tokens = model.tokens, scores = model.scores, merge_count = merges and #merges }
+  if merges then add_merges(model, merges, spelling.prefix, vocabulary) end
+  function model.spell(words, literal, ids) vocabulary[method](vocabulary, words, spelling, literal, ids) end
+  function model.reserve(ids) vocabulary:reserve(ids) end
 end
 
+-- Each gives a model its `spell` and `reserve`.
 local builders = {}
 
-function builders.BPE(part, model, special)
+function builders.BPE(part, model)
   if (part.dropout or 0) ~= 0 then errors.unsupported("tokenizer setting 'dropout'") end
   local spelling = {
     unknown = model.ids[part.unk_token],
@@ -89,29 +87,36 @@ function builders.BPE(part, model, special)
     prefix = parts.setting(part, "continuing_subword_prefix", "string", ""),
     suffix = parts.setting(part, "end_of_word_suffix", "string", ""),
   }
-  local merges = not part.scores and read_merges(model, parts.setting(part, "merges", "table"), spelling.prefix) or nil
-  return native_speller("bpe", model, special, spelling, merges)
+  local merges = not part.scores and parts.setting(part, "merges", "table") or nil
+  spell_natively("bpe", model, spelling, merges)
 end
 
-function builders.Unigram(part, model, special)
+function builders.Unigram(part, model)
   local unknown = part.unk_id and parts.id(part.unk_id)
   local spelling = { unknown = unknown, fuse_unknown = true, byte_fallback = part.byte_fallback }
-  return native_speller("unigram", model, special, spelling)
+  spell_natively("unigram", model, spelling)
 end
 
-function builders.WordPiece(part, model, special)
-  return native_speller("wordpiece", model, special, {
+function builders.WordPiece(part, model)
+  spell_natively("wordpiece", model, {
     unknown = id_of(model, part.unk_token),
     prefix = parts.setting(part, "continuing_subword_prefix", "string", "##"),
     most_characters = parts.setting(part, "max_input_chars_per_word", "number", 100),
   })
 end
 
-function builders.WordLevel(part, model, special)
-  return function(words, literal, ids)
+function builders.WordLevel(part, model)
+  local is_reserved = {}
+  function model.reserve(ids)
+    is_reserved = {}
+    for _, id in ipairs(ids) do
+      is_reserved[id] = true
+    end
+  end
+  function model.spell(words, literal, ids)
     for _, word in ipairs(words) do
       local id = model.ids[word]
-      local is_usable = id and not (literal and list.find(special, id))
+      local is_usable = id and not (literal and is_reserved[id])
       ids[#ids + 1] = is_usable and id or id_of(model, part.unk_token)
     end
   end
@@ -126,12 +131,11 @@ local function type_of(part)
 end
 
 ---@param part table
----@param special integer[] # the ids of special tokens
 ---@return glnn.TokenizerModel
-function models.build(part, special)
+function models.build(part)
   local build = builders[type_of(part)] or errors.unsupported("tokenizer model %s", check.describe(part.type))
   local model = read_vocabulary(part)
-  model.spell = build(part, model, special)
+  build(part, model)
   model.scores = nil
   return model
 end

@@ -11,6 +11,7 @@ local post_processors = {}
 ---@class glnn.TokenLayouts
 ---@field single glnn.TokenSlot[]
 ---@field pair glnn.TokenSlot[]
+---@field cuts_start? boolean # a text that is too long loses its start, and not its end
 
 local function token(id, type_id) return { id = parts.id(id), type_id = type_id } end
 local function text(number, type_id) return { text = number, type_id = type_id } end
@@ -64,33 +65,33 @@ function builders.TemplateProcessing(part)
 end
 
 ---@param part? table
+---@param truncation? table
 ---@return glnn.TokenLayouts
-function post_processors.build(part)
+function post_processors.build(part, truncation)
   local found = {}
   for _, member in ipairs(parts.flatten("post-processor", part, "processors", builders)) do
     found[#found + 1] = builders[member.type](member)
   end
   if #found > 1 then errors.unsupported("tokenizer post-processor: a Sequence of several that add tokens") end
-  return found[1] or builders.Surrounding {}
+  local layouts = found[1] or builders.Surrounding {}
+  layouts.cuts_start = parts.setting(truncation or {}, "direction", "string", "Right") == "Left"
+  return layouts
 end
 
----Drops ids from the end of the longer text, or of both, until they fit.
----@param texts integer[][]
+---Drops ids from the longer text, or from both, until they fit.
+---@param texts integer[][] # is changed
 ---@param room integer
-local function truncate(texts, room)
-  local first, second = texts[1], texts[2] or {}
-  local shorter, longer = first, second
-  if #first > #second then
-    shorter, longer = second, first
+---@param cuts_start? boolean
+local function truncate(texts, room, cuts_start)
+  local lengths = { #texts[1], #(texts[2] or {}) }
+  if lengths[1] + lengths[2] <= room then return end
+  local shorter = lengths[1] > lengths[2] and 2 or 1
+  lengths[shorter] = math.min(lengths[shorter], math.floor(room / 2))
+  lengths[3 - shorter] = room - lengths[shorter]
+  for index, ids in ipairs(texts) do
+    local first = cuts_start and #ids - lengths[index] + 1 or 1
+    texts[index] = list.slice(ids, first, first + lengths[index] - 1)
   end
-  local function cut(ids, count)
-    for index = #ids, count + 1, -1 do
-      ids[index] = nil
-    end
-  end
-  if #first + #second <= room then return end
-  cut(shorter, math.floor(room / 2))
-  cut(longer, room - #shorter)
 end
 
 ---@param layouts glnn.TokenLayouts
@@ -105,7 +106,7 @@ function post_processors.apply(layouts, texts, with_special, max_length)
   if max_length then
     local special_count = #list.filter(layout, function(slot) return slot.id ~= nil end)
     if max_length < special_count then errors.raise("encode: max_length must hold %d special tokens", special_count) end
-    truncate(texts, max_length - special_count)
+    truncate(texts, max_length - special_count, layouts.cuts_start)
   end
 
   local ids, type_ids = {}, {}

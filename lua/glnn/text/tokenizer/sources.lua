@@ -1,129 +1,110 @@
 -- Finds a tokenizer's description: in a tokenizer.json or vocab.txt and the files beside it, or in a GGUF file.
 local check = require "glnn.base.check"
 local checkpoint = require "glnn.files.checkpoint"
+local configs = require "glnn.nn.config"
 local errors = require "glnn.base.errors"
 local files = require "glnn.base.files"
 local folder = require "glnn.files.folder"
 local gguf = require "glnn.text.tokenizer.gguf"
 local identify = require "glnn.base.identify"
+local jobs = require "glnn.base.jobs"
 local json = require "glnn.files.json"
-local list = require "glnn.base.list"
 local parts = require "glnn.text.tokenizer.parts"
+local settings = require "glnn.text.tokenizer.settings"
 
 local sources = {}
 
 ---@class glnn.TokenizerSource
 ---@field description table # as in a tokenizer.json
----@field roles table<string, string|integer> # the token or id of "bos", "eos", "unk" and "pad"
+---@field named table<string, string|integer> # a token's text or id, by keys such as eos_token
 ---@field stop_ids integer[]
 ---@field chat_template? string
+---@field tool_template? string # for a conversation with tools
 
 local function read_text(path) return (files.read(path):gsub("^\239\187\191", "")) end
 
 ---BERT's own format: a token on each line.
 ---@param path string
----@param settings table
+---@param own glnn.Config
 ---@return table
-local function describe_word_list(path, settings)
-  local vocabulary, ids, added, has_capitals = {}, {}, {}, false
-  for line in read_text(path):gsub("[^\n]$", "%0\n"):gmatch("([^\n]*)\n") do
-    local token = line:match("^[ \t]*([^ \t\r]*)")
+local function describe_word_list(path, own)
+  local vocabulary, ids, has_capitals = {}, {}, false
+  for line in read_text(path):gmatch("[^\n]*\n?") do
+    jobs.checkpoint()
+    local token = line:match("^[ \t]*([^ \t\r\n]*)")
     ids[token] = #vocabulary
-    vocabulary[#vocabulary + 1] = token
+    vocabulary[#vocabulary + 1] = line ~= "" and token or nil
     has_capitals = has_capitals or token:find("^[A-Z]") ~= nil
   end
-  for _, content in ipairs { "[UNK]", "[CLS]", "[SEP]", "[PAD]", "[MASK]" } do
+  local named, added = {}, {}
+  for _, role in ipairs { "unk", "cls", "sep", "pad", "mask" } do
+    local content = settings.token(own, role .. "_token") or ("[%s]"):format(role:upper())
+    named[role] = ids[content] and { content, ids[content] }
     added[#added + 1] = ids[content] and { id = ids[content], content = content, special = true }
   end
-  if not (ids["[UNK]"] and ids["[CLS]"] and ids["[SEP]"]) then
+  if not (named.unk and named.cls and named.sep) then
     errors.raise("'%s' is no BERT vocabulary: it needs lines with [UNK], [CLS] and [SEP]", path)
   end
   return {
     added_tokens = added,
-    normalizer = {
-      type = "BertNormalizer",
-      lowercase = parts.setting(settings, "do_lower_case", "boolean", not has_capitals),
-    },
+    normalizer = { type = "BertNormalizer", lowercase = not has_capitals },
     pre_tokenizer = { type = "BertPreTokenizer" },
-    model = { type = "WordPiece", vocab = vocabulary, unk_token = "[UNK]" },
-    post_processor = { type = "BertProcessing", cls = { "[CLS]", ids["[CLS]"] }, sep = { "[SEP]", ids["[SEP]"] } },
+    model = { type = "WordPiece", vocab = vocabulary, unk_token = named.unk[1] },
+    post_processor = { type = "BertProcessing", cls = named.cls, sep = named.sep },
     decoder = { type = "WordPiece", cleanup = true },
   }
 end
 
----Some added tokens are only in tokenizer_config.json.
----@param description table
----@param settings table
-local function add_configured_tokens(description, settings)
-  local entries, known = parts.setting(description, "added_tokens", "table", {}), {}
-  for _, entry in ipairs(entries) do
-    known[parts.setting(entry, "id", "number")] = true
-  end
-  local configured = parts.setting(settings, "added_tokens_decoder", "table", {})
-  for _, key in ipairs(list.keys(configured)) do
-    local entry = parts.setting(configured, key, "table")
-    entry.id = parts.id(tonumber(key))
-    if not known[entry.id] then entries[#entries + 1] = entry end
-  end
-  description.added_tokens = entries
-end
-
-local function content_of(token) return type(token) == "table" and (token.content or token[1]) or token end
-
----A token that the settings call special is so, whatever tokenizer.json says.
----@param entries table[]
----@param named table
-local function mark_special(entries, named)
-  local is_named = {}
-  for _, token in pairs(named) do
-    is_named[content_of(token)] = true
-  end
-  for _, entry in ipairs(entries) do
-    if is_named[entry.content] then entry.special = true end
-  end
-end
-
+---A folder's files of templates take the place of all those in its settings.
 ---@param place string
----@param settings table
----@return string?
-local function chat_template_in(place, settings)
-  local path = folder.find(place, "chat_template.jinja")
-  if path then return read_text(path) end
-  local template = settings.chat_template or folder.settings(place, "chat_template.json").chat_template
-  if type(template) ~= "table" then return template and check.type("a chat template", template, "string") end
-  for _, named in ipairs(template) do
-    if parts.setting(named, "name", "string") == "default" then return parts.setting(named, "template", "string") end
+---@param own glnn.Config
+---@return glnn.Config # with a template for each name
+local function templates_in(place, own)
+  local default = folder.find(place, "chat_template.jinja", "additional_chat_templates/default.jinja")
+  local for_tools = folder.find(place, "additional_chat_templates/tool_use.jinja")
+  local by_name = { default = default and read_text(default), tool_use = for_tools and read_text(for_tools) }
+  local holder = own:has "chat_template" and own or configs.optional(place, "chat_template.json")
+  if next(by_name) then return configs.new(by_name, "the folder") end
+  if type(holder.values.chat_template) == "string" then
+    by_name.default = holder.values.chat_template
+  else
+    local listed = holder:get("chat_template", "table", {})
+    if listed[1] == nil then by_name = listed end
+    for _, named in ipairs(listed) do
+      by_name[parts.setting(named, "name", "string")] = parts.setting(named, "template", "string")
+    end
   end
+  return configs.new(by_name, holder.name .. "'s chat_template")
+end
+
+---@param config glnn.Config
+---@param key string
+---@return integer[]?
+local function ids_in(config, key)
+  return type(config.values[key]) == "number" and { config.values[key] } or config:get(key, "table")
 end
 
 ---@param path string
 ---@return glnn.TokenizerSource
 local function from_files(path)
-  local place = folder.of(path)
-  local settings = folder.settings(place, "tokenizer_config.json")
-  local description = path:find("%.txt$") and describe_word_list(path, settings) or json.load(path, { null = false })
-  if type(description) ~= "table" or not description.model then
+  local place, is_word_list = folder.of(path), path:find("%.txt$") ~= nil
+  local own, model = settings.read(place), configs.optional(place, "config.json")
+  local description = is_word_list and describe_word_list(path, own) or json.load(path, { null = false })
+  if type(description) ~= "table" or type(description.model) ~= "table" then
     errors.raise("'%s' is no tokenizer.json: it has no model", path)
   end
-  add_configured_tokens(description, settings)
-
-  local named, config = folder.settings(place, "special_tokens_map.json"), folder.settings(place, "config.json")
-  local names_tokens = settings.eos_token or named.eos_token
-  local roles = {}
-  for _, role in ipairs { "bos", "eos", "unk", "pad" } do
-    local token = settings[role .. "_token"] or named[role .. "_token"]
-    roles[role] = content_of(token or not names_tokens and config[role .. "_token_id"] or nil)
+  settings.adjust(description, own, model, is_word_list)
+  local named = settings.add_tokens(description, place, own) ---@type table<string, string|integer>
+  for _, role in ipairs(named.eos_token and {} or { "bos", "eos", "unk", "pad" }) do
+    named[role .. "_token"] = named[role .. "_token"] or (ids_in(model, role .. "_token_id") or {})[1]
   end
-  local others = settings.additional_special_tokens or settings.extra_special_tokens or named.additional_special_tokens
-  mark_special(description.added_tokens, roles)
-  mark_special(description.added_tokens, type(others) == "table" and others or {})
-  local stops = folder.settings(place, "generation_config.json").eos_token_id or config.eos_token_id
-  local stop_ids = type(stops) == "table" and stops or { stops }
+  local generation, templates = configs.optional(place, "generation_config.json"), templates_in(place, own)
   return {
     description = description,
-    roles = roles,
-    stop_ids = stop_ids,
-    chat_template = chat_template_in(place, settings),
+    named = named,
+    stop_ids = ids_in(generation, "eos_token_id") or ids_in(model, "eos_token_id") or {},
+    chat_template = templates:get("default", "string"),
+    tool_template = templates:get("tool_use", "string"),
   }
 end
 
