@@ -22,9 +22,8 @@ local function run(operator, attributes, tensors, outputs)
   return glnn.loadbytes(bytes)(list.unpack(given))
 end
 
-local function refuses(message, ...)
-  local arguments = { ... }
-  expect.error(function() run(list.unpack(arguments)):totable() end, message)
+local function refuses(message, operator, attributes, tensors)
+  expect.error(function() run(operator, attributes, tensors):totable() end, message)
 end
 
 describe("ONNX", function()
