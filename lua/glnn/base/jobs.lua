@@ -9,9 +9,9 @@ local jobs = {}
 
 ---The time of one step. A job shares it with the jobs that it waits for, and a scheduler with all of its own.
 ---@class glnn.Allowance
----@field deadline number # for the host and the device alike, which work at the same time
----@field device_free_at number # when the device should have done the work that this step has queued
----@field budget number # the step's seconds
+---@field deadline number # for the host
+---@field budget number # the step's seconds; the device works beside the host, so it has as many again
+---@field queued number # the seconds of work that the device was given in this step, and has not been waited for
 ---@field is_fresh boolean # the device has been given nothing in this step
 ---@field is_leftover boolean # another job has had the start of the step
 
@@ -83,24 +83,11 @@ function jobs.is(value) return getmetatable(value) == metatable end
 ---@return glnn.Allowance
 function jobs.allow(allowance, seconds)
   allowance.deadline = clock() + seconds
-  allowance.device_free_at = 0
   allowance.budget = seconds
+  allowance.queued = 0
   allowance.is_fresh = true
   allowance.is_leftover = false
   return allowance
-end
-
----The seconds of work that the device could still do within a step, after what it has been given.
----@param allowance glnn.Allowance
----@return number
-function jobs.device_time_left(allowance) return allowance.deadline - math.max(allowance.device_free_at, clock()) end
-
----Notes that the device has been given so many seconds of work.
----@param allowance glnn.Allowance
----@param seconds number
-function jobs.charge_device(allowance, seconds)
-  allowance.is_fresh = false
-  if seconds > 0 then allowance.device_free_at = math.max(allowance.device_free_at, clock()) + seconds end
 end
 
 ---Whether the job's function has led, through any calls, to the code that is asking.
@@ -145,11 +132,7 @@ end
 ---@return boolean ended # it is done, or was cancelled
 function Job:step(seconds)
   check_job(self)
-  local allowance, outer = jobs.allow(self.own_allowance, check.seconds("step", seconds)), current()
-  -- A job that steps another shares the device's queue with it.
-  if outer then allowance.device_free_at = outer.allowance.device_free_at end
-  jobs.resume(self, allowance)
-  if outer then outer.allowance.device_free_at = allowance.device_free_at end
+  jobs.resume(self, jobs.allow(self.own_allowance, check.seconds("step", seconds)))
   if self.status == "failed" then errors.relay(self.problem) end
   return self.status ~= "running"
 end
@@ -276,9 +259,10 @@ function jobs.release(work)
   if job and index then table.remove(job.held, index) end
 end
 
+---Gives a job, or anything else that has steps, what is left of this job's step.
 ---@param part any
 ---@return boolean ended
-local function share_step(part)
+function jobs.share_step(part)
   local job = current()
   if not (job and jobs.is(part)) then return part:step(jobs.time_left()) end
   jobs.resume(part, job.allowance)
@@ -292,7 +276,7 @@ end
 function jobs.finish(part)
   jobs.hold(part)
   jobs.checkpoint()
-  while not share_step(part) do
+  while not jobs.share_step(part) do
     jobs.end_step()
   end
   jobs.release(part)
@@ -304,7 +288,7 @@ end
 function jobs.await_readback(readback)
   local job = current()
   if job and jobs.has_budget() then
-    local is_device_idle = job.allowance.device_free_at <= clock()
+    local is_device_idle = job.allowance.queued == 0
     local is_ready = readback:ready(is_device_idle and math.min(jobs.time_left(), COPYING_SECONDS) or nil)
     while not is_ready do
       jobs.end_step()

@@ -225,11 +225,15 @@ local function is_in_stepped_run(state)
 end
 
 ---@param state glnn.RunnerState
----@param seconds number
+---@param seconds? number
 ---@return boolean done
 local function advance(state, seconds)
   if not state.job or state.job.status ~= "running" then state.job = jobs.new(run_again_and_again, state.execution) end
-  state.job:step(seconds)
+  if seconds then
+    state.job:step(seconds)
+  else
+    jobs.share_step(state.job)
+  end
   if state.execution:is_running() then return false end
   after_run(state)
   return true
@@ -248,11 +252,11 @@ function Runner:execute()
 end
 
 ---Does about this much of a run, which takes its inputs at the first step and changes its outputs at the last.
----@param seconds number
+---@param seconds? number # in a job, by default what is left of its step, of the host's time and the device's
 ---@return boolean done # the next step starts another run
 function Runner:step(seconds)
   local state = open_state(self)
-  check.seconds("step", seconds)
+  if seconds ~= nil or not jobs.inside() then check.seconds("step", seconds) end
   if not is_in_stepped_run(state) then before_run(state, "step") end
   return advance(state, seconds)
 end

@@ -17,6 +17,7 @@ local clock = require("glnn.core").clock
 ---@field host_seconds number # that it took to queue them
 ---@field cost? glnn.Cost # of the units
 ---@field units integer
+---@field is_of_loop? boolean
 ---@field steps? glnn.Step[] # of the plan that has the dispatches
 ---@field first integer
 ---@field last integer
@@ -25,6 +26,7 @@ local clock = require("glnn.core").clock
 ---@class glnn.Costs
 ---@field context glnn.Context
 ---@field drains boolean # a timing waits for the device; otherwise its result is collected later
+---@field queueing number # the seconds that the host takes to queue a dispatch, where a timing leaves that out
 ---@field known table<glnn.Step|glnn.Loop, glnn.Cost>
 ---@field timings table<glnn.Step|glnn.Loop|glnn.Span, glnn.Timing> # each is used again, so that runs make no garbage
 ---@field pending glnn.Timing[] # the oldest first
@@ -34,10 +36,13 @@ Costs.__index = Costs
 ---One timing of a span changes its costs by at most this factor, since the host may have been held up.
 local LARGEST_CORRECTION = 2
 
+---No driver queues a dispatch faster than this, and a call into it costs about as much as this many.
+local LEAST_QUEUEING, CALL_DISPATCHES = 1e-6, 8
+
 ---The costs of a context, which all of a model's runners share.
 ---@type fun(context: glnn.Context): glnn.Costs
 Costs.of = caches.define(function(context)
-  local self = { context = context, drains = Stopwatch.drains_on(context), pending = {} }
+  local self = { context = context, drains = Stopwatch.drains_on(context), queueing = 0, pending = {} }
   self.known = setmetatable({}, { __mode = "k" })
   self.timings = setmetatable({}, { __mode = "k" })
   return setmetatable(self, Costs)
@@ -80,19 +85,23 @@ function Costs:learn_span(timing, elapsed)
   end
 end
 
----Takes in the timings whose work is done. Work costs what the slower of the host and the device took.
+---Takes in the timings whose work is done.
 function Costs:collect()
   while self.pending[1] do
     local timing = self.pending[1]
     local device_seconds = timing.stopwatch:read()
     if not device_seconds then return end
-    local elapsed = math.max(device_seconds, timing.host_seconds, 1e-9)
     -- A device's clock may jump, as when it changes its power state.
     local is_possible = device_seconds <= clock() - timing.started + 1
     if is_possible and timing.cost then
-      learn_units(timing.cost, timing.units, elapsed)
+      -- The turns of a loop may take longer to queue than to run.
+      learn_units(
+        timing.cost,
+        timing.units,
+        math.max(device_seconds, timing.is_of_loop and timing.host_seconds or 1e-9)
+      )
     elseif is_possible then
-      self:learn_span(timing, elapsed)
+      self:learn_span(timing, device_seconds)
     end
     table.remove(self.pending, 1)
     if timing.cost then timing.cost.is_awaited = false end
@@ -126,6 +135,7 @@ function Costs:time_units(key, units, estimate)
   self.known[key] = cost
   timing.cost = cost
   timing.units = units
+  timing.is_of_loop = key.count ~= nil
   return timing
 end
 
@@ -149,6 +159,10 @@ end
 ---@param timing glnn.Timing
 function Costs:stop(timing)
   timing.host_seconds = clock() - timing.started
+  if timing.steps and not self.drains then
+    local each = timing.host_seconds / (timing.last - timing.first + 1 + CALL_DISPATCHES)
+    self.queueing = math.min((self.queueing + each) / 2, LARGEST_CORRECTION * self.queueing + LEAST_QUEUEING)
+  end
   timing.stopwatch:stop()
   timing.is_pending = true
   self.pending[#self.pending + 1] = timing

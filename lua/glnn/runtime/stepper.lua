@@ -1,7 +1,8 @@
--- Plays an instance within the steps of a job. It queues in one call as many dispatches as the device can finish by the
--- end of the step, and cuts a dispatch or a loop only where that does not fit whole, or its cost is not yet known.
+-- Plays an instance within the steps of a job. It queues in one call as many dispatches as fit in the device's share of the
+-- step, and cuts a dispatch or a loop only where that does not fit whole, or its cost is not yet known.
 local Costs = require "glnn.runtime.costs"
 local Instance = require "glnn.compile.instance"
+local clock = require("glnn.core").clock
 local description = require "glnn.device.description"
 local jobs = require "glnn.base.jobs"
 local launch = require "glnn.device.launch"
@@ -45,9 +46,9 @@ local function allowance_now() return assert(jobs.current()).allowance end
 function Stepper:await_room()
   local allowance = allowance_now()
   if allowance.budget == math.huge then return math.huge end
-  local seconds = jobs.device_time_left(allowance)
-  if seconds > LEAST_SHARE * allowance.budget then
-    return self.costs.drains and math.min(seconds, LARGEST_SHARE * allowance.budget) or seconds
+  local host_seconds, seconds = allowance.deadline - clock(), allowance.budget - allowance.queued
+  if math.min(host_seconds, seconds) > LEAST_SHARE * allowance.budget then
+    return self.costs.drains and math.min(seconds, host_seconds, LARGEST_SHARE * allowance.budget) or seconds
   end
   if allowance.is_fresh then return 0 end
   jobs.end_step()
@@ -66,7 +67,9 @@ end
 ---@param seconds number
 function Stepper:account(timing, seconds)
   if timing then self.costs:stop(timing) end
-  jobs.charge_device(allowance_now(), timing and self.costs.drains and 0 or seconds)
+  local allowance, is_done = allowance_now(), timing and self.costs.drains
+  allowance.is_fresh = false
+  if not is_done and allowance.budget < math.huge then allowance.queued = allowance.queued + seconds end
 end
 
 ---@param cost? glnn.Cost
@@ -122,6 +125,10 @@ end
 function Stepper:longest_run(first, limit, seconds)
   local costs, launches, expected = self.costs, self.instance.launches, 0
   local journals = self.keeps_journals and self.instance.journals
+  local host_seconds = math.max(allowance_now().deadline - clock(), 0)
+  if costs.queueing > 0 then
+    limit = math.min(limit, first + math.floor(math.min(host_seconds / costs.queueing, limit)))
+  end
   for index = first, limit do
     local with_next = expected + costs:of_dispatch(launches[index])
     if with_next > seconds or journals and index > first and journals[index] then return index - 1, expected end

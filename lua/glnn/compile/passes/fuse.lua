@@ -73,6 +73,15 @@ local function ends_product(value, uses)
   return false
 end
 
+---Whether some element-wise values read nothing that a kernel computes, but for one another and `source`.
+---@param members glnn.Value[]
+---@param source glnn.Value
+---@return boolean
+local function follow_only(members, source)
+  local function is_at_hand(input) return input == source or not graph.is_computed(input) or list.find(members, input) end
+  return list.all(members, function(member) return list.all(member.inputs, is_at_hand) end)
+end
+
 ---@param group glnn.Group
 ---@param value glnn.Value
 ---@param binding fun(value: glnn.Value): glnn.Binding

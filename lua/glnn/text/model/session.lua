@@ -109,7 +109,7 @@ function Session:step_token(position)
   end
   if position ~= self.fed_position then self.inputs.position:write { position } end
   self.fed_position = position
-  return self.runner:step(jobs.time_left()) and self.runner:output() or nil
+  return self.runner:step() and self.runner:output() or nil
 end
 
 ---Notes that the cache holds a text, whose last tokens it had from the sampler.
