@@ -1,5 +1,8 @@
+local Trial = require "glnn.compile.trial"
+local core = require "glnn.core"
 local expect = require "spec.support.expect"
 local glnn = require "glnn"
+local search = require "glnn.compile.search"
 local reference = require "spec.support.reference"
 
 local random = reference.generator(3)
@@ -176,8 +179,47 @@ describe("kernel variants", function()
     local reports = 0
     check("depthwise", { tune = 1, progress = function() reports = reports + 1 end })
     local stats = glnn.default_context():stats()
-    local model = glnn.compile(CASES.depthwise[2], { CASES.depthwise[1].shape }, { tune = true })
+    local model = glnn.compile(CASES.depthwise[2], { CASES.depthwise[1].shape }, { tune = 1 })
     assert.is_true(reports > model:stats().dispatches)
     assert.equal(stats.dispatches, glnn.default_context():stats().dispatches)
+  end)
+
+  it("are searched on from where the time ran out, once there is more", function()
+    local context, tried = glnn.default_context(), {}
+    local defaults = { { source = tostring(tried) .. glnn.clock(), uniforms = {} } }
+    stub(Trial, "new", function(_, steps)
+      local function seconds() return steps[1].uniforms.size == 2 and 1 or 2 end
+      return { seconds = seconds, close = function() end }
+    end)
+    stub(Trial, "suits_plan", true)
+    local now = 0
+    stub(core, "clock", function() return now end)
+    finally(function()
+      Trial.new:revert()
+      Trial.suits_plan:revert()
+      core.clock:revert()
+    end)
+    -- Each value takes a second, and 2 is the best.
+    local function search_for(seconds)
+      local calls = 0
+      local function steps_with(changes)
+        calls = calls + 1
+        if calls > 1 then
+          table.insert(tried, changes.size)
+          now = now + 1
+        end
+        return { { source = "", uniforms = changes } }
+      end
+      local task = { context = context, parameters = { { "size", { 1, 2, 3, 4 } } }, steps_with = steps_with }
+      task.margin = 0.9
+      task.seconds = seconds
+      task.deadline = now + seconds
+      return search.best(task, defaults)
+    end
+    assert.same({ {}, { 1 } }, { search_for(0.5), tried })
+    assert.same({ {}, { 1 } }, { search_for(0.5), tried })
+    assert.same({ { size = 2 }, { 1, 2, 3 } }, { search_for(2), tried })
+    assert.same({ { size = 2 }, { 1, 2, 3, 4 } }, { search_for(30), tried })
+    assert.same({ { size = 2 }, { 1, 2, 3, 4 } }, { search_for(60), tried })
   end)
 end)

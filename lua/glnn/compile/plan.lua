@@ -27,6 +27,7 @@ local weights = require "glnn.compile.weights"
 ---@field kernels? glnn.KernelOptions # replace the device's defaults
 ---@field tune? boolean|number # measures the plan's and layers' variants for about this many seconds; true is 30
 ---@field progress? fun(done: integer, total: integer) # called while layers are tuned, and again while programs compile
+---@field layer_seconds? number # not public; see Tuner.choose_options
 ---@field report? fun(share: number) # not public; told how much of the plan is made
 
 ---What a trace gives.

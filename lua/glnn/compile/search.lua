@@ -20,9 +20,11 @@ local search = {}
 ---@field steps_with fun(changes: table): glnn.Step[]
 ---@field margin number # a winner takes at most this share of the best time so far, so that noise does not pick it
 ---@field deadline number
+---@field seconds number # that the user gave to all the searches; one that ran out of time goes on when given more
 ---@field result? glnn.View # of one layer, which all its variants must agree on; without it, the steps are a whole plan
 
----What has been measured on a context, as encoded changes by key.
+---What has been measured on a context, by key: the best changes, encoded. If time ran out, they include `unfinished`,
+---with the `seconds` that were given and the number of values that were `tried`.
 ---@type fun(context: glnn.Context): table<string, string>
 search.results = caches.define(function() return {} end)
 
@@ -53,7 +55,8 @@ end
 local function beats(task, challenger, champion)
   local theirs, ours = math.huge, math.huge
   for _ = 1, 5 do
-    theirs, ours = math.min(theirs, champion:seconds()), math.min(ours, challenger:seconds())
+    theirs = math.min(theirs, champion:seconds())
+    ours = math.min(ours, challenger:seconds())
     if ours > 1.5 * theirs then return false end
   end
   if ours > task.margin * theirs then return false end
@@ -63,16 +66,17 @@ local function beats(task, challenger, champion)
   return norm(difference) <= MOST_DISAGREEMENT * norm(expected)
 end
 
----A value that changes nothing about the steps costs no trial. The defaults' own trial is not charged to the deadline,
----since it is mostly the compiling that they would need anyway.
+---A value that changes nothing about the steps costs no trial. The first trial is not charged to the deadline, since
+---it is mostly the compiling that those steps would need anyway.
 ---@param task glnn.Search
----@param defaults glnn.Step[]
+---@param best table # the changes to start from
+---@param skipped integer # how many values were tried before
 ---@return table changes
-local function measure(task, defaults)
-  local is_plan, started = not task.result, core.clock()
-  local best, champion = {}, Trial.new(task.context, defaults, task.evaluate, is_plan)
+local function measure(task, best, skipped)
+  local is_plan, started, first_steps = not task.result, core.clock(), task.steps_with(best)
+  local champion = Trial.new(task.context, first_steps, task.evaluate, is_plan)
   local deadline = task.deadline + core.clock() - started
-  local tried = { [fingerprint(defaults)] = true }
+  local tried = { [fingerprint(first_steps)] = true }
 
   local function challenge(changes)
     local steps = task.steps_with(changes)
@@ -86,14 +90,20 @@ local function measure(task, defaults)
     best = changes
   end
 
+  local place, unfinished = 0, nil
   for _, parameter in ipairs(task.parameters) do
     for _, value in ipairs(parameter[2]) do
+      if place >= skipped and not unfinished and core.clock() >= deadline then
+        unfinished = { seconds = task.seconds, tried = place }
+      end
       local changes = list.copy(best)
       changes[parameter[1]] = value
-      if core.clock() < deadline then challenge(changes) end
+      if place >= skipped and not unfinished then challenge(changes) end
+      place = place + 1
     end
   end
   champion:close()
+  best.unfinished = unfinished
   return best
 end
 
@@ -106,12 +116,18 @@ function search.best(task, defaults)
   local names = list.map(task.parameters, function(parameter) return parameter[1] end)
   local key = "tuning " .. core.hash(fingerprint(defaults) .. table.concat(names, " "))
   local known = results[key] or disk_cache.read(task.context, key)
-  if not known and core.clock() < task.deadline then
-    known = core.store.encode(measure(task, defaults))
+  local changes = known and core.store.decode(known) or {}
+  local unfinished = changes.unfinished
+  changes.unfinished = nil
+  local is_wanted = not known or unfinished and task.seconds > unfinished.seconds
+  if is_wanted and core.clock() < task.deadline then
+    changes = measure(task, changes, unfinished and unfinished.tried or 0)
+    known = core.store.encode(changes)
     disk_cache.write(task.context, key, known)
+    changes.unfinished = nil
   end
   results[key] = known
-  return known and core.store.decode(known) or {}
+  return changes
 end
 
 return search

@@ -12,6 +12,7 @@ local sizes = require "glnn.sizes"
 ---@field evaluate fun(value: glnn.Value): glnn.Array
 ---@field forced glnn.KernelOptions
 ---@field deadline number
+---@field seconds number # that the user gave
 ---@field work_left integer # the multiply-adds of the layers still to tune, which share the time that is left
 ---@field layers integer
 ---@field done integer
@@ -65,7 +66,7 @@ local function with_changes(options, changes)
   return changed
 end
 
----The options with which a whole plan is fastest. Their `tune` is the seconds that are left for its layers.
+---The options with which a whole plan is fastest. Their `layer_seconds` are what is left of `tune` for its layers.
 ---@param context glnn.Context
 ---@param options glnn.CompileOptions
 ---@param lower fun(options: glnn.CompileOptions): glnn.Plan
@@ -88,9 +89,11 @@ function Tuner.choose_options(context, options, lower, evaluate)
     steps_with = steps_with,
     margin = PLAN_MARGIN,
     deadline = started + PLAN_SHARE * seconds,
+    seconds = seconds,
   }
   local chosen = with_changes(options, Trial.suits_plan(context, defaults) and search.best(task, defaults) or {})
-  chosen.tune = math.max(seconds - (core.clock() - started), LEAST_LAYER_SHARE * seconds)
+  chosen.tune = seconds
+  chosen.layer_seconds = math.max(seconds - (core.clock() - started), LEAST_LAYER_SHARE * seconds)
   return chosen
 end
 
@@ -101,8 +104,11 @@ end
 ---@return glnn.Tuner
 function Tuner.new(context, options, layers, evaluate)
   local self = { context = context, evaluate = evaluate, forced = options.kernels or {}, progress = options.progress }
-  self.deadline = core.clock() + options.tune
-  self.work_left, self.layers, self.done = 0, 0, 0
+  self.deadline = core.clock() + options.layer_seconds
+  self.seconds = options.tune
+  self.work_left = 0
+  self.layers = 0
+  self.done = 0
   for _, layer in ipairs(layers) do
     local work = sizes.present(layer.multiply_adds)
     self.work_left = self.work_left + work
@@ -130,6 +136,7 @@ function Tuner:choose(schedule, emit, result)
     steps_with = steps_with,
     margin = LAYER_MARGIN,
     deadline = now + (self.deadline - now) * work / self.work_left,
+    seconds = self.seconds,
     result = result,
   }
   local changes = search.best(task, steps_with {})
