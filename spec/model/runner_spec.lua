@@ -326,6 +326,31 @@ describe("a runner bound to textures", function()
     return table.concat(bytes)
   end
 
+  it("takes the textures that its function names from one frame, and draws in one", function()
+    local function texture() return context:texture { width = 40, height = 30, format = "rgba8" } end
+    local function grey(byte) return string.char(byte, byte, byte, 255):rep(1200) end
+    local early, late, target = texture(), texture(), texture()
+    local runner = glnn
+      .compile(function(gain)
+        local mean = (glnn.image.to_tensor(early) * gain):softmax(4):sum(4, true) * glnn.image.to_tensor(early)
+        glnn.image.to_texture(mean + glnn.image.to_tensor(late) * 2, target)
+      end, { { 1 } })
+      :runner()
+    runner:bind(1, { 1 })
+    runner:execute()
+    early:write(grey(10))
+    late:write(grey(20))
+    local steps, before = 0, target:read()
+    while not runner:step(0) do
+      steps = steps + 1
+      early:write(grey(steps))
+      late:write(grey(100))
+      assert.is_true(before == target:read())
+    end
+    assert.is_true(steps > 5)
+    assert.is_true(grey(50) == target:read())
+  end)
+
   it("converts at each run, with no read-back and no garbage", function()
     local source = context:texture { width = 4, height = 2, format = "rgba8" }
     local target = context:texture { width = 4, height = 2, format = "rgba8" }

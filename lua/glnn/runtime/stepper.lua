@@ -185,6 +185,11 @@ function Stepper:play_spans(spans, values)
   for _, span in ipairs(spans) do
     if span.loop then
       self:play_loop(span, values)
+    elseif span.textures then
+      -- The game draws between steps, so a cut would tear the picture.
+      if span.textures == "write" then self:await_room() end
+      self.instance.list:run(span.first, span.last)
+      self:account(nil, 0)
     else
       self:play_steps(span)
     end

@@ -96,6 +96,7 @@ local function join(group, value, binding, most_bindings)
     group.members = members
   else
     if group.root or not operator.lower or operator.final then return false end
+    if operator.live and not follow_only(group.members, value) then return false end
     if not fits(group.members, value, binding, most_bindings) then return false end
     group.root = value
   end
@@ -131,7 +132,13 @@ function fuse.groups(outputs, binding, most_bindings)
     local scarce = count_bindings(group.members, group.root, binding).scarce
     group.has_room_for_faults = scarce < (most_bindings or FEWEST_BINDINGS)
   end
-  return list.map(reversed, function(_, index) return reversed[#reversed + 1 - index] end), uses
+  -- Textures are read first, so that a stepped run takes them with its inputs.
+  local first, rest = {}, {}
+  for index = #reversed, 1, -1 do
+    local root = reversed[index].root
+    table.insert(root and root.operator.live and not root.operator.effect and first or rest, reversed[index])
+  end
+  return list.join(first, rest), uses
 end
 
 ---The names of the user's layers that a group computes, with those that were joined into its root.
