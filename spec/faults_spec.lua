@@ -186,3 +186,26 @@ describe("a full disk", function()
     assert(lfs.rmdir(folder .. "/full"))
   end)
 end)
+
+describe("a limit on address space", function()
+  it("lets a cold load work on one thread, or raise", function()
+    if not io.open "/proc/self/statm" then return pending "this reads a process's size from /proc" end
+    local measure = "require('glnn').default_context() print(io.open('/proc/self/statm'):read '*n')"
+    local kilobytes = 4 * tonumber((support.in_process("", measure)))
+    local load = [[
+      local glnn = require "glnn"
+      local context = glnn.default_context()
+      assert(not pcall(context.compiler, context))
+      local function network(x) return (x:matmul(x):softmax():cumsum(1) * 2):sum(2):sort():max() end
+      local function run() return glnn.compile(network, { { 4, 4 } })(glnn.ones { 4, 4 }):item() end
+      local succeeded, result = pcall(run)
+      print(succeeded and ("%.3f"):format(result) or result:match "out of.*memory")]]
+    local function outcome(megabytes)
+      local limit = ("ulimit -v %d; GLNN_CACHE=off MESA_SHADER_CACHE_DISABLE=true"):format(kilobytes + 1024 * megabytes)
+      return (support.in_process(limit, load):gsub("%s+$", ""))
+    end
+    assert.equal("8.000", outcome(500))
+    local tight = outcome(8)
+    assert.is_true(tight == "8.000" or tight:find "^out of" ~= nil, tight)
+  end)
+end)

@@ -33,6 +33,10 @@ struct glnn_compiler {
 static const double CACHED_SECONDS = 0.012, PAUSE_SECONDS = 0.01;
 enum { MOST_REHEARSALS = 4 };
 
+/* Each thread maps a heap, a stack and a context, and Mesa crashes where it cannot. Several may start at once, and the
+ * model needs room too. */
+enum { THREADS_MEGABYTES = 2048 };
+
 static atomic_int busy_workers;
 
 static void pause_briefly(void) {
@@ -169,6 +173,7 @@ glnn_compiler *glnn_compiler_create(glnn_context *context, glnn_error *error) {
     glnn_fail(error, "unsupported compiling on another thread: the driver has no program binaries");
     return NULL;
   }
+  if (!glnn_check_address_space(THREADS_MEGABYTES, "compiling on another thread", error)) return NULL;
   glnn_compiler *compiler = glnn_object_create(context, &compiler_class, 0, error);
   if (compiler == NULL) return NULL;
   compiler->minimum = context->features.minimum;

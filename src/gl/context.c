@@ -244,6 +244,11 @@ bool glnn_context_is_possible(const glnn_context_options *options, glnn_error *e
                                         : find_host(&host, error);
 }
 
+bool glnn_check_address_space(int megabytes, const char *purpose, glnn_error *error) {
+  return glnn_address_space_left() >= (int64_t)megabytes << 20 ||
+         glnn_fail(error, "out of memory: the process's limit of address space leaves too little for %s", purpose);
+}
+
 static bool open_native(glnn_context *context, const glnn_context_options *options, glnn_error *error) {
   if (options->ownership == GLNN_OWN) {
     glnn_device device;

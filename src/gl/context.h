@@ -71,4 +71,7 @@ void glnn_context_prepare_wait(glnn_context *context);
 void glnn_context_wait(glnn_context *context);
 bool glnn_context_finish(glnn_context *context, glnn_error *error);
 
+/* Drivers crash where an allocation of their own fails, so work that would meet `ulimit -v` is refused first. */
+bool glnn_check_address_space(int megabytes, const char *purpose, glnn_error *error);
+
 #endif

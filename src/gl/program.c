@@ -35,10 +35,14 @@ static GLuint load(glnn_context *context, const glnn_native_binary *binary) {
   return 0;
 }
 
+enum { LOADING_MEGABYTES = 2, COMPILING_MEGABYTES = 12 };
+
 static bool link_program(glnn_program *program, const glnn_native_binary *binary, glnn_error *error) {
   glnn_context *context = program->object.context;
+  if (!glnn_check_address_space(LOADING_MEGABYTES, "a shader", error)) return false;
   program->name = binary != NULL && context->features.binaries ? load(context, binary) : 0;
   if (program->name == 0) {
+    if (!glnn_check_address_space(COMPILING_MEGABYTES, "compiling a shader", error)) return false;
     context->stats.compiles++;
     program->name = glnn_compile(&context->features, program->source, error);
   }

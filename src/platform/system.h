@@ -25,6 +25,9 @@ double glnn_thread_clock(void);
 /* In bytes; not positive if unknown. */
 int64_t glnn_physical_memory(void);
 
+/* The bytes that the process may still map under its limits, as `ulimit -v` sets them; INT64_MAX with none. */
+int64_t glnn_address_space_left(void);
+
 /* Copies a variable of the environment as UTF-8. False if it is unset, empty or too long. */
 bool glnn_environment(const char *name, char *value, size_t size);
 

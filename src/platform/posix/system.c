@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -38,6 +39,27 @@ double glnn_clock(void) { return read_clock(CLOCK_MONOTONIC); }
 double glnn_thread_clock(void) { return read_clock(CLOCK_THREAD_CPUTIME_ID); }
 
 int64_t glnn_physical_memory(void) { return (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE); }
+
+static int64_t limit_of(int resource) {
+  struct rlimit limit;
+  return getrlimit(resource, &limit) == 0 && limit.rlim_cur < (rlim_t)INT64_MAX && limit.rlim_cur != RLIM_INFINITY
+             ? (int64_t)limit.rlim_cur
+             : INT64_MAX;
+}
+
+int64_t glnn_address_space_left(void) {
+  int64_t all = limit_of(RLIMIT_AS), data = limit_of(RLIMIT_DATA);
+  if (all == INT64_MAX && data == INT64_MAX) return INT64_MAX;
+  long long pages = 0, data_pages = 0;
+  FILE *sizes = fopen("/proc/self/statm", "r"); /* without it, only the limits are known */
+  if (sizes != NULL) {
+    if (fscanf(sizes, "%lld %*s %*s %*s %*s %lld", &pages, &data_pages) != 2) pages = data_pages = 0;
+    fclose(sizes);
+  }
+  all -= pages * sysconf(_SC_PAGESIZE);
+  data -= data_pages * sysconf(_SC_PAGESIZE);
+  return all < data ? all : data;
+}
 
 bool glnn_environment(const char *name, char *value, size_t size) {
   const char *text = getenv(name);

@@ -34,6 +34,8 @@ double glnn_thread_clock(void) {
                                                                               : 0;
 }
 
+int64_t glnn_address_space_left(void) { return INT64_MAX; }
+
 int64_t glnn_physical_memory(void) {
   MEMORYSTATUSEX status = {.dwLength = sizeof status};
   return GlobalMemoryStatusEx(&status) ? (int64_t)status.ullTotalPhys : 0;
