@@ -1,5 +1,6 @@
 -- Runs one operator now, through a plan in which every size and every scalar is a symbol. So a new shape, index or
 -- number finds a plan that holds for it, and compiles nothing.
+local BoundedCache = require "glnn.base.bounded_cache"
 local Instance = require "glnn.compile.instance"
 local Symbols = require "glnn.sizes.symbols"
 local array = require "glnn.array"
@@ -26,8 +27,8 @@ local MOST_PLANS = 512
 ---@field numbers number[] # of its latest call
 ---@field values glnn.SizeValues
 
----@type fun(context: glnn.Context): { count: integer, by_key: table<string, glnn.EagerPlan[]> }
-local plans_of = caches.define(function() return { count = 0, by_key = {} } end)
+---@type fun(context: glnn.Context): glnn.BoundedCache # of lists of eager plans
+local plans_of = caches.define(function() return BoundedCache.new(MOST_PLANS) end)
 
 ---A call's operand: an array on the device, or the one number of a scalar.
 ---@alias glnn.EagerOperand glnn.DeviceArray|{ shape: integer[], dtype: glnn.Dtype, number: number }
@@ -81,7 +82,7 @@ end
 local function find_plan(context, operator, operands, attributes)
   local cache = plans_of(context)
   local key, numbers = signature(operator, operands, attributes)
-  for _, known in ipairs(cache.by_key[key] or {}) do
+  for _, known in ipairs(cache:get(key) or {}) do
     -- Zero equals its negative, which is another scalar.
     local is_repeat = list.equal(numbers, known.numbers) and not list.find(numbers, 0)
     local values = is_repeat and known.values or known.symbols:match(numbers)
@@ -94,14 +95,9 @@ local function find_plan(context, operator, operands, attributes)
   local symbols = Symbols.new "arbitrary"
   local traced = trace(symbols, operator, operands, attributes)
   local made = { symbols = symbols, plan = plan(context, traced, {}, weights.new(), eager.evaluate) }
-  if cache.count == MOST_PLANS then
-    cache.count = 0
-    cache.by_key = {}
-  end
-  cache.count = cache.count + 1
   made.numbers = numbers
   made.values = {}
-  cache.by_key[key] = list.join({ made }, cache.by_key[key] or {})
+  cache:put(key, list.join({ made }, cache:get(key) or {}))
   return made.plan, made.values
 end
 

@@ -64,7 +64,7 @@ end
 ---@param made glnn.Converter
 ---@return glnn.Tensor?
 ---@return glnn.Transform?
-function converter.spend(made)
+function converter.run_once(made)
   made:run()
   made:close()
   return made.tensor, made.transform

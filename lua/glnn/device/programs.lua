@@ -1,7 +1,7 @@
 -- A context's programs by their source, so that layers and models share them.
-local CompilerPool = require "glnn.device.compiler_pool"
-local background_compiler = require "glnn.device.background_compiler"
+local BoundedCache = require "glnn.base.bounded_cache"
 local caches = require "glnn.device.caches"
+local compiler_threads = require "glnn.device.compiler_threads"
 local disk_cache = require "glnn.device.disk_cache"
 local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
@@ -19,8 +19,8 @@ local LOADING_SECONDS = 0.003
 ---@field reflection table
 ---@field warm? boolean # it has been dispatched, so the driver has made its machine code
 
----@type fun(context: glnn.Context): { count: integer, by_source: table<string, glnn.SharedProgram> }
-local cache_of = caches.define(function() return { count = 0, by_source = {} } end)
+---@type fun(context: glnn.Context): glnn.BoundedCache # of shared programs, by source
+local cache_of = caches.define(function() return BoundedCache.new(MOST_PROGRAMS) end)
 
 ---Gives a dispatch's resources, since a driver may compile for their kinds.
 ---@alias glnn.Resources fun(): table<string, glnn.Buffer|glnn.Texture>
@@ -32,18 +32,11 @@ local cache_of = caches.define(function() return { count = 0, by_source = {} } e
 ---@return glnn.SharedProgram
 local function find(context, source, offered, build)
   local cache = cache_of(context)
-  local known = cache.by_source[source]
+  local known = cache:get(source)
   if known then return known end
   jobs.make_room(LOADING_SECONDS)
   local program = disk_cache.load(context, source, offered, build)
-  if cache.count == MOST_PROGRAMS then
-    cache.by_source = {}
-    cache.count = 0
-  end
-  known = { program = program, reflection = program:reflect() }
-  cache.by_source[source] = known
-  cache.count = cache.count + 1
-  return known
+  return cache:put(source, { program = program, reflection = program:reflect() })
 end
 
 ---@param context glnn.Context
@@ -53,36 +46,31 @@ end
 ---@return glnn.SharedProgram
 function programs.get(context, source, binary, resources)
   return find(context, source, binary, function()
-    local built = background_compiler.compile(context, source, resources)
+    local built = compiler_threads.compile(context, { source = source, resources = resources })
     jobs.make_room(LOADING_SECONDS)
     return built
   end)
 end
 
----Compiles a plan's new shaders on several threads, if they are enough to pay for those. A job leaves the other cores
----to the game.
+---Compiles a plan's new shaders on several threads, if they are enough to pay for those.
 ---@param context glnn.Context
----@param shaders { source: string, resources: glnn.Resources }[]
+---@param shaders glnn.ShaderRequest[] # one for each step
 ---@param progress? fun(done: integer, total: integer)
 ---@return boolean # whether it did
 function programs.compile_together(context, shaders, progress)
   if jobs.has_budget() then return false end
   local seen = {}
   local missing = list.filter(shaders, function(shader)
-    local is_known = seen[shader.source] or cache_of(context).by_source[shader.source]
+    local is_known = seen[shader.source] or cache_of(context):get(shader.source)
     seen[shader.source] = true
     return not is_known and not disk_cache.has_program(context, shader.source)
   end)
-  local pool = CompilerPool.start(context, missing)
-  if not pool then return false end
-  for index, shader in ipairs(shaders) do
-    local is_next = pool:next_source() == shader.source
-    local binary = is_next and pool:take() or nil
-    find(context, shader.source, nil, function() return binary end)
-    if progress then progress(index, #shaders) end
-  end
-  pool:close()
-  return true
+  return compiler_threads.with_several(context, missing, function(binary_of)
+    for index, shader in ipairs(shaders) do
+      find(context, shader.source, nil, function() return binary_of(shader) end)
+      if progress then progress(index, #shaders) end
+    end
+  end)
 end
 
 return programs

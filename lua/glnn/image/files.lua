@@ -60,7 +60,7 @@ local function read_back(what, picture, layout)
   end
   local options = { layout = "hwc", dtype = "uint8", channels = ({ "gray", "rgba", "rgb", "rgba" })[sizes.channels] }
   local function convert(traced) return pipelines.to_tensor(layouts.to_nhwc(what, traced, layout), options) end
-  local bytes = assert(converter.spend(converter.new(what, picture, convert)))
+  local bytes = assert(converter.run_once(converter.new(what, picture, convert)))
   local host = tracing.read(bytes, what)
   bytes:close()
   return host

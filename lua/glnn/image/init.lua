@@ -48,7 +48,7 @@ function image.to_tensor(source, options)
   if class.unwrap(source) then
     ---@cast source glnn.Tensor
     if is_compiling() then return pipelines.to_tensor(source, options) end
-    local tensor, transform = converter.spend(converter.to_tensor(source, options))
+    local tensor, transform = converter.run_once(converter.to_tensor(source, options))
     return assert(tensor), assert(transform)
   end
   ---@cast source glnn.Drawable

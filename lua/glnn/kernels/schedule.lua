@@ -1,4 +1,5 @@
 -- The steps of a plan while kernels add to them, and the slots that those steps use.
+local BoundedCache = require "glnn.base.bounded_cache"
 local accessors = require "glnn.kernels.accessors"
 local caches = require "glnn.device.caches"
 local check = require "glnn.base.check"
@@ -300,8 +301,8 @@ end
 local MOST_SOURCES = 256
 
 ---Layers share their code, so it is completed once.
----@type fun(context: glnn.Context): { count: integer, by_code: table<string, string> }
-local sources_of = caches.define(function() return { count = 0, by_code = {} } end)
+---@type fun(context: glnn.Context): glnn.BoundedCache
+local sources_of = caches.define(function() return BoundedCache.new(MOST_SOURCES) end)
 
 ---Adds the functions that a kernel calls, and packs its uniforms.
 ---@param self glnn.Schedule
@@ -310,15 +311,10 @@ local sources_of = caches.define(function() return { count = 0, by_code = {} } e
 ---@return string
 local function complete(self, prelude, body)
   local sources, code = sources_of(self.context), prelude .. body
-  if sources.by_code[code] then return sources.by_code[code] end
-  if sources.count == MOST_SOURCES then
-    sources.count = 0
-    sources.by_code = {}
-  end
+  local known = sources:get(code)
+  if known then return known end
   local hides_integers = description.of(self.context).quirks.inlined_uniforms ~= nil
-  sources.by_code[code] = uniforms.pack(prelude .. template.functions(body) .. body, hides_integers)
-  sources.count = sources.count + 1
-  return sources.by_code[code]
+  return sources:put(code, uniforms.pack(prelude .. template.functions(body) .. body, hides_integers))
 end
 
 ---Adds one dispatch of a kernel.

@@ -1,6 +1,6 @@
 -- The context for LÖVE's window: LÖVE's own where it can run compute shaders, and otherwise a headless one. It is one
 -- context for the whole game, which recovers when LÖVE replaces its own.
-local background_compiler = require "glnn.device.background_compiler"
+local compiler_threads = require "glnn.device.compiler_threads"
 local contexts = require "glnn.device.contexts"
 local core = require "glnn.core"
 local drawing = require "glnn.love.drawing"
@@ -58,7 +58,7 @@ local function is_adopted() return current ~= nil and not current:closed() and n
 ---@param context glnn.Context
 local function save(context)
   collectgarbage()
-  background_compiler.stop(context)
+  compiler_threads.stop(context)
   context:save()
 end
 

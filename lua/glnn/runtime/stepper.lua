@@ -1,5 +1,5 @@
--- Plays an instance within the steps of a job. It queues in one call as many dispatches as fit in the device's share of the
--- step, and cuts a dispatch or a loop only where that does not fit whole, or its cost is not yet known.
+-- Plays an instance within the steps of a job. It queues in one call as many dispatches as fit in the step, and cuts
+-- a dispatch or a loop only where that does not fit whole, or its cost is not yet known.
 local Costs = require "glnn.runtime.costs"
 local Instance = require "glnn.compile.instance"
 local clock = require("glnn.core").clock

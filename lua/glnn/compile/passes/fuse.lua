@@ -78,8 +78,8 @@ end
 ---@param source glnn.Value
 ---@return boolean
 local function follow_only(members, source)
-  local function is_at_hand(input) return input == source or not graph.is_computed(input) or list.find(members, input) end
-  return list.all(members, function(member) return list.all(member.inputs, is_at_hand) end)
+  local function is_ready(input) return input == source or not graph.is_computed(input) or list.find(members, input) end
+  return list.all(members, function(member) return list.all(member.inputs, is_ready) end)
 end
 
 ---@param group glnn.Group
