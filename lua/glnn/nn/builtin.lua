@@ -96,6 +96,7 @@ local function reading(layer, settings, stored)
   local function keep(name, tensor)
     if tensor.dtype ~= "float32" then errors.unsupported("dtype %s of weight '%s'", tensor.dtype, stored:name(name)) end
     layer[name] = settings.dtype and promotion.cast(tensor, settings.dtype) or tensor
+    weights.origins[layer[name]] = weights.origins[tensor]
   end
   local function read(name, shape) keep(name, stored:tensor(name, shape)) end
   local function read_quantized(name, shape)

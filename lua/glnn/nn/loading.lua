@@ -1,4 +1,4 @@
--- Replaces a layer's weights by name, a tensor at a time: all of them, or none.
+-- Replaces a layer's weights by name: all of them, or none.
 local array = require "glnn.array"
 local class = require "glnn.tensor.class"
 local dtypes = require "glnn.base.dtypes"
@@ -24,21 +24,55 @@ local function refuse_any(problems, kinds)
   if #parts > 0 then errors.raise("the weights do not fit the layer%s", table.concat(parts)) end
 end
 
+---@param member glnn.Member
+---@return glnn.Origin
+local function as_saved(member) return { name = member.name } end
+
+---@param member glnn.Member
+---@return glnn.Origin
+local function as_first_read(member) return weights.origins[member.item] or as_saved(member) end
+
+---@param member glnn.Member
+---@param origin glnn.Origin
+---@return integer[]
+local function stored_shape(member, origin)
+  local shape = member.item.shape
+  return origin.is_transposed and { shape[2], shape[1] } or shape
+end
+
+---A layer that was made from a checkpoint takes another like that one, as well as what it has saved itself.
+---@param members glnn.Member[]
+---@param stored glnn.Weights
+---@return fun(member: glnn.Member): glnn.Origin
+local function naming_of(members, stored)
+  local function count_fitting(naming)
+    return #list.filter(members, function(member)
+      local origin = naming(member)
+      local shape = stored:shape(origin.name)
+      return shape and list.equal(shape, stored_shape(member, origin))
+    end)
+  end
+  return count_fitting(as_first_read) > count_fitting(as_saved) and as_first_read or as_saved
+end
+
 ---@param members glnn.Member[]
 ---@param stored glnn.Weights
 ---@return table<glnn.Tensor, glnn.Tensor> # the constant for each tensor; one that layers share is saved under one name
 ---@return { missing: string[], extra: string[], misshapen: string[] }
 local function match(members, stored)
-  local replacements, misshapen = {}, {}
+  local replacements, misshapen, naming = {}, {}, naming_of(members, stored)
   for _, member in ipairs(members) do
-    local shape, wanted = stored:shape(member.name), member.item.shape
-    if shape then replacements[member.item] = stored:stored(member.name) end
+    local origin = naming(member)
+    local shape, wanted = stored:shape(origin.name), stored_shape(member, origin)
+    if shape then replacements[member.item] = stored:stored(origin.name) end
     if shape and not list.equal(shape, wanted) then
-      table.insert(misshapen, ("%s is %s, not %s"):format(member.name, shapes.format(shape), shapes.format(wanted)))
+      table.insert(misshapen, ("%s is %s, not %s"):format(origin.name, shapes.format(shape), shapes.format(wanted)))
+    elseif shape and origin.is_transposed then
+      replacements[member.item] = replacements[member.item]:t()
     end
   end
   local missing = list.filter(members, function(member) return not replacements[member.item] end)
-  local missing_names = list.map(missing, function(member) return member.name end)
+  local missing_names = list.map(missing, function(member) return naming(member).name end)
   return replacements, { missing = missing_names, extra = stored:unread(), misshapen = misshapen }
 end
 
@@ -57,15 +91,18 @@ end
 local function load(members, stored, strict)
   local replacements, problems = match(members, stored)
   refuse_any(problems, strict and { "missing", "extra", "misshapen" } or { "misshapen" })
-  -- A closed tensor, or a number that its dtype cannot hold, is refused while nothing has changed yet.
+  -- All that can fail, or pause a job, comes before the first write.
+  local contents = {}
   for tensor, replacement in pairs(replacements) do
-    if class.value(tensor).dtype ~= replacement.dtype or dtypes.facts[tensor.dtype].device ~= tensor.dtype then
-      bytes_as(replacement, tensor.dtype)
-    end
+    local stays_in_file = tracing.is_constant(tensor) and tensor.dtype == replacement.dtype
+    contents[tensor] = stays_in_file and replacement or bytes_as(replacement, tensor.dtype)
   end
-  for tensor, replacement in pairs(replacements) do
+  for tensor in pairs(contents) do
+    class.value(tensor, "load") -- refuses one that is closed
+  end
+  for tensor, content in pairs(contents) do
     parameters.adopt(tensor)
-    tensor:write(tracing.is_constant(tensor) and replacement or bytes_as(replacement, tensor.dtype))
+    tensor:write(content)
   end
   return { missing = problems.missing, extra = problems.extra }
 end

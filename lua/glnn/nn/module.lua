@@ -2,6 +2,7 @@
 local check = require "glnn.base.check"
 local class = require "glnn.tensor.class"
 local errors = require "glnn.base.errors"
+local following = require "glnn.nn.following"
 local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
 local load_weights = require "glnn.nn.loading"
@@ -52,6 +53,7 @@ function Module:parameters()
 end
 
 ---Replaces all the weights, or none if any is missing, extra or misshapen. Compiled models follow them.
+---Their names are those of `state_dict`, or else those that the layer took them by from its Weights.
 ---@param source string|userdata|glnn.Weights|table<string, glnn.Tensor|table> # Weights, or whatever they take
 ---@param options? { strict: boolean? } # false allows missing and extra weights
 ---@return glnn.Module self
@@ -82,10 +84,12 @@ function Module:eval() return self end
 ---@field paths? table<glnn.Module, string> # of each layer within the outermost one
 
 ---@param scope glnn.Scope
----@param name? string
+---@param name? string # the scope's, before the call
+---@param layer glnn.Module
 ---@return any ...
-local function restore_name(scope, name, ...)
+local function end_call(scope, name, layer, ...)
   scope.name = name
+  following.settle(layer) -- what its own `forward` has put in its fields outdates no plan
   return ...
 end
 
@@ -97,17 +101,17 @@ local function call(layer, ...)
   if not layer.forward then errors.raise("%s has no forward method", getmetatable(layer).__name) end
   if not scope then return layer:forward(...) end
   jobs.checkpoint()
+  following.note_use(layer)
   scope.paths = scope.paths or {}
   if not scope.paths[layer] then
     scope.paths[layer] = getmetatable(layer).__name
     for _, member in ipairs(tree.walk(layer)) do
-      parameters.adopt(member.item)
       scope.paths[member.item] = scope.paths[member.item] or member.name
     end
   end
   local outer = scope.name
   scope.name = scope.paths[layer]
-  return restore_name(scope, outer, layer:forward(...))
+  return end_call(scope, outer, layer, layer:forward(...))
 end
 
 ---@param layer glnn.Module|function
@@ -131,6 +135,7 @@ end
 
 local function set_field(layer, key, value)
   if type(key) == "string" then table.insert(tree.fields[layer], key) end
+  following.note_field(layer, key, value)
   rawset(layer, key, value)
 end
 
@@ -139,12 +144,17 @@ end
 ---@return table|fun(...: any): glnn.Module
 function module.define(name)
   local kind = {}
-  local metatable = { __index = kind, __newindex = set_field, __call = call, __tostring = describe }
+  local function get_method(layer, key)
+    following.note_use(layer)
+    return kind[key]
+  end
+  local metatable = { __index = get_method, __newindex = set_field, __call = call, __tostring = describe }
   metatable.__name = check.type("Module: the name", name, "string")
   local function construct(_, ...)
     local layer = setmetatable({}, metatable)
     tree.fields[layer] = {}
-    if layer.init then random.constantly(layer.init, layer, ...) end
+    if kind.init then random.constantly(kind.init, layer, ...) end
+    following.settle(layer)
     for _, member in ipairs(tree.members(layer, { [layer] = true })) do
       parameters.adopt(member.item)
     end

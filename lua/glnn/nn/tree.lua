@@ -12,12 +12,27 @@ tree.fields = setmetatable({}, { __mode = "k" })
 ---@field name string
 ---@field item any
 
+---@param key any
+---@return boolean # whether weights may be kept under it
+function tree.is_public(key) return type(key) == "number" or type(key) == "string" and key:sub(1, 1) ~= "_" end
+
+---@param key any
+---@param item any
+---@return boolean # whether it is a tensor, a layer or a listed function
+function tree.is_member(key, item)
+  return (class.unwrap(item) or tree.fields[item]) ~= nil or type(key) == "number" and type(item) == "function"
+end
+
+---@param item any
+---@return boolean
+function tree.is_plain(item) return type(item) == "table" and not getmetatable(item) end
+
 ---@param holder table
 ---@return string[]
 local function public_keys(holder)
   local present = {}
   for key in pairs(holder) do
-    if type(key) == "string" and key:sub(1, 1) ~= "_" then present[key] = true end
+    if type(key) == "string" and tree.is_public(key) then present[key] = true end
   end
   return list.filter(list.join(tree.fields[holder] or {}, list.keys(present)), function(key)
     local is_first = present[key]
@@ -32,21 +47,21 @@ end
 ---@return glnn.Member[]
 function tree.members(holder, ancestors)
   local members = {}
-  local function add(name, item, is_listed)
+  local function add(name, key, item)
     if ancestors[item] then return end
-    if class.unwrap(item) or tree.fields[item] or is_listed and type(item) == "function" then
+    if tree.is_member(key, item) then
       members[#members + 1] = { name = name, item = item }
-    elseif type(item) == "table" and not getmetatable(item) then
+    elseif tree.is_plain(item) then
       for _, member in ipairs(tree.members(item, setmetatable({ [item] = true }, { __index = ancestors }))) do
         members[#members + 1] = { name = name .. "." .. member.name, item = member.item }
       end
     end
   end
   for index, item in ipairs(holder) do
-    add(("%d"):format(index - 1), item, true)
+    add(("%d"):format(index - 1), index, item)
   end
   for _, key in ipairs(public_keys(holder)) do
-    add(key, holder[key])
+    add(key, key, holder[key])
   end
   return members
 end

@@ -51,6 +51,14 @@ local metatable = { __name = "glnn.Weights", __index = Weights }
 
 function metatable.__tostring(self) return ("glnn.Weights (%s*)"):format(self.path) end
 
+---Where a parameter was in its checkpoint.
+---@class glnn.Origin
+---@field name string
+---@field is_transposed? boolean
+
+---@type table<glnn.Tensor, glnn.Origin>
+weights.origins = setmetatable({}, { __mode = "k" })
+
 ---@param value any
 ---@return boolean
 function weights.is(value) return getmetatable(value) == metatable end
@@ -110,7 +118,9 @@ end
 function Weights:name(name)
   local options = self.source.options
   name = self.path .. check.type("a weight's name", name, "string")
-  if options.rename then name = options.rename(name) end
+  if options.rename then
+    name = check.type("Weights: what rename gives for " .. name, options.rename(name), "string")
+  end
   for _, prefix in ipairs(options.prefixes) do
     if self.source.tensors[prefix .. name] then return prefix .. name end
   end
@@ -165,7 +175,9 @@ function Weights:tensor(name, shape)
     errors.raise(message, whole_name, shapes.format(found), shapes.format(shape))
   end
   local tensor = self:stored(name)
-  return dtypes.is_float(tensor.dtype) and promotion.cast(tensor, "float32") or tensor
+  if dtypes.is_float(tensor.dtype) then tensor = promotion.cast(tensor, "float32") end
+  weights.origins[tensor] = { name = whole_name }
+  return tensor
 end
 
 ---Gives a matrix of outputs x inputs, quantized if the weights were opened that way.
@@ -186,6 +198,7 @@ function Weights:matrix(name, outputs, inputs, options)
     and encodings.stored_size(encoding, outputs * inputs) < (source.tensors[whole_name].size or math.huge)
   if shrinks then matrix = encoded.encode(matrix, encoding.name) end
   source.matrix_names[matrix] = whole_name
+  weights.origins[matrix] = { name = whole_name, is_transposed = options.transposed }
   return matrix
 end
 

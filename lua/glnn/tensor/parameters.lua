@@ -14,9 +14,14 @@ local parameters = {}
 ---@alias glnn.Captured table<glnn.DeviceArray, glnn.Value>
 
 local WEAK_KEYS = { __mode = "k" }
+local NO_GUARDS = {}
 
 ---@type table<glnn.Captured, integer>
 local revisions = setmetatable({}, WEAK_KEYS)
+
+---For each function, the layers that it uses, and a test of whether each still has the same members.
+---@type table<glnn.Captured, table<table, fun(layer: table): boolean>>
+local guards = setmetatable({}, WEAK_KEYS)
 
 ---@param item any # whatever a layer holds
 function parameters.adopt(item)
@@ -38,7 +43,7 @@ function parameters.note_write(contents)
   if not (contents.is_parameter and contents.readers) then return end
   for captured in pairs(contents.readers) do
     captured[contents] = nil
-    revisions[captured] = parameters.revision(captured) + 1
+    revisions[captured] = (revisions[captured] or 0) + 1
   end
   contents.readers = nil
 end
@@ -54,9 +59,32 @@ function parameters.replace(tensor, constant)
   core.rewrap(class.metatable, tensor, value)
 end
 
----Changes whenever a weight that a function has read is written.
+---Has a function's plans last only as long as a test of a layer passes.
+---@param captured glnn.Captured
+---@param layer table
+---@param is_unchanged fun(layer: table): boolean # it must not hold the layer, which may hold the function
+function parameters.guard(captured, layer, is_unchanged)
+  guards[captured] = guards[captured] or setmetatable({}, WEAK_KEYS)
+  guards[captured][layer] = is_unchanged
+end
+
+---@param captured glnn.Captured
+---@param layer table
+---@return boolean
+function parameters.is_guarded(captured, layer) return guards[captured] ~= nil and guards[captured][layer] ~= nil end
+
+---Changes whenever a weight that a function has read is written or replaced.
 ---@param captured glnn.Captured
 ---@return integer
-function parameters.revision(captured) return revisions[captured] or 0 end
+function parameters.revision(captured)
+  for layer, is_unchanged in pairs(guards[captured] or NO_GUARDS) do
+    if not is_unchanged(layer) then
+      guards[captured] = nil
+      revisions[captured] = (revisions[captured] or 0) + 1
+      break
+    end
+  end
+  return revisions[captured] or 0
+end
 
 return parameters
