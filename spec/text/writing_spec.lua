@@ -285,6 +285,23 @@ describe("writing", function()
       assert.same({ "Old", "Hi" }, contents(llm:chat({ messages = saved }).messages))
     end)
 
+    it("refuses messages that are no list, rather than lose them", function()
+      local hello, chat = { role = "user", content = "Hi" }, llm:chat()
+      for _, messages in ipairs { hello, { [1] = hello, [3] = hello }, { ["1"] = hello } } do
+        expect.error(function() llm:chat { messages = messages } end, "messages must be a list")
+        chat.messages = messages
+        expect.error(function() chat:ask "Hi" end, "messages must be a list")
+        assert.equal(messages, chat.messages)
+      end
+    end)
+
+    it("refuses to be asked from its own callback", function()
+      local chat = llm:chat()
+      local function interrupt() chat:ask "And?" end
+      expect.error(function() chat:ask("Hi", { choices = { "a" }, on_text = interrupt }) end, "its own callbacks")
+      assert.same({}, chat.messages)
+    end)
+
     it("opens a file of release 0.2.0", function()
       local chat = llm:load_chat "spec/fixtures/glnn/version1_chat.json"
       assert.same({ "Keep an inn.", 'Un café, "señor"?\n', "Two coins." }, contents(chat.messages))

@@ -29,11 +29,22 @@ describe("a classifier", function()
     expect.near({ 0.866813, 0.11731, 0.015876 }, field(vision.classifier(means, { std = 0.1 })(photo), "score"), 1e-4)
   end)
 
+  it("sees a tensor as it was at the start, and refuses options with it", function()
+    local classifier, frame = vision.classifier(means, { std = 1 }), photo:clone()
+    local job = classifier:start(frame)
+    frame:write(support.plain({ 255, 0, 0 }, 9, 14))
+    assert.equal(1, job:result()[1].class)
+    expect.error(function() classifier:classify(frame, { limit = 1 }) end, "give options when it is opened")
+  end)
+
   it("reads labels as people save them", function()
     for _, text in ipairs {
       "\239\187\191red \r\ngreen\t\r\nblue\r\n\r\n",
       "red\rgreen\rblue",
       "0  red\n1  green\n2  blue\n",
+      "2 blue\n0 red\n1 green",
+      "0,red\n1,green\n2,blue",
+      "1. red\n2. green\n3. blue",
     } do
       assert.same({ "green", "blue", "red" }, with_labels(text))
     end

@@ -82,6 +82,7 @@ end
 ---@return any ...
 function task.run(self, ...)
   task.check(self)
+  self.shell.queue:check_can_wait() -- before `start`, which in a chat would cancel the caller
   return task.finish(self, self:start(...))
 end
 

@@ -34,6 +34,11 @@ local function first_in_line(self)
   return assert(first)
 end
 
+---@param job glnn.Job # that another would wait for
+local function refuse_caller(job)
+  if jobs.is_active(job) then errors.raise("a task cannot be used from one of its own callbacks") end
+end
+
 ---Works on the jobs ahead of this one, for as long as the step lasts.
 ---@param self glnn.Queue
 ---@param job glnn.Job
@@ -41,7 +46,7 @@ end
 local function help_those_ahead(self, job)
   local first = first_in_line(self)
   while first ~= job do
-    if jobs.is_active(first) then errors.raise("a task cannot be used from one of its own callbacks") end
+    refuse_caller(first)
     jobs.resume(first, job.allowance)
     if first.status == "running" or jobs.time_left() == 0 then return false end
     first = first_in_line(self)
@@ -66,6 +71,13 @@ function Queue:start(body, ...)
   end, ...)
   self.members[job] = NOT_ARRIVED
   return job
+end
+
+---Raises an error if it is called from one of its jobs, which could never wait for another; not public.
+function Queue:check_can_wait()
+  for job in pairs(self.members) do
+    refuse_caller(job)
+  end
 end
 
 ---Tells whether all of its jobs have ended.

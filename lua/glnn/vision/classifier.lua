@@ -23,8 +23,9 @@ local Classifier = {}
 
 ---Gives the likeliest classes, best first.
 ---@param source glnn.PictureSource
+---@param ... nil # options are given when the task is opened
 ---@return glnn.Category[]
-function Classifier:classify(source) return task.run(self, source) end
+function Classifier:classify(source, ...) return task.run(self, source, ...) end
 
 ---@param self glnn.Classifier
 ---@param picture glnn.Tensor

@@ -20,8 +20,9 @@ local Detector = {}
 
 ---Finds the objects, best first.
 ---@param source glnn.PictureSource
+---@param ... nil # options are given when the task is opened
 ---@return glnn.Detection[]
-function Detector:detect(source) return task.run(self, source) end
+function Detector:detect(source, ...) return task.run(self, source, ...) end
 
 ---@param self glnn.Detector
 ---@param source glnn.TaskSource

@@ -32,8 +32,9 @@ local FaceDetector = {}
 
 ---Finds the faces, best first.
 ---@param source glnn.PictureSource
+---@param ... nil # options are given when the task is opened
 ---@return glnn.Face[]
-function FaceDetector:detect(source) return task.run(self, source) end
+function FaceDetector:detect(source, ...) return task.run(self, source, ...) end
 
 ---@param self glnn.FaceDetector
 ---@param picture glnn.Tensor

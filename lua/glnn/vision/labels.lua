@@ -11,23 +11,33 @@ local IMAGENET_CLASSES = 1000
 
 local BACKGROUNDS = { "", "???", "background", "__background__", "_background_", "n/a", "unlabeled", "unlabelled" }
 
----Some lists put its class before each name, as in "12  stop sign", and then may leave classes out.
+local NUMBER = "^(%d%d?%d?%d?%d?)"
+
+---@param line string
+---@return integer? class
+---@return string? name
+local function split_number(line)
+  local class, name = line:match(NUMBER .. "%s*[:,;]%s*(.+)")
+  if not class then
+    class, name = line:match(NUMBER .. "[.)]?%s+(.+)")
+  end
+  return tonumber(class), name
+end
+
+---Some lists put its class before each name, as in "12  stop sign" or "12,stop sign". They count from 0 or 1, in any
+---order, and may leave classes out.
 ---@param lines string[]
 ---@return string[]?
 local function by_number(lines)
-  local names, count = {}, 0
+  local named, last = {}, 0
   for _, line in ipairs(lines) do
-    local class, name = line:match "^(%d%d?%d?%d?%d?):?%s+(.+)"
-    local position = math.floor(tonumber(class) or -1) + 1
-    local is_in_order = position > count and (count > 0 or position <= 2)
-    if not is_in_order then return nil end
-    for skipped = count + 1, position - 1 do
-      names[skipped] = ""
-    end
-    names[position] = name
-    count = position
+    local class, name = split_number(line)
+    if not class or named[class] then return nil end
+    named[class] = name
+    last = math.max(last, class)
   end
-  return names
+  if not (named[0] or named[1]) then return nil end
+  return list.map(list.range(0, last), function(class) return named[class] or "" end)
 end
 
 ---@param path string

@@ -29,8 +29,9 @@ local PoseEstimator = {}
 
 ---Finds each person's pose, best first.
 ---@param source glnn.PictureSource
+---@param ... nil # options are given when the task is opened
 ---@return glnn.Pose[]
-function PoseEstimator:estimate(source) return task.run(self, source) end
+function PoseEstimator:estimate(source, ...) return task.run(self, source, ...) end
 
 ---@param self glnn.PoseEstimator
 ---@param picture glnn.Tensor

@@ -26,8 +26,9 @@ local Segmenter = {}
 
 ---Gives a region for each class that the picture shows, in their order. A model with one class always gives one.
 ---@param source glnn.PictureSource
+---@param ... nil # options are given when the task is opened
 ---@return glnn.ClassMask[]
-function Segmenter:segment(source) return task.run(self, source) end
+function Segmenter:segment(source, ...) return task.run(self, source, ...) end
 
 ---The classes' axis is where the colours' was in the input, or is missing.
 ---@param self glnn.Segmenter

@@ -55,8 +55,13 @@ function viewer.class(methods, kind)
       self.what = kind.what
       kind.open(self, ...)
     end,
-    prepare = function(self, source)
-      return kind.interpret, self, sources.picture(kind.what, source, self.model.context)
+    prepare = function(self, source, options)
+      if type(options) == "table" then
+        errors.raise("%s: give options when it is opened, not with a picture", kind.what)
+      end
+      local picture = sources.picture(kind.what, source, self.model.context)
+      -- The caller may write its next frame there while the job waits.
+      return kind.interpret, self, rawequal(picture, source) and picture:clone() or picture
     end,
     describe = function(self) return ("%dx%d"):format(self.input.width, self.input.height) end,
   })

@@ -134,7 +134,10 @@ local function prepare(self, given)
   if type(given) == "string" then
     return function() return embed_all(self, { given })[1] end
   end
-  if #check.type("embed: the texts", given, "table") == 0 then errors.raise("embed: the list of texts is empty") end
+  if type(given) ~= "table" then
+    errors.raise("embed: expected a text or a list of them, got %s", check.describe(given))
+  end
+  if #check.list("embed: the texts", given) == 0 then errors.raise("embed: the list of texts is empty") end
   local texts = list.map(given, function(text) return check.type("embed: a text", text, "string") end)
   return function() return embed_all(self, texts) end
 end

@@ -84,6 +84,7 @@ end
 ---@return glnn.Reply
 function Chat:start(text, options)
   task.check(self)
+  check.list("chat: messages", self.messages)
   local session, network = self.session, self.session.network
   local question = { role = "user", content = check.type("chat: the text", text, "string"), unanswered = true }
   local checked = generate_options.check("chat", options, self.defaults)
@@ -116,6 +117,7 @@ function Chat:ask(text, options) return task.run(self, text, options) end
 ---@param path string
 function Chat:save(path)
   if getmetatable(self) ~= class then task.check(self) end -- a closed chat still has its words
+  check.list("save: the chat's messages", self.messages)
   history.save(check.type("save: the path", path, "string"), messages_so_far(self, true), self.variables)
 end
 

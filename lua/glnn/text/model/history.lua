@@ -20,7 +20,7 @@ local SLACK = 1 / 4
 ---@param messages any
 ---@return glnn.ChatMessage[] # a copy
 function history.check(what, messages)
-  return list.map(check.type(what .. ": messages", messages, "table"), function(message)
+  return list.map(check.list(what .. ": messages", messages), function(message)
     check.type(what .. ": a message", message, "table")
     check.type(what .. ": a message's role", message.role, "string")
     check.type(what .. ": a message's content", message.content, "string")

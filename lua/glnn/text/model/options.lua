@@ -42,8 +42,7 @@ local USUAL_TOKENS = 256
 ---@param texts any
 ---@return string[] # a copy
 local function check_texts(what, texts)
-  if #check.type(what, texts, "table") == 0 and next(texts) then errors.raise("%s must be a list of strings", what) end
-  return list.map(texts, function(text) return check.type(what .. ": each", text, "string") end)
+  return list.map(check.list(what, texts), function(text) return check.type(what .. ": each", text, "string") end)
 end
 
 ---A checked copy of the options, with their defaults.
