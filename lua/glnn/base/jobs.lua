@@ -44,10 +44,6 @@ local COPYING_SECONDS = 0.0005
 ---@type glnn.Job?
 local stepping
 
----The job that is working with each object.
----@type table<table, glnn.Job>
-local users = setmetatable({}, { __mode = "kv" })
-
 local can_yield = coroutine.isyieldable -- luacheck: ignore 143
 
 ---The job whose function is running now, if any. Under a C function, such as `require`, it cannot pause, so the work
@@ -304,20 +300,6 @@ end
 function jobs.read(tensor)
   if not jobs.has_budget() then return tensor:totable() end
   return jobs.await_readback(tensor:read_async())
-end
-
----Calls `body(object, ...)` for an object that does one thing at a time: a job that is still using it is cancelled.
----@param object table
----@param body function
----@param ... any
----@return any ...
-function jobs.exclusively(object, body, ...)
-  local job, previous = current(), users[object]
-  if previous and previous ~= job then previous:cancel() end
-  users[object] = job
-  local results = pack(body(object, ...))
-  users[object] = nil
-  return list.unpack(results, 1, results.count)
 end
 
 return jobs

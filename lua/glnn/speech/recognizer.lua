@@ -209,7 +209,7 @@ local function compile_models(self, whisper, options)
 end
 
 ---@param self glnn.Recognizer
----@param source glnn.Source
+---@param source glnn.TaskSource
 local function open(self, source)
   local folder, options = assert(source.folder), task.model_options(self)
   for _, name in ipairs { "config.json", "generation_config.json" } do

@@ -153,7 +153,7 @@ local function prepare(self, text, options)
   return function() return speak(self, are_phonemes and { text } or pronounce(self, text), how), self.rate end
 end
 
----@param source glnn.Source
+---@param source glnn.TaskSource
 ---@param given any
 ---@return glnn.Config
 local function config_of(source, given)
@@ -165,7 +165,7 @@ local function config_of(source, given)
 end
 
 ---@param self glnn.Voice
----@param source glnn.Source
+---@param source glnn.TaskSource
 ---@param options glnn.VoiceOptions
 local function open(self, source, options)
   if options.phonemize ~= nil then self.phonemize = check.type("voice: phonemize", options.phonemize, "function") end

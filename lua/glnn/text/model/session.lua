@@ -120,6 +120,13 @@ function Session:confirm(ids)
   end
 end
 
+---Empties the cache, in which a run that met a fault has left wrong numbers.
+function Session:forget()
+  self:keep(0)
+  self.runner:cancel()
+  self.runner:reset()
+end
+
 ---Calls `body(self, ...)`. A reset of the device takes the cache with it, and the call is then made again.
 ---@param body function # it reads all the text that it needs
 ---@param ... any
@@ -132,8 +139,9 @@ function Session:despite_losses(body, ...)
     end
     local succeeded, result = pcall(body, self, ...)
     if self.losses == self.context:losses() then
-      if not succeeded then error(result, 0) end
-      return result
+      if succeeded then return result end
+      pcall(self.forget, self) -- the first error is the one to tell
+      error(result, 0)
     end
   end
 end
