@@ -64,7 +64,8 @@ end)
 describe("the fixture", function()
   it("covers every layer", function()
     local covered = { Module = true, ModuleList = true, Sequential = true }
-    for name in ("Config Weights Attention CachedAttention GatedMLP Head Rotary activation places"):gmatch "%S+" do
+    local kit = "Config Weights Attention CachedAttention TransformerLayer MLP GatedMLP Head Rotary"
+    for name in (kit .. " activation padding_mask places"):gmatch "%S+" do
       covered[name] = "by transformer_spec.lua, weights_spec.lua and the language models"
     end
     for text in pairs(cases) do

@@ -16,26 +16,44 @@ local models = {}
 ---@field gguf_settings? fun(metadata: glnn.Config, usual: glnn.Config): table # those beyond the usual, as in a config
 ---@field gguf_names? table<string, string> # for the modules that are not Llama's, without "layers.N."
 ---@field prefixes? string[] # where checkpoints keep the base model; "model." and "transformer." by default
----@field unneeded? string[] # Lua patterns of the tensors that checkpoints hold and it never reads
----@overload fun(config: glnn.Config, weights: glnn.Weights): glnn.Module
+---@field unneeded? string[] # Lua patterns of the tensors that it never reads; a layer may have its own
+---@overload fun(config: glnn.Config, weights: glnn.Weights, ...: any): glnn.Module
+
+---Makes a table of families by their model_type, each of which loads when it is first looked up.
+---@param modules table<string, string>
+---@return table<string, glnn.Family>
+local function registry(modules)
+  local function load(_, model_type) return modules[model_type] and require(modules[model_type]) end
+  return setmetatable({}, { __index = load, modules = modules })
+end
+
+---@param families table<string, glnn.Family>
+---@return string[] # the model types of a registry, with any that a program has added
+local function types_in(families)
+  local known = list.copy((getmetatable(families) or {}).modules or {})
+  for model_type, family in pairs(families) do
+    known[model_type] = family
+  end
+  return list.keys(known)
+end
 
 ---Language models, by config.json's model_type or GGUF's general.architecture. `layer(ids, position)` gives a row of
 ---features for each new token, where `position` is that of the first, from 1; `layer.head(rows)` gives their logits.
 ---@type table<string, glnn.Family>
-models.language = {
-  gemma3 = require "glnn.models.gemma3",
-  gemma3_text = require "glnn.models.gemma3",
-  gpt2 = require "glnn.models.gpt2",
-  llama = require "glnn.models.llama",
-  ministral = require "glnn.models.mistral",
-  mistral = require "glnn.models.mistral",
-  qwen2 = require "glnn.models.qwen2",
-  qwen3 = require "glnn.models.qwen3",
+models.language = registry {
+  gemma3 = "glnn.models.gemma3",
+  gemma3_text = "glnn.models.gemma3",
+  gpt2 = "glnn.models.gpt2",
+  llama = "glnn.models.llama",
+  ministral = "glnn.models.mistral",
+  mistral = "glnn.models.mistral",
+  qwen2 = "glnn.models.qwen2",
+  qwen3 = "glnn.models.qwen3",
 }
 
 ---Models that write down speech. `layer:encode(features)` gives what `layer:decode(token, position, heard)` attends to.
 ---@type table<string, glnn.Family>
-models.speech = { whisper = require "glnn.models.whisper" }
+models.speech = registry { whisper = "glnn.models.whisper" }
 
 ---A model's files, opened, with their family found.
 ---@class glnn.ModelFiles
@@ -69,8 +87,8 @@ local function identify(path, checkpoint, families)
   local model_type = config:require(is_gguf and "general.architecture" or "model_type", "string")
   local family = families[model_type]
   if not family then
-    local known = table.concat(list.keys(families), ", ")
-    errors.unsupported("architecture %s (there are %s)", check.describe(model_type), known)
+    local message = "architecture %s (this task has %s; docs/own-models.md says how to export or add another)"
+    errors.unsupported(message, check.describe(model_type), table.concat(types_in(families), ", "))
   end
 
   local fields = fields_of(family)
@@ -91,16 +109,17 @@ function models.open(path, families) return errors.loading(path, identify, path,
 ---Makes a model's layers, and refuses weights that do not agree with its config. No matrix is read yet.
 ---@param opened glnn.ModelFiles
 ---@param options glnn.WeightsOptions # beyond those that its family gives
+---@param ... any # for the family, after its config and weights, such as the head that a task needs
 ---@return glnn.Module
 ---@return glnn.Weights
-function models.build(opened, options)
+function models.build(opened, options, ...)
   local fields = fields_of(opened.family)
   options = list.copy(options)
   options.prefixes = fields.prefixes or { "model.", "transformer." }
   if opened.checkpoint.format == "gguf" then options.rename = gguf.renamer(fields.gguf_names or {}) end
   local weights = nn.Weights(opened.checkpoint, options)
-  local layer = opened.family(opened.config, weights)
-  weights:refuse_unread(fields.unneeded)
+  local layer = opened.family(opened.config, weights, ...)
+  weights:refuse_unread(layer.unneeded or fields.unneeded)
   return layer, weights
 end
 

@@ -2,6 +2,7 @@
 local activations = require "glnn.nn.activations"
 local attention = require "glnn.nn.attention"
 local basic = require "glnn.nn.basic"
+local feed_forward = require "glnn.nn.feed_forward"
 local module = require "glnn.nn.module"
 local norms = require "glnn.nn.norms"
 local recurrent = require "glnn.nn.recurrent"
@@ -87,10 +88,13 @@ nn.GRUCell = recurrent.GRUCell
 
 nn.Attention = transformer.Attention
 nn.CachedAttention = transformer.CachedAttention
-nn.GatedMLP = transformer.GatedMLP
+nn.TransformerLayer = transformer.TransformerLayer
+nn.MLP = feed_forward.MLP
+nn.GatedMLP = feed_forward.GatedMLP
 nn.Head = transformer.Head
 nn.Rotary = require("glnn.nn.rotary").Rotary
-nn.activation = transformer.activation
+nn.activation = feed_forward.activation
+nn.padding_mask = transformer.padding_mask
 nn.places = transformer.places
 
 return nn

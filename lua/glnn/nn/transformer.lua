@@ -1,22 +1,17 @@
 -- The layers that transformers share. They take their parameters from Weights, by Hugging Face's usual names.
 local basic = require "glnn.nn.basic"
 local check = require "glnn.base.check"
-local class = require "glnn.tensor.class"
 local create = require "glnn.tensor.create"
 local errors = require "glnn.base.errors"
+local feed_forward = require "glnn.nn.feed_forward"
 local list = require "glnn.base.list"
 local module = require "glnn.nn.module"
-local is_weights = require("glnn.nn.weights").is
 
-local Linear, Tensor = basic.Linear, class.methods
+local LayerNorm = require("glnn.nn.norms").LayerNorm
+local Linear = basic.Linear
+local check_weights = require("glnn.nn.weights").check
 
 local transformer = {}
-
----@param what string
----@param weights any
-local function check_weights(what, weights)
-  if not is_weights(weights) then errors.raise("%s: expected nn.Weights, got %s", what, check.describe(weights)) end
-end
 
 ---@class glnn.ScoreOptions
 ---@field scale? number # of the scores; by default one over the root of a head's features
@@ -137,79 +132,72 @@ function Attention:keys_and_values(source)
 end
 
 function Attention:forward(x, given)
-  given = check.options("Attention", given, { "position", "rotate", "mask", "source", "keys", "values" })
+  given =
+    check.options("Attention", given, { "position", "rotate", "mask", "source", "value_source", "keys", "values" })
   local queries, output = project(self, 1, x, self.q_norm, given.rotate), self[self._names[4]]
   local how = { is_causal = self.causal, position = given.position, attn_mask = given.mask }
   if given.keys then return output(attend(queries, given.keys, given.values, self._scores, how)) end
   local source = given.source or x
-  local keys, values = project(self, 2, source, self.k_norm, given.rotate), project(self, 3, source)
+  local keys = project(self, 2, source, self.k_norm, given.rotate)
+  local values = project(self, 3, given.value_source or source)
   if self.cache then return output(self.cache(queries, keys, values, given.position, given.mask)) end
   return output(attend(queries, swap_heads(keys), swap_heads(values), self._scores, how))
 end
 
 ---Attention with its four projections. `layer(x, options)` takes ... x tokens x width. The options of a call are
 ---`position`, for a cache; `rotate`, from a Rotary; `mask`, true or 0 where a token may see another; and, to attend to
----another sequence, either that `source` or the `keys` and `values` that `layer:keys_and_values(source)` gave.
+---another sequence, either that `source` or the `keys` and `values` that `layer:keys_and_values(source)` gave. The
+---values come from `value_source`, if that is given.
 ---@type fun(weights: glnn.Weights, width: integer, heads: integer, options?: glnn.HeadOptions): glnn.Module
 transformer.Attention = Attention
 
-local function gelu_by_tanh(x) return x:gelu "tanh" end
+---@class glnn.TransformerLayerOptions
+---@field attention? glnn.HeadOptions
+---@field cross_attention? glnn.HeadOptions # with these, it also attends to another sequence
+---@field mlp? glnn.MLPOptions
+---@field norms string[] # the name of each part's LayerNorm, in the order of the parts
+---@field norm_first? boolean # each part takes normalised input; by default its sum with the input is normalised
+---@field eps? number # of the norms
 
-local ACTIVATIONS = {
-  gelu = Tensor.gelu,
-  gelu_python = Tensor.gelu,
-  gelu_accurate = gelu_by_tanh,
-  gelu_fast = gelu_by_tanh,
-  gelu_new = gelu_by_tanh,
-  gelu_python_tanh = gelu_by_tanh,
-  gelu_pytorch_tanh = gelu_by_tanh,
-  quick_gelu = function(x) return x * (x * 1.702):sigmoid() end,
-  linear = function(x) return x end,
-  mish = Tensor.mish,
-  relu = Tensor.relu,
-  relu2 = function(x) return x:relu():square() end,
-  relu6 = Tensor.relu6,
-  sigmoid = Tensor.sigmoid,
-  silu = Tensor.silu,
-  swish = Tensor.silu,
-  tanh = Tensor.tanh,
-}
+local LAYER_OPTIONS = { "attention", "cross_attention", "mlp", "norms", "norm_first", "eps" }
 
----Gives an activation function by its name in Hugging Face's configs, or the one that a setting of a config names.
----@param name string|glnn.Config
----@param key? string # of that setting
----@return fun(x: glnn.Tensor): glnn.Tensor
-function transformer.activation(name, key)
-  if check.type_name(name) == "glnn.Config" then return name:choose(key, ACTIVATIONS) end
-  return ACTIVATIONS[name] or errors.unsupported("activation %s", check.describe(name))
+local TransformerLayer = module.define "TransformerLayer" --[[@as any]]
+
+function TransformerLayer:init(weights, width, heads, inner, options)
+  check_weights("TransformerLayer", weights)
+  options = check.options("TransformerLayer", options, LAYER_OPTIONS)
+  local names, parts = check.list("TransformerLayer: norms", options.norms), options.cross_attention and 3 or 2
+  if #names ~= parts then errors.raise("TransformerLayer: expected the names of %d norms, got %d", parts, #names) end
+  self.attention = Attention(weights, width, heads, options.attention)
+  if options.cross_attention then self.cross_attention = Attention(weights, width, heads, options.cross_attention) end
+  self.mlp = feed_forward.MLP(weights, width, inner, options.mlp)
+  self.norms = list.map(names, function(name) return LayerNorm(weights:within(name), width, { eps = options.eps }) end)
+  self.norm_first = options.norm_first
 end
 
----@class glnn.GatedOptions
----@field activation? fun(x: glnn.Tensor): glnn.Tensor # of the gate; silu by default
----@field names? string[] # by default gate_proj, up_proj and down_proj
----@field bias? boolean # by default as the weights have them
-
-local GatedMLP = module.define "GatedMLP" --[[@as any]]
-
-function GatedMLP:init(weights, width, inner, options)
-  check_weights("GatedMLP", weights)
-  options = check.options("GatedMLP", options, { "activation", "names", "bias" })
-  self.activate = check.callable("GatedMLP: activation", options.activation or Tensor.silu)
-  self._names = options.names or { "gate_proj", "up_proj", "down_proj" }
-  local gate, up, down = list.unpack(self._names)
-  self[gate] = Linear(weights:within(gate), width, inner, { bias = options.bias })
-  self[up] = Linear(weights:within(up), width, inner, { bias = options.bias })
-  self[down] = Linear(weights:within(down), inner, width, { bias = options.bias })
+function TransformerLayer:forward(x, own, cross)
+  local function add(norm, part, ...)
+    if self.norm_first then return x + part(norm(x), ...) end
+    return norm(x + part(x, ...))
+  end
+  x = add(self.norms[1], self.attention, own)
+  if self.cross_attention then x = add(self.norms[2], self.cross_attention, cross) end
+  return add(self.norms[#self.norms], self.mlp)
 end
 
-function GatedMLP:forward(x)
-  local gate, up, down = list.unpack(list.pick(self, self._names))
-  return down(self.activate(gate(x)) * up(x))
-end
+---Attention and then an MLP, each added to its input and with a LayerNorm. `layer(x, own, cross)` takes the options of
+---a call to its attention and to its cross attention. All names are whole from the layer's weights: "self_attn.q_proj".
+---@type fun(weights: glnn.Weights, width: integer, heads: integer, inner: integer, options: glnn.TransformerLayerOptions): glnn.Module
+transformer.TransformerLayer = TransformerLayer
 
----Gives down(activation(gate(x)) * up(x)).
----@type fun(weights: glnn.Weights, width: integer, inner: integer, options?: glnn.GatedOptions): glnn.Module
-transformer.GatedMLP = GatedMLP
+---Gives attention's `mask` for a padded batch.
+---@param is_token glnn.Tensor # batch x tokens; false or 0 for padding
+---@param bias? glnn.Tensor # to add to the scores, as heads x queries x tokens
+---@return glnn.Tensor
+function transformer.padding_mask(is_token, bias)
+  local is_seen = is_token:ne(0):unsqueeze(2):unsqueeze(2)
+  return bias and bias:where(is_seen, -math.huge) or is_seen
+end
 
 local Head = module.define "Head" --[[@as any]]
 

@@ -63,6 +63,12 @@ weights.origins = setmetatable({}, { __mode = "k" })
 ---@return boolean
 function weights.is(value) return getmetatable(value) == metatable end
 
+---@param what string
+---@param value any
+function weights.check(what, value)
+  if not weights.is(value) then errors.raise("%s: expected nn.Weights, got %s", what, check.describe(value)) end
+end
+
 ---@param named table
 ---@return table<string, glnn.Array>
 local function to_arrays(named)
