@@ -24,6 +24,18 @@ mat2x4 halves(ivec4 words) {
   return transpose(mat4x2(unpackHalf2x16(bits.x), unpackHalf2x16(bits.y), unpackHalf2x16(bits.z), unpackHalf2x16(bits.w)));
 }
 
+// The same for scales, which are often subnormal. GLSL lets unpackHalf2x16 take those as zero.
+vec4 with_subnormals(vec4 unpacked, ivec4 bits) {
+  ivec4 steps = bits & 0x7fff;
+  vec4 subnormal = intBitsToFloat(floatBitsToInt(vec4(steps) * (1.0 / 16777216.0)) | (bits >> 15 << 31));
+  return mix(unpacked, subnormal, lessThan(steps, ivec4(0x400)));
+}
+
+mat2x4 scale_halves(ivec4 words) {
+  mat2x4 pair = halves(words);
+  return mat2x4(with_subnormals(pair[0], words), with_subnormals(pair[1], words >> 16));
+}
+
 // The codes of a run of ${run} slices are read once. It starts at a multiple of its length.
 ivec4 low_words[${low_words}];
 #if high_bits
@@ -93,16 +105,16 @@ mat2x4 scaling_at(int start, int k) {
   int scales = start + plane_start.z;
   int more_scales = start + plane_start.w;
 #if scale
-  vec4 scale = halves(word_at(scales + (k >> 4)) >> ((k & 8) * 2))[0];
+  vec4 scale = scale_halves(word_at(scales + (k >> 4)) >> ((k & 8) * 2))[0];
   return around(vec4(1 << (${bits} - 1)), scale);
 #elif scale_and_offset
-  return halves(word_at(scales + (k >> 3)));
+  return scale_halves(word_at(scales + (k >> 3)));
 #elif nested
   ivec4 steps = word_at(scales + (k >> 4)) >> ((k & 8) * 2);
-  return matrixCompMult(halves(word_at(more_scales + (k >> 6))), mat2x4(byte_at(steps, 0), -byte_at(steps, 8)));
+  return matrixCompMult(scale_halves(word_at(more_scales + (k >> 6))), mat2x4(byte_at(steps, 0), -byte_at(steps, 8)));
 #elif nested_scale
   vec4 steps = vec4((word_at(scales + (k >> 4)) << (24 - (k & 12) * 2)) >> 24);
-  vec4 scale = halves(word_at(more_scales + (k >> 6)))[0] * steps;
+  vec4 scale = scale_halves(word_at(more_scales + (k >> 6)))[0] * steps;
   return around(vec4(1 << (${bits} - 1)), scale);
 #elif zero_point
   int block = k >> block_shift;
