@@ -1,6 +1,7 @@
 std = "min"
 max_line_length = 120
 exclude_files = { "build" }
+files["lua"] = { not_globals = { "error" } } -- a host may replace it: use errors.raise or errors.rethrow
 files["spec"] = { std = "+busted" }
 files["examples/love"] = { globals = { "love" } }
 files["examples/character"] = { globals = { "love" } }

@@ -23,6 +23,16 @@ describe("the whole API", function()
     end)
   end
 
+  it("raises in a host that has replaced `error` with a logger, as OBS does", function()
+    local program = [[
+      error = print
+      local glnn = require "glnn"
+      local x, y = glnn.ones { 2, 3 }, glnn.ones { 5, 2 }
+      print((pcall(x.matmul, x, y)), (pcall(glnn.compile, glnn.matmul, { x, y })))
+    ]]
+    assert.equal("false\tfalse\n", support.run(("-e '%s'"):format(program)))
+  end)
+
   it("is the same in Turkish, where the point is a comma and the capital of i is not I", function()
     local folder = os.tmpname()
     finally(function() os.execute(("rm -r '%s'"):format(folder)) end)

@@ -13,6 +13,12 @@ static int hide_frames(lua_State *L) {
   return 0;
 }
 
+/* core.raise(problem): Lua's `error` at level 0, which a host may have replaced. */
+static int raise_value(lua_State *L) {
+  lua_settop(L, 1);
+  return lua_error(L);
+}
+
 static int caller(lua_State *L) {
   glnn_push_caller(L);
   return 1;
@@ -52,8 +58,8 @@ static int unwrap(lua_State *L) {
 
 GLNN_EXPORT int luaopen_glnn_core(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"hide_frames", hide_frames}, {"caller", caller}, {"wrap", wrap},
-      {"rewrap", rewrap},           {"unwrap", unwrap}, {NULL, NULL},
+      {"hide_frames", hide_frames}, {"raise", raise_value}, {"caller", caller}, {"wrap", wrap},
+      {"rewrap", rewrap},           {"unwrap", unwrap},     {NULL, NULL},
   };
   luaL_newlib(L, functions);
   lua_pushliteral(L, GLNN_VERSION);

@@ -80,7 +80,7 @@ end
 ---@return any ...
 local function close_after(decoder, succeeded, ...)
   decoder:close()
-  if not succeeded then error((...), 0) end
+  if not succeeded then errors.rethrow((...)) end
   return ...
 end
 

@@ -7,6 +7,9 @@ local errors = {}
 
 core.hide_frames((debug.getinfo(1, "S").source:gsub("base[/\\.]errors[.%a]*$", "")))
 
+---Raises a caught error again, as it is. Lua's own `error` will not do, since OBS replaces it with a logger.
+errors.rethrow = core.raise
+
 ---@alias glnn.ErrorKind
 ---| "refused" # an input is wrong
 ---| "unsupported" # it is valid, but glnn or the device lacks something
@@ -90,7 +93,7 @@ end
 local function throw(known)
   table.insert(remembered, 1, known)
   remembered[MOST_REMEMBERED + 1] = nil
-  error(known.message, 0)
+  errors.rethrow(known.message)
 end
 
 ---@param kind glnn.ErrorKind
@@ -130,7 +133,7 @@ function errors.unsupported(format, ...) return errors.raise_as("unsupported", U
 ---@param problem any
 function errors.reraise_from_user(problem)
   local known = errors.inspect(problem)
-  if known.kind ~= "other" then error(problem, 0) end
+  if known.kind ~= "other" then errors.rethrow(problem) end
   throw { kind = "refused", text = known.text, message = problem }
 end
 
@@ -139,7 +142,7 @@ end
 ---@param activity string
 function errors.reraise(problem, activity)
   local known = errors.inspect(problem)
-  if type(problem) ~= "string" or known.activity == activity then error(problem, 0) end
+  if type(problem) ~= "string" or known.activity == activity then errors.rethrow(problem) end
   raise(known.kind, ("%s (%s)"):format(known.text, activity), activity)
 end
 
@@ -172,7 +175,7 @@ function errors.relay(problem)
   local known = errors.inspect(problem)
   local has_no_line = problem == "glnn: " .. known.text
   if has_no_line then raise(known.kind, known.text, known.activity) end
-  error(problem, 0)
+  errors.rethrow(problem)
 end
 
 return errors

@@ -13,7 +13,7 @@ function layers.run(layer, environment)
   local scope = assert(tracing.scope())
   scope.name = layer.name
   local succeeded, results = pcall(layer.build, environment)
-  if not succeeded and not layer.operator then error(results, 0) end
+  if not succeeded and not layer.operator then errors.rethrow(results) end
   if not succeeded then errors.reraise(results, ("in %s '%s'"):format(layer.operator, layer.name)) end
   for index, name in ipairs(layer.writes) do
     if name ~= "" then

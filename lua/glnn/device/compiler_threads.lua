@@ -1,6 +1,7 @@
 -- Compiles shaders on other threads. A job uses one and pauses meanwhile, which leaves the other cores to the game. A
 -- caller that blocks uses several, for the shaders of a whole plan.
 local caches = require "glnn.device.caches"
+local errors = require "glnn.base.errors"
 local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
 
@@ -123,7 +124,7 @@ function compiler_threads.with_several(context, requests, body)
   if not pool.threads[1] then return false end
   local succeeded, problem = pcall(body, function(request) return await(context, requests, request) end)
   close(pool, kept)
-  if not succeeded then error(problem, 0) end
+  if not succeeded then errors.rethrow(problem) end
   return true
 end
 

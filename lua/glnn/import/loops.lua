@@ -91,7 +91,7 @@ function loops.run(loop)
     -- A body cannot be a region if it changes a shape, or needs its index or its data on the host.
     local is_region, values, stacked = pcall(as_region, loop)
     if is_region then return values, stacked end
-    if not errors.is_refusal(values) and errors.kind(values) ~= "needs_contents" then error(values, 0) end
+    if not errors.is_refusal(values) and errors.kind(values) ~= "needs_contents" then errors.rethrow(values) end
   end
   return turn_by_turn(loop)
 end

@@ -85,7 +85,7 @@ local function refusals(format, source, path)
   local succeeded, problem = pcall(require("glnn.import." .. format).define, source, format == "onnx" and path or nil)
   local refused = {}
   if succeeded then return refused end
-  local reasons = errors.lacking(problem) or error(problem, 0)
+  local reasons = errors.lacking(problem) or errors.rethrow(problem)
   for reason in (reasons .. "; "):gmatch "(.-); " do
     refused[#refused + 1] = reason
   end

@@ -193,7 +193,7 @@ function model.compile_ahead(object)
   end
   local succeeded, problem =
     jobs.part(READING_SHARE, 1, pcall, execution.prepare, execution, list.map(inputs, guess), engine.options.progress)
-  if not succeeded and not errors.is_refusal(problem) then error(problem, 0) end
+  if not succeeded and not errors.is_refusal(problem) then errors.rethrow(problem) end
 end
 
 ---Inside glnn.compile, a model's layers become part of the graph being traced.

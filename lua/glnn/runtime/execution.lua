@@ -353,7 +353,7 @@ function Execution:play_to_end(observer)
   repeat
     succeeded, problem = pcall(self.play, self, observer)
   until not (jobs.inside() and self:notice_loss())
-  if not succeeded then error(problem, 0) end
+  if not succeeded then errors.rethrow(problem) end
 end
 
 ---Queues a whole run.
@@ -368,7 +368,7 @@ function Execution:run(observer)
   jobs.release(self)
   if not succeeded then
     pcall(self.abandon, self) -- the first error is the one to tell
-    error(problem, 0)
+    errors.rethrow(problem)
   end
   self.started = false
 end
@@ -428,7 +428,7 @@ function Execution.borrow(engine, body)
   local execution = Execution.new(engine)
   local succeeded, result = pcall(body, execution)
   execution:close()
-  if not succeeded then error(result, 0) end
+  if not succeeded then errors.rethrow(result) end
   return result
 end
 

@@ -190,7 +190,7 @@ function Tracer:trace_layers(limit)
       local is_unwritten = list.all(states.written, function(which) return states.current[which] == current[which] end)
       return is_unwritten and symbols.version == version and #symbols.sources == sources
     elseif not succeeded then
-      error(problem, 0)
+      errors.rethrow(problem)
     end
   end
   self.segment.next = limit <= #all and limit or nil
@@ -295,7 +295,7 @@ local function trace_and_compile(engine, frontier, is_first)
   segments.check_unchanged(engine)
   local succeeded, segment = pcall(segments.record, engine, frontier, "typical")
   if not succeeded and errors.kind(segment) == "needs_run" then return nil end
-  if not succeeded then error(segment, 0) end
+  if not succeeded then errors.rethrow(segment) end
   local traced, is_function = segment.traced, engine.definition.kind ~= "imported"
   if not traced then return segment end
   -- The first plan may be the only one, so it is the fastest. The rest are more general, or there would be many.

@@ -91,7 +91,7 @@ local function choose_variant(graph, inputs)
   local given = table.concat(list.map(inputs, function(input) return shapes.format(input:bare_shape()) end), ", ")
   local message = "this model was not saved for inputs of %s. Either its function refused them, or it read a size as a "
     .. "number: use open_size there, or save it with these shapes among the option sizes"
-  error(errors.raise(message, given))
+  return errors.raise(message, given)
 end
 
 ---@param made glnn.NodeLayers
@@ -116,7 +116,7 @@ local function run_variant(made, inputs, row)
   if has_open_sizes and errors.kind(result) == "refused" then
     errors.raise_as("needs_number", "%s", errors.inspect(result).text)
   end
-  error(result, 0)
+  errors.rethrow(result)
 end
 
 ---@param graph glnn.SavedGraph # of the right form

@@ -101,7 +101,7 @@ end
 function Search:try(shapes)
   local succeeded, result = pcall(self.trace, self, shapes)
   if succeeded then return result end
-  if errors.kind(result) == "other" then error(result, 0) end
+  if errors.kind(result) == "other" then errors.rethrow(result) end
   return nil, result
 end
 

@@ -166,7 +166,7 @@ function Symbols.trace(kind, record)
   local succeeded, result = pcall(record, symbols)
   symbols.is_traced = true
   if succeeded then return result end
-  if errors.kind(result) ~= "needs_number" or not next(symbols.by_number) then error(result, 0) end
+  if errors.kind(result) ~= "needs_number" or not next(symbols.by_number) then errors.rethrow(result) end
   return record(Symbols.new "fixed")
 end
 

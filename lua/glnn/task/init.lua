@@ -214,7 +214,7 @@ function task.open(class, given, options)
   jobs.release(opening)
   if succeeded then return self end
   Task.close(self)
-  error(problem, 0)
+  errors.rethrow(problem)
 end
 
 return task

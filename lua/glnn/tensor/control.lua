@@ -97,7 +97,7 @@ local function trace_body(scope, region, body)
   local succeeded, carried, stacked =
     pcall(body, list.map(region.carried, class.wrap), list.map(region.items, class.wrap), class.wrap(region.index) + 1)
   scope.states = outer_states
-  if not succeeded then error(carried, 0) end
+  if not succeeded then errors.rethrow(carried) end
 
   region.outputs = graph_values("the carried values that the body gives", carried or {})
   if #region.outputs ~= count then

@@ -81,7 +81,7 @@ local function complaint_about(context, expression, names)
   local succeeded, problem = pcall(programs.get, context, source)
   if succeeded then return nil end
   -- The driver's log follows the first line.
-  local log = errors.is_refusal(problem) and errors.inspect(problem).text:match "\n([^\n]*)" or error(problem, 0)
+  local log = errors.is_refusal(problem) and errors.inspect(problem).text:match "\n([^\n]*)" or errors.rethrow(problem)
   return log:match "%d%)? ?: error:? (.*)" or log:match "^ERROR: [%d:]+ (.*)" or log
 end
 

@@ -97,7 +97,7 @@ function random.constantly(body, ...)
   scope.initialising = true
   local succeeded, problem = pcall(body, ...)
   scope.initialising = false
-  if not succeeded then error(problem, 0) end
+  if not succeeded then errors.rethrow(problem) end
 end
 
 ---With a `seed`, the numbers are the same at every call and at every run.

@@ -1,5 +1,6 @@
 -- Which trace, if any, the running code is part of. A trace belongs to the coroutine that began it, and to those that
 -- this one resumes; while it is suspended, others compute as if it were not there.
+local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 
 local scopes = {}
@@ -53,7 +54,7 @@ end
 ---@return any ...
 local function leave(entry, _, succeeded, ...)
   entries = list.filter(entries, function(other) return other ~= entry and other.thread end)
-  if not succeeded then error((...), 0) end
+  if not succeeded then errors.rethrow((...)) end
   return ...
 end
 

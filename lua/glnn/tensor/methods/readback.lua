@@ -41,7 +41,7 @@ end
 ---@return glnn.ReadbackState
 local function open_state(object)
   local state = state_of(object)
-  return (state.host or state.copy) and state or error(errors.raise("the read-back is closed"))
+  return (state.host or state.copy) and state or errors.raise("the read-back is closed")
 end
 
 ---@param state glnn.ReadbackState

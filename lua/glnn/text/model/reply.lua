@@ -188,7 +188,7 @@ function Writer:start(owner, get_session, prompt, on_end)
     local succeeded, outcome = pcall(self.choices and self.choose or self.write, self, get_session(), prompt, most)
     if succeeded then return conclude(outcome) end
     conclude(nil)
-    error(outcome, 0)
+    errors.rethrow(outcome)
   end
   self.reply = task.start(owner, work) --[[@as glnn.Reply]]
   self.reply.text = ""

@@ -1,5 +1,6 @@
 -- One text in a model's cache: it reads tokens, and gives the logits of the next one.
 local Sampler = require "glnn.text.model.sampler"
+local errors = require "glnn.base.errors"
 local glnn = require "glnn"
 local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
@@ -141,7 +142,7 @@ function Session:despite_losses(body, ...)
     if self.losses == self.context:losses() then
       if succeeded then return result end
       pcall(self.forget, self) -- the first error is the one to tell
-      error(result, 0)
+      errors.rethrow(result)
     end
   end
 end
