@@ -18,7 +18,7 @@ test-love: love-archives
 	XDG_CACHE_HOME="$(CURDIR)/build" XDG_DATA_HOME="$(abspath $(BUILD))/game_data" \
 	  GLNN_LOVE_ARCHIVE=$(BUILD)/game_spec.love LUA_PATH="./?.lua;$$LUA_PATH" \
 	  xvfb-run -a -s "-screen 0 1280x800x24" $(LUA) "$$(command -v busted)" --tags=love \
-	  spec/love_spec.lua spec/docs $(ARGS)
+	  spec/love_spec.lua spec/love_paths_spec.lua spec/docs $(ARGS)
 
 # An archive holds the game, its model and glnn's Lua layer. In the specs' one, their main.lua drives the game's.
 love-archives: $(LOVE_MODEL)

@@ -29,7 +29,7 @@ bool glnn_source_read(const glnn_sound_source *source, int64_t offset, void *int
     memcpy(into, source->memory + offset, size);
     return true;
   }
-  if (lseek(source->descriptor, offset, SEEK_SET) < 0) return false;
+  if (lseek(source->descriptor, source->start + offset, SEEK_SET) < 0) return false;
   for (int done = 0; done < size;) {
     ssize_t count = read(source->descriptor, (char *)into + done, size - done);
     if (count < 0 && errno == EINTR) continue;

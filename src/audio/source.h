@@ -9,6 +9,7 @@
 typedef struct {
   const char *memory; /* NULL for a file */
   int descriptor;
+  int64_t start; /* in the file, which may be an archive */
   int64_t size;
 } glnn_sound_source;
 

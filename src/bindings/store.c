@@ -75,7 +75,7 @@ static int replace_file(lua_State *L) {
 static int real_path(lua_State *L) {
   const char *path = check_path(L);
   char resolved[GLNN_PATH_SIZE];
-  if (!glnn_path_resolve(path, resolved)) glnn_raise(L, "cannot read '%.1500s': %s", path, strerror(errno));
+  if (!glnn_file_resolve(path, resolved)) glnn_raise(L, "cannot read '%.1500s': %s", path, strerror(errno));
   lua_pushstring(L, resolved);
   return 1;
 }

@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "array/array.h"
-#include "platform/files.h"
 
 /* Windows moves at most an int's worth of bytes in a call. */
 static unsigned at_a_time(uint64_t left) { return left < 1U << 30 ? (unsigned)left : 1U << 30; }
@@ -18,6 +17,24 @@ static bool cannot(glnn_error *error, const char *action, const char *path, cons
 
 static const char *describe_irregular(const glnn_file_status *status) {
   return status->kind == GLNN_FOLDER ? "it is a directory" : "it is not a regular file";
+}
+
+bool glnn_file_resolve(const char *path, char resolved[GLNN_PATH_SIZE]) {
+  if (glnn_path_resolve(path, resolved)) return true;
+  int reason = errno;
+  for (const char *mark = strchr(path, '!'); mark != NULL; mark = strchr(mark + 1, '!')) {
+    char archive[GLNN_PATH_SIZE];
+    snprintf(archive, sizeof archive, "%.*s", (int)(mark - path), path);
+    glnn_file_status status;
+    bool ends_name = strchr(glnn_path_separators, mark[1]) != NULL; /* or the path: strchr finds a zero too */
+    if (!ends_name || !glnn_path_status(archive, &status) || status.kind != GLNN_REGULAR_FILE) continue;
+    if (!glnn_path_resolve(archive, resolved)) return false;
+    size_t length = strlen(resolved), room = GLNN_PATH_SIZE - length;
+    if ((size_t)snprintf(resolved + length, room, "%s", mark) < room) return true;
+    reason = ENAMETOOLONG;
+  }
+  errno = reason;
+  return false;
 }
 
 static bool read_range(glnn_bytes *result, int file, int64_t length, const char *path, int64_t offset, int64_t size,

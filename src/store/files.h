@@ -2,7 +2,11 @@
 #ifndef GLNN_STORE_FILES_H
 #define GLNN_STORE_FILES_H
 
+#include "platform/files.h"
 #include "store/bytes.h"
+
+/* As glnn_path_resolve. Of ARCHIVE!/inner/path, only the archive must exist, and the rest is kept as it is. */
+bool glnn_file_resolve(const char *path, char resolved[GLNN_PATH_SIZE]);
 
 /* Appends `size` bytes of a regular file from `offset`, or all the rest if `size` is negative. */
 bool glnn_file_read(glnn_bytes *result, const char *path, int64_t offset, int64_t size, glnn_error *error);

@@ -90,7 +90,7 @@ end
 ---@param listen fun(play: (fun(): glnn.Stream), rate: integer): ...
 ---@return any ... # what that gives
 function sounds.stream(path, wanted, listen)
-  local decoder = errors.loading(path, ffmpeg().open_file, path)
+  local decoder = errors.loading(path, ffmpeg().open_file, files.range(path))
   return close_after(
     decoder,
     pcall(function()

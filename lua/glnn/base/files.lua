@@ -1,12 +1,13 @@
--- Files: clear errors when reading, and no half-written ones.
+-- Files: clear errors when reading, and no half-written ones. A path to read may lead into an archive.
 local check = require "glnn.base.check"
 local errors = require "glnn.base.errors"
+local places = require "glnn.base.places"
 local store = require("glnn.core").store --[[@as glnn.core.store]]
 
 local files = {}
 
 ---Whether paths may also have backslashes and drive letters.
-files.windows = package.config:sub(1, 1) == "\\"
+files.windows = places.windows
 
 local function with_slashes(path) return files.windows and path:gsub("\\", "/") or path end
 
@@ -19,29 +20,62 @@ function files.split(path)
   return folder, path:sub(#folder + 1)
 end
 
+---Says where a path's bytes lie, or gives nil if nothing is there.
+---@param path string
+---@return glnn.Place?
+function files.place(path)
+  if type(path) ~= "string" or not path:find("!", 1, true) then return places.find(path) end
+  return errors.during(("cannot read '%s'"):format(path), places.find, path)
+end
+
 ---The size of a regular file in bytes, or nil if there is none at that path.
 ---@param path string
 ---@return integer?
 function files.size(path)
-  local kind, size = store.status(path)
-  return kind == "file" and size or nil
+  local place = files.place(path)
+  return place and place.kind == "file" and place.size or nil
 end
 
 ---@param path string
 ---@return boolean
-function files.is_folder(path) return store.status(path) == "folder" end
+function files.is_folder(path)
+  local place = files.place(path)
+  return place ~= nil and place.kind == "folder"
+end
 
 ---Reads a file, or exactly `size` bytes of it from `offset`.
 ---@param path string
 ---@param offset? integer
 ---@param size? integer # by default, all the rest
 ---@return string
-function files.read(path, offset, size) return store.read_file(path, offset, size) end
+function files.read(path, offset, size)
+  local place = files.place(path)
+  if not place or place.file == path then return store.read_file(path, offset, size) end
+  if place.kind == "folder" then errors.raise("cannot read '%s': it is a directory", path) end
+  offset = check.whole("an offset in a file", offset or 0, 0)
+  size = check.whole("a size in a file", size or math.max(place.size - offset, 0), 0)
+  return errors.during(("cannot read '%s'"):format(path), places.read, place, offset, size)
+end
+
+---For native code that reads a file itself: the system's path, and the range there if the file is in an archive.
+---@param path string
+---@return string file
+---@return integer? offset
+---@return integer? size
+function files.range(path)
+  local place = files.place(path)
+  if not place or place.file == path then return path end
+  files.read(path, 0, 0) -- refuses a folder, or what is compressed
+  return place.file, place.start, place.size
+end
 
 ---A text that changes whenever the file at a path is written or replaced, or nil if there is none.
 ---@param path string
 ---@return string?
-function files.stamp(path) return store.stamp(path) end
+function files.stamp(path)
+  local place = files.place(path)
+  return place and store.stamp(place.file)
+end
 
 ---Reads a range of a file that was opened earlier, and refuses one that is no longer the same.
 ---@param opened { path: string, stamp: string? }

@@ -19,8 +19,10 @@ function Decoder:rewind() end
 function Decoder:close() end
 
 ---@param path string
+---@param offset? integer # with the size, the sound's range in an archive
+---@param size? integer
 ---@return glnn.ffmpeg.Decoder
-function ffmpeg.open_file(path) end
+function ffmpeg.open_file(path, offset, size) end
 
 ---@param bytes string
 ---@return glnn.ffmpeg.Decoder

@@ -26,7 +26,7 @@ function store.read_file(path, offset, size) end
 ---@param durable boolean # whether to wait for the disk first
 function store.replace_file(path, bytes, durable) end
 
----Gives the absolute path, without links, of something that exists.
+---Gives the absolute path, without links, of something that exists. Of ARCHIVE!/inner/path, the archive must.
 ---@param path string
 ---@return string
 function store.real_path(path) end

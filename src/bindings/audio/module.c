@@ -44,9 +44,16 @@ static int open_file(lua_State *L) {
   size_t length;
   const char *path = glnn_check_string(L, 1, "the path", &length);
   if (strlen(path) != length) glnn_raise(L, "a path cannot hold a zero byte");
+  bool is_range = !lua_isnoneornil(L, 2);
+  int64_t start = is_range ? glnn_check_whole(L, 2, "the offset", 0, INT64_C(1) << 53) : 0;
+  int64_t size = is_range ? glnn_check_whole(L, 3, "the size", 0, INT64_C(1) << 53) : 0;
   decoder_box *box = new_decoder(L);
   glnn_error error;
   if (!glnn_source_open(&box->decoder.source, path, &error)) glnn_raise(L, "%s", error.text);
+  if (is_range) {
+    box->decoder.source.start = start;
+    box->decoder.source.size = size;
+  }
   box->is_open = true;
   return 1;
 }
