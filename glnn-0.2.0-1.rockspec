@@ -17,6 +17,8 @@ supported_platforms = { "linux", "windows" }
 dependencies = { "lua >= 5.1, ~= 5.2, ~= 5.3, < 5.5" }
 
 external_dependencies = {
+  CRYPTO = { header = "openssl/evp.h", library = "crypto" },
+  CURL = { library = "curl" }, -- Debian keeps its headers with the compiler's own
   FFMPEG = { library = "avformat" }, -- pkg-config finds its headers
   GLES = { header = "GLES3/gl31.h" },
   JANSSON = { header = "jansson.h", library = "jansson" },
@@ -31,7 +33,7 @@ external_dependencies = {
 }
 
 local includes = "-I$(GLES_INCDIR) -I$(JANSSON_INCDIR) -I$(JPEG_INCDIR) -I$(PCRE2_INCDIR) -I$(PNG_INCDIR)"
-  .. " -I$(PROTOBUF_C_INCDIR) -I$(UTF8PROC_INCDIR) -I$(XXHASH_INCDIR) -I$(ZLIB_INCDIR)"
+  .. " -I$(PROTOBUF_C_INCDIR) -I$(UTF8PROC_INCDIR) -I$(XXHASH_INCDIR) -I$(ZLIB_INCDIR) -I$(CRYPTO_INCDIR)"
 
 build = {
   type = "make",
@@ -45,7 +47,7 @@ build = {
     LUA_CFLAGS = "-I$(LUA_INCDIR)",
     CPPFLAGS = includes,
     LDFLAGS = "-L$(JANSSON_LIBDIR) -L$(JPEG_LIBDIR) -L$(PCRE2_LIBDIR) -L$(PNG_LIBDIR) -L$(PROTOBUF_C_LIBDIR)"
-      .. " -L$(FFMPEG_LIBDIR) -L$(UTF8PROC_LIBDIR) -L$(ZLIB_LIBDIR)",
+      .. " -L$(FFMPEG_LIBDIR) -L$(UTF8PROC_LIBDIR) -L$(ZLIB_LIBDIR) -L$(CURL_LIBDIR) -L$(CRYPTO_LIBDIR)",
     LUADIR = "$(LUADIR)",
     CMODDIR = "$(LIBDIR)",
   },

@@ -9,7 +9,7 @@ local LAYERS = {
   "init help",
   "love task",
   "image nn",
-  "files",
+  "files hub",
   "model",
   "inspect",
   "saved",

@@ -46,15 +46,8 @@ static int hash(lua_State *L) {
   return 1;
 }
 
-static const char *check_path(lua_State *L) {
-  size_t size = 0;
-  const char *path = glnn_check_string(L, 1, "a path", &size);
-  if (strlen(path) != size) glnn_raise(L, "a path cannot hold a zero byte (were a file's contents given instead?)");
-  return path;
-}
-
 static int read_file(lua_State *L) {
-  const char *path = check_path(L);
+  const char *path = glnn_check_path(L, 1);
   int64_t offset = lua_isnoneornil(L, 2) ? 0 : glnn_check_whole(L, 2, "an offset in a file", 0, LARGEST_OFFSET);
   int64_t size = lua_isnoneornil(L, 3) ? -1 : glnn_check_whole(L, 3, "a size in a file", 0, LARGEST_OFFSET);
   glnn_bytes *contents = glnn_push_bytes_box(L);
@@ -64,7 +57,7 @@ static int read_file(lua_State *L) {
 }
 
 static int replace_file(lua_State *L) {
-  const char *path = check_path(L);
+  const char *path = glnn_check_path(L, 1);
   size_t size = 0;
   const char *bytes = glnn_check_string(L, 2, "a file's contents", &size);
   glnn_error error;
@@ -73,7 +66,7 @@ static int replace_file(lua_State *L) {
 }
 
 static int real_path(lua_State *L) {
-  const char *path = check_path(L);
+  const char *path = glnn_check_path(L, 1);
   char resolved[GLNN_PATH_SIZE];
   if (!glnn_file_resolve(path, resolved)) glnn_raise(L, "cannot read '%.1500s': %s", path, strerror(errno));
   lua_pushstring(L, resolved);
@@ -81,17 +74,17 @@ static int real_path(lua_State *L) {
 }
 
 static int make_folder(lua_State *L) {
-  lua_pushboolean(L, glnn_folder_make(check_path(L)));
+  lua_pushboolean(L, glnn_folder_make(glnn_check_path(L, 1)));
   return 1;
 }
 
 static int touch(lua_State *L) {
-  lua_pushboolean(L, glnn_path_touch(check_path(L)));
+  lua_pushboolean(L, glnn_path_touch(glnn_check_path(L, 1)));
   return 1;
 }
 
 static int remove_file(lua_State *L) {
-  lua_pushboolean(L, glnn_path_remove(check_path(L)));
+  lua_pushboolean(L, glnn_path_remove(glnn_check_path(L, 1)));
   return 1;
 }
 
@@ -99,7 +92,7 @@ static int file_status(lua_State *L) {
   static const char *const kinds[] = {
       [GLNN_REGULAR_FILE] = "file", [GLNN_FOLDER] = "folder", [GLNN_SPECIAL_FILE] = "special"};
   glnn_file_status status;
-  bool found = glnn_path_status(check_path(L), &status);
+  bool found = glnn_path_status(glnn_check_path(L, 1), &status);
   if (!found) return 0;
   lua_pushstring(L, kinds[status.kind]);
   lua_pushinteger(L, (lua_Integer)status.size);
@@ -108,7 +101,7 @@ static int file_status(lua_State *L) {
 
 static int file_stamp(lua_State *L) {
   glnn_file_status status;
-  if (!glnn_path_status(check_path(L), &status)) return 0;
+  if (!glnn_path_status(glnn_check_path(L, 1), &status)) return 0;
   char stamp[128];
   snprintf(stamp, sizeof stamp, "%.0f %.0f %.0f %.0f", (double)status.size, status.modified * 1e9, status.changed * 1e9,
            (double)status.number);
@@ -142,7 +135,7 @@ static bool gather_file(void *files, const char *name, const glnn_file_status *s
 }
 
 static int list_files(lua_State *L) {
-  const char *path = check_path(L);
+  const char *path = glnn_check_path(L, 1);
   glnn_bytes *box = glnn_push_bytes_box(L);
   glnn_folder_visit(path, gather_file, box);
   const listed_file *files = (const listed_file *)box->data;

@@ -46,3 +46,18 @@ const char *glnn_check_string(lua_State *L, int index, const char *what, size_t 
   if (lua_type(L, index) != LUA_TSTRING) glnn_raise(L, "%s must be a string, got %s", what, luaL_typename(L, index));
   return lua_tolstring(L, index, size);
 }
+
+const char *glnn_check_path(lua_State *L, int index) {
+  size_t size = 0;
+  const char *path = glnn_check_string(L, index, "a path", &size);
+  if (strlen(path) != size) glnn_raise(L, "a path cannot hold a zero byte (were a file's contents given instead?)");
+  return path;
+}
+
+void glnn_define_type(lua_State *L, const char *name, const luaL_Reg *methods) {
+  luaL_newmetatable(L, name);
+  luaL_setfuncs(L, methods, 0);
+  lua_pushvalue(L, -1);
+  lua_setfield(L, -2, "__index");
+  lua_pop(L, 1);
+}

@@ -40,4 +40,10 @@ int64_t glnn_check_whole(lua_State *L, int index, const char *what, int64_t leas
 /* The value at `index`, which must be a string: numbers are not converted. `size` may be NULL. */
 const char *glnn_check_string(lua_State *L, int index, const char *what, size_t *size);
 
+/* The same for a path, which must hold no zero byte. */
+const char *glnn_check_path(lua_State *L, int index);
+
+/* Registers the metatable of a userdata, which is also the table of its methods. */
+void glnn_define_type(lua_State *L, const char *name, const luaL_Reg *methods);
+
 #endif

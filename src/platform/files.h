@@ -30,6 +30,12 @@ int glnn_path_open(const char *path, glnn_file_status *status);
 /* Gives a descriptor to write a new file, or -1. It has the permissions of `model`, if that exists. */
 int glnn_path_create(const char *path, const char *model);
 
+/* Gives a descriptor to write at the end of a file, which is made if there is none, or -1. */
+int glnn_path_append(const char *path);
+
+/* Makes a symbolic link at `path`. Windows makes none. */
+bool glnn_path_link(const char *target, const char *path);
+
 bool glnn_path_is_writable(const char *path);
 
 /* The absolute path of something that exists, without links, and with / between its parts. */
@@ -47,9 +53,16 @@ bool glnn_path_touch(const char *path);
 /* Makes a folder that only this user can enter. */
 bool glnn_folder_make(const char *path);
 
+/* Makes a folder with the usual permissions. */
+bool glnn_folder_make_shared(const char *path);
+
 /* Visits a folder's regular files, without its links, for as long as `visit` returns true. */
 typedef bool glnn_file_visitor(void *data, const char *name, const glnn_file_status *status);
 void glnn_folder_visit(const char *path, glnn_file_visitor *visit, void *data);
+
+/* Locks the file until its descriptor is closed, as Python's filelock does. It fails with EAGAIN if another has the
+ * lock, or if the file is no longer the one at `path`. */
+bool glnn_descriptor_lock(int descriptor, const char *path);
 
 /* Waits until the disk has what was written. */
 bool glnn_descriptor_sync(int descriptor);

@@ -112,6 +112,9 @@ local function contains(folder, path)
   return path:sub(1, #prefix) == prefix
 end
 
+---huggingface_hub keeps large files in one store for all repositories, as STORE/ab/abcdef...
+local function is_shared_blob(path) return files.size(files.split(path) .. "../.huggingface-shared-blobs") ~= nil end
+
 ---Gives the real path of a file that a model names, refusing one that is outside the model's folder.
 ---@param folder string
 ---@param relative string
@@ -123,7 +126,9 @@ function files.inside(folder, relative, model_path)
   local escapes = name:sub(1, 1) == "/" or files.windows and name:find ":" or climbs_out(name)
   local path = escapes and "" or store.real_path(folder .. "/" .. name)
   local allowed = contains(store.real_path(folder), path)
-    or model_path and contains(files.split(store.real_path(model_path)), path)
+    or model_path
+      and not escapes
+      and (contains(files.split(store.real_path(model_path)), path) or is_shared_blob(path))
   if not allowed then errors.raise("%s is outside the model's folder '%s'", check.describe(relative), folder) end
   return path
 end

@@ -1,4 +1,5 @@
 -- Command lines: `--name value`, `--name=value` and `-n value` anywhere, and `--` to end the options.
+local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 
 local arguments = {}
@@ -15,7 +16,7 @@ local arguments = {}
 ---@param format string
 ---@param ... any
 ---@return any # never
-function arguments.refuse(format, ...) error { misuse = format:format(...) } end
+function arguments.refuse(format, ...) errors.rethrow { misuse = format:format(...) } end
 
 ---@param least integer
 ---@return fun(text: string): integer?

@@ -28,7 +28,7 @@ end
 return {
   usage = "MODEL [TEXT...]",
   summary = "Talk to a language model",
-  details = "MODEL is a Hugging Face folder or a .gguf file. Without TEXT, each line of standard input gets a reply.\n",
+  details = "MODEL is a folder, a .gguf file or hf:owner/name. Without TEXT, each line of input gets a reply.\n",
   operands = { 1 },
   options = {
     { name = "system", value = "TEXT", help = "the model's instructions" },

@@ -1,8 +1,8 @@
 local arguments = require "glnn.command.arguments"
 local doctor = require "glnn.doctor"
-local terminal = require "glnn.command.terminal"
+local progress_bar = require "glnn.base.progress_bar"
 
-local function show_progress(done, total) terminal.show_progress("examining", done / total) end
+local function show_progress(done, total) progress_bar.show("examining", done / total) end
 
 ---@type glnn.Subcommand
 return {

@@ -3,6 +3,7 @@ local arguments = require "glnn.command.arguments"
 local errors = require "glnn.base.errors"
 local glnn = require "glnn"
 local list = require "glnn.base.list"
+local progress_bar = require "glnn.base.progress_bar"
 local terminal = require "glnn.command.terminal"
 
 local command = {}
@@ -16,7 +17,7 @@ local command = {}
 ---@field run fun(operands: string[], options: table): table, boolean? # gives a report, and whether it tells of failure
 ---@field show fun(report: table) # prints it for a person
 
-local NAMES = { "inspect", "run", "bench", "convert", "chat", "doctor" }
+local NAMES = { "inspect", "run", "bench", "convert", "chat", "pull", "doctor" }
 
 local SUCCESS, FAILURE, MISUSE, INTERRUPTED = 0, 1, 2, 130
 
@@ -62,7 +63,7 @@ local function run_subcommand(name, words)
     arguments.refuse("usage: glnn %s [OPTIONS] %s", name, chosen.usage)
   end
   local report, has_failed = chosen.run(operands, options)
-  terminal.clear_progress()
+  progress_bar.clear()
   if options.json then
     print(glnn.json.encode(report, { indent = 2 }))
   else
@@ -96,7 +97,7 @@ end
 function command.main(words)
   local succeeded, outcome = pcall(dispatch, words)
   if succeeded then return outcome end
-  terminal.clear_progress()
+  progress_bar.clear()
   if type(outcome) == "table" then
     local topic = list.find(NAMES, words[1]) and words[1] .. " " or ""
     io.stderr:write(("glnn: %s\nTry `glnn %s--help`.\n"):format(outcome.misuse, topic))

@@ -1,14 +1,13 @@
 -- What the command shows a person.
 local columns = require "glnn.base.columns"
 local jobs = require "glnn.base.jobs"
+local progress_bar = require "glnn.base.progress_bar"
 local store = require("glnn.core").store --[[@as glnn.core.store]]
 
 local terminal = {}
 
-local STANDARD_INPUT, STANDARD_ERROR = 0, 2
-local BAR_WIDTH, SECONDS_PER_UPDATE = 30, 0.1
-
-local shown_width = 0
+local STANDARD_INPUT = 0
+local SECONDS_PER_UPDATE = 0.1
 
 ---Text from a file, without the control characters that a terminal would obey.
 ---@param text string
@@ -18,34 +17,18 @@ function terminal.printable(text) return (text:gsub("[%z\1-\8\11-\31\127]", "?")
 ---@return boolean
 function terminal.is_interactive() return store.is_terminal(STANDARD_INPUT) end
 
-function terminal.clear_progress()
-  if shown_width > 0 then io.stderr:write("\r", (" "):rep(shown_width), "\r") end
-  shown_width = 0
-end
-
----Draws a bar, if standard error is a terminal.
----@param activity string
----@param share number # from 0 to 1
-function terminal.show_progress(activity, share)
-  if not store.is_terminal(STANDARD_ERROR) then return end
-  local filled = math.floor(share * BAR_WIDTH)
-  local line = ("%s [%s%s]"):format(activity, ("#"):rep(filled), (" "):rep(BAR_WIDTH - filled))
-  io.stderr:write("\r", line)
-  shown_width = #line
-end
-
 ---Calls a function, and shows its progress if standard error is a terminal.
 ---@param activity string
 ---@param body function|glnn.Model
 ---@param ... any
 ---@return any ...
 function terminal.with_progress(activity, body, ...)
-  if not store.is_terminal(STANDARD_ERROR) then return body(...) end
+  if not progress_bar.is_visible() then return body(...) end
   local job = jobs.new(body --[[@as function]], ...)
   repeat
-    terminal.show_progress(activity, job.progress)
+    progress_bar.show(activity, job.progress)
   until job:step(SECONDS_PER_UPDATE)
-  terminal.clear_progress()
+  progress_bar.clear()
   return job:result()
 end
 

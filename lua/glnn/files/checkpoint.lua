@@ -6,6 +6,7 @@ local errors = require "glnn.base.errors"
 local files = require "glnn.base.files"
 local float8 = require "glnn.files.float8"
 local folder = require "glnn.files.folder"
+local hub = require "glnn.hub"
 local jobs = require "glnn.base.jobs"
 local json = require "glnn.files.json"
 local list = require "glnn.base.list"
@@ -217,10 +218,10 @@ local function open_split(path)
 end
 
 ---Opens a GGUF or safetensors file, an index of shards, or a Hugging Face folder, without reading its tensors.
----@param path string
+---@param path string # or a name on the hub
 ---@return glnn.Checkpoint
 function checkpoint.open(path)
-  check.type("checkpoint: the path", path, "string")
+  path = hub.locate(check.type("checkpoint: the path", path, "string"), { checkpoint = true })
   path = folder.find(path, "model.safetensors", "model.safetensors.index.json") or path
   if files.is_folder(path) then
     errors.raise("the folder '%s' has neither model.safetensors nor model.safetensors.index.json", path)

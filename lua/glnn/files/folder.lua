@@ -3,6 +3,9 @@ local files = require "glnn.base.files"
 
 local folder = {}
 
+---Where a folder usually has the file that glnn.load reads, best first.
+folder.MODEL_FILES = { "model.glnn", "model.onnx", "onnx/model.onnx", "model.tflite" }
+
 ---The path of the first of the named files that the folder has.
 ---@param path string
 ---@param ... string

@@ -123,7 +123,6 @@ local function describe_bytes(bytes, path)
   }
 end
 
----Describes a .onnx, .tflite or .glnn file. It needs no GL driver, compiles nothing, and lists what is unsupported.
 ---@param path string
 ---@return glnn.Description
 local function describe(path)

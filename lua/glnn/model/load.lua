@@ -82,15 +82,6 @@ function load.job(make, ...)
   end, ...)
 end
 
----Starts to load a file, as a job whose result is the model. It raises what glnn.load would, at a step.
----@param path string
----@param options? glnn.ModelOptions
----@return glnn.Job
-function load.async(path, options)
-  check.type("load_async: the path", path, "string")
-  return load.job(load.file, path, model.options("load_async", options, OPTIONS))
-end
-
 ---Starts to load a file's contents, as a job whose result is the model.
 ---@param bytes string
 ---@param options? glnn.ModelOptions

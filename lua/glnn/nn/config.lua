@@ -3,6 +3,7 @@ local check = require "glnn.base.check"
 local errors = require "glnn.base.errors"
 local files = require "glnn.base.files"
 local folder = require "glnn.files.folder"
+local hub = require "glnn.hub"
 local json = require "glnn.files.json"
 local list = require "glnn.base.list"
 
@@ -31,7 +32,7 @@ end
 ---@return glnn.Config
 function config.open(source)
   if type(source) == "table" then return config.new(source, "the config") end
-  check.type("Config: the path", source, "string")
+  source = hub.locate(check.type("Config: the path", source, "string"), { settings = true })
   local path = files.is_folder(source) and source .. "/config.json" or source
   return config.new(json.load(path), (select(2, files.split(path))))
 end

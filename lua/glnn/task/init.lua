@@ -206,7 +206,7 @@ end
 function task.open(class, given, options)
   local kind = class.kind ---@type glnn.TaskKind
   local own, for_model = split_options(kind, options)
-  local source = sources.resolve(kind.what, given, kind.is_family or kind.needs_path)
+  local source = sources.resolve(kind.what, given, kind.is_family or kind.needs_path, kind.is_family)
   local self = task.new(class, for_model)
   local opening = { cancel = function() Task.close(self) end }
   jobs.hold(opening)

@@ -1,32 +1,35 @@
--- What a task is opened from: a folder, a file, or a model that is loaded already.
+-- What a task is opened from: a folder, a file, a name on the hub, or a model that is loaded already.
 local check = require "glnn.base.check"
 local errors = require "glnn.base.errors"
 local files = require "glnn.base.files"
 local folder = require "glnn.files.folder"
+local hub = require "glnn.hub"
 
 local source = {}
 
 ---@class glnn.TaskSource
 ---@field model? glnn.Model
 ---@field path? string # of a file or a folder that exists
----@field folder? string # that folder, or the file's
+---@field folder? string # that folder, or the one with the file's settings
 
-local MODEL_FILES = { "model.glnn", "model.onnx", "onnx/model.onnx", "model.tflite" }
+local MODEL_FILES = folder.MODEL_FILES
 
 ---@param what string
 ---@param given any
 ---@param needs_path? boolean # a loaded model will not do
+---@param is_family? boolean # only a checkpoint will do
 ---@return glnn.TaskSource
-function source.resolve(what, given, needs_path)
+function source.resolve(what, given, needs_path, is_family)
   if check.type_name(given) == "glnn.Model" and not needs_path then return { model = given } end
   if type(given) ~= "string" then
     local expected = needs_path and "the path of a model's folder or file" or "a model or its path"
     errors.raise("%s: expected %s, got %s", what, expected, check.describe(given))
   end
-  if not files.size(given) and not files.is_folder(given) then
-    errors.raise("%s: there is no file or folder '%s'", what, given)
+  local path, home = hub.locate(given, is_family and { settings = true, checkpoint = true } or hub.ANY_MODEL)
+  if not files.size(path) and not files.is_folder(path) then
+    errors.raise("%s: there is no file or folder '%s'", what, path)
   end
-  return { path = given, folder = folder.of(given) }
+  return { path = path, folder = home or folder.of(path) }
 end
 
 ---The file that glnn.load should read: the path itself, or the usual one in a folder.

@@ -112,14 +112,6 @@ static int encode(lua_State *L) {
   return 1;
 }
 
-static void define_type(lua_State *L, const char *name, const luaL_Reg *methods) {
-  luaL_newmetatable(L, name);
-  luaL_setfuncs(L, methods, 0);
-  lua_pushvalue(L, -1);
-  lua_setfield(L, -2, "__index");
-  lua_pop(L, 1);
-}
-
 GLNN_EXPORT int luaopen_glnn_ffmpeg(lua_State *L) {
   static const luaL_Reg decoder_methods[] = {{"read", decoder_read},
                                              {"rewind", decoder_rewind},
@@ -129,8 +121,8 @@ GLNN_EXPORT int luaopen_glnn_ffmpeg(lua_State *L) {
   static const luaL_Reg bytes_methods[] = {{"__gc", free_bytes}, {NULL, NULL}};
   static const luaL_Reg functions[] = {
       {"open_bytes", open_bytes}, {"open_file", open_file}, {"encode", encode}, {NULL, NULL}};
-  define_type(L, decoder_type, decoder_methods);
-  define_type(L, bytes_type, bytes_methods);
+  glnn_define_type(L, decoder_type, decoder_methods);
+  glnn_define_type(L, bytes_type, bytes_methods);
   lua_newtable(L);
   luaL_setfuncs(L, functions, 0);
   return 1;

@@ -1,10 +1,12 @@
 #include "platform/files.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -47,6 +49,10 @@ int glnn_path_create(const char *path, const char *model) {
   return file;
 }
 
+int glnn_path_append(const char *path) { return open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666); }
+
+bool glnn_path_link(const char *target, const char *path) { return symlink(target, path) == 0; }
+
 bool glnn_path_is_writable(const char *path) { return access(path, W_OK) == 0; }
 
 bool glnn_path_resolve(const char *path, char resolved[GLNN_PATH_SIZE]) { return realpath(path, resolved) != NULL; }
@@ -59,6 +65,8 @@ bool glnn_path_touch(const char *path) { return utimensat(AT_FDCWD, path, NULL, 
 
 bool glnn_folder_make(const char *path) { return mkdir(path, 0700) == 0; }
 
+bool glnn_folder_make_shared(const char *path) { return mkdir(path, 0777) == 0; }
+
 void glnn_folder_visit(const char *path, glnn_file_visitor *visit, void *data) {
   DIR *folder = opendir(path);
   if (folder == NULL) return;
@@ -69,6 +77,14 @@ void glnn_folder_visit(const char *path, glnn_file_visitor *visit, void *data) {
     if (!visit(data, entry->d_name, &status)) break;
   }
   closedir(folder);
+}
+
+bool glnn_descriptor_lock(int descriptor, const char *path) {
+  if (flock(descriptor, LOCK_EX | LOCK_NB) != 0) return false;
+  struct stat locked, named;
+  if (fstat(descriptor, &locked) == 0 && stat(path, &named) == 0 && locked.st_ino == named.st_ino) return true;
+  errno = EAGAIN;
+  return false;
 }
 
 bool glnn_descriptor_sync(int descriptor) { return fsync(descriptor) == 0; }

@@ -5,6 +5,7 @@
 #include <io.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/locking.h>
 #include <wchar.h>
 
 #include "platform/windows/text.h"
@@ -111,6 +112,17 @@ int glnn_path_create(const char *path, const char *model) {
   return descriptor_of(open_handle(path, GENERIC_WRITE, CREATE_NEW), O_WRONLY);
 }
 
+int glnn_path_append(const char *path) {
+  return descriptor_of(open_handle(path, GENERIC_WRITE, OPEN_ALWAYS), O_WRONLY | O_APPEND);
+}
+
+/* Most accounts are not allowed to. */
+bool glnn_path_link(const char *target, const char *path) {
+  (void)target;
+  (void)path;
+  return fail_with(EPERM);
+}
+
 bool glnn_path_is_writable(const char *path) {
   wide_path wide;
   return widen(path, wide) && ((GetFileAttributesW(wide) & FILE_ATTRIBUTE_READONLY) == 0 || fail_with(EACCES));
@@ -167,6 +179,8 @@ bool glnn_folder_make(const char *path) {
   return widen(path, wide) && (CreateDirectoryW(wide, NULL) || fail());
 }
 
+bool glnn_folder_make_shared(const char *path) { return glnn_folder_make(path); }
+
 void glnn_folder_visit(const char *path, glnn_file_visitor *visit, void *data) {
   wide_path pattern;
   if (!widen(path, pattern)) return;
@@ -185,6 +199,11 @@ void glnn_folder_visit(const char *path, glnn_file_visitor *visit, void *data) {
       wanted = visit(data, name, &status);
   } while (wanted && FindNextFileW(search, &found));
   FindClose(search);
+}
+
+bool glnn_descriptor_lock(int descriptor, const char *path) {
+  (void)path;
+  return _locking(descriptor, _LK_NBLCK, 1) == 0 || fail_with(EAGAIN);
 }
 
 bool glnn_descriptor_sync(int descriptor) { return _commit(descriptor) == 0; }

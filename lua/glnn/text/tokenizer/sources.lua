@@ -6,6 +6,7 @@ local errors = require "glnn.base.errors"
 local files = require "glnn.base.files"
 local folder = require "glnn.files.folder"
 local gguf = require "glnn.text.tokenizer.gguf"
+local hub = require "glnn.hub"
 local identify = require "glnn.base.identify"
 local jobs = require "glnn.base.jobs"
 local json = require "glnn.files.json"
@@ -112,7 +113,7 @@ end
 ---@return glnn.TokenizerSource
 function sources.read(source)
   if checkpoint.is(source) then return gguf.describe(source.metadata) end
-  local path = check.type("tokenizer: the path", source --[[@as string]], "string")
+  local path = hub.locate(check.type("tokenizer: the path", source --[[@as string]], "string"), { settings = true })
   path = folder.find(path, "tokenizer.json", "vocab.txt") or path
   if files.is_folder(path) then
     errors.raise("the folder '%s' has no tokenizer.json; transformers' save_pretrained writes one", path)
