@@ -22,6 +22,13 @@ $(DOUBLES)/subroutines.so: $(DOUBLES)/subroutines.o
 test-inexact: spec-helpers build/inexact/swrast_dri.so
 	@$(TEST_ENVIRONMENT) $(INEXACT_ENVIRONMENT) tools/run_specs.sh $(INEXACT_SPECS)
 
+# The doctor, on a driver that has every fault that the probe can work around.
+FAULTS = "broken_isnan", "flushed_halves", "scalar_bitwise"
+.PHONY: test-faulty
+test-faulty: spec-helpers
+	@$(TEST_ENVIRONMENT) GLNN_LIMITS=minimum GLNN_CACHE=off $(LUA) -e 'require("spec.support.faulty_driver").install($(FAULTS))' \
+	  -e 'local report = require("glnn").doctor { seconds = 0 }; assert(report.passed, tostring(report))'
+
 .PHONY: doctor-results
 doctor-results: build
 	$(LUA) tools/doctor_results.lua >$(BUILD)/doctor_results.lua

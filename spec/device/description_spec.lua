@@ -10,7 +10,7 @@ local DEVICES = [[
 NVIDIA GeForce RTX 3060/PCIe/SSE2 | NVIDIA Corporation | nvidia | discrete | staged_reads
 GeForce GTX 1060 6GB/PCIe/SSE2 | NVIDIA Corporation | nvidia | discrete | staged_reads
 Tesla T4/PCIe/SSE2 | NVIDIA Corporation | nvidia | discrete | staged_reads
-NVIDIA Tegra X1 (nvgpu)/integrated | NVIDIA Corporation | nvidia | phone | staged_reads
+NVIDIA Tegra X1 (nvgpu)/integrated | NVIDIA Corporation | nvidia | phone | staged_reads unsafe_timers
 NV162 | Mesa | nvidia | integrated |
 NVE7 | nouveau | nvidia | integrated |
 AMD Radeon RX 6800 (radeonsi, navi21, LLVM 19.1.7, DRM 3.61) | AMD | amd | discrete |
@@ -24,12 +24,12 @@ Intel(R) UHD Graphics 620 | Intel | intel | integrated |
 Intel(R) Arc(TM) A770 Graphics | Intel | intel | discrete |
 Apple M1 (G13G B1) | Mesa | apple | integrated |
 Mali-G57 (Panfrost) | Mesa | mali | phone |
-Mali-G78 | ARM | mali | phone |
-Mali-G715-Immortalis MC11 | ARM | mali | phone |
+Mali-G78 | ARM | mali | phone | scalar_bitwise unsafe_threads unsafe_timers
+Mali-G715-Immortalis MC11 | ARM | mali | phone | scalar_bitwise unsafe_threads unsafe_timers
 FD630 | freedreno | adreno | phone |
-Adreno (TM) 506 | Qualcomm | adreno | phone | flush_each_dispatch
-Adreno (TM) 740 | Qualcomm | adreno | phone |
-PowerVR Rogue GE8320 | Imagination Technologies | powervr | phone |
+Adreno (TM) 506 | Qualcomm | adreno | phone | flush_each_dispatch unsafe_threads unsafe_timers
+Adreno (TM) 740 | Qualcomm | adreno | phone | unsafe_threads
+PowerVR Rogue GE8320 | Imagination Technologies | powervr | phone | ignored_flushes unsafe_binaries unsafe_threads
 V3D 4.2.14.0 | Broadcom | videocore | board |
 V3D 7.1 | Broadcom | videocore | board |
 Vivante GC7000 rev 6214 | etnaviv | other | board |
@@ -64,6 +64,11 @@ describe("a device's description", function()
     local info =
       { renderer = "FD630", vendor = "Mesa", extensions = { GL_KHR_shader_subgroup = true }, timestamps = true }
     assert.equal("subgroups timers", names_of(description.from_info(info).capabilities))
+  end)
+
+  it("has timers on Mali from release 46", function()
+    assert.is_string(core.quirks("Mali-G78", "ARM", nil, "OpenGL ES 3.2 v1.r44p1-01eac0").unsafe_timers)
+    assert.is_nil(core.quirks("Mali-G78", "ARM", nil, "OpenGL ES 3.2 v1.r46p0-01eac0").unsafe_timers)
   end)
 
   it("gains and loses quirks as GLNN_QUIRKS says", function()

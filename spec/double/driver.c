@@ -8,6 +8,7 @@
 
 #include "bindings/fields.h"
 #include "bindings/handle.h"
+#include "gl/features.h"
 #include "platform/native.h"
 
 enum { MAX_CALLS = 1 << 16, MAX_NUMBERS = 16 };
@@ -23,6 +24,14 @@ static size_t call_count;
 static long allocations_to_fault = -1, heap_blocks;
 static bool faults_last, faults_heap, faults_lose, lost, fences_stall, binaries_stale, renamed;
 static GLenum injected_error, following_error;
+
+/* Faults of real drivers. The last three leave wrong results, as a driver that does not crash may. */
+enum { SOUND, DISJOINT, IGNORED_FLUSHES, UNSAFE_TIMERS, UNSAFE_BINARIES, UNSAFE_THREADS };
+static int flaw;
+static int64_t clock_step; /* nanoseconds, by which one timestamp is off */
+static bool is_submitted, is_corrupted;
+static GLuint loaded_program;
+static _Thread_local bool is_main_thread;
 
 int double_platform;
 const char *double_renderer;
@@ -152,7 +161,9 @@ ALLOCATING(glLinkProgram, (GLuint program), (program))
 /* clang-format on */
 
 STAND_IN(void, glDispatchCompute, (GLuint x, GLuint y, GLuint z)) {
-  if (!(faults_lose && faults(false))) __real_glDispatchCompute(x, y, z);
+  bool is_broken = flaw == UNSAFE_BINARIES && (GLuint)glnn_get_integer(GL_CURRENT_PROGRAM) == loaded_program;
+  if (!is_broken && !is_corrupted && !(faults_lose && faults(false))) __real_glDispatchCompute(x, y, z);
+  is_corrupted = false;
   LOG("glDispatchCompute", x, y, z);
 }
 
@@ -163,6 +174,7 @@ STAND_IN(const GLubyte *, glGetString, (GLenum name)) {
 
 STAND_IN(GLuint, glCreateProgram, (void)) {
   GLuint name = faults(false) ? 0 : __real_glCreateProgram();
+  if (name == loaded_program) loaded_program = 0;
   LOG("glCreateProgram", name);
   return name;
 }
@@ -175,12 +187,15 @@ STAND_IN(GLuint, glCreateShader, (GLenum type)) {
 
 STAND_IN(GLsync, glFenceSync, (GLenum condition, GLbitfield flags)) {
   GLsync sync = faults(false) ? NULL : __real_glFenceSync(condition, flags);
+  is_submitted = false;
   LOG("glFenceSync", ADDRESS(sync));
   return sync;
 }
 
 STAND_IN(GLenum, glClientWaitSync, (GLsync sync, GLbitfield flags, GLuint64 timeout)) {
-  return fences_stall ? GL_TIMEOUT_EXPIRED : __real_glClientWaitSync(sync, flags, timeout);
+  is_submitted = is_submitted || flaw != IGNORED_FLUSHES || (flags & GL_SYNC_FLUSH_COMMANDS_BIT) != 0;
+  LOG("glClientWaitSync", flags);
+  return fences_stall || !is_submitted ? GL_TIMEOUT_EXPIRED : __real_glClientWaitSync(sync, flags, timeout);
 }
 
 STAND_IN(void *, glMapBufferRange, (GLenum target, GLintptr offset, GLsizeiptr size, GLbitfield access)) {
@@ -191,6 +206,34 @@ STAND_IN(void *, glMapBufferRange, (GLenum target, GLintptr offset, GLsizeiptr s
 STAND_IN(void, glProgramBinary, (GLuint program, GLenum format, const void *bytes, GLsizei size)) {
   LOG("glProgramBinary", size);
   if (!binaries_stale) __real_glProgramBinary(program, format, bytes, size);
+  loaded_program = program;
+}
+
+STAND_IN(void, glShaderSource, (GLuint shader, GLsizei count, const GLchar *const *texts, const GLint *lengths)) {
+  const char *plus = flaw == UNSAFE_THREADS && !is_main_thread ? strstr(texts[0], " + integers") : NULL;
+  if (plus == NULL) {
+    __real_glShaderSource(shader, count, texts, lengths);
+  } else {
+    __real_glShaderSource(shader, 3, (const char *const[]){texts[0], " -", plus + 2},
+                          (GLint[]){(GLint)(plus - texts[0]), -1, -1});
+  }
+}
+
+STAND_IN(void, glQueryCounterEXT, (GLuint query, GLenum target)) {
+  is_corrupted = flaw == UNSAFE_TIMERS;
+  __real_glQueryCounterEXT(query, target);
+}
+
+STAND_IN(void, glGetQueryObjectui64vEXT, (GLuint query, GLenum name, GLuint64 *value)) {
+  __real_glGetQueryObjectui64vEXT(query, name, value);
+  if (name != GL_QUERY_RESULT) return;
+  *value += (GLuint64)clock_step;
+  clock_step = 0;
+}
+
+STAND_IN(void, glGetIntegerv, (GLenum name, GLint *values)) {
+  __real_glGetIntegerv(name, values);
+  if (name == GL_GPU_DISJOINT_EXT && flaw == DISJOINT) *values = 1;
 }
 /* NOLINTEND(bugprone-reserved-identifier) */
 
@@ -211,8 +254,9 @@ static int take_calls(lua_State *L) {
   return 1;
 }
 
-/* driver.behave{ fault_after, lasting, heap, loses, lost, fences_stall, binaries_stale, renderer, platform }: {} is the
- * real driver. With `loses`, the fault takes the context with it, and may also strike a dispatch. */
+/* driver.behave{ fault_after, lasting, heap, loses, lost, fences_stall, binaries_stale, flaw, clock_step, renderer,
+ * platform }: {} is the real driver. With `loses`, the fault takes the context with it, and may also strike a dispatch.
+ */
 static int behave(lua_State *L) {
   allocations_to_fault = (long)glnn_whole_option(L, 1, "fault_after", 0, INT32_MAX, -1);
   faults_last = glnn_flag_option(L, 1, "lasting", false);
@@ -222,6 +266,11 @@ static int behave(lua_State *L) {
   fences_stall = glnn_flag_option(L, 1, "fences_stall", false);
   renamed = glnn_choice_option(L, 1, "renderer", "real, another", 0) == 1;
   binaries_stale = glnn_flag_option(L, 1, "binaries_stale", false);
+  flaw = glnn_choice_option(L, 1, "flaw",
+                            "none, disjoint, ignored_flushes, unsafe_timers, unsafe_binaries, unsafe_threads", SOUND);
+  clock_step = glnn_whole_option(L, 1, "clock_step", -INT64_MAX, INT64_MAX, 0);
+  is_corrupted = false;
+  is_main_thread = true;
   double_renderer = NULL;
   double_platform = glnn_choice_option(L, 1, "platform", "real, surfaceless, android, two_devices, old, none", 0);
   return 0;

@@ -148,6 +148,7 @@ static int context_info(lua_State *L) {
   glnn_set_string(L, "version", features.version);
   glnn_set_string(L, "api", features.desktop ? "desktop" : "es");
   glnn_set_boolean(L, "software", features.software);
+  glnn_set_boolean(L, "minimum", features.minimum);
   glnn_set_boolean(L, "debug", debug);
   glnn_set_boolean(L, "adopted", ownership == GLNN_ADOPTED);
   glnn_set_boolean(L, "shared", ownership == GLNN_SHARED);
@@ -175,6 +176,23 @@ static int context_stats(lua_State *L) {
   glnn_set_integer(L, "compiles", (int64_t)stats.compiles);
   glnn_set_integer(L, "readbacks", (int64_t)stats.readbacks);
   return 1;
+}
+
+/* context:restore_counts(stats): takes what has been done since `stats` out of the running counts. */
+static int context_restore_counts(lua_State *L) {
+  luaL_checktype(L, 2, LUA_TTABLE);
+  glnn_stats earlier = {
+      .peak_bytes = (size_t)glnn_whole_option(L, 2, "peak_bytes", 0, PTRDIFF_MAX, 0),
+      .dispatches = (uint64_t)glnn_whole_option(L, 2, "dispatches", 0, INT64_MAX, 0),
+      .compiles = (uint64_t)glnn_whole_option(L, 2, "compiles", 0, INT64_MAX, 0),
+      .readbacks = (uint64_t)glnn_whole_option(L, 2, "readbacks", 0, INT64_MAX, 0),
+  };
+  glnn_stats *stats = &glnn_check_context(L, 1)->stats;
+  stats->peak_bytes = earlier.peak_bytes;
+  stats->dispatches = earlier.dispatches;
+  stats->compiles = earlier.compiles;
+  stats->readbacks = earlier.readbacks;
+  return 0;
 }
 
 static int context_state(lua_State *L) {
@@ -209,8 +227,14 @@ const luaL_Reg glnn_context_functions[] = {
 };
 
 static const luaL_Reg methods[] = {
-    {"info", context_info},     {"stats", context_stats},     {"state", context_state},
-    {"finish", context_finish}, {"collect", context_collect}, {NULL, NULL},
+    {"info", context_info},
+    {"stats", context_stats},
+    {"state", context_state},
+    {"finish", context_finish},
+    {"collect", context_collect},
+    {"add_quirk", glnn_context_add_quirk},
+    {"restore_counts", context_restore_counts},
+    {NULL, NULL},
 };
 
 const glnn_handle_type glnn_context_type = {"context", "glnn.Context", methods, NULL, describe, NULL};

@@ -10,4 +10,7 @@ void glnn_push_quirks(lua_State *L, const glnn_quirks *quirks);
 /* core.quirks(renderer, vendor, changes): those of any device. */
 int glnn_core_quirks(lua_State *L);
 
+/* context:add_quirk(name) */
+int glnn_context_add_quirk(lua_State *L);
+
 #endif

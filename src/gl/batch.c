@@ -16,7 +16,7 @@ bool glnn_batch_set_load(glnn_dispatch *dispatch, double load, const char *offse
 }
 
 static void flush(glnn_context *context) {
-  glFlush();
+  glnn_context_flush(context);
   context->batch_load = 0;
 }
 

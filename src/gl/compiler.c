@@ -173,6 +173,10 @@ glnn_compiler *glnn_compiler_create(glnn_context *context, glnn_error *error) {
     glnn_fail(error, "unsupported compiling on another thread: the driver has no program binaries");
     return NULL;
   }
+  if (context->features.quirks.unsafe_threads) {
+    glnn_fail(error, "unsupported compiling on another thread: the driver has the quirk unsafe_threads");
+    return NULL;
+  }
   if (!glnn_check_address_space(THREADS_MEGABYTES, "compiling on another thread", error)) return NULL;
   glnn_compiler *compiler = glnn_object_create(context, &compiler_class, 0, error);
   if (compiler == NULL) return NULL;

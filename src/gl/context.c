@@ -53,9 +53,9 @@ static bool enter_adopted(glnn_context *context, glnn_error *error) {
 }
 
 /* Switches between sharing contexts, so that the second one's work follows the first one's without the CPU waiting. */
-static bool hand_over(const glnn_native *from, const glnn_native *to) {
+static bool hand_over(const glnn_context *context, const glnn_native *from, const glnn_native *to) {
   GLsync done = glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
-  glFlush();
+  glnn_context_flush(context);
   bool switched = glnn_native_switch(from, to);
   if (glIsSync(done)) {
     glWaitSync(done, 0, GL_TIMEOUT_IGNORED);
@@ -68,6 +68,10 @@ static bool comes_from_host(const glnn_context *context) {
   return context->ownership == GLNN_SHARED && context->previous.context == context->host.context;
 }
 
+static bool switch_contexts(const glnn_context *context, const glnn_native *from, const glnn_native *to) {
+  return comes_from_host(context) ? hand_over(context, from, to) : glnn_native_switch(from, to);
+}
+
 static bool fail_gone(glnn_error *error) {
   return glnn_fail(error, "the context cannot be made current: it is lost, or its display was terminated");
 }
@@ -76,7 +80,7 @@ static bool enter_own(glnn_context *context, glnn_error *error) {
   if (context->native.context == NULL) return fail_gone(error);
   if (context->native.system->borrows_display && context->previous.display != context->native.display)
     return glnn_fail(error, "a context shared through GLX needs the host's to be current");
-  if ((comes_from_host(context) ? hand_over : glnn_native_switch)(&context->previous, &context->native)) {
+  if (switch_contexts(context, &context->previous, &context->native)) {
     if (has_marker(context)) return true;
     /* Either it is lost, or the host terminated the display and its handle has gone to a stranger. */
     glnn_context_check(context, error);
@@ -123,7 +127,7 @@ static bool recover(glnn_context *context, glnn_error *error) {
   bool entered = (!is_adopted || glnn_features_check(context->host.system, error)) && make_current(context, error);
   if (entered) {
     free(context->features.extensions);
-    context->features = (glnn_features){.minimum = context->features.minimum};
+    context->features = (glnn_features){.minimum = context->features.minimum, .quirks = context->features.quirks};
   }
   context->lost = !entered || !glnn_context_leave(context, prepare(context, context->features.minimum, error), error);
   if (!context->lost) context->replacements++;
@@ -152,7 +156,7 @@ bool glnn_context_leave(glnn_context *context, bool ok, glnn_error *error) {
   }
   if (context->ownership == GLNN_ADOPTED) return ok;
   if (context->ownership == GLNN_SHARED && !comes_from_host(context)) glFinish();
-  if ((comes_from_host(context) ? hand_over : glnn_native_switch)(&context->native, &context->previous)) return ok;
+  if (switch_contexts(context, &context->native, &context->previous)) return ok;
   return glnn_fail(error, "the host's context cannot be made current again");
 }
 
@@ -164,6 +168,15 @@ static void queue_small_copy(glnn_context *context) {
   glBufferData(GL_COPY_WRITE_BUFFER, 8, "trifling", GL_STREAM_COPY);
   glCopyBufferSubData(GL_COPY_WRITE_BUFFER, GL_COPY_WRITE_BUFFER, 0, 4, 4);
   glDeleteBuffers(1, &buffer);
+}
+
+void glnn_context_flush(const glnn_context *context) {
+  glFlush();
+  if (!context->features.quirks.ignored_flushes) return;
+  /* A driver cannot put off work that somebody waits for, however briefly. */
+  GLsync done = glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
+  if (done != NULL) glClientWaitSync(done, GL_SYNC_FLUSH_COMMANDS_BIT, 1);
+  glDeleteSync(done);
 }
 
 void glnn_context_prepare_wait(glnn_context *context) {

@@ -37,6 +37,7 @@ struct glnn_context {
   char signature[64]; /* its source */
   glnn_features features;
   glnn_stats stats;
+  size_t disjoints;  /* how often the driver has said that its timestamps are void */
   double batch_load; /* see gl/batch.h */
   size_t memory_limit, collect_at;
   glnn_object *live, *retired;
@@ -63,6 +64,9 @@ bool glnn_context_leave(glnn_context *context, bool ok, glnn_error *error);
 
 /* Whether the driver has been free of errors, for work that cannot go on after one. */
 bool glnn_context_check(glnn_context *context, glnn_error *error);
+
+/* Inside a call: has the device start on all that is queued. */
+void glnn_context_flush(const glnn_context *context);
 
 /* Inside a call: makes a fence or wait that comes next cover all that is queued, and its results readable. */
 void glnn_context_prepare_wait(glnn_context *context);

@@ -65,7 +65,9 @@ static bool import_descriptor(imported_buffer *imported, const glnn_external *me
   }
   bind_new_name(&imported->buffer);
   glBufferStorageMemEXT(GL_COPY_WRITE_BUFFER, (GLsizeiptr)memory->size, imported->memory, memory->offset);
-  return glnn_context_check(context, error) ||
+  GLint64 size = 0; /* ANGLE reports no error, and leaves the buffer empty */
+  glGetBufferParameteri64v(GL_COPY_WRITE_BUFFER, GL_BUFFER_SIZE, &size);
+  return (glnn_context_check(context, error) && size >= (GLint64)memory->size) ||
          glnn_fail(error,
                    "the driver refuses %zu bytes of descriptor %d: it must be opaque memory from Vulkan on the "
                    "same device, and some drivers need it to be larger than the buffer",

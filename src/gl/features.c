@@ -63,6 +63,9 @@ static void look_up_functions(glnn_features *features) {
   features->buffer_storage =
       (PFNGLBUFFERSTORAGEEXTPROC)(desktop ? look_up(features, "GL_ARB_buffer_storage", "glBufferStorage")
                                           : look_up(features, "GL_EXT_buffer_storage", "glBufferStorageEXT"));
+  features->copy_image =
+      (PFNGLCOPYIMAGESUBDATAEXTPROC)(desktop ? look_up(features, "GL_ARB_copy_image", "glCopyImageSubData")
+                                             : look_up(features, "GL_EXT_copy_image", "glCopyImageSubDataEXT"));
   features->reset_status =
       (PFNGLGETGRAPHICSRESETSTATUSEXTPROC)(desktop
                                                ? look_up(features, "GL_ARB_robustness", "glGetGraphicsResetStatusARB")
@@ -112,13 +115,22 @@ bool glnn_features_read(glnn_features *features, bool minimum, glnn_error *error
   features->subroutines = glnn_features_have(features, "GL_ARB_shader_subroutine") &&
                           glnn_features_have(features, "GL_ARB_tessellation_shader");
   look_up_functions(features);
-  if (!glnn_quirks_find(&features->quirks, features->renderer, features->vendor, getenv("GLNN_QUIRKS"), error))
-    return false;
+  glnn_driver_names names = {features->renderer, features->vendor, features->version};
+  if (!glnn_quirks_find(&features->quirks, &features->named_quirks, names, getenv("GLNN_QUIRKS"), error)) return false;
   const char *timers = features->desktop ? "GL_ARB_timer_query" : "GL_EXT_disjoint_timer_query";
-  if (glnn_features_have(features, timers) && !features->quirks.useless_timers)
+  if (glnn_features_have(features, timers) && !features->quirks.useless_timers && !features->quirks.unsafe_timers)
     glGetQueryiv(GL_TIMESTAMP_EXT, GL_QUERY_COUNTER_BITS_EXT, &features->timestamp_bits);
-  features->binaries = !minimum && glnn_get_integer(GL_NUM_PROGRAM_BINARY_FORMATS) > 0;
+  features->binaries =
+      !minimum && !features->quirks.unsafe_binaries && glnn_get_integer(GL_NUM_PROGRAM_BINARY_FORMATS) > 0;
   features->limits = guarantees;
   if (!minimum) read_limits(&features->limits);
+  return true;
+}
+
+bool glnn_features_add_quirk(glnn_features *features, const char *name) {
+  bool *flag = glnn_quirks_flag(&features->quirks, name, strlen(name));
+  if (flag == NULL) return false;
+  if (!*glnn_quirks_flag(&features->named_quirks, name, strlen(name))) *flag = true;
+  if (features->quirks.unsafe_binaries) features->binaries = false;
   return true;
 }

@@ -46,10 +46,12 @@ typedef struct {
   bool subroutines;     /* a desktop host may have chosen some, in any of the six stages */
   GLint timestamp_bits; /* 0 if there are no timer queries, or they are useless */
   glnn_quirks quirks;
+  glnn_quirks named_quirks; /* those that GLNN_QUIRKS has added or removed */
   glnn_limits limits;
   /* NULL where the extension is absent. */
   PFNGLBUFFERSTORAGEEXTPROC buffer_storage;
   PFNGLGETGRAPHICSRESETSTATUSEXTPROC reset_status;
+  PFNGLCOPYIMAGESUBDATAEXTPROC copy_image;
   PFNGLDEBUGMESSAGECALLBACKKHRPROC debug_callback;
 } glnn_features;
 
@@ -58,6 +60,9 @@ bool glnn_features_check(const glnn_window_system *system, glnn_error *error);
 
 /* The caller frees `extensions` either way. */
 bool glnn_features_read(glnn_features *features, bool minimum, glnn_error *error);
+
+/* Adds a quirk that the driver has shown, unless GLNN_QUIRKS removed it. False if there is none of that name. */
+bool glnn_features_add_quirk(glnn_features *features, const char *name);
 
 bool glnn_features_have(const glnn_features *features, const char *extension);
 

@@ -9,7 +9,7 @@ static const glnn_class fence_class = {.size = sizeof(glnn_fence), .tally = GLNN
 static bool insert(glnn_fence *fence, glnn_error *error) {
   glnn_context_prepare_wait(fence->object.context);
   fence->sync = glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
-  glFlush(); /* or polling might never see it pass */
+  glnn_context_flush(fence->object.context); /* or polling might never see it pass */
   return fence->sync != NULL || glnn_fail(error, "the driver refuses a fence");
 }
 

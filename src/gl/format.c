@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#define SHORTS "uvec2(t.xz) & 0xFFFFu | uvec2(t.yw) << 16"
+#define SHORTS "uvec2(uint(t.x) & 0xFFFFu | uint(t.y) << 16, uint(t.z) & 0xFFFFu | uint(t.w) << 16)"
 #define BYTES "uint(t.x & 255) | uint(t.y & 255) << 8 | uint(t.z & 255) << 16 | uint(t.w & 255) << 24"
 #define SAMPLED(label, format)                                                                                         \
   { .name = (label), .internal = (format), .scalar = GLNN_GLSL_FLOAT }

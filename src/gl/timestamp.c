@@ -10,7 +10,15 @@ static void destroy(glnn_object *object, bool current) {
 
 static const glnn_class timestamp_class = {.size = sizeof(glnn_timestamp), .tally = GLNN_OTHER, .destroy = destroy};
 
+/* ES sets a flag when its clock has been disturbed, as by a change of power state, and clears it on being asked. */
+static size_t count_disjoints(glnn_context *context) {
+  if (!context->features.desktop && glnn_get_integer(GL_GPU_DISJOINT_EXT) != 0) context->disjoints++;
+  return context->disjoints;
+}
+
 static bool insert(glnn_timestamp *timestamp) {
+  timestamp->disjoints = count_disjoints(timestamp->object.context);
+  timestamp->queued = glnn_clock();
   glGenQueries(1, &timestamp->query);
   (timestamp->object.context->features.desktop ? glQueryCounter : glQueryCounterEXT)(timestamp->query,
                                                                                      GL_TIMESTAMP_EXT);
@@ -35,6 +43,17 @@ static GLuint64 ask(const glnn_timestamp *timestamp, GLenum name) {
   return value;
 }
 
+/* A short counter wraps around, and so one that steps back seems to leap ahead. The host's clock shows that up. */
+static double measure(const glnn_timestamp *later, const glnn_timestamp *earlier) {
+  static const double CLOCK_TOLERANCE = 1.1;
+  glnn_context *context = later->object.context;
+  GLuint64 counter_mask = UINT64_MAX >> (64 - context->features.timestamp_bits);
+  GLuint64 end = ask(later, GL_QUERY_RESULT);
+  double seconds = 1e-9 * (double)((end - ask(earlier, GL_QUERY_RESULT)) & counter_mask);
+  bool is_possible = seconds <= CLOCK_TOLERANCE * (glnn_clock() - earlier->queued);
+  return count_disjoints(context) == earlier->disjoints && is_possible ? seconds : 0;
+}
+
 bool glnn_timestamp_since(glnn_timestamp *later, glnn_timestamp *earlier, bool waits, double *seconds,
                           glnn_error *error) {
   glnn_context *context = later->object.context;
@@ -50,8 +69,7 @@ bool glnn_timestamp_since(glnn_timestamp *later, glnn_timestamp *earlier, bool w
   if (query_buffer != 0) glBindBuffer(QUERY_BUFFER, 0);
   *seconds = NAN;
   if (waits || (ask(later, GL_QUERY_RESULT_AVAILABLE) && ask(earlier, GL_QUERY_RESULT_AVAILABLE))) {
-    GLuint64 counter_mask = UINT64_MAX >> (64 - context->features.timestamp_bits); /* a short counter wraps around */
-    *seconds = 1e-9 * (double)((ask(later, GL_QUERY_RESULT) - ask(earlier, GL_QUERY_RESULT)) & counter_mask);
+    *seconds = measure(later, earlier);
     context->waited = waits;
   }
   if (query_buffer != 0) glBindBuffer(QUERY_BUFFER, query_buffer);

@@ -87,13 +87,12 @@ end
 
 ---@return number # for one run
 function Trial:seconds()
-  local stopwatch = Stopwatch.new(self.context)
-  stopwatch:start()
-  for _ = 1, self.repeats do
-    self.instance:run()
-  end
-  stopwatch:stop()
-  return math.max(stopwatch:await(), 1e-9) / self.repeats
+  local times = Stopwatch.time(self.context, 1, function()
+    for _ = 1, self.repeats do
+      self.instance:run()
+    end
+  end)
+  return math.max(times[1], 1e-9) / self.repeats
 end
 
 ---@param view glnn.View

@@ -27,15 +27,33 @@ function contexts.default()
   return default
 end
 
----Tells whether there is a default context, or one can be made, and if not, why.
+---@param context glnn.Context
+---@return boolean available
+---@return string? reason
+local function passes_probe(context)
+  local passed, problem = pcall(require("glnn.device.description").of, context)
+  if passed then return true end
+  return false, "glnn: " .. errors.inspect(problem).text
+end
+
+---Tells whether there is a default context, or one can be made, with a driver that computes rightly; and if not, why.
 ---@param options? glnn.ContextOptions # asks about a context made with these instead
 ---@return boolean available
 ---@return string? reason
 function contexts.available(options)
-  if options ~= nil then return core.available(options) end
-  local has_asked, context = pcall(host.context)
-  if has_asked and context then return true end
-  return core.available()
+  if options == nil then
+    local has_asked, context = pcall(host.context)
+    if has_asked and context then return passes_probe(context) end
+    if default and not default:closed() then return passes_probe(default) end
+  end
+  local is_possible, reason = core.available(options)
+  if not is_possible then return false, reason end
+  local made, trial = pcall(core.context, options)
+  if not made then return false, "glnn: " .. errors.inspect(trial).text end
+  is_possible, reason = passes_probe(trial)
+  trial:close()
+  if is_possible then return true end
+  return false, reason
 end
 
 ---The given context, checked, or else the default.

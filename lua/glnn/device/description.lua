@@ -2,6 +2,7 @@
 local ascii = require "glnn.base.ascii"
 local caches = require "glnn.device.caches"
 local families = require "glnn.device.families"
+local probe = require "glnn.device.probe"
 
 local description = {}
 
@@ -80,8 +81,12 @@ function description.from_info(info)
   return device
 end
 
----The description of a context's device, which also has every field of `context:info()`.
+---The description of a context's device, which also has every field of `context:info()`. It raises if the driver
+---fails the probe.
 ---@type fun(context: glnn.Context): glnn.DeviceDescription
-description.of = caches.define(function(context) return description.from_info(context:info()) end)
+description.of = caches.define(function(context)
+  probe.test(context)
+  return description.from_info(context:info())
+end)
 
 return description

@@ -2,6 +2,7 @@
 local clock = require("glnn.core").clock
 local description = require "glnn.device.description"
 local jobs = require "glnn.base.jobs"
+local list = require "glnn.base.list"
 
 ---@class glnn.Stopwatch
 ---@field context glnn.Context
@@ -21,9 +22,10 @@ function Stopwatch.drains_on(context)
 end
 
 ---@param context glnn.Context
+---@param drains? boolean # even where there are timestamps
 ---@return glnn.Stopwatch
-function Stopwatch.new(context)
-  local self = { context = context, drains = Stopwatch.drains_on(context) }
+function Stopwatch.new(context, drains)
+  local self = { context = context, drains = drains or Stopwatch.drains_on(context) }
   return setmetatable(self, Stopwatch)
 end
 
@@ -44,7 +46,7 @@ function Stopwatch:stop()
 end
 
 ---@param wait? boolean
----@return number? seconds # nil while the device is still at work, unless it was to wait
+---@return number? seconds # nil while the device is still at work, unless it was to wait; 0 if its timestamps are void
 function Stopwatch:read(wait)
   if self.seconds then return self.seconds end
   local started = self.started --[[@as glnn.Timestamp]]
@@ -63,6 +65,26 @@ function Stopwatch:await()
     jobs.end_step()
   end
   return self.seconds
+end
+
+---Times some pieces of work, one by one. If a timestamp is void, it does them all again and times them by waiting.
+---@param context glnn.Context
+---@param count integer
+---@param queue fun(index: integer)
+---@return number[] seconds
+function Stopwatch.time(context, count, queue)
+  local function attempt(drains)
+    local stopwatches = list.map(list.range(1, count), function(index)
+      local stopwatch = Stopwatch.new(context, drains)
+      stopwatch:start()
+      queue(index)
+      stopwatch:stop()
+      return stopwatch
+    end)
+    return list.map(stopwatches, Stopwatch.await)
+  end
+  local seconds = attempt(false)
+  return list.find(seconds, 0) and attempt(true) or seconds
 end
 
 return Stopwatch

@@ -2,6 +2,7 @@
 local cases = require "glnn.doctor.cases"
 local ceiling = require "glnn.doctor.ceiling"
 local check = require "glnn.base.check"
+local check_driver = require "glnn.doctor.driver"
 local checks = require "glnn.doctor.checks"
 local core = require "glnn.core"
 local description = require "glnn.device.description"
@@ -27,7 +28,8 @@ local timing = require "glnn.doctor.timing"
 ---@field device? table # `context:info()`, with its `family`, `class` and `capabilities`
 ---@field profile table<string, any> # the kernels' default parameters
 ---@field probes { name: string, value: number|boolean|nil, problem: string? }[]
----@field checks glnn.DoctorCheck[]
+---@field driver glnn.DoctorCheck[] # of the constructs and services that drivers are known to get wrong
+---@field checks glnn.DoctorCheck[] # of the kernels
 ---@field ceiling_gflops? number
 ---@field timings glnn.DoctorTiming[] # of as many models as there was time for
 local Report = {}
@@ -73,11 +75,6 @@ local function check_kernels(report, announce)
       table.insert(report.checks, checks.compare(case, results[case.name], way))
     end
   end
-  for _, row in ipairs(report.checks) do
-    if not row.passed then
-      table.insert(report.problems, ("%s: %s"):format(row.name, row.problem or "a wrong result"))
-    end
-  end
 end
 
 ---@param report glnn.DoctorReport
@@ -108,12 +105,22 @@ local function examine(report, context, seconds, progress)
     if progress then progress(done, total, part) end
     done = done + 1
   end
-  local device = description.of(context)
+  local is_accepted, device = pcall(description.of, context)
+  if not is_accepted then table.insert(report.problems, tostring(device)) end
+  device = is_accepted and device or description.from_info(context:info())
   report.device = flattened(device)
   report.profile = flattened(profiles.for_device(device))
   announce "arithmetic"
+  local has_checked, rows = pcall(check_driver, context)
+  report.driver = has_checked and rows or { { name = "the driver", passed = false, problem = tostring(rows) } }
+  if not is_accepted then return end
   report.probes = list.map(probes, run_probe)
   check_kernels(report, announce)
+  for _, row in ipairs(list.join(report.driver, report.checks)) do
+    if not row.passed then
+      table.insert(report.problems, ("%s: %s"):format(row.name, row.problem or "a wrong result"))
+    end
+  end
   if seconds > 0 then time_models(report, seconds, announce) end
 end
 
@@ -125,7 +132,8 @@ local function doctor(options)
   options = check.options("doctor", options, { "seconds", "progress" })
   local seconds = check.type("doctor: seconds", options.seconds or DEFAULT_SECONDS, "number")
   local progress = options.progress and check.type("doctor: progress", options.progress, "function")
-  local report = { version = core.version, problems = {}, profile = {}, probes = {}, checks = {}, timings = {} }
+  local report =
+    { version = core.version, problems = {}, profile = {}, probes = {}, driver = {}, checks = {}, timings = {} }
   report.interpreter = package.loaded.jit and package.loaded.jit.version or _VERSION
   local opened, context = pcall(glnn.default_context)
   if opened then

@@ -48,6 +48,7 @@ end
 ---@param check glnn.DoctorCheck
 local function check_row(check)
   if check.problem then return { "FAILED", check.name, check.problem } end
+  if not check.error then return { "ok", check.name } end
   return { check.passed and "ok" or "FAILED", check.name, ascii.decimal("%.1e", check.error), check.kernels }
 end
 
@@ -71,6 +72,7 @@ return function(report)
       section("Limits", rows_of(report.device.limits)),
       section("Profile", rows_of(report.profile)),
       section("Quirks", rows_of(report.device.quirks)),
+      section("The driver, with those quirks", list.map(report.driver, check_row)),
       section("The driver's own arithmetic, which glnn allows for", probes),
       section("Kernels, with their relative errors", list.map(report.checks, check_row)),
     })

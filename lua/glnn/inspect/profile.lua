@@ -45,16 +45,14 @@ end
 ---@param rows glnn.ProfileRow[]
 local function time_dispatches(instance, rows)
   local context, layer = instance.plan.context, nil
-  local stopwatches = list.map(instance.plan.steps, function(_, index)
-    local stopwatch = Stopwatch.new(context)
-    stopwatch:start()
-    instance.launches[index].dispatch:run()
-    stopwatch:stop()
-    return stopwatch
-  end)
+  local times = Stopwatch.time(
+    context,
+    #instance.plan.steps,
+    function(index) instance.launches[index].dispatch:run() end
+  )
   for index, step in ipairs(instance.plan.steps) do
     local turns = statistics.turns(step, instance.values)
-    local seconds = stopwatches[index]:await() * turns
+    local seconds = times[index] * turns
     if step.layer then
       if step.layer ~= layer then
         rows[#rows + 1] = new_row(step.layer, step.kernel, instance.values)

@@ -16,6 +16,7 @@ local storage = require "glnn.device.storage"
 local template = require "glnn.kernels.template"
 local uniforms = require "glnn.kernels.uniforms"
 local views = require "glnn.kernels.views"
+local workarounds = require "glnn.device.workarounds"
 
 ---The operators that one kernel computes, for profiles and statistics.
 ---@class glnn.Layer
@@ -304,7 +305,7 @@ local MOST_SOURCES = 256
 ---@type fun(context: glnn.Context): glnn.BoundedCache
 local sources_of = caches.define(function() return BoundedCache.new(MOST_SOURCES) end)
 
----Adds the functions that a kernel calls, and packs its uniforms.
+---Adds the functions that a kernel calls, packs its uniforms, and works around the driver's faults.
 ---@param self glnn.Schedule
 ---@param prelude string
 ---@param body string
@@ -313,8 +314,9 @@ local function complete(self, prelude, body)
   local sources, code = sources_of(self.context), prelude .. body
   local known = sources:get(code)
   if known then return known end
-  local hides_integers = description.of(self.context).quirks.inlined_uniforms ~= nil
-  return sources:put(code, uniforms.pack(prelude .. template.functions(body) .. body, hides_integers))
+  local quirks = description.of(self.context).quirks
+  local packed = uniforms.pack(prelude .. template.functions(body) .. body, quirks.inlined_uniforms ~= nil)
+  return sources:put(code, workarounds.apply(packed, quirks))
 end
 
 ---Adds one dispatch of a kernel.

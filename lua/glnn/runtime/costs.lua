@@ -29,6 +29,8 @@ local clock = require("glnn.core").clock
 ---@field queueing number # the seconds that the host takes to queue a dispatch, where a timing leaves that out
 ---@field known table<glnn.Step|glnn.Loop, glnn.Cost>
 ---@field timings table<glnn.Step|glnn.Loop|glnn.Span, glnn.Timing> # each is used again, so that runs make no garbage
+---@field voids integer # collections in a row that found only void timings
+---@field is_surprised? boolean # a timing was far from what the costs said, so either may be wrong
 ---@field pending glnn.Timing[] # the oldest first
 local Costs = {}
 Costs.__index = Costs
@@ -36,13 +38,19 @@ Costs.__index = Costs
 ---One timing of a span changes its costs by at most this factor, since the host may have been held up.
 local LARGEST_CORRECTION = 2
 
+---A timing this many times longer or shorter than expected has the next run timed too.
+local SURPRISE = 4
+
+---After this many collections of void timings in a row, the device's clock is given up.
+local MOST_VOIDS = 8
+
 ---No driver queues a dispatch faster than this, and a call into it costs about as much as this many.
 local LEAST_QUEUEING, CALL_DISPATCHES = 1e-6, 8
 
 ---The costs of a context, which all of a model's runners share.
 ---@type fun(context: glnn.Context): glnn.Costs
 Costs.of = caches.define(function(context)
-  local self = { context = context, drains = Stopwatch.drains_on(context), queueing = 0, pending = {} }
+  local self = { context = context, drains = Stopwatch.drains_on(context), queueing = 0, voids = 0, pending = {} }
   self.known = setmetatable({}, { __mode = "k" })
   self.timings = setmetatable({}, { __mode = "k" })
   return setmetatable(self, Costs)
@@ -63,12 +71,13 @@ function Costs:of_dispatch(launched)
   return cost and (groups <= cost.units or cost.is_awaited) and cost.seconds * groups or math.huge
 end
 
----A small piece is mostly overhead, so it counts for little.
+---A small piece is mostly overhead, so it counts for little, unless it is faster all the same.
 ---@param cost glnn.Cost
 ---@param units integer
 ---@param elapsed number
 local function learn_units(cost, units, elapsed)
-  local weight = units > cost.units and 1 or units / (units + cost.units)
+  local is_much_faster = elapsed / units < cost.seconds / SURPRISE
+  local weight = (units > cost.units or is_much_faster) and 1 or units / (units + cost.units)
   cost.seconds = cost.seconds + weight * (elapsed / units - cost.seconds)
   cost.units = math.max(cost.units, units)
 end
@@ -85,29 +94,32 @@ function Costs:learn_span(timing, elapsed)
   end
 end
 
+---@param timing glnn.Timing
+---@param elapsed number
+function Costs:learn(timing, elapsed)
+  local cost = timing.cost
+  local expected = cost and cost.seconds * timing.units or timing.expected
+  if not self.drains and math.max(elapsed / expected, expected / elapsed) > SURPRISE then self.is_surprised = true end
+  if not cost then return self:learn_span(timing, elapsed) end
+  -- The turns of a loop may take longer to queue than to run.
+  learn_units(cost, timing.units, math.max(elapsed, timing.is_of_loop and timing.host_seconds or 0))
+end
+
 ---Takes in the timings whose work is done.
 function Costs:collect()
-  while self.pending[1] do
-    local timing = self.pending[1]
-    local device_seconds = timing.stopwatch:read()
-    if not device_seconds then return end
-    -- A device's clock may jump, as when it changes its power state.
-    local is_possible = device_seconds <= clock() - timing.started + 1
-    if is_possible and timing.cost then
-      -- The turns of a loop may take longer to queue than to run.
-      learn_units(
-        timing.cost,
-        timing.units,
-        math.max(device_seconds, timing.is_of_loop and timing.host_seconds or 1e-9)
-      )
-    elseif is_possible then
-      self:learn_span(timing, device_seconds)
-    end
-    table.remove(self.pending, 1)
+  local has_valid, has_void = false, false
+  while self.pending[1] and self.pending[1].stopwatch:read() do
+    local timing = table.remove(self.pending, 1)
+    local elapsed = timing.stopwatch:read()
+    if elapsed > 0 then self:learn(timing, elapsed) end
+    has_valid = has_valid or elapsed > 0
+    has_void = has_void or elapsed == 0
     if timing.cost then timing.cost.is_awaited = false end
     timing.is_pending = false
     timing.steps = nil
   end
+  self.voids = has_valid and 0 or self.voids + (has_void and 1 or 0)
+  if self.voids >= MOST_VOIDS then self.drains = true end
 end
 
 ---@param key glnn.Step|glnn.Loop|glnn.Span
@@ -116,6 +128,7 @@ function Costs:start(key)
   local timing = self.timings[key] or { stopwatch = Stopwatch.new(self.context) }
   self.timings[key] = timing
   if timing.is_pending then return nil end
+  timing.stopwatch.drains = self.drains
   timing.stopwatch:start()
   timing.started = clock()
   return timing

@@ -12,6 +12,7 @@ local sizes = require "glnn.sizes"
 ---@field costs glnn.Costs
 ---@field software boolean
 ---@field runs integer
+---@field has_doubts? boolean # about the costs, so this play is timed
 ---@field journals glnn.Journal[] # of the writes in place that the run has begun
 ---@field keeps_journals boolean # in the present run
 ---@field instance glnn.Instance # the one being played
@@ -59,7 +60,7 @@ end
 ---@return boolean # whether work whose cost is known is timed again in this run
 function Stepper:retimes()
   local period = self.costs.drains and RUNS_PER_DRAINED_TIMING or RUNS_PER_TIMING
-  return self.software or self.runs == 2 or self.runs % period == 0
+  return self.software or self.has_doubts or self.runs == 2 or self.runs % period == 0
 end
 
 ---Ends any timing of the work that was just queued, and takes from the step what the device has yet to spend on it.
@@ -202,6 +203,8 @@ function Stepper:play(instance, keeps_journals)
   self.instance = instance
   self.keeps_journals = keeps_journals
   self.costs:collect()
+  self.has_doubts = self.costs.is_surprised
+  self.costs.is_surprised = false
   self:play_spans(instance.spans, instance.values)
 end
 

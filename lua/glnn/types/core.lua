@@ -63,6 +63,7 @@
 ---@field version string
 ---@field api "es"|"desktop"
 ---@field software boolean
+---@field minimum boolean # it keeps to the minimum limits
 ---@field debug boolean
 ---@field adopted boolean
 ---@field shared boolean
@@ -223,6 +224,16 @@ function Context:list(dispatches) end
 ---Marks the end of the work queued so far.
 ---@return glnn.Fence
 function Context:fence() end
+
+---Turns on a workaround, unless `GLNN_QUIRKS` has removed it. It is for the probe, before any kernel is made.
+---@private
+---@param name string
+function Context:add_quirk(name) end
+
+---Takes what has been done since those stats out of the running counts.
+---@private
+---@param stats glnn.ContextStats
+function Context:restore_counts(stats) end
 
 ---Notes when the device finishes the work queued so far, without waiting. It needs `info().timestamps`.
 ---@return glnn.Timestamp
@@ -413,7 +424,7 @@ function Fence:wait(seconds) end
 ---@class glnn.Timestamp: glnn.Object
 local Timestamp = {}
 
----The device's seconds since an earlier timestamp, or nil while it has not reached this one.
+---The device's seconds since an earlier timestamp, or nil while it has not reached this one. A void timing is 0.
 ---@param earlier glnn.Timestamp
 ---@param wait? boolean # until it has
 ---@return number?
@@ -454,8 +465,9 @@ function core.bound_texture() end
 ---@param renderer string
 ---@param vendor string
 ---@param changes? string # as GLNN_QUIRKS has them
+---@param version? string
 ---@return table<string, string>
-function core.quirks(renderer, vendor, changes) end
+function core.quirks(renderer, vendor, changes, version) end
 
 ---Names the kind of a core object, or gives nil for any other value.
 ---@param value any
