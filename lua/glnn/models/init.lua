@@ -55,6 +55,20 @@ models.language = registry {
 ---@type table<string, glnn.Family>
 models.speech = registry { whisper = "glnn.models.whisper" }
 
+---Models of a whole picture. They take batch x `layer.channels` x height x width. `layer:pool(pixels)` gives a vector for
+---each picture, and `layer:classify(pixels)` its logits, if there is a `layer.classifier`.
+---@type table<string, glnn.Family>
+models.pictures = registry {
+  dinov2 = "glnn.models.dinov2",
+  resnet = "glnn.models.resnet",
+  timm_wrapper = "glnn.models.timm",
+  vit = "glnn.models.vit",
+}
+
+---Models that find objects. `layer:detect(pixels)` gives DETR's logits and boxes.
+---@type table<string, glnn.Family>
+models.objects = registry { detr = "glnn.models.detr" }
+
 ---A model's files, opened, with their family found.
 ---@class glnn.ModelFiles
 ---@field checkpoint glnn.Checkpoint
@@ -84,6 +98,7 @@ local function identify(path, checkpoint, families)
   local is_gguf, directory = checkpoint.format == "gguf", folder.of(path)
   local config = is_gguf and gguf.metadata(checkpoint)
     or nn.Config(folder.find(directory, "config.json") or errors.raise "there is no config.json beside the weights")
+  if config:has "architecture" then config = config:with_defaults { model_type = "timm_wrapper" } end
   local model_type = config:require(is_gguf and "general.architecture" or "model_type", "string")
   local family = families[model_type]
   if not family then

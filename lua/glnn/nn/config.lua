@@ -121,6 +121,18 @@ end
 ---@return integer
 function Config:count(key, default) return check.whole(label(self, key), self:number(key, default), 1) end
 
+---Gives a list of positive whole numbers, which is required.
+---@param key string
+---@param length? integer # by default any but 0
+---@return integer[]
+function Config:counts(key, length)
+  local values = self:require(key, "table")
+  if #values == 0 or #values ~= (length or #values) then
+    errors.raise("%s must be a list of %s numbers, got %d", label(self, key), length or "some", #values)
+  end
+  return list.map(values, function(value) return check.whole("each of " .. label(self, key), value, 1) end)
+end
+
 ---Gives a table of settings as a config of its own, or nil.
 ---@param key string
 ---@return glnn.Config?

@@ -4,6 +4,7 @@ local errors = require "glnn.base.errors"
 local files = require "glnn.base.files"
 local folder = require "glnn.files.folder"
 local hub = require "glnn.hub"
+local list = require "glnn.base.list"
 
 local source = {}
 
@@ -32,17 +33,19 @@ function source.resolve(what, given, needs_path, is_family)
   return { path = path, folder = home or folder.of(path) }
 end
 
+---The usual file of a folder that glnn.load reads, if it has one.
+---@param path string
+---@return string?
+function source.find_export(path) return folder.find(path, list.unpack(MODEL_FILES)) end
+
 ---The file that glnn.load should read: the path itself, or the usual one in a folder.
 ---@param what string
 ---@param path string
 ---@return string
 function source.model_file(what, path)
   if not files.is_folder(path) then return path end
-  for _, name in ipairs(MODEL_FILES) do
-    local found = folder.find(path, name)
-    if found then return found end
-  end
-  return errors.raise("%s: the folder '%s' has none of %s", what, path, table.concat(MODEL_FILES, ", "))
+  return source.find_export(path)
+    or errors.raise("%s: the folder '%s' has none of %s", what, path, table.concat(MODEL_FILES, ", "))
 end
 
 return source

@@ -3,6 +3,7 @@ local check = require "glnn.base.check"
 local jobs = require "glnn.base.jobs"
 local labels = require "glnn.vision.labels"
 local list = require "glnn.base.list"
+local models = require "glnn.models"
 local task = require "glnn.task"
 local ultralytics = require "glnn.vision.ultralytics"
 local viewer = require "glnn.vision.viewer"
@@ -17,9 +18,11 @@ local Classifier = {}
 ---@field label string
 ---@field score number # from 0 to 1
 
----@class glnn.ClassifierOptions: glnn.VisionOptions
+---@class glnn.ClassifierOptions: glnn.FolderOptions
 ---@field labels? string|string[] # a file with a name on each line, or the names
 ---@field limit? integer # how many classes to give; 5 by default
+
+local CHECKPOINT = { families = models.pictures, method = "classify", outputs = { "logits" }, needs_classifier = true }
 
 ---Gives the likeliest classes, best first.
 ---@param source glnn.PictureSource
@@ -46,7 +49,7 @@ end
 ---@param options glnn.ClassifierOptions
 local function open(self, source, options)
   local limit = check.whole("classifier: limit", options.limit or 5, 1)
-  viewer.open(self, source, options)
+  viewer.open(self, source, options, CHECKPOINT)
   viewer.expect_task(self, { "classify" })
   local output = self.blank_outputs[1]
   local classes = output:numel()
@@ -66,12 +69,12 @@ end
 local class = viewer.class(Classifier, {
   name = "glnn.Classifier",
   what = "classifier",
-  options = { "labels", "limit" },
+  options = { "labels", "limit", "weights" },
   open = open,
   interpret = interpret,
 })
 
----Opens an image classifier. It is shown the picture's centre, unless `fit` says otherwise.
+---Opens an image classifier. It is shown the picture's centre, unless its folder or `fit` says otherwise.
 ---@param model string|glnn.Model
 ---@param options? glnn.ClassifierOptions
 ---@return glnn.Classifier

@@ -2,6 +2,7 @@
 local finder = require "glnn.vision.finder"
 local labels = require "glnn.vision.labels"
 local list = require "glnn.base.list"
+local models = require "glnn.models"
 local task = require "glnn.task"
 local viewer = require "glnn.vision.viewer"
 
@@ -10,12 +11,19 @@ local OBJECTS = {
   tasks = { "detect", "segment", "obb", "pose" },
   score = 0.4,
   iou = 0.45,
+  named_heads = { detr = require "glnn.vision.heads.detr" },
+  checkpoint = {
+    families = models.objects,
+    method = "detect",
+    outputs = { "logits", "pred_boxes" },
+    needs_classifier = true,
+  },
 }
 
 ---@class glnn.Detector: glnn.Finder
 local Detector = {}
 
----@class glnn.DetectorOptions: glnn.FinderOptions
+---@class glnn.DetectorOptions: glnn.FinderOptions, glnn.FolderOptions
 ---@field labels? string|string[] # a file with a name on each line, or the names
 
 ---Finds the objects, best first.
@@ -35,12 +43,12 @@ end
 local class = viewer.class(Detector, {
   name = "glnn.Detector",
   what = "detector",
-  options = list.join({ "labels" }, finder.OPTIONS),
+  options = list.join({ "labels", "weights" }, finder.OPTIONS),
   open = open,
   interpret = function(self, picture) return (finder.find(self, picture)) end,
 })
 
----Opens an object detector: SSD, YOLOX, YOLOv5, YOLOv8 and its successors, RT-DETR, or FastestDet.
+---Opens an object detector: DETR, SSD, YOLOX, YOLOv5, YOLOv8 and its successors, RT-DETR, or FastestDet.
 ---@param model string|glnn.Model
 ---@param options? glnn.DetectorOptions # score is 0.4 and iou 0.45 by default
 ---@return glnn.Detector

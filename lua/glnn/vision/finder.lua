@@ -24,6 +24,7 @@ local finder = {}
 ---@field decode fun(outputs: glnn.Tensor[], width: integer, height: integer, ports: glnn.Port[]): glnn.Guesses
 ---@field fits? fun(outputs: glnn.Tensor[], width: integer, height: integer, ports: glnn.Port[]): any # is it one?
 ---@field input? glnn.ToTensorOptions # how the family wants its picture
+---@field score? number # the least that is usually reported
 ---@field suppressed? boolean # the model removes overlapping boxes itself
 ---@field weighted? boolean # overlapping guesses are averaged, as MediaPipe does
 
@@ -47,7 +48,7 @@ local finder = {}
 ---@field angle? number # of an oriented box, in radians, clockwise on the screen
 
 ---@class glnn.Finder: glnn.VisionTask
----@field decode fun(...: glnn.Tensor): glnn.Tensor, glnn.Tensor # not public
+---@field decode fun(width: integer, height: integer, ...: glnn.Tensor): glnn.Tensor, glnn.Tensor # not public
 ---@field thresholds { score: number, iou: number, limit: integer } # not public
 ---@field classes? integer # not public
 ---@field point_size? integer # not public
@@ -58,6 +59,8 @@ finder.OPTIONS = { "score", "iou", "limit", "head" }
 
 ---@class glnn.FinderKind
 ---@field heads table<string, glnn.Head>
+---@field named_heads? table<string, glnn.Head> # those that outputs alone do not tell
+---@field checkpoint? glnn.CheckpointUse
 ---@field tasks string[] # Ultralytics' names for those that it can read
 ---@field score number
 ---@field iou number
@@ -87,7 +90,10 @@ local function choose_head(self, kind, given)
     local expected = ("the outputs of %d classes, as its metadata says"):format(#self.facts.names)
     return ultralytics_head(self.facts, self.blank_outputs) or viewer.refuse(self, expected)
   end
-  local heads = kind.heads
+  local heads = list.copy(kind.heads)
+  for name, head in pairs(given and kind.named_heads or {}) do
+    heads[name] = head
+  end
   local names = given and { check.choice(self.what .. ": head", given, list.keys(heads)) } or list.keys(heads)
   local function fits(name)
     return heads[name].fits(self.blank_outputs, self.input.width, self.input.height, self.model.outputs)
@@ -127,28 +133,30 @@ end
 ---@param options glnn.FinderOptions
 ---@param kind glnn.FinderKind
 function finder.open(self, source, options, kind)
-  viewer.open(self, source, options)
-  local head = choose_head(self, kind, options.head)
+  viewer.open(self, source, options, kind.checkpoint)
+  local head = choose_head(self, kind, options.head or self.folder.head)
   self.suppress = head.weighted and suppression.weighted or suppression.plain
   viewer.settle_input(self, head.input or {})
+  local score = options.score or viewer.least_score(self) or head.score or kind.score
   self.thresholds = {
-    score = check.type(self.what .. ": score", options.score or viewer.least_score(self) or kind.score, "number"),
+    score = check.type(self.what .. ": score", score, "number"),
     iou = check.type(self.what .. ": iou", options.iou or head.suppressed and 1 or kind.iou, "number"),
     limit = check.whole(self.what .. ": limit", options.limit or 100, 1),
   }
-  local function decode(...)
-    return as_rows(self, head.decode({ ... }, self.input.width, self.input.height, self.model.outputs))
+  local function decode(width, height, ...)
+    return as_rows(self, head.decode({ ... }, width, height, self.model.outputs))
   end
   self.decode = viewer.compiled(self, decode)
-  self.decode(list.unpack(self.blank_outputs))
+  self.decode(self.input.width, self.input.height, list.unpack(self.blank_outputs))
 end
 
 ---Only the rows that score enough leave the device.
 ---@param self glnn.Finder
 ---@param outputs glnn.Tensor[]
+---@param transform glnn.Transform
 ---@return glnn.Candidate[] # best first
-local function candidates(self, outputs)
-  local all_scores, all_rows = self.decode(list.unpack(outputs))
+local function candidates(self, outputs, transform)
+  local all_scores, all_rows = self.decode(transform.width, transform.height, list.unpack(outputs))
   local scores = jobs.read(all_scores)
   local positions = list.filter(list.range(1, #scores), function(at) return scores[at] >= self.thresholds.score end)
   if #positions == 0 then return {} end
@@ -209,7 +217,8 @@ function finder.find(self, picture)
   local limits = { picture:size(2), picture:size(1), picture:size(2), picture:size(1) }
   local function within_picture(place, side) return math.max(0, math.min(place, limits[side])) end
   local detections, boxes = {}, {}
-  for index, kept in ipairs(self.suppress(candidates(self, outputs), self.thresholds.iou, self.thresholds.limit)) do
+  local guesses = candidates(self, outputs, transform)
+  for index, kept in ipairs(self.suppress(guesses, self.thresholds.iou, self.thresholds.limit)) do
     local corners = self.suppress == suppression.turned and corners_of(kept, transform) or nil
     boxes[index] = corners and box_around(corners) or { transform:box(list.unpack(kept.box)) }
     detections[index] = {

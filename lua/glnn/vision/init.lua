@@ -3,6 +3,7 @@ local vision = {}
 
 vision.classifier = require "glnn.vision.classifier"
 vision.detector = require "glnn.vision.detector"
+vision.embedder = require "glnn.vision.embedder"
 vision.segmenter = require "glnn.vision.segmenter"
 vision.face_detector = require "glnn.vision.faces"
 vision.pose_estimator = require "glnn.vision.poses"

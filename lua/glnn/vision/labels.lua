@@ -4,6 +4,7 @@ local check = require "glnn.base.check"
 local errors = require "glnn.base.errors"
 local files = require "glnn.base.files"
 local list = require "glnn.base.list"
+local stated_labels = require "glnn.models.labels"
 
 local labels = {}
 
@@ -60,7 +61,7 @@ end
 ---@return string[]? # those of the model's file
 local function embedded(self)
   local labelled = list.filter(self.model.outputs, function(port) return port.labels end)[1]
-  return labelled and labelled.labels or self.facts.names
+  return labelled and labelled.labels or self.facts.names or stated_labels.names(self.folder.config)
 end
 
 ---@param self glnn.VisionTask

@@ -1,9 +1,10 @@
 -- What the vision tasks share: a model, and the way from a picture to its input.
 local errors = require "glnn.base.errors"
-local folder = require "glnn.files.folder"
+local folders = require "glnn.vision.folders"
 local glnn = require "glnn"
 local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
+local resizing = require "glnn.vision.resizing"
 local shapes = require "glnn.base.shapes"
 local sources = require "glnn.vision.sources"
 local task = require "glnn.task"
@@ -23,6 +24,9 @@ local viewer = {}
 ---@field layout? glnn.Layout
 ---@field flip? "vertical"|"horizontal"|"both"|boolean # for a source that is upside down or mirrored
 
+---@class glnn.FolderOptions: glnn.VisionOptions
+---@field weights? "stored"|"q8"|"q4" # a checkpoint's matrices: as it has them, by default, or quantized to 8 or 4 bits
+
 local PICTURE_OPTIONS = { "mean", "std", "channels", "fit", "fill", "width", "height", "layout", "flip" }
 
 ---A task whose main method takes a picture. A texture is read at the call, so it may be drawn over during a job.
@@ -30,6 +34,8 @@ local PICTURE_OPTIONS = { "mean", "std", "channels", "fit", "fill", "width", "he
 ---@field model glnn.Model
 ---@field what string # not public
 ---@field input glnn.ToTensorOptions # not public
+---@field folder glnn.VisionFolder # not public
+---@field resizing? glnn.Resizing # the folder's, unless options replace it; not public
 ---@field facts glnn.UltralyticsFacts # not public
 ---@field blank_outputs glnn.Tensor[] # what the model gives for zeros; not public
 ---@field prepare fun(picture: glnn.Tensor): glnn.Tensor # not public
@@ -63,32 +69,77 @@ function viewer.class(methods, kind)
       -- The caller may write its next frame there while the job waits.
       return kind.interpret, self, rawequal(picture, source) and picture:clone() or picture
     end,
-    describe = function(self) return ("%dx%d"):format(self.input.width, self.input.height) end,
+    describe = function(self)
+      if self.resizing and not resizing.fixed_size(self.resizing) then return "any size" end
+      return ("%dx%d"):format(self.input.width, self.input.height)
+    end,
   })
 end
 
----@param tensors glnn.Tensor[]
+local function is_tensor(value) return type(value) ~= "number" end
+
+---@param values (glnn.Tensor|integer)[]
 ---@return string
-local function describe_all(tensors)
-  return table.concat(list.map(tensors, function(x) return shapes.format(x.shape) .. " " .. x.dtype end), ", ")
+local function describe_all(values)
+  local function describe(x) return is_tensor(x) and shapes.format(x.shape) .. " " .. x.dtype or ("%d"):format(x) end
+  return table.concat(list.map(values, describe), ", ")
 end
 
----A function of tensors, which is compiled for the shapes and dtypes that it was last given.
+---A function of any whole numbers and then tensors. It is compiled for the numbers, shapes and dtypes that it last got.
 ---@param self glnn.VisionTask
----@param body fun(...: glnn.Tensor): glnn.Tensor, ...
----@return fun(...: glnn.Tensor): glnn.Tensor, ...
+---@param body fun(...: any): glnn.Tensor, ...
+---@return fun(...: any): glnn.Tensor, ...
 function viewer.compiled(self, body)
   local model, compiled_for = nil, nil
   return function(...)
-    local wanted = describe_all { ... }
+    local wanted, tensors = describe_all { ... }, list.filter({ ... }, is_tensor)
     if wanted ~= compiled_for then
-      local fresh = task.own(self, glnn.compile(body, { ... }, { context = self.model.context }))
+      local numbers = list.slice({ ... }, 1, select("#", ...) - #tensors)
+      local function of_tensors(...) return body(list.unpack(list.join(numbers, { ... }))) end
+      local fresh = task.own(self, glnn.compile(of_tensors, tensors, { context = self.model.context }))
       if model then task.release(self, model) end
       model = fresh
       compiled_for = wanted
     end
-    return model(...)
+    return model(list.unpack(tensors))
   end
+end
+
+---Takes what the options leave open from the folder. An option for the size or the fit replaces all of its resizing.
+---@param self glnn.VisionTask
+---@param processor glnn.Processor
+local function follow_processor(self, processor)
+  local input, size = self.input, resizing.fixed_size(processor) or {}
+  if not (input.width or input.height or input.fit) then self.resizing = processor end
+  input.width = input.width or size[1]
+  input.height = input.height or size[2]
+  input.fit = input.fit or not processor.crop and "stretch" or nil
+  input.mean = input.mean or processor.mean
+  input.std = input.std or processor.std
+end
+
+---@param self glnn.VisionTask
+---@param picture glnn.Tensor
+---@return glnn.Tensor
+---@return glnn.Transform
+local function to_input(self, picture)
+  if not self.resizing then return glnn.image.to_tensor(picture, self.input) end
+  local bytes, transform = resizing.apply(picture, self.resizing, self.input.flip)
+  local options = list.copy(self.input)
+  options.width = transform.width
+  options.height = transform.height
+  options.flip = nil
+  return glnn.image.to_tensor(bytes, options), transform
+end
+
+---Of the first run of a model that takes pictures at their own proportions.
+local TRIAL_SIZE = { 128, 96 }
+
+---DETR's exports also ask which pixels are not padding.
+---@param model glnn.Model
+---@return glnn.Port?
+local function mask_port(model)
+  return #model.inputs == 2 and model.inputs[2].name == "pixel_mask" and model.inputs[2] or nil
 end
 
 ---Sets the size of the model's input, and gives a black input of that size.
@@ -96,7 +147,7 @@ end
 ---@return glnn.Tensor
 local function blank_input(self)
   local ports, input = self.model.inputs, self.input
-  local shape = #ports == 1 and ports[1].shape or {}
+  local shape = (#ports == 1 or mask_port(self.model)) and ports[1].shape or {}
   if #shape < 3 or #shape > 4 then
     local given = list.map(ports, function(port) return port.shape and shapes.format(port.shape) or "?" end)
     errors.raise("%s: the model must take one picture, but it takes %s", self.what, table.concat(given, ", "))
@@ -104,7 +155,16 @@ local function blank_input(self)
   input.like = ports[1]
   input.width = input.width or self.facts.width
   input.height = input.height or self.facts.height
-  if list.find(list.slice(shape, #shape - 2), -1) and not (input.width and input.height) then
+  local is_open = list.find(list.slice(shape, #shape - 2), -1)
+  if self.resizing and not input.width then
+    -- Its size should follow the picture's, which an export of one size cannot do.
+    if is_open then
+      input.width, input.height = list.unpack(TRIAL_SIZE)
+    else
+      self.resizing = nil
+    end
+  end
+  if is_open and not (input.width and input.height) then
     errors.raise("%s: the model's input %s is open: give the options width and height", self.what, shapes.format(shape))
   end
   local pixel = glnn.zeros({ 1, 1, 3 }, { dtype = "uint8", context = self.model.context })
@@ -119,7 +179,12 @@ end
 ---@param input glnn.Tensor
 ---@return glnn.Tensor[]
 local function real_outputs(self, input)
-  return list.map({ self.model(input) }, function(output, index)
+  local inputs, port = { input }, mask_port(self.model)
+  if port then
+    local shape = list.find(list.slice(port.shape, 2), -1) and input.shape or port.shape
+    inputs[2] = glnn.ones({ 1, shape[#shape - 1], shape[#shape] }, { dtype = port.dtype, context = self.model.context })
+  end
+  return list.map({ self.model(list.unpack(inputs)) }, function(output, index)
     local quantization = self.model.outputs[index].quantization
     if quantization then return glnn.dequantize(output, quantization) end
     return output.dtype:find "float" and output.dtype ~= "float32" and output:float() or output
@@ -129,26 +194,24 @@ end
 ---Opens a task's model, and runs it once, since only a run tells the shapes of every model's outputs.
 ---@param self glnn.VisionTask
 ---@param source glnn.TaskSource
----@param options glnn.VisionOptions
-function viewer.open(self, source, options)
-  if source.path and folder.find(source.path, "preprocessor_config.json") then
-    errors.unsupported(
-      "preprocessor_config.json in '%s': give the model's file, and options for its picture",
-      source.path
-    )
-  end
-  self.model = jobs.part(0, 0.8, task.model, self, source)
-  for _, port in ipairs(self.model.outputs) do
-    if port.unapplied then errors.unsupported("%s in the metadata of the output '%s'", port.unapplied, port.name) end
-  end
-  self.facts = ultralytics.facts(self.model)
+---@param options glnn.VisionOptions|glnn.FolderOptions
+---@param use? glnn.CheckpointUse
+function viewer.open(self, source, options, use)
+  self.folder = folders.open(self.what, source, options, use)
   self.input = {}
   for _, name in ipairs(PICTURE_OPTIONS) do
     self.input[name] = options[name]
   end
+  if self.folder.processor then follow_processor(self, self.folder.processor) end
+  self.model = self.folder.opened and jobs.part(0, 0.8, folders.compile, self, source, options.weights, use)
+    or jobs.part(0, 0.8, task.model, self, source)
+  for _, port in ipairs(self.model.outputs) do
+    if port.unapplied then errors.unsupported("%s in the metadata of the output '%s'", port.unapplied, port.name) end
+  end
+  self.facts = ultralytics.facts(self.model)
   self.blank_outputs = jobs.part(0.8, 0.9, real_outputs, self, blank_input(self))
   self.prepare = viewer.compiled(self, function(picture)
-    local input, transform = glnn.image.to_tensor(picture, self.input)
+    local input, transform = to_input(self, picture)
     self.transform = transform
     return input
   end)
@@ -237,13 +300,17 @@ local function ends_in_product(model)
 end
 
 ---Gives a function that makes probabilities of a model's scores along an axis. They are logits if its last layer is a
----product, or if any is outside 0 to 1.
+---product, or if any is outside 0 to 1. A config may say that the classes are independent, or are no classes at all.
 ---@param self glnn.VisionTask
 ---@return fun(scores: glnn.Tensor, axis: integer): glnn.Tensor
 function viewer.probabilities(self)
-  local are_surely_logits = #self.blank_outputs == 1 and ends_in_product(self.model)
+  local problem = self.folder.config:get("problem_type", "string")
+  local is_transformers = self.folder.opened or self.folder.processor and self.model.outputs[1].name == "logits"
+  local are_surely_logits = is_transformers or #self.blank_outputs == 1 and ends_in_product(self.model)
   return function(scores, axis)
-    local normalised = scores:size(axis) == 1 and scores:sigmoid() or scores:softmax(axis)
+    if problem == "regression" then return scores end
+    local are_independent = scores:size(axis) == 1 or problem == "multi_label_classification"
+    local normalised = are_independent and scores:sigmoid() or scores:softmax(axis)
     if are_surely_logits then return normalised end
     return glnn.where((scores - 0.5):abs():amax():gt(0.501), normalised, scores)
   end

@@ -27,16 +27,28 @@ local LONG_AXIS = 2 ^ 16
 local LARGEST_LONG_RESULT = 2 ^ 27
 
 ---@class glnn.Filter
----@field kind "nearest"|"linear"|"cubic"
+---@field kind "nearest"|"linear"|"cubic"|"lanczos"
 ---@field source fun(place: integer, size: integer, count: integer): number # the coordinate that a place of the result
 ---comes from, both from 0, when an axis of `size` becomes one of `count`; for "nearest" it is already whole
 ---@field spread? number # how much wider than usual the filter is, to antialias
 ---@field cubic_a? number # -0.75 by default
 ---@field exclude_outside? boolean # drops the taps past an edge, which otherwise repeat it
+---@field fraction_bits? fun(largest: number): integer # rounds the weights to fixed point, given the largest of them
+
+---How many places each kind of filter reaches on either side.
+local REACH = { linear = 1, cubic = 2, lanczos = 3 }
 
 local function cubic(distance, a)
   if distance <= 1 then return ((a + 2) * distance - (a + 3)) * distance * distance + 1 end
   return distance < 2 and a * (((distance - 5) * distance + 8) * distance - 4) or 0
+end
+
+local function sinc(x) return x == 0 and 1 or math.sin(math.pi * x) / (math.pi * x) end
+
+local function weight_at(filter, distance)
+  if filter.kind == "linear" then return math.max(1 - distance, 0) end
+  if filter.kind == "cubic" then return cubic(distance, filter.cubic_a or -0.75) end
+  return distance < REACH.lanczos and sinc(distance) * sinc(distance / REACH.lanczos) or 0
 end
 
 ---Appends one place's pairs of index and weight.
@@ -44,7 +56,7 @@ local function add_taps(entries, filter, centre, size, taps)
   local first, start, total = math.floor(centre) - taps / 2 + 1, #entries, 0
   for place = first, first + taps - 1 do
     local distance = math.abs(place - centre) / (filter.spread or 1)
-    local weight = filter.kind == "linear" and math.max(1 - distance, 0) or cubic(distance, filter.cubic_a or -0.75)
+    local weight = weight_at(filter, distance)
     local clamped = math.min(math.max(place, 0), size - 1)
     if filter.exclude_outside and clamped ~= place then weight = 0 end
     entries[#entries + 1] = clamped
@@ -53,6 +65,17 @@ local function add_taps(entries, filter, centre, size, taps)
   end
   for index = start + 2, total ~= 0 and #entries or 0, 2 do
     entries[index] = entries[index] / total
+  end
+end
+
+local function round_weights(entries, fraction_bits)
+  local largest = 0
+  for index = 2, #entries, 2 do
+    largest = math.max(largest, entries[index])
+  end
+  local unit = 2 ^ fraction_bits(largest)
+  for index = 2, #entries, 2 do
+    entries[index] = math.floor(entries[index] * unit + 0.5) / unit
   end
 end
 
@@ -68,6 +91,7 @@ local function table_entries(filter, size, count, taps)
       add_taps(entries, filter, centre, size, taps)
     end
   end
+  if filter.fraction_bits and filter.kind ~= "nearest" then round_weights(entries, filter.fraction_bits) end
   return entries
 end
 
@@ -81,7 +105,7 @@ end
 ---@return integer
 local function count_taps(filter)
   if filter.kind == "nearest" then return 1 end
-  return 2 * math.ceil((filter.kind == "linear" and 1 or 2) * (filter.spread or 1))
+  return 2 * math.ceil(REACH[filter.kind] * (filter.spread or 1))
 end
 
 ---@param x glnn.Tensor
