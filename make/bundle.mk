@@ -1,5 +1,8 @@
 # `make setup bundle` writes an archive for each platform and interpreter to build/bundles. See docs/platforms.md.
-PLATFORMS ?= windows-x86_64 linux-x86_64 linux-aarch64
+# With NDK, the folder of an Android NDK, the platforms include Android's.
+ANDROID_PLATFORMS = android-arm64-v8a android-armeabi-v7a android-x86_64
+PLATFORMS ?= windows-x86_64 linux-x86_64 linux-aarch64 $(if $(NDK),$(ANDROID_PLATFORMS))
+BUNDLES = build/bundles
 INTERPRETERS ?= lua5.4 luajit
 CROSS = build/cross
 SOURCES = $(CROSS)/sources
@@ -15,6 +18,14 @@ export ZIG_LOCAL_CACHE_DIR = $(ZIG_GLOBAL_CACHE_DIR)
 windows-x86_64_TOOLS = CC=$(MINGW)gcc AR=$(MINGW)ar
 linux-x86_64_TOOLS = CC="$(ZIG) cc -target x86_64-linux-gnu.2.17" AR="$(ZIG) ar"
 linux-aarch64_TOOLS = CC="$(ZIG) cc -target aarch64-linux-gnu.2.17" AR="$(ZIG) ar"
+
+# API level 21 is Android 5, the first with OpenGL ES 3.1.
+NDK_TOOLS = $(or $(firstword $(wildcard $(abspath $(NDK))/toolchains/llvm/prebuilt/*/bin)), \
+  $(error Android's bundles need NDK=FOLDER, with toolchains/llvm/prebuilt inside; got '$(NDK)'))
+android_tools = CC="$(NDK_TOOLS)/clang --target=$(1)21" AR=$(NDK_TOOLS)/llvm-ar
+android-arm64-v8a_TOOLS = $(call android_tools,aarch64-linux-android)
+android-armeabi-v7a_TOOLS = $(call android_tools,armv7a-linux-androideabi)
+android-x86_64_TOOLS = $(call android_tools,x86_64-linux-android)
 
 lua5.4_DLL = $(CROSS)/wine-lua5.4/lua54.dll
 luajit_DLL = $(CROSS)/wine-luajit/lua51.dll
@@ -34,7 +45,7 @@ bundle-linux-x86_64 bundle-linux-aarch64: $(ZIG)
 $(PLATFORMS:%=bundle-%): bundle-%: $(SOURCES_READY)
 	@$(MAKE) -s -C $(SOURCES) -f $(CURDIR)/tools/bundle/libraries.mk $($*_TOOLS) OUT=$(CURDIR)/$(CROSS)/$*/lib
 	@+$(foreach interpreter,$(INTERPRETERS),$(call cross_make,$*,$(interpreter)) -s \
-	  -f Makefile -f tools/bundle/archive.mk bundle-archive &&) true
+	  -f Makefile $(if $(filter android-%,$*),-f tools/bundle/android.mk) -f tools/bundle/archive.mk bundle-archive &&) true
 
 $(SOURCES_READY):
 	rm -rf $(CROSS)/*/lib

@@ -21,8 +21,8 @@ $(BUILD)/modules.o: $(BUILD)/modules.c
 	$(COMPILE)
 
 # glnn_preload_all goes through the modules that are built.
-$(BUILD)/src/bindings/embedding/preload_all.o: REQUIRED_CFLAGS += $(MODULES_MACRO)
-$(BUILD)/src/bindings/embedding/preload_all.o: $(wildcard make/*.mk)
+$(BINDINGS_BUILD)/src/bindings/embedding/preload_all.o: REQUIRED_CFLAGS += $(MODULES_MACRO)
+$(BINDINGS_BUILD)/src/bindings/embedding/preload_all.o: $(wildcard make/*.mk)
 
 $(LIBRARY): $$(call objects,$$(MODULES))
 

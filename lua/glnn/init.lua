@@ -3,6 +3,7 @@ local home = (... or "glnn"):gsub("[./]init$", "")
 if home ~= "glnn" then return require(home .. ".base.relocate")(home) end
 
 local Tensor = require("glnn.tensor").methods
+local android = require "glnn.base.android"
 local compose = require "glnn.model.compose"
 local contexts = require "glnn.device.contexts"
 local core = require "glnn.core"
@@ -42,6 +43,7 @@ glnn.default_context = contexts.default
 glnn.set_default_context = contexts.set_default
 glnn.cache_folder = disk_cache.folder
 glnn.set_cache_folder = disk_cache.set_folder
+glnn.asset_path = android.asset_path
 
 glnn.load = model_files.load
 glnn.loadbytes = load.bytes

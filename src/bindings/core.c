@@ -4,6 +4,7 @@
 #include "bindings/store.h"
 #include "bindings/support.h"
 #include "glnn.h"
+#include "platform/system.h"
 
 /* core.hide_frames(prefix): errors skip the Lua files whose chunk names start with `prefix`. */
 static int hide_frames(lua_State *L) {
@@ -56,10 +57,19 @@ static int unwrap(lua_State *L) {
   return 1;
 }
 
+/* core.android_app(): the path of this library and the number of the device's user, or nothing off Android. */
+static int android_app(lua_State *L) {
+  glnn_android_app app;
+  if (!glnn_android_app_find(&app)) return 0;
+  lua_pushstring(L, app.library);
+  lua_pushinteger(L, app.user);
+  return 2;
+}
+
 GLNN_EXPORT int luaopen_glnn_core(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"hide_frames", hide_frames}, {"raise", raise_value}, {"caller", caller}, {"wrap", wrap},
-      {"rewrap", rewrap},           {"unwrap", unwrap},     {NULL, NULL},
+      {"hide_frames", hide_frames}, {"raise", raise_value}, {"caller", caller},           {"wrap", wrap},
+      {"rewrap", rewrap},           {"unwrap", unwrap},     {"android_app", android_app}, {NULL, NULL},
   };
   luaL_newlib(L, functions);
   lua_pushliteral(L, GLNN_VERSION);

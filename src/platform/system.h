@@ -31,4 +31,12 @@ int64_t glnn_address_space_left(void);
 /* Copies a variable of the environment as UTF-8. False if it is unset, empty or too long. */
 bool glnn_environment(const char *name, char *value, size_t size);
 
+typedef struct {
+  const char *library; /* the path that this code was loaded from, which may lead into an APK */
+  int user;            /* the number of the device's user, who has a folder for each app */
+} glnn_android_app;
+
+/* False on any other system. */
+bool glnn_android_app_find(glnn_android_app *app);
+
 #endif

@@ -1,6 +1,6 @@
 # Usage: make -C SOURCES -f libraries.mk OUT=DIR CC=... AR=...
 # The static libraries of a bundle, from what sources.sh unpacked. Each is a list of plain C files, which is quicker
-# and surer across three targets than its own build system.
+# and surer across all the targets than its own build system.
 LIBRARIES = jansson jpeg pcre2-8 png protobuf-c utf8proc z
 
 jansson_SOURCES = $(wildcard jansson/src/*.c)

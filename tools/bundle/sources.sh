@@ -1,6 +1,6 @@
 #!/bin/bash
 # Usage: tools/bundle/sources.sh DIR
-# Unpacks what the bundles are built from, out of Debian 12's source packages, and configures it for 64-bit targets.
+# Unpacks what the bundles are built from, out of Debian 12's source packages, and configures it for any target.
 # Each upstream archive is pinned by its checksum. Debian's patches are applied, since they carry the security fixes.
 set -euo pipefail
 
@@ -45,7 +45,7 @@ sed 's/@json_inline@/inline/; s/@json_have_[a-z_]*@/1/' jansson/src/jansson_conf
 configure_jpeg() {
   sed -E 's/#cmakedefine (._ARITH_CODING_SUPPORTED|MEM_SRCDST_SUPPORTED)/#define \1/; /#cmakedefine/d
     s/@JPEG_LIB_VERSION@/62/; s/@VERSION@/2.1.5/; s/@LIBJPEG_TURBO_VERSION_NUMBER@/2001005/; s/@BITS_IN_JSAMPLE@/8/
-    s/@INLINE@/inline/; s/@THREAD_LOCAL@/_Thread_local/; s/@SIZE_T@/8/; s/@[A-Z_]+@//' "libjpeg-turbo/$1.in" >"include/$1"
+    s/@INLINE@/inline/; s/@THREAD_LOCAL@/_Thread_local/; s/@SIZE_T@/__SIZEOF_SIZE_T__/; s/@[A-Z_]+@//' "libjpeg-turbo/$1.in" >"include/$1"
 }
 for header in jconfig.h jconfigint.h jversion.h; do configure_jpeg $header; done
 

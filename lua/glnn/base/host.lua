@@ -14,6 +14,7 @@ local host = {}
 
 ---@class glnn.Host
 ---@field context? fun(): glnn.Context?
+---@field cache_folder? fun(): string?
 ---@field before_run? fun(context: glnn.Context)
 ---@field is_picture? fun(object: any): boolean
 ---@field surface? fun(object: any, access: "read"|"write", context?: glnn.Context): glnn.Surface
@@ -28,6 +29,10 @@ function host.install(given) installed = given end
 ---The context that the host draws with, if it has one now.
 ---@return glnn.Context?
 function host.context() return installed.context and installed.context() end
+
+---A folder of the host's to keep the cache in, where the system offers none.
+---@return string?
+function host.cache_folder() return installed.cache_folder and installed.cache_folder() end
 
 ---Lets the host finish drawing what a model in this context may read.
 ---@param context glnn.Context

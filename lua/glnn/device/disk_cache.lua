@@ -3,10 +3,12 @@
 -- Each entry is a .glnn container, named by a hash of the driver and the key, and renamed into place. So processes need
 -- no locks, and the checksum keeps a damaged binary from the driver, which might crash on it. Whatever goes wrong here
 -- costs only time.
+local android = require "glnn.base.android"
 local check = require "glnn.base.check"
 local core = require "glnn.core"
 local errors = require "glnn.base.errors"
 local files = require "glnn.base.files"
+local host = require "glnn.base.host"
 local list = require "glnn.base.list"
 
 local store = core.store --[[@as glnn.core.store]]
@@ -39,6 +41,8 @@ local function default_folder()
     local base = variable "LOCALAPPDATA"
     return base and base .. "/glnn"
   end
+  local of_app = android.cache_folder()
+  if of_app then return of_app .. "/glnn" end
   local base, home = variable "XDG_CACHE_HOME", variable "HOME"
   if base and base:sub(1, 1) == "/" then return base .. "/glnn" end
   return home and home .. "/.cache/glnn"
@@ -50,7 +54,7 @@ function disk_cache.folder()
   local override = variable "GLNN_CACHE"
   if override then return override ~= "off" and override or nil end
   if chosen_folder ~= nil then return chosen_folder or nil end
-  return default_folder()
+  return default_folder() or host.cache_folder()
 end
 
 ---Chooses the folder for compiled shaders, plans and tuning results, in this Lua state. `GLNN_CACHE` overrides it.

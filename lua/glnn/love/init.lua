@@ -26,8 +26,16 @@ local glue = {}
 ---@return glnn.Context?
 local function window_context() return window.is_open() and window.context() or nil end
 
+---@return string?
+local function cache_folder()
+  local filesystem = package.loaded["love.filesystem"]
+  local saves = filesystem and filesystem.getSaveDirectory()
+  return saves and saves ~= "" and saves .. "/glnn-cache" or nil
+end
+
 host.install {
   context = window_context,
+  cache_folder = cache_folder,
   before_run = window.before_run,
   is_picture = surfaces.is_picture,
   surface = surfaces.open,

@@ -65,3 +65,16 @@ bool glnn_environment(const char *name, char *value, size_t size) {
   const char *text = getenv(name);
   return text != NULL && text[0] != '\0' && (size_t)snprintf(value, size, "%s", text) < size;
 }
+
+bool glnn_android_app_find(glnn_android_app *app) {
+#ifdef __ANDROID__
+  enum { IDS_PER_USER = 100000 };
+  Dl_info found;
+  if (dladdr(&forked, &found) == 0 || found.dli_fname == NULL) return false;
+  *app = (glnn_android_app){found.dli_fname, (int)(getuid() / IDS_PER_USER)};
+  return true;
+#else
+  (void)app;
+  return false;
+#endif
+}

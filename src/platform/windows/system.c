@@ -48,3 +48,8 @@ bool glnn_environment(const char *name, char *value, size_t size) {
   DWORD length = GetEnvironmentVariableW(wide_name, wide_value, VALUE_SIZE);
   return length > 0 && length < VALUE_SIZE && glnn_narrow(wide_value, value, (int)size);
 }
+
+bool glnn_android_app_find(glnn_android_app *app) {
+  (void)app;
+  return false;
+}
