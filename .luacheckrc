@@ -6,4 +6,6 @@ files["spec"] = { std = "+busted" }
 files["examples/love"] = { globals = { "love" } }
 files["examples/character"] = { globals = { "love" } }
 files["examples/gatekeeper"] = { globals = { "love" } }
+files["examples/neovim"] = { globals = { "vim" } }
+files["examples/luanti"] = { read_globals = { "minetest" } }
 files["spec/love"] = { globals = { "love" } }

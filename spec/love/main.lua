@@ -59,8 +59,9 @@ function love.run()
   local succeeded, problem = xpcall(function()
     local _, version = love.graphics.getRendererInfo()
     assert(glnn.love.to_canvas(glnn.rand { 8, 8, 3 }):getWidth() == 8, "a game's first call")
-    play(arg[2])
+    play(arg[#arg])
     require "textures"
+    if love._os ~= "Windows" then require "sounds" end -- the LÖVE that is built for Wine has none
     require "modes"
     require "threads"
     print(("passed on %s, sharing %s"):format(version, glnn.love.shares_textures()))

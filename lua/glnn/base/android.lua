@@ -12,7 +12,9 @@ local android = {}
 ---@return { apk: string, data: string }? # nil outside an app that a user has installed
 local function find_app()
   local library, user = core.android_app()
-  local folder = library and (library:match "^(.*)/[^/]+%.apk!/" or library:match "^(.*)/lib/[^/]+/[^/]+$")
+  if not library then return nil end
+  -- Android 6 names only the APK.
+  local folder = (library .. "!"):match "^(.*)/[^/]+%.apk!" or library:match "^(.*)/lib/[^/]+/[^/]+$"
   local volume, package_name = (folder or ""):match "^(.-)/app/.-([%w_.]+)%-[^/]*$"
   if not volume then return nil end
   return { apk = folder .. "/base.apk", data = ("%s/user/%d/%s"):format(volume, user, package_name) }

@@ -1,4 +1,5 @@
 -- The system's paths for a game's files, which LÖVE gathers from folders and archives.
+local android = require "glnn.base.android"
 local check = require "glnn.base.check"
 local core = require "glnn.core"
 local errors = require "glnn.base.errors"
@@ -12,6 +13,9 @@ local paths = {}
 local COPIES, STAMPS = "glnn-files", "glnn-stamps"
 
 local PIECE_BYTES = 2 ^ 20
+
+---What LÖVE for Android calls a game that is among the APK's assets, loose or as game.love, and its path from there.
+local IN_ASSETS = { ["ASET.AASSET"] = "", [".zip"] = "/game.love" }
 
 local function filesystem() return objects.module("filesystem") end
 
@@ -51,9 +55,11 @@ end
 ---@return string?
 local function origin_of(name)
   local holder, size = filesystem().getRealDirectory(name), filesystem().getInfo(name).size
+  local assets = IN_ASSETS[holder] and android.assets()
+  if assets then holder = assets .. IN_ASSETS[holder] end
   local is_absolute = holder and (holder:find "^[/\\]" or holder:find "^%a:") -- a mounted Data has only a name
   if not is_absolute then return nil end
-  local is_at_root = holder == filesystem().getSource() or holder == filesystem().getSaveDirectory()
+  local is_at_root = assets or holder == filesystem().getSource() or holder == filesystem().getSaveDirectory()
   local prefix = files.is_folder(holder) and holder:gsub("/?$", "/", 1) or holder .. "!/"
   local candidates = {}
   for first in name:gmatch "()[^/]+" do

@@ -1,9 +1,12 @@
 -- Phonemes from the espeak-ng program. The text reaches it in a file, and never in a command line.
 local check = require "glnn.base.check"
 local clauses_of = require "glnn.speech.clauses"
+local core = require "glnn.core"
 local errors = require "glnn.base.errors"
 local files = require "glnn.base.files"
 local jobs = require "glnn.base.jobs"
+
+local store = core.store --[[@as glnn.core.store]]
 
 ---For Mandarin, espeak-ng spells many characters in pinyin first, which its usual voice then reads as English.
 local MANDARIN = "cmn-latn-pinyin"
@@ -12,21 +15,41 @@ local VOICES = { cmn = MANDARIN, zh = MANDARIN, ["zh-cmn"] = MANDARIN }
 ---The first bytes of the common Chinese characters, which espeak-ng cannot read in Japanese.
 local KANJI = "[\228-\233]"
 
+---Tells of success in a last line, since LuaJIT's close does not. Wine's `&&` goes on after a failure.
+local IF_IT_WORKED = files.windows and "& if not errorlevel 1 echo done" or "&& echo done"
+
+local REMEDY = "give the voice a function as its option phonemize"
+
+---@return string path
+---@return string for_the_shell
+local function temporary_file()
+  local is_named, path = pcall(os.tmpname)
+  if not is_named then errors.raise("there is no temporary folder to run espeak-ng in; %s", REMEDY) end
+  if not files.windows then return path, path end
+  -- Lua's name may be at the root of the drive, and a command line cannot spell every folder's.
+  local name = "\\glnn-" .. path:match "[^\\]*$" .. ".txt"
+  return (store.variable "TEMP" or ".") .. name, store.variable "TEMP" and "%TEMP%" .. name or "." .. name
+end
+
 ---@param words string
 ---@param language string
 ---@return string
 local function run_espeak(words, language)
-  local path = os.tmpname()
-  files.write(path, words)
-  -- The last line tells of success, which LuaJIT's close does not.
-  local pipe = io.popen(('espeak-ng -q -b 1 --ipa -v %s -f "%s" 2>&1 && echo done'):format(language, path))
+  if core.android_app() then errors.unsupported("espeak-ng on Android, which has no such program; %s", REMEDY) end
+  local text_path, text_name = temporary_file()
+  local log_path, log_name = temporary_file()
+  files.write(text_path, words)
+  local command = 'espeak-ng -q -b 1 --ipa -v %s -f "%s" 2>"%s" %s'
+  local pipe = io.popen(command:format(language, text_name, log_name, IF_IT_WORKED))
   local output = pipe and pipe:read "*a" or ""
   if pipe then pipe:close() end
-  os.remove(path)
+  local log = files.size(log_path) and files.read(log_path) or ""
+  store.remove_file(text_path)
+  store.remove_file(log_path)
   local phonemes = output:match "^(.*)done%s*$"
   if not phonemes then
-    local remedy = "install it, or give the voice a function as its option phonemize"
-    errors.raise("the espeak-ng program failed for '%s' (%s): %s", language, remedy, output:match "[^\r\n]*")
+    local complaint = (log .. output):match "[^\r\n]*"
+    errors.raise("the espeak-ng program failed for '%s' (install it, or %s): %s", language, REMEDY, complaint)
   end
   -- A word from another language comes between two notes such as (en).
   return (phonemes:gsub("%b()", ""):gsub("[ \r\n]+", " "):gsub("^ ", ""):gsub(" $", ""))

@@ -457,6 +457,11 @@ function core.clock() end
 ---@return number
 function core.thread_clock() end
 
+---On Android, tells where this library was loaded from, and for which of the device's users.
+---@return string? path
+---@return integer user
+function core.android_app() end
+
 ---Gives the GL name of the 2-D texture that the host has bound, or 0.
 ---@return integer
 function core.bound_texture() end
