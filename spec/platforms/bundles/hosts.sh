@@ -11,7 +11,7 @@ cd "$work"
 
 # same HOST LOG: compares answer.txt, which the host has written.
 same() {
-  [[ -s expected.txt ]] && cmp expected.txt answer.txt || { echo "FAILED $1" && cat "$2" && exit 1; }
+  if [[ ! -s expected.txt ]] || ! cmp expected.txt answer.txt; then echo "FAILED $1" && cat "$2" && exit 1; fi
   rm answer.txt
   echo "ok  $1"
 }

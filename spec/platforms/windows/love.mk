@@ -32,6 +32,7 @@ unpacked:
 	unzip -qoj pysdl2_dll-*.whl '*/SDL2.dll' -d bin
 	unzip -qoj freetype_py-*.whl '*/libfreetype.dll' -d bin
 	cp $(LUA_DLL) bin
+	sed -i 's/(int) result/(INT_PTR) result/' src/modules/system/System.cpp # a cast that only Microsoft's compiler takes
 	printf '#define LOVE_ENABLE_%s\n' $$(echo $(MODULES) lua53 | tr a-z A-Z) >config.h
 	echo '#include <windows.h>' >include/Windows.h
 	printf '#include <%s>\n' algorithm atomic functional map set sstream string unordered_map vector >standard.hpp
