@@ -51,9 +51,9 @@ models.language = registry {
   qwen3 = "glnn.models.qwen3",
 }
 
----Models that write down speech. `layer:encode(features)` gives what `layer:decode(token, position, heard)` attends to.
+---Models that write down speech. Whisper has `encode` and `decode`; any other gives CTC's logits for samples.
 ---@type table<string, glnn.Family>
-models.speech = registry { whisper = "glnn.models.whisper" }
+models.speech = registry { wav2vec2 = "glnn.models.wav2vec2", whisper = "glnn.models.whisper" }
 
 ---Models of a whole picture. They take batch x `layer.channels` x height x width. `layer:pool(pixels)` gives a vector for
 ---each picture, and `layer:classify(pixels)` its logits, if there is a `layer.classifier`.

@@ -1,4 +1,4 @@
--- Speech: Whisper turns it into text, and Piper's voices turn text into it.
+-- Speech: a recognizer turns it into text, and a voice turns text into it.
 local speech = {}
 
 speech.recognizer = require "glnn.speech.recognizer"

@@ -1,39 +1,34 @@
--- Whisper: from a recording to its words, a window of 30 seconds at a time.
-local Features = require "glnn.speech.whisper.features"
-local Vocabulary = require "glnn.speech.whisper.vocabulary"
+-- From a recording to its words. Each kind of model has a module that does the hearing.
 local check = require "glnn.base.check"
-local configs = require "glnn.nn.config"
 local errors = require "glnn.base.errors"
 local folders = require "glnn.files.folder"
-local glnn = require "glnn"
-local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
 local models = require "glnn.models"
 local resampling = require "glnn.audio.resampling"
 local samples = require "glnn.audio.samples"
-local settings = require "glnn.speech.whisper.settings"
 local sound_files = require "glnn.audio.files"
 local streams = require "glnn.audio.streams"
 local task = require "glnn.task"
 
+---How one kind of model hears.
+---@class glnn.RecognizerKind
+---@field open fun(self: any, opened: glnn.ModelFiles) # sets the recognizer's fields
+---@field complete fun(self: any, options: glnn.TranscribeOptions) # checks its own options, and fills in its defaults
+---@field transcribe fun(self: any, play: (fun(): glnn.Stream), options: glnn.TranscribeOptions): ... # one channel
+
 ---Turns speech into text.
 ---@class glnn.Recognizer: glnn.Task
----@field languages string[] # the codes of those that it knows, such as "en"
----@field tokenizer glnn.Tokenizer
----@field encoder glnn.Model # from a window's features to what the decoder attends to
----@field decoder glnn.Model|function # for one token
----@field package sampler glnn.Model|function # chooses the next token
----@field package detector glnn.Model # of silence, and of the language
----@field package features glnn.WhisperFeatures
----@field package vocabulary glnn.WhisperVocabulary
----@field package settings glnn.WhisperSettings
+---@field languages string[] # the codes of those that it can be asked for, such as "en"
+---@field rate integer # at which it hears
+---@field encoder glnn.Model # Whisper's, from a window's features; a CTC model's, from samples to logits and ids
+---@field package kind glnn.RecognizerKind
 local Recognizer = {}
 
 ---@class glnn.TranscribeOptions
 ---@field language? string # such as "en"; by default the model's own, or else it is detected
 ---@field task? "transcribe"|"translate" # into English
----@field rate? integer # of samples that are given as a tensor; 16000 by default
----@field timestamps? boolean # false gives one segment for each window
+---@field rate? integer # of samples that are given as a tensor; by default the model's, which is usually 16000
+---@field timestamps? boolean # false gives one segment for each of Whisper's windows, or one in all
 ---@field temperature? number # 0, the default, takes the likeliest token
 ---@field max_tokens? integer # for each window
 ---@field on_segment? fun(segment: glnn.SpeechSegment) # called as soon as each is known
@@ -45,110 +40,14 @@ local TRANSCRIBE_OPTIONS = { "language", "task", "rate", "timestamps", "temperat
 ---@field stop number
 ---@field text string
 
-local FRAMES_PER_TICK, FRAMES_PER_SECOND = Features.FRAMES_PER_TICK, Features.RATE / Features.HOP
-
----Whisper invents words for noise. A window is dropped if the model thinks that nobody speaks, and either the sound is
----steady or, by its authors' test, the model is unsure of its tokens.
----@param self glnn.Recognizer
----@param window glnn.WhisperWindow
----@param with_times boolean
----@param options glnn.TranscribeOptions # gets the language, if it has none and there is speech
----@return integer[] ids
-local function hear(self, window, with_times, options)
-  local vocabulary, heard, position = self.vocabulary, { self.encoder(window.input) }, 0
-  local function read(id)
-    position = position + 1
-    return self.decoder({ id }, { position }, list.unpack(heard))
-  end
-
-  local logits = read(vocabulary.start)
-  local no_speech, likeliest = list.unpack(jobs.read(self.detector(logits)))
-  local seems_empty = no_speech > self.settings.no_speech_threshold
-  if seems_empty and Features.is_steady(window) then return {} end
-  local language = options.language or self.languages[likeliest]
-  local prompt = vocabulary.codes[1] and { vocabulary.languages[language], vocabulary.tasks[options.task] } or {}
-  for _, id in ipairs(list.join(prompt, with_times and {} or { vocabulary.no_times })) do
-    logits = read(id)
-  end
-
-  local ids, log_probability = {}, 0
-  for _ = 1, math.min(options.max_tokens or math.huge, self.settings.positions - position) do
-    local choice = jobs.read(self.sampler(logits, vocabulary:limits(ids, with_times), options.temperature or 0))
-    local id = math.floor(choice[1])
-    log_probability = log_probability + choice[2]
-    if id == vocabulary.stop then break end
-    ids[#ids + 1] = id
-    logits = read(id)
-  end
-  if seems_empty and log_probability / (#ids + 1) < self.settings.logprob_threshold then return {} end
-  options.language = language
-  return ids
-end
-
----@param parts glnn.WhisperSegment[]
----@return glnn.WhisperSegment[]
-local function as_one(parts)
-  local ids = {}
-  for _, part in ipairs(parts) do
-    list.append(ids, part.ids)
-  end
-  return { { ids = ids, start = parts[1].start, stop = parts[#parts].stop } }
-end
-
----@param text string
----@return string
-local function trimmed(text) return text:match "^%s*(.*%S)" or "" end
-
----@param self glnn.Recognizer
----@param play fun(): glnn.Stream # gives one channel at Whisper's rate
----@param options glnn.TranscribeOptions
----@return string text
----@return glnn.SpeechSegment[]
----@return string? language
-local function transcribe(self, play, options)
-  local spectrogram, segments, texts = self.features:of(play), {}, {}
-  local first, frames, window_frames = 0, spectrogram.frames, self.features.window_frames
-  -- Without times, a word that two windows share would be lost.
-  local with_times = options.timestamps ~= false or frames > window_frames
-  local function is_text(id) return id < self.vocabulary.stop end
-  while first < frames do
-    local count, window = math.min(window_frames, frames - first), spectrogram:window(first)
-    local ids = window and jobs.part(first / frames, (first + count) / frames, hear, self, window, with_times, options)
-    local function seconds(tick) return (first + math.min(FRAMES_PER_TICK * tick, count)) / FRAMES_PER_SECOND end
-    local parts, rest = self.vocabulary:segments(ids or {})
-    for _, part in ipairs(options.timestamps == false and as_one(parts) or parts) do
-      local text = self.tokenizer:decode(list.filter(part.ids, is_text))
-      texts[#texts + 1] = text
-      local segment = { start = seconds(part.start), stop = seconds(part.stop or count), text = trimmed(text) }
-      if segment.text ~= "" then
-        segments[#segments + 1] = segment
-        if options.on_segment then options.on_segment(segment) end
-      end
-    end
-    first = first + (rest and FRAMES_PER_TICK * rest or count)
-  end
-  return trimmed(table.concat(texts)), segments, options.language
-end
-
 ---@param self glnn.Recognizer
 ---@param given? glnn.TranscribeOptions
 ---@return glnn.TranscribeOptions # a checked copy, with the model's defaults
 local function checked(self, given)
   local options = list.copy(check.options("transcribe", given, TRANSCRIBE_OPTIONS))
-  local defaults = self.settings
-  local is_prompt_given = options.language or options.task
-  local prompt = defaults.is_prompt_forced and is_prompt_given and {} or defaults.prompt
-  local tasks = self.vocabulary.codes[1] and list.keys(self.vocabulary.tasks) or { "transcribe" }
-  options.task = check.choice("transcribe: task", options.task or prompt.task or "transcribe", tasks)
-  options.language = options.language or prompt.language
-  options.max_tokens = options.max_tokens or defaults.max_tokens
-  check.choice("transcribe: language", options.language or self.languages[1], self.languages)
+  self.kind.complete(self, options)
   check.flag("transcribe", "timestamps", options.timestamps, true)
-  local temperature = check.type("transcribe: temperature", options.temperature or 0, "number")
-  local is_temperature = temperature >= 0 and temperature < math.huge
-  if not is_temperature then errors.raise("transcribe: temperature must be 0 or more, got %g", temperature) end
-  check.whole("transcribe: max_tokens", options.max_tokens or 1, 1)
-  options.rate = resampling.check_rate("transcribe", options.rate or Features.RATE)
+  options.rate = resampling.check_rate("transcribe", options.rate or self.rate)
   if options.on_segment ~= nil then check.type("transcribe: on_segment", options.on_segment, "function") end
   return options
 end
@@ -168,66 +67,28 @@ function Recognizer:transcribe(source, options) return task.run(self, source, op
 local function prepare(self, source, options)
   options = checked(self, options)
   local context = self.encoder.context
-  local function listen(play) return transcribe(self, play, options) end
+  local function listen(play) return self.kind.transcribe(self, play, options) end
   if type(source) == "string" then
-    local wanted = { rate = Features.RATE, channels = 1, context = context }
+    local wanted = { rate = self.rate, channels = 1, context = context }
     return function() return sound_files.stream(source, wanted, listen) end
   end
   local sound, own_rate = samples.check("transcribe", source, context)
   local rate = resampling.check_rate("transcribe", own_rate or options.rate)
   return function()
-    local mono, resample = sound:mean(1, true), resampling.new(rate, Features.RATE, context)
+    local mono, resample = sound:mean(1, true), resampling.new(rate, self.rate, context)
     return listen(function() return resample(streams.of { mono }) end)
   end
-end
-
----@return any # an input of a model
-local function integers(name, count) return { name = name, shape = { count }, dtype = "int32" } end
-
----@param self glnn.Recognizer
----@param whisper glnn.Module
----@param options glnn.ModelOptions
-local function compile_models(self, whisper, options)
-  local function compile(from, to, ...) return task.own(self, jobs.part(from, to, glnn.compile, ...)) end
-  local function encode(features) return whisper:encode(features) end
-  self.encoder = compile(0.1, 0.5, encode, { { self.features.mels, self.features.window_frames } }, options)
-
-  local function decode(token, position, ...) return whisper:decode(token, position, { ... }) end
-  local heard = list.map(self.encoder.outputs, function(port) return port.shape end)
-  local inputs = list.join({ integers("token", 1), integers("position", 1) }, heard)
-  self.decoder = compile(0.5, 0.95, decode, inputs, options)
-
-  local vocabulary, place = self.vocabulary, { context = options.context }
-  local function choose(logits, limits, temperature)
-    local sampling = list.copy(self.settings.sampling)
-    sampling.temperature = temperature
-    return vocabulary:choose(logits, limits, sampling)
-  end
-  self.sampler = compile(0.95, 0.98, choose, { { vocabulary.size }, integers("limits", 4), {} }, place)
-  local function detect(logits) return vocabulary:detect(logits) end
-  self.detector = compile(0.98, 1, detect, { { vocabulary.size } }, place)
 end
 
 ---@param self glnn.Recognizer
 ---@param source glnn.TaskSource
 local function open(self, source)
-  local folder, options = assert(source.folder), task.model_options(self)
-  for _, name in ipairs { "config.json", "generation_config.json" } do
-    if not folders.find(folder, name) then
-      errors.raise("recognizer: '%s' is not a Whisper model's folder: it has no %s", folder, name)
-    end
+  if not folders.find(assert(source.folder), "config.json") then
+    errors.raise("recognizer: '%s' is not a speech model's folder: it has no config.json", source.folder)
   end
   local opened = models.open(assert(source.path), models.speech)
-  local config, generation = opened.config, configs.optional(folder, "generation_config.json")
-  self.vocabulary = Vocabulary.new(generation, config:count "vocab_size")
-  self.settings = settings.read(generation, config, self.vocabulary)
-  self.languages = self.vocabulary.codes[1] and list.slice(self.vocabulary.codes) or { "en" }
-
-  local whisper = models.build(opened, {})
-  self.tokenizer = require("glnn.text").tokenizer(folder)
-  self.features = jobs.part(0, 0.1, Features.open, folder, config, options.context)
-  task.own(self, self.features.transform)
-  compile_models(self, whisper, options)
+  self.kind = require(opened.model_type == "whisper" and "glnn.speech.whisper" or "glnn.speech.ctc")
+  self.kind.open(self, opened)
 end
 
 local class = task.class(Recognizer, {
@@ -236,10 +97,10 @@ local class = task.class(Recognizer, {
   is_family = true,
   open = open,
   prepare = prepare,
-  describe = function(self) return ("%d languages"):format(#self.languages) end,
+  describe = function(self) return self.languages[1] and ("%d languages"):format(#self.languages) or "CTC" end,
 })
 
----Opens a Whisper model's folder, which has config.json, generation_config.json, tokenizer.json and safetensors.
+---Opens a Whisper or wav2vec2 model's folder, as Hugging Face has it.
 ---@param source string
 ---@param options? glnn.ModelOptions
 ---@return glnn.Recognizer

@@ -1,8 +1,7 @@
 -- What Whisper hears: the logarithm of a mel spectrogram, in windows of a fixed length.
 local audio = require "glnn.audio"
-local configs = require "glnn.nn.config"
-local errors = require "glnn.base.errors"
 local glnn = require "glnn"
+local hearing = require "glnn.speech.hearing"
 local jobs = require "glnn.base.jobs"
 local streams = require "glnn.audio.streams"
 
@@ -26,9 +25,6 @@ local MARGIN = 200
 ---What is more than this many powers of ten below the recording's loudest level is raised to that.
 local DYNAMIC_RANGE = 8
 
----Silence has a peak below this.
-local SILENCE = 1e-4
-
 ---In steady noise, no patch of this many mels and frames has this many times the mean power of its mels.
 local PATCH_MELS, PATCH_FRAMES, LEAST_SWELL = 8, 10, 4
 
@@ -39,8 +35,7 @@ local KEPT_BLOCKS = 20
 ---@param mels integer
 ---@param window_frames integer
 local function check_preprocessor(folder, mels, window_frames)
-  local config = configs.optional(folder, "processor_config.json"):section "feature_extractor"
-    or configs.optional(folder, "preprocessor_config.json")
+  local config = hearing.preprocessor(folder)
   config:expect_all {
     chunk_length = window_frames * HOP / RATE,
     dither = 0,
@@ -89,7 +84,7 @@ local function blocks_of(self, sound, on_frames)
     local samples = read(from, span - before)[1]
     local frames = math.floor((from + #samples) / HOP)
     if frames <= first then return nil end
-    if not jobs.read(samples:isfinite():all()) then errors.raise "transcribe: the recording holds NaN or infinity" end
+    hearing.check_finite(samples)
     on_frames(frames)
 
     if first == 0 then samples = samples:pad { 0, math.max(self.window_frames * HOP - #samples, 0) } end
@@ -143,7 +138,7 @@ function Spectrogram:window(first)
   local frames = math.min(window_frames, self.frames - first)
   local block = self.read(first, window_frames)
   local extremes = block:narrow(1, mels + 1, 2):narrow(2, 1, frames)
-  if jobs.read(extremes:amax() - extremes:amin()) / 2 < SILENCE then return nil end
+  if jobs.read(extremes:amax() - extremes:amin()) / 2 < hearing.SILENCE then return nil end
   local levels = block:narrow(1, 1, mels)
   local input = (levels:clamp(self.loudest - DYNAMIC_RANGE) + 4) / 4
   return { frames = frames, levels = levels, input = input:pad { 0, window_frames - input:size(2) } }

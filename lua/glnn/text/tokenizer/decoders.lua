@@ -24,6 +24,8 @@ local function close_gaps(text)
   return text
 end
 
+decoders.close_gaps = close_gaps
+
 local function clean_up(text) return (close_gaps(text):gsub(" do not", " don't")) end
 
 ---A stage that cleans up the whole text. No rule reaches across three bytes that are not spaces.
