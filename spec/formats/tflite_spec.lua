@@ -1,4 +1,5 @@
 local formats = require "glnn.formats"
+local list = require "glnn.base.list"
 local support = require "spec.formats.support"
 local contents = support.contents
 
@@ -23,6 +24,15 @@ describe("the TFLite reader", function()
     assert.same({ "x", "uint8", { -1, 2 }, { 1, 2 } }, { x.name, x.dtype, x.shape, x.stored_shape })
     assert.same({ { 127.5 }, { 1, 2 }, graph.tensors.x.quantization }, { x.mean, x.std, x.quantization })
     assert.same({ "cat", "", "dog" }, graph.outputs[1].labels)
+  end)
+
+  it("gives an output's role and threshold, and names what would change its meaning", function()
+    local outputs = formats.tflite(support.fixture "detector.tflite").graph.outputs
+    assert.same({ "location", 0.25 }, { outputs[1].role, outputs[4].least_score })
+    assert.same(
+      { false, "BoundingBoxProperties", "BoundingBoxProperties", false, "ScoreCalibrationOptions" },
+      list.map(outputs, function(port) return port.unapplied or false end)
+    )
   end)
 
   it("gives metadata, and embedded files whether stored or deflated", function()

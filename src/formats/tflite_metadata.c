@@ -70,8 +70,9 @@ static bool has_usual_boxes(glnn_flat_table port) {
   if (glnn_flat_integer(content, CONTENT_KIND, 1, 0) != BOX_CONTENT) return true;
   glnn_flat_table box = glnn_flat_child(content, CONTENT_PROPERTIES);
   glnn_flat_vector order = glnn_flat_list(box, BOX_ORDER, sizeof(uint32_t));
+  if (order.count != GLNN_COUNT(usual_order)) return false; /* none stands for left, top, right and bottom */
   for (size_t i = 0; i < order.count; i++)
-    if (i >= GLNN_COUNT(usual_order) || glnn_flat_integer_at(order, i) != usual_order[i]) return false;
+    if (glnn_flat_integer_at(order, i) != usual_order[i]) return false;
   return glnn_flat_integer(box, BOX_KIND, 1, 0) <= BOUNDARIES && glnn_flat_integer(box, BOX_UNITS, 1, 0) == 0;
 }
 
