@@ -101,6 +101,7 @@ describe("a model's metadata", function()
       { [0] = "it's", [1] = 'a "b": \\', x = { -1.5, true } },
       literal [[{0: "it's", 1: 'a "b": \\', 'x': (-1.5, True,), 'y': None}]]
     )
+    assert.equal("a\194\160bed\226\128\139\\xa0", literal [['a\xa0bed\u200b\\xa0']])
     for _, text in ipairs { "{0: 'cut", "{0 'a'}", "[1, 2", ("["):rep(1e5), "" } do
       expect.error(function() literal(text) end, "Python literal")
     end

@@ -1,15 +1,27 @@
 -- Reads the Python literals that exporters write into a model's metadata. Nothing in one is run.
 local errors = require "glnn.base.errors"
+local unicode = require "glnn.base.unicode"
 
 local WORDS = { True = true, False = false }
 local CLOSERS = { ["["] = "]", ["("] = ")", ["{"] = "}" }
 local ESCAPES = { n = "\n", r = "\r", t = "\t", ["\\"] = "\\", ["'"] = "'", ['"'] = '"' }
+local HEX_DIGITS = { x = 2, u = 4, U = 8 }
 
 local MOST_LEVELS = 8
 
 ---@param place integer
 ---@return any # never
 local function refuse(place) return errors.raise("expected a Python literal at byte %d", place) end
+
+---@param letter string # after a backslash
+---@param digits string # any that follow it
+---@return string?
+local function unescape(letter, digits)
+  if ESCAPES[letter] then return ESCAPES[letter] .. digits end
+  local count = HEX_DIGITS[letter]
+  local code = count and #digits >= count and tonumber(digits:sub(1, count), 16)
+  return code and code <= 0x10ffff and unicode.character(code) .. digits:sub(count + 1) or nil
+end
 
 ---@param text string
 ---@param first integer # of the opening quote
@@ -20,7 +32,7 @@ local function read_string(text, first)
   while true do
     place = text:find("[\\" .. quote .. "]", place) or refuse(first)
     if text:sub(place, place) == quote then
-      return (text:sub(first + 1, place - 1):gsub("\\(.)", ESCAPES)), place + 1
+      return (text:sub(first + 1, place - 1):gsub("\\(.)(%x*)", unescape)), place + 1
     end
     place = place + 2
   end
