@@ -63,6 +63,8 @@ describe("a tokenizer's settings", function()
     end
     assert.equal("[CLS] [UNK] [SEP]", the "BertTokenizer")
     assert.equal(spelt(load "wordpiece", "the"), the "PreTrainedTokenizerFast")
+    local renamed = load_with("wordpiece", { tokenizer_class = "BertTokenizer", unk_token = "[CLS]" })
+    assert.equal("[CLS] [CLS] [SEP]", spelt(renamed, "☃"))
   end)
 
   it("say where a space goes before a text", function()
@@ -74,6 +76,9 @@ describe("a tokenizer's settings", function()
       return select(2, spelt(load_with("sentencepiece", settings), "the</s>the", bare):gsub("▁", ""))
     end
     assert.same({ 2, 1, 0 }, { marks { legacy = true }, marks { legacy = false }, marks { add_prefix_space = false } })
+    local t5 = load_with("unigram", { tokenizer_class = "T5Tokenizer", add_prefix_space = false })
+    assert.same(load("unigram"):encode "the knight", t5:encode "the knight")
+    assert.same(t5:encode "the</s>knight", t5:encode "the </s> knight ")
   end)
 
   it("add tokens, name them for templates, and change their flags", function()
@@ -105,10 +110,28 @@ describe("a tokenizer's settings", function()
 
   it("are refused by name where glnn cannot honour them", function()
     expect.error(function() load_with("byte_level", { split_special_tokens = true }) end, "split_special_tokens")
+    for key, case in pairs {
+      cls_token = { "wordpiece", "BertTokenizer", "<s>" },
+      do_lower_case = { "unigram", "AlbertTokenizer", true },
+      keep_accents = { "unigram", "AlbertTokenizer", false },
+    } do
+      expect.error(function() load_with(case[1], { tokenizer_class = case[2], [key] = case[3] }) end, key)
+    end
     expect.error(
       function() load_gguf("byte_level", { ["tokenizer.ggml.suppress_tokens"] = { 5 } }) end,
       "suppress_tokens"
     )
+  end)
+
+  it("in GGUF end a reply where another file would begin, and may give ids that no token has", function()
+    local vocabulary = glnn.open_checkpoint(FIXTURES .. "byte_level.gguf").metadata["tokenizer.ggml.tokens"]
+    local coder = load_gguf("byte_level", {
+      ["tokenizer.ggml.tokens"] = list.join(vocabulary, { "<|file_sep|>", "<|fim_pad|>", "<|padding|>" }),
+      ["tokenizer.ggml.fim_pad_token_id"] = #vocabulary + 2,
+    })
+    assert.same({ #vocabulary + 2, 2, #vocabulary }, coder.stop_ids)
+    local stray = load_gguf("sentencepiece", { ["tokenizer.ggml.bos_token_id"] = 2 ^ 32 - 1 })
+    assert.same({ 1, 1 }, { stray.bos_id, stray:encode("the")[1] })
   end)
 
   it("in GGUF keep capitals, and let Phi-3's markers take the spaces after them", function()

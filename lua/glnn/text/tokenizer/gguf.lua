@@ -20,7 +20,15 @@ local TURN_ENDS = {
   ["<|eot_id|>"] = true, ["<|eom_id|>"] = true, ["<|eot|>"] = true, ["<|end_of_text|>"] = true, ["<|im_end|>"] = true,
   ["<|end|>"] = true, ["<|endoftext|>"] = true, ["<|return|>"] = true, ["<|call|>"] = true, ["<end_of_turn>"] = true,
   ["<turn|>"] = true, ["<end_of_utterance>"] = true, ["<｜end▁of▁sentence｜>"] = true, ["<EOT>"] = true,
-  ["</s>"] = false, ["<eos>"] = false, ["[EOS]"] = false, ["[EOT]"] = false,
+  ["<|flush|>"] = true, ["<|calls|>"] = true, ["<|tool_response>"] = true, ["<|ifm|im_end|>"] = true, ["[e~["] = true,
+  ["</s>"] = false, ["<eos>"] = false, ["[EOS]"] = false, ["[EOT]"] = false, ["_<EOT>"] = false,
+}
+
+-- A model of code also stops where another file would begin. These are the tokens' texts, if no key gives their ids.
+local FILE_ENDS = {
+  fim_pad = { "<|fim_pad|>", "<fim-pad>", "<fim_pad>" },
+  fim_rep = { "<|fim_repo|>", "<|repo_name|>", "<fim-repo>", "<reponame>" },
+  fim_sep = { "<|file_sep|>" },
 }
 
 -- By transformers' names for them. The format does spell "seperator" so.
@@ -122,17 +130,21 @@ end
 ---@param settings glnn.Config
 ---@return integer[]
 local function stop_ids_of(vocabulary, settings)
-  local ids, types, has_return = {}, settings:get("token_type", "table", {}), false
-  for _, role in ipairs { "eos", "eot", "eom" } do
-    ids[#ids + 1] = settings:get(role .. "_token_id", "number")
+  local ids, types, is_end = {}, settings:get("token_type", "table", {}), list.copy(TURN_ENDS)
+  for _, role in ipairs(list.join({ "eos", "eot", "eom" }, list.keys(FILE_ENDS))) do
+    local id = settings:get(role .. "_token_id", "number")
+    ids[#ids + 1] = id
+    for _, token in ipairs(not id and FILE_ENDS[role] or {}) do
+      is_end[token] = true
+    end
   end
   for index, token in ipairs(vocabulary) do
     jobs.checkpoint()
-    if TURN_ENDS[token] or TURN_ENDS[token] == false and types[index] == CONTROL then table.insert(ids, index - 1) end
-    has_return = has_return or token == "<|return|>"
+    if is_end[token] or is_end[token] == false and types[index] == CONTROL then table.insert(ids, index - 1) end
   end
   -- Where there is such a token, <|end|> ends only one message of a reply.
-  return list.filter(ids, function(id) return not (has_return and vocabulary[id + 1] == "<|end|>") end)
+  local has_messages = list.find(vocabulary, "<|return|>") or list.find(vocabulary, "<|flush|>")
+  return list.filter(ids, function(id) return not (has_messages and vocabulary[id + 1] == "<|end|>") end)
 end
 
 ---@param vocabulary string[]
@@ -168,9 +180,11 @@ end
 ---@param metadata table<string, any>
 ---@return glnn.Config
 local function settings_of(metadata)
-  local values = {}
+  local values, vocabulary = {}, configs.new(metadata, "the GGUF file"):get(PREFIX .. "tokens", "table", {})
   for key, value in pairs(metadata) do
-    if key:sub(1, #PREFIX) == PREFIX then values[key:sub(#PREFIX + 1)] = value end
+    -- Converters write an id such as -1 for a token that a model lacks. llama.cpp then takes its default.
+    local is_stray_id = key:find "_token_id$" and type(value) == "number" and not vocabulary[value + 1]
+    if key:sub(1, #PREFIX) == PREFIX and not is_stray_id then values[key:sub(#PREFIX + 1)] = value end
   end
   return configs.new(values, "the GGUF file's tokenizer.ggml")
 end

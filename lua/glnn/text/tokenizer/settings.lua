@@ -13,6 +13,12 @@ local MISTRAL_TYPES = { "mistral", "mistral3", "voxtral", "ministral", "pixtral"
 local TOKEN_FLAGS = { "special", "normalized", "single_word", "lstrip", "rstrip" }
 local SPACE_MARK = "▁"
 
+-- Classes, by the start of their names.
+local ALWAYS_SPACED = { "t5", "mt5", "umt5", "mbart" } -- ignore add_prefix_space
+local SPLITTING = list.join(ALWAYS_SPACED, { "albert", "camembert", "xlm.?roberta" }) -- drop spaces around words
+local LOWERING = { "albert", "deberta.?v2", "rembert", "xlnet" } -- obey do_lower_case
+local UNACCENTING = { "albert", "rembert" } -- obey keep_accents
+
 ---The settings of tokenizer_config.json. In an older folder, special_tokens_map.json has the last word on tokens.
 ---@param place string
 ---@return glnn.Config
@@ -140,9 +146,26 @@ local function find(part, kind)
   end
 end
 
+---@param part any
+---@param text string
+---@return boolean
+local function mentions(part, text)
+  if type(part) ~= "table" then return part == text end
+  for _, member in pairs(part) do
+    if mentions(member, text) then return true end
+  end
+  return false
+end
+
+---@param description table
 ---@param normalizer table
 ---@param own glnn.Config
-local function adjust_bert(normalizer, own)
+local function adjust_bert(description, normalizer, own)
+  for _, key in ipairs(description.post_processor and { "cls_token", "sep_token" } or {}) do
+    local token = settings.token(own, key)
+    if token and not mentions(description.post_processor, token) then own:with_values({ [key] = token }):refuse(key) end
+  end
+  description.model.unk_token = settings.token(own, "unk_token") or description.model.unk_token
   normalizer.lowercase = own:get("do_lower_case", "boolean", normalizer.lowercase)
   normalizer.handle_chinese_chars = own:get("tokenize_chinese_chars", "boolean", normalizer.handle_chinese_chars)
   if own.values.strip_accents ~= nil then normalizer.strip_accents = own:get("strip_accents", "boolean") end
@@ -205,10 +228,20 @@ function settings.adjust(description, own, model, is_bert)
 
   local class = own:get("tokenizer_class", "string") or model:get("model_type", "string")
   if not is_bert and (not class or list.find(GENERIC_CLASSES, class)) then return end
-  local is_llama = (class or ""):lower():find "^llama" ~= nil
+  local function is_among(starts)
+    return list.any(starts, function(start) return (class or ""):lower():find("^" .. start) end)
+  end
+  if is_among(LOWERING) then own:expect("do_lower_case", find(description.normalizer, "Lowercase") ~= nil) end
+  if is_among(UNACCENTING) then own:expect("keep_accents", find(description.normalizer, "StripAccents") == nil) end
+  local steps = description.pre_tokenizer
+  if is_among(SPLITTING) and find(steps, "Metaspace") and not find(steps, "WhitespaceSplit") then
+    description.pre_tokenizer = { type = "Sequence", pretokenizers = { { type = "WhitespaceSplit" }, steps } }
+  end
+  if is_among(ALWAYS_SPACED) then return end
+  local is_llama = is_among { "llama" }
   local bert = find(description.normalizer, "BertNormalizer")
   if bert then
-    adjust_bert(bert, own)
+    adjust_bert(description, bert, own)
   elseif not byte_level then
     adjust_space_mark(description, own, is_llama)
   elseif not is_llama then -- a byte-level file that names Llama's class is read as it is
