@@ -200,6 +200,16 @@ local function adjust_space_mark(description, own, is_llama)
   decoder.prepend_scheme = wanted
 end
 
+---Drops the spaces around words, and starts each word with SentencePiece's mark.
+---@param description table
+local function mark_each_word(description)
+  local steps = description.pre_tokenizer
+  local metaspace = find(steps, "Metaspace")
+  if not metaspace or find(steps, "WhitespaceSplit") then return end
+  metaspace.prepend_scheme = "always"
+  description.pre_tokenizer = { type = "Sequence", pretokenizers = { { type = "WhitespaceSplit" }, steps } }
+end
+
 ---@param own glnn.Config
 ---@param model glnn.Config
 ---@return boolean
@@ -233,10 +243,7 @@ function settings.adjust(description, own, model, is_bert)
   end
   if is_among(LOWERING) then own:expect("do_lower_case", find(description.normalizer, "Lowercase") ~= nil) end
   if is_among(UNACCENTING) then own:expect("keep_accents", find(description.normalizer, "StripAccents") == nil) end
-  local steps = description.pre_tokenizer
-  if is_among(SPLITTING) and find(steps, "Metaspace") and not find(steps, "WhitespaceSplit") then
-    description.pre_tokenizer = { type = "Sequence", pretokenizers = { { type = "WhitespaceSplit" }, steps } }
-  end
+  if is_among(SPLITTING) then mark_each_word(description) end
   if is_among(ALWAYS_SPACED) then return end
   local is_llama = is_among { "llama" }
   local bert = find(description.normalizer, "BertNormalizer")
