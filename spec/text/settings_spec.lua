@@ -1,5 +1,6 @@
 local expect = require "spec.support.expect"
 local files = require "glnn.base.files"
+local generation = require "glnn.models.generation"
 local glnn = require "glnn"
 local list = require "glnn.base.list"
 local scratch = require "spec.support.scratch"(after_each)
@@ -95,6 +96,19 @@ describe("a language model reads GGUF's keys as llama.cpp does:", function()
 
   it("refuses attention that is not causal", function()
     expect.error(function() load(FIXTURES .. "rare/llama_both_ways.gguf") end, "attention.causal in the GGUF file")
+  end)
+end)
+
+describe("a setting of generation", function()
+  local function check(settings) generation.refuse_others(glnn.nn.Config(settings), {}) end
+
+  it("is refused only where transformers would apply it", function()
+    check { typical_p = 0.9, epsilon_cutoff = 0.1, eta_cutoff = 0.1, top_h = 0.5, num_beam_groups = 2, min_length = 1 }
+    check { do_sample = true, penalty_alpha = 0.6 }
+    check { top_k = 1, penalty_alpha = 0.6 }
+    expect.error(function() check { do_sample = true, typical_p = 0.9 } end, "typical_p")
+    expect.error(function() check { penalty_alpha = 0.6 } end, "penalty_alpha")
+    expect.error(function() check { min_length = 2 } end, "min_length")
   end)
 end)
 

@@ -41,12 +41,26 @@ local UNSET = {
   "watermarking_config",
 }
 
+---Those that transformers ignores, given the rest of the file.
+---@param config glnn.Config
+---@return string[]
+local function idle_keys(config)
+  local samples = config:get("do_sample", "boolean")
+  local idle = samples and { "penalty_alpha" } or { "epsilon_cutoff", "eta_cutoff", "top_h", "typical_p" }
+  if config:get("top_k", "number", math.huge) <= 1 then table.insert(idle, "penalty_alpha") end
+  if config:get("num_beams", "number", 1) == 1 then table.insert(idle, "num_beam_groups") end
+  -- The length includes the prompt, which is never empty.
+  if config:get("min_length", "number", 0) <= 1 then table.insert(idle, "min_length") end
+  return idle
+end
+
 ---Refuses each such setting that is on, by its name.
 ---@param config glnn.Config
 ---@param honoured string[] # those that the caller obeys
 function generation.refuse_others(config, honoured)
+  local allowed = list.join(honoured, idle_keys(config))
   for _, key in ipairs(list.join(list.keys(OFF), UNSET)) do
-    if not list.find(honoured, key) then config:expect(key, OFF[key]) end
+    if not list.find(allowed, key) then config:expect(key, OFF[key]) end
   end
   if config:get("cache_implementation", "string") == "quantized" then config:refuse "cache_implementation" end
 end
