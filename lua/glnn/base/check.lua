@@ -149,4 +149,15 @@ function check.flag(what, name, value, default)
   return check.type(what .. ": " .. name, value, "boolean")
 end
 
+---Checks that a value is a number in a range.
+---@param what string
+---@param value any
+---@param least number
+---@param most number
+---@return number
+function check.within(what, value, least, most)
+  if type(value) == "number" and value >= least and value <= most then return value end
+  return errors.raise("%s must be from %g to %g, got %s", what, least, most, check.describe(value))
+end
+
 return check

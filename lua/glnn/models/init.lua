@@ -51,7 +51,7 @@ models.language = registry {
   qwen3 = "glnn.models.qwen3",
 }
 
----Models that write down speech. Whisper has `encode` and `decode`; any other gives CTC's logits for samples.
+---Models that write down speech. Whisper has `encode` and `decode`; any other gives CTC's logits.
 ---@type table<string, glnn.Family>
 models.speech = registry { wav2vec2 = "glnn.models.wav2vec2", whisper = "glnn.models.whisper" }
 

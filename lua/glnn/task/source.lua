@@ -12,6 +12,7 @@ local source = {}
 ---@field model? glnn.Model
 ---@field path? string # of a file or a folder that exists
 ---@field folder? string # that folder, or the one with the file's settings
+---@field name? string # on the hub, if it came from there
 
 local MODEL_FILES = folder.MODEL_FILES
 
@@ -30,7 +31,7 @@ function source.resolve(what, given, needs_path, is_family)
   if not files.size(path) and not files.is_folder(path) then
     errors.raise("%s: there is no file or folder '%s'", what, path)
   end
-  return { path = path, folder = home or folder.of(path) }
+  return { path = path, folder = home or folder.of(path), name = home and given }
 end
 
 ---The usual file of a folder that glnn.load reads, if it has one.
