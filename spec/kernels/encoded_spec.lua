@@ -50,6 +50,17 @@ describe("encoded weights", function()
     end)
   end
 
+  it("give a team fewer members as one plan's rows grow", function()
+    local weight, values = stored "Q4_K"
+    local kernels = { profile = "amd", busy_invocations = 64 }
+    local function body(x) return x:linear(weight) end
+    local model = glnn.compile(body, { { "x", { -1, 512 } } }, { kernels = kernels, shapes = { x = { 20, 512 } } })
+    for _, rows in ipairs { 3, 20, 67, 150 } do
+      local x = glnn.randn { rows, 512 }
+      expect.near(x:linear(values), model(x), 2e-5)
+    end
+  end)
+
   it("multiply a vector two slices at a time, where registers are few", function()
     for _, name in ipairs { "Q8_0", "Q5_1", "Q6_K" } do
       local weight, values = stored(name)

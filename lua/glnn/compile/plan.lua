@@ -1,6 +1,7 @@
 -- Runs the passes over a graph, in order, and puts its weights on the device.
 local Tuner = require "glnn.compile.tuner"
 local absorb = require "glnn.compile.passes.absorb"
+local attention = require "glnn.compile.passes.attention"
 local bands = require "glnn.compile.passes.bands"
 local brings_bounds = require "glnn.compile.bounds"
 local description = require "glnn.device.description"
@@ -77,7 +78,7 @@ return function(context, traced, options, shared, evaluate_constant)
     if options.fuse ~= false then outputs = graph.rewrite(outputs, merge) end
     report(OPTIMISED)
     if options.fuse == false then return graph.rewrite(outputs, expand) end
-    local joins = list.join(options.precision == "fp16" and {} or perceptrons, separable(profile))
+    local joins = list.join(attention(profile), options.precision == "fp16" and {} or perceptrons, separable(profile))
     outputs = graph.rewrite(outputs, list.join(expand, joins))
     outputs = siblings(neighbours.join_gates(outputs), limits)
     return neighbours.absorb_norms(outputs, profile)

@@ -23,6 +23,7 @@ local TURNS_OUTSIDE_KEYS = 1000
 ---@field window? integer
 ---@field softcap? number
 ---@field boolean_mask? boolean
+---@field plain_softmax? boolean # the compiler found it among products: see shaders/common/weighted_sums.glsl
 
 ---@class glnn.AttentionViews
 ---@field queries glnn.View # batch x heads x queries x features
@@ -216,7 +217,10 @@ local function launch_tiled(schedule, launch, size)
     kernel = "attention_join",
     invocations = rows * size.value_slices,
     work = 8 * parts,
-    parameters = { parts_a_turn = math.min(schedule.profile.attention_loads, 8) },
+    parameters = {
+      parts_a_turn = math.min(schedule.profile.attention_loads, 8),
+      plain_softmax = launch.parameters.plain_softmax,
+    },
     uniforms = { slices = size.value_slices, parts = parts },
     reads = { source = partial },
     target = target,
@@ -248,6 +252,7 @@ function attention.run(schedule, how, reads, target)
       capped = how.softcap ~= nil,
       positioned = reads.position ~= nil,
       masked = reads.mask ~= nil,
+      plain_softmax = how.plain_softmax or false,
       boolean_mask = how.boolean_mask or false,
     },
     uniforms = {

@@ -20,8 +20,9 @@ encoded.MOST_VECTORS = 2
 ---work in a turn, on average.
 local LARGEST_VECTOR_TEAM, LEAST_BUSY_SHARE = 16, 0.75
 
----Of a matrix product's teams. A member should have a few turns, to repay its share of the reduction.
-local GROUP_SIZE, LARGEST_TEAM, FEWEST_TURNS = 64, 16, 4
+---Of a matrix product's teams. A member should have enough turns to repay its share of the reduction, and may have
+---half as many where the device would otherwise be mostly idle.
+local GROUP_SIZE, LARGEST_TEAM, ENOUGH_TURNS = 64, 16, 8
 
 local TEXEL_BYTES = 16
 
@@ -168,19 +169,33 @@ local function multiply_vectors(schedule, how, reads, part, target)
 end
 
 ---@param schedule glnn.Schedule
+---@param members integer
+---@param runs integer # in the depth
+---@return integer # the most tiles for which teams of that size pay
+local function most_tiles(schedule, members, runs)
+  local profile, turns = schedule.profile, runs / members
+  if members > math.min(profile.team_size, LARGEST_TEAM) or 2 * turns < ENOUGH_TURNS then return 0 end
+  return math.floor(profile.busy_invocations / members / (turns < ENOUGH_TURNS and 4 or 1))
+end
+
+---One plan serves short and long prompts, so the size of a team follows that of each run.
+---@param schedule glnn.Schedule
 ---@param tiles glnn.Size
 ---@param runs integer # in the depth
 ---@param sums integer # of four floats, in a tile
----@return integer # a power of two
+---@return glnn.Size members # a power of two
+---@return glnn.Size levels # its logarithm
 local function matrix_team(schedule, tiles, runs, sums)
-  if 16 * GROUP_SIZE * sums > schedule.limits.shared_bytes then return 1 end
-  local wanted = schedule.profile.busy_invocations / sizes.estimate(tiles)
-  local most = math.min(wanted, schedule.profile.team_size, LARGEST_TEAM, runs / FEWEST_TURNS)
-  local members = 1
-  while 2 * members <= most do
-    members = 2 * members
+  local fits = 16 * GROUP_SIZE * sums <= schedule.limits.shared_bytes
+  if not fits or sizes.estimate(tiles) > most_tiles(schedule, 2, runs) then return 1, 0 end
+  local members, levels = 2, 1
+  for level = 2, team.levels(LARGEST_TEAM) do
+    local size = math.floor(2 ^ level)
+    local pays = sizes.min(sizes.quotient(most_tiles(schedule, size, runs), tiles), 1)
+    members = members + pays * math.floor(size / 2)
+    levels = levels + pays
   end
-  return members
+  return members, levels
 end
 
 ---@param schedule glnn.Schedule
@@ -198,13 +213,13 @@ local function multiply_matrix(schedule, how, reads, part, target)
   uniforms.slice_tiles = describe_product(launch, part, how, tile.slices)
   uniforms.rows = rows
   local tiles = shapes.pieces(rows, tile.rows) * uniforms.slice_tiles
-  local members = matrix_team(schedule, tiles, shapes.pieces(part.depth, 4 * run), tile.rows * parameters.sums)
+  local members, levels = matrix_team(schedule, tiles, shapes.pieces(part.depth, 4 * run), tile.rows * parameters.sums)
 
   parameters.tile_rows = tile.rows
   parameters.results = tile.rows * parameters.tile_slices
   parameters.waiting_sums = (tile.rows - 1) * parameters.sums
   parameters.one_block = part.encoding.scaling == "zero_point" and part.encoding.elements >= part.depth
-  parameters.teamed = members > 1
+  parameters.teamed = members ~= 1
   -- A gate's two sets of scales take registers that a narrow tile's device lacks.
   parameters.spanned = members == 1 and tile.slices >= factors
   parameters.span = parameters.one_block and encoded.MOST_DEPTH or scale_span(part.encoding)
@@ -214,7 +229,7 @@ local function multiply_matrix(schedule, how, reads, part, target)
   launch.work = 4 * tile.rows * parameters.sums * shapes.pieces(part.depth, members)
   if parameters.teamed then
     parameters.group_size = GROUP_SIZE
-    uniforms.team_bits = team.levels(members)
+    uniforms.team_bits = levels
     uniforms.last_tile = tiles - 1
     launch.group_size = GROUP_SIZE
     launch.invocations = shapes.pieces(tiles * members, GROUP_SIZE) * GROUP_SIZE
