@@ -1,7 +1,7 @@
 // Rows x depth times encoded weights. A tile is ${tile_rows} rows by ${tile_slices} slices of the result, so a weight is
 // decoded once for all of those rows. A tile that overhangs the result repeats its last row or slice.
 // Where the tiles are too few to fill the device, a team shares each. Its members are neighbours in their group and take
-// turns at runs of the depth, so their loads fall together. A tile with no team may keep its scales for a whole span.
+// turns at runs of the depth, so their loads fall together, or else at spans that have one scale.
 #include common/encoded_product
 uniform int rows;
 uniform int slice_tiles;
@@ -95,7 +95,7 @@ void run(int id) {
 
   int limit = (depth + 3) >> 2;
 #if spanned
-  for (int first = 0; first < limit; first += ${span}) {
+  for (int first = member * ${span}; first < limit; first += TEAM * ${span}) {
     mat2x4 scalings[${sums}];
     unroll(sum, ${sums}) { scalings[sum] = SCALING(sum, first); }
     for (int k = first; k < min(first + ${span}, limit); k += ${run}) {

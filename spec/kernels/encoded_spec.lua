@@ -42,13 +42,39 @@ describe("encoded weights", function()
       local weight, values = stored(name)
       for _, rows in ipairs { 1, 5 } do
         local x = glnn.randn { rows, values:size(2) }
-        for _, profile in ipairs { "llvmpipe", "amd" } do
+        for _, profile in ipairs { "llvmpipe", "amd", "mali" } do
           local options = { kernels = { profile = profile, tile = { 2, 1 } } }
           expect.near(x:linear(values), linear(weight, x, options), 2e-5, profile)
         end
       end
     end)
   end
+
+  it("gate one matrix by another in the K-quants, in parts where the device cannot bind both", function()
+    local storage = require "glnn.device.storage"
+    local most_bytes = storage.most_constant_bytes
+    finally(function() storage.most_constant_bytes = most_bytes end)
+    function storage.most_constant_bytes() return 4000 end
+    for _, name in ipairs { "Q4_K", "Q6_K" } do
+      local bytes, values = blocks:tensor(name .. ".bytes"):tobytes(), blocks:tensor(name .. ".values")
+      local function matrix(first)
+        local row_bytes, rows =
+          math.floor(#bytes / 5), list.map(list.range(first, first + 7), function(row) return row % 5 + 1 end)
+        local picked = list.map(rows, function(row) return bytes:sub((row - 1) * row_bytes + 1, row * row_bytes) end)
+        return glnn.encoded(table.concat(picked), { 8, 512 }, name), values:index_select(1, rows)
+      end
+      local gate, gate_values = matrix(0)
+      local up, up_values = matrix(2)
+      for _, rows in ipairs { 1, 5 } do
+        local x = glnn.randn { rows, 512 }
+        local function body(input) return input:linear(gate):relu() * input:linear(up) end
+        local model = glnn.compile(body, { x }, { kernels = { profile = "amd" } })
+        expect.near(x:linear(gate_values):relu() * x:linear(up_values), model(x), 2e-5, name)
+        assert.equal(2, model:stats().dispatches)
+        assert.truthy(model:glsl()[1].source:find "first_factor")
+      end
+    end
+  end)
 
   it("give a team fewer members as one plan's rows grow", function()
     local weight, values = stored "Q4_K"

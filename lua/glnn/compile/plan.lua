@@ -80,7 +80,7 @@ return function(context, traced, options, shared, evaluate_constant)
     if options.fuse == false then return graph.rewrite(outputs, expand) end
     local joins = list.join(attention(profile), options.precision == "fp16" and {} or perceptrons, separable(profile))
     outputs = graph.rewrite(outputs, list.join(expand, joins))
-    outputs = siblings(neighbours.join_gates(outputs), limits)
+    outputs = siblings(neighbours.join_gates(outputs, profile), limits)
     return neighbours.absorb_norms(outputs, profile)
   end
   local services = { evaluate = evaluate, optimise = optimise }

@@ -105,6 +105,15 @@ local function scale_span(encoding)
   return has_short_blocks and 4 or 8
 end
 
+---Whether decoding takes so many of the registers that an invocation must do less, and cannot gate.
+---@param profile glnn.Profile
+---@param encoding glnn.Encoding
+---@return boolean
+function encoded.is_cramped(profile, encoding)
+  local has_two_planes = select(2, encodings.plane_bits(encoding)) > 0
+  return profile.few_registers and (has_two_planes or encoding.scaling == "nested")
+end
+
 ---Adds what shaders/common/encoded_product.glsl needs.
 ---@param launch glnn.Launch
 ---@param part glnn.EncodedPart
@@ -146,11 +155,12 @@ end
 ---@param part glnn.EncodedPart
 ---@param target glnn.Target
 local function multiply_vectors(schedule, how, reads, part, target)
-  local rows = views.rows(reads.source)
-  local run = how.gate and schedule.profile.gated_vector_run or schedule.profile.vector_run
+  local profile, rows = schedule.profile, views.rows(reads.source)
+  local is_short = how.gate and profile.few_registers or encoded.is_cramped(profile, part.encoding)
+  local run = is_short and 2 or profile.vector_run
   local launch = reading(schedule, "matvec", part, run)
   local parameters, uniforms = assert(launch.parameters), assert(launch.uniforms)
-  local tiles = describe_product(launch, part, how, schedule.profile.vector_slices)
+  local tiles = describe_product(launch, part, how, profile.vector_slices)
   parameters.span = math.min(scale_span(part.encoding), run)
   parameters.spans = math.floor(run / parameters.span)
   if how.norm then
@@ -207,22 +217,25 @@ local function multiply_matrix(schedule, how, reads, part, target)
   local profile, rows, factors = schedule.profile, views.rows(reads.source), how.gate and 2 or 1
   local tile = tiling.choose(profile.encoded_tiles or profile.tiles, rows, factors * shapes.pieces(part.rows, 4))
   if tile.slices < factors then tile.rows = shapes.pieces(tile.rows, factors) end
+  if encoded.is_cramped(profile, part.encoding) then tile.rows = math.min(tile.rows, 2) end
   local run = profile.matrix_run
   local launch = reading(schedule, "matmul_encoded", part, run)
   local parameters, uniforms = assert(launch.parameters), assert(launch.uniforms)
   uniforms.slice_tiles = describe_product(launch, part, how, tile.slices)
   uniforms.rows = rows
   local tiles = shapes.pieces(rows, tile.rows) * uniforms.slice_tiles
-  local members, levels = matrix_team(schedule, tiles, shapes.pieces(part.depth, 4 * run), tile.rows * parameters.sums)
+  -- Scales are decoded once for a span, unless runs are long enough to repay that, or a gate's would not fit.
+  local may_span = tile.slices >= factors
+  local turn = may_span and run == 1 and scale_span(part.encoding) or run
+  local members, levels = matrix_team(schedule, tiles, shapes.pieces(part.depth, 4 * turn), tile.rows * parameters.sums)
 
   parameters.tile_rows = tile.rows
   parameters.results = tile.rows * parameters.tile_slices
   parameters.waiting_sums = (tile.rows - 1) * parameters.sums
   parameters.one_block = part.encoding.scaling == "zero_point" and part.encoding.elements >= part.depth
   parameters.teamed = members ~= 1
-  -- A gate's two sets of scales take registers that a narrow tile's device lacks.
-  parameters.spanned = members == 1 and tile.slices >= factors
-  parameters.span = parameters.one_block and encoded.MOST_DEPTH or scale_span(part.encoding)
+  parameters.spanned = may_span and (run == 1 or members == 1)
+  parameters.span = parameters.one_block and members == 1 and encoded.MOST_DEPTH or scale_span(part.encoding)
   launch.reads = reads
   launch.target = target
   launch.invocations = tiles

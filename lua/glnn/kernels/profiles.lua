@@ -31,7 +31,7 @@ local profiles = {}
 ---@field small_model_tiles? integer[][] # for all products, where compiling takes longer than very many runs
 ---@field encoded_tiles? integer[][] # where `tiles` leave no room to decode weights
 ---@field vector_run 2|4|8 # the slices of encoded weights that a product with a vector loads before it uses any
----@field gated_vector_run 2|4|8 # of each of two matrices
+---@field few_registers boolean # kernels that join layers must keep little at a time
 ---@field vector_slices integer # that an invocation makes of such a product
 ---@field matrix_run 1|2 # as `vector_run`, for a product with a matrix
 ---@field staged_tile integer[]
@@ -69,7 +69,7 @@ local PHONE = {
   tiles = { { 4, 1 }, { 1, 1 } },
   convolution_tiles = SMALL_TILES,
   vector_run = 4,
-  gated_vector_run = 2,
+  few_registers = true,
   vector_slices = 1,
   matrix_run = 1,
   staged_tile = { 8, 2 },
@@ -105,7 +105,7 @@ local ROOMY = derive(PHONE, {
   tiles = MEDIUM_TILES,
   convolution_tiles = MEDIUM_TILES,
   vector_run = 8,
-  gated_vector_run = 8,
+  few_registers = false,
   most_separable_slices = 16,
   separable_sums = 8,
   attention_tile = { 4, 2 },
@@ -131,7 +131,7 @@ profiles.named = {
     convolution_tiles = LARGE_TILES,
     small_model_tiles = { { 8, 2 }, { 1, 4 } },
     vector_run = 8,
-    gated_vector_run = 8,
+    few_registers = false,
     vector_slices = 2,
     matrix_run = 1,
     staged_tile = { 8, 4 },

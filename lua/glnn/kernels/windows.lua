@@ -210,7 +210,7 @@ windows.STAGED_GROUP = 64
 function windows.separable_staged(schedule, layer, reads, target)
   local launch = window_launch("separable_staged", reads.source, layer.window, target)
   local uniforms, parameters = assert(launch.uniforms), assert(launch.parameters)
-  local has_registers = schedule.profile.separable_sums >= 8
+  local has_registers = not schedule.profile.few_registers
   parameters.is_pool = layer.is_pool
   parameters.activation = layer.activation or false
   parameters.group_size = windows.STAGED_GROUP

@@ -50,17 +50,19 @@ end
 
 ---@param first glnn.Value
 ---@param second glnn.Value
----@return boolean
-local function are_stored_alike(first, second)
+---@return glnn.Encoding? # if one buffer can hold both in it
+local function common_encoding(first, second)
   local one, other = matrices.stack(first), matrices.stack(second)
   local is_large = shapes.count(first.shape) > ops.SMALL -- or their concatenation would be computed at once
-  return is_large and first.shape[1] % 4 == 0 and #one + #other == 2 and one[1].encoding.name == other[1].encoding.name
+  if not is_large or first.shape[1] % 4 ~= 0 or #one + #other > 2 then return nil end
+  return one[1].encoding.name == other[1].encoding.name and one[1].encoding or nil
 end
 
 ---@param value glnn.Value
 ---@param readers glnn.Readers
+---@param profile glnn.Profile
 ---@return glnn.Value?
-local function gated_product(value, readers)
+local function gated_product(value, readers, profile)
   local left, right = patterns.operands(value, "mul")
   local first = left and activated_product(left, value, readers)
   local second = first and right and activated_product(right, value, readers)
@@ -68,7 +70,8 @@ local function gated_product(value, readers)
     return nil
   end
   local weights = { first.root.inputs[2], second.root.inputs[2] }
-  if not are_stored_alike(weights[1], weights[2]) then return nil end
+  local encoding = common_encoding(weights[1], weights[2])
+  if not encoding or encoded.is_cramped(profile, encoding) then return nil end
   local first_code, first_rows = activations.write(first)
   local second_code, second_rows = activations.write(second)
   local constants = stack_rows(list.join(first_rows, second_rows))
@@ -84,8 +87,11 @@ end
 
 ---Makes one product of activation(x A) * activation(x B).
 ---@param outputs glnn.Value[]
+---@param profile glnn.Profile
 ---@return glnn.Value[] outputs
-function neighbours.join_gates(outputs) return graph.replace_each(outputs, gated_product) end
+function neighbours.join_gates(outputs, profile)
+  return graph.replace_each(outputs, function(value, readers) return gated_product(value, readers, profile) end)
+end
 
 ---A norm with its weight and its bias.
 ---@class glnn.AffineNorm
