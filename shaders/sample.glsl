@@ -5,8 +5,6 @@
 #include common/logits
 
 TEAM_COMBINE(team_sum, total + next)
-// By x, and among equals by the smaller y.
-#define BETTER(a, b) (a.x > b.x || a.x == b.x && a.y < b.y ? a : b)
 TEAM_COMBINE(team_best, BETTER(next, total))
 
 int member;
@@ -76,28 +74,25 @@ uint threshold(uint low, float wanted, bool weighed, bool rough) {
 
 // The largest score and its index, among the logits of at least a rank.
 vec2 best(uint least, bool noisy) {
-  vec2 found = vec2(-INFINITY, 0.0);
+  vec4 found = NO_SCORE;
   EACH(at, slice_count) {
     int slice = slice_at(at);
     vec4 logits = logits_at(slice);
     vec4 scores = logits;
     if (noisy) scores += noise_at(slice);
     scores = mix(vec4(-INFINITY), scores, greaterThanEqual(ranks_of(logits), uvec4(least)));
-    unroll(lane, 4) {
-      vec2 own = vec2(scores[lane], 4 * slice + lane);
-      found = BETTER(own, found);
-    }
+    found = best_of(found, scores, slice);
   }
-  return team_best(member, vec4(found, 0.0, 0.0)).xy;
+  return team_best(member, found).xy;
 }
 
 uint rank_of_min_p() { return min_p > 0.0 ? rank_of(largest + temperature * min(log(min_p), 0.0)) : 0u; }
 
 #if summarised
-float largest_in(int part) {
-  vec4 top = vec4(-INFINITY);
-  EACH(run, runs) top = max(top, summary_at(part, run));
-  return team_best(member, vec4(max(max(top.x, top.y), max(top.z, top.w)), 0.0, 0.0, 0.0)).x;
+float largest_logit() {
+  vec4 found = NO_SCORE;
+  EACH(run, runs) found = best_of(found, summary_at(LARGEST, run), run);
+  return team_best(member, found).x;
 }
 
 float total_weight() {
@@ -106,12 +101,12 @@ float total_weight() {
   return dot(team_sum(member, total), vec4(1.0));
 }
 
-// Lists the runs in which a part of the summary reaches a rank. Their order is fixed, so that sums repeat exactly.
-void keep_runs(int part, uint least) {
+// Lists the runs that reach a rank. Their order is fixed, so that sums repeat exactly.
+void keep_runs(uint least) {
   uint kept = 0u; // a bit for each of the member's runs
   int count = 0;
   EACH(run, runs) {
-    bool reaches = any(greaterThanEqual(ranks_of(summary_at(part, run)), uvec4(least)));
+    bool reaches = any(greaterThanEqual(ranks_of(summary_at(LARGEST, run)), uvec4(least)));
     kept |= uint(reaches) << (run / ${team});
     count += int(reaches);
   }
@@ -137,30 +132,35 @@ vec4 settings_at(int slice) { return summary_at(slice, runs); }
 
 float weight_of_top_k(uint least) { return top_k > 0.0 ? measure(uvec4(least), true, false).x : total_weight(); }
 
-// Chooses the slices to go through, and gives a rank below which the limits keep nothing. Without limits, those are
-// the slices of the run with the best score.
-uint begin_search(bool is_limited) {
-  int part = is_limited ? LARGEST : SCORES;
-  largest = largest_in(part);
-  uint least = 0u;
-  if (is_limited) {
-    bool has_top_k = top_k > 0.0;
-    if (!has_top_k) least = rank_of_min_p();
-    if (has_top_k || top_p < 1.0) least = threshold(least, has_top_k ? top_k : top_p * total_weight(), !has_top_k, true);
-  }
-  keep_runs(part, is_limited ? least : rank_of(largest));
+// Chooses the slices to go through, and gives a rank below which the limits keep nothing.
+uint begin_search() {
+  largest = largest_logit();
+  bool has_top_k = top_k > 0.0;
+  uint least = has_top_k ? 0u : rank_of_min_p();
+  if (has_top_k || top_p < 1.0) least = threshold(least, has_top_k ? top_k : top_p * total_weight(), !has_top_k, true);
+  keep_runs(least);
   return least;
+}
+
+float draw_from_all() {
+  vec4 found = NO_SCORE;
+  EACH(run, runs) {
+    vec4 own = summary_at(DRAWN, run);
+    found = BETTER(own, found);
+  }
+  return team_best(member, found).y;
 }
 #else
 vec4 settings_at(int slice) { return load_settings(0, slice); }
 
 float weight_of_top_k(uint least) { return measure(uvec4(least), true, false).x; }
 
-uint begin_search(bool is_limited) {
-  slice_count = (channels + 3) >> 2;
-  if (is_limited) largest = best(0u, false).x;
+uint begin_search() {
+  largest = best(0u, false).x;
   return 0u;
 }
+
+float draw_from_all() { return best(0u, temperature > 0.0).y; }
 #endif
 
 void run(int id) {
@@ -171,15 +171,16 @@ void run(int id) {
   top_k = settings.y;
   top_p = settings.z;
   min_p = settings.w;
-  bool is_random = temperature > 0.0;
-  bool is_limited = is_random && (top_k > 0.0 || top_p < 1.0 || min_p > 0.0);
+  slice_count = (channels + 3) >> 2;
 
-  uint least = begin_search(is_limited);
-  if (is_limited) {
+  float chosen;
+  if (temperature > 0.0 && (top_k > 0.0 || top_p < 1.0 || min_p > 0.0)) {
+    uint least = begin_search();
     if (top_k > 0.0) least = threshold(least, top_k, false, false);
     if (top_p < 1.0) least = threshold(least, top_p * weight_of_top_k(least), true, false);
-    least = max(least, rank_of_min_p());
+    chosen = best(max(least, rank_of_min_p()), true).y;
+  } else {
+    chosen = draw_from_all();
   }
-  float chosen = best(least, is_random).y;
   if (member == 0) finish(row, 0, vec4(chosen));
 }

@@ -10,22 +10,25 @@ void run(int id) {
   begin_row(id, settings.x, more_settings.x);
 
   vec4 largest = vec4(-INFINITY);
-  vec4 scores = vec4(-INFINITY);
   vec4 weights = vec4(0.0);
+  vec4 drawn = NO_SCORE;
   for (int turn = 0; turn < run_length; turn += 2) {
-    vec4 first = logits_at(own + turn * runs);
-    vec4 second = logits_at(own + (turn + 1) * runs);
+    ivec2 slices = own + (turn + LANES.xy) * runs;
+    vec4 first = logits_at(slices.x);
+    vec4 second = logits_at(slices.y);
     vec4 earlier = largest;
     largest = max(largest, max(first, second));
     if (temperature > 0.0) {
       vec4 top = max(largest, LEAST_LOGIT);
       weights = weights * weights_of(earlier, top) + weights_of(first, top) + weights_of(second, top);
-      scores = max(scores, max(first + noise_at(own + turn * runs), second + noise_at(own + (turn + 1) * runs)));
+      first += noise_at(slices.x);
+      second += noise_at(slices.y);
     }
+    drawn = best_of(best_of(drawn, first, slices.x), second, slices.y);
   }
   finish(SUMMARY_ROWS * id + LARGEST, own, largest);
   finish(SUMMARY_ROWS * id + WEIGHTS, own, weights);
-  finish(SUMMARY_ROWS * id + SCORES, own, temperature > 0.0 ? scores : largest);
+  finish(SUMMARY_ROWS * id + DRAWN, own, drawn);
   if (own == 0) {
     finish(SUMMARY_ROWS * id, runs, settings);
     finish(SUMMARY_ROWS * id + 1, runs, more_settings);

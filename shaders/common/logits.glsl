@@ -31,4 +31,16 @@ vec4 noise_at(int slice) {
   return -temperature * log(max(-guarded_log(chance), 5e-8)); // the winners are near 1, where GLSL's log is coarse
 }
 
+// Of two scores with their indices. Among equals, the first is the better.
+#define BETTER(a, b) (a.x > b.x || a.x == b.x && a.y < b.y ? a : b)
+#define NO_SCORE vec4(-INFINITY, 0.0, 0.0, 0.0)
+
+vec4 best_of(vec4 found, vec4 scores, int slice) {
+  unroll(lane, 4) {
+    vec2 own = vec2(scores[lane], 4 * slice + lane);
+    found.xy = BETTER(own, found.xy);
+  }
+  return found;
+}
+
 vec4 weights_of(vec4 logits, vec4 largest) { return exp((logits - largest) / temperature); }

@@ -5,5 +5,5 @@ uniform int run_length; // in slices: an even number
 
 const int LARGEST = 0;
 const int WEIGHTS = 1; // their sum, relative to the largest
-const int SCORES = 2;  // the largest with noise
+const int DRAWN = 2;   // the best score of all four lanes, and its index
 const int SUMMARY_ROWS = 3;
