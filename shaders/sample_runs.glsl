@@ -3,6 +3,11 @@
 #include common/logits
 #include common/summary
 
+vec4 draw_from(vec4 drawn, vec4 logits, int slice) {
+  if (temperature > 0.0) logits += noise_at(slice);
+  return best_of(drawn, logits, slice);
+}
+
 void run(int id) {
   int own = peel(id, runs);
   vec4 settings = load_settings(0, 0);
@@ -21,10 +26,9 @@ void run(int id) {
     if (temperature > 0.0) {
       vec4 top = max(largest, LEAST_LOGIT);
       weights = weights * weights_of(earlier, top) + weights_of(first, top) + weights_of(second, top);
-      first += noise_at(slices.x);
-      second += noise_at(slices.y);
     }
-    drawn = best_of(best_of(drawn, first, slices.x), second, slices.y);
+    drawn = draw_from(drawn, first, slices.x);
+    drawn = draw_from(drawn, second, slices.y);
   }
   finish(SUMMARY_ROWS * id + LARGEST, own, largest);
   finish(SUMMARY_ROWS * id + WEIGHTS, own, weights);
