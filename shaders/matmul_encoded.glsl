@@ -10,10 +10,19 @@ int source_starts[${tile_rows}];
 vec4 inputs[${run} * ${tile_rows}];
 vec4 sums[${tile_rows} * ${sums}];
 
+#if in_multiples
+// The source is a grid of bytes, whose scale can wait for the weights'.
+#define SOURCE(start, k) multiples_source((start) + (k))
+#define SOURCE_SCALE source_scale
+#else
+#define SOURCE fetch_source
+#define SOURCE_SCALE 1.0
+#endif
+
 void read_inputs(int k) {
   unroll(step, ${run}) {
     unroll(i, ${tile_rows}) {
-      inputs[step * ${tile_rows} + i] = MASKED(fetch_source(source_starts[i], WITHIN(k + step)), k + step);
+      inputs[step * ${tile_rows} + i] = MASKED(SOURCE(source_starts[i], WITHIN(k + step)), k + step);
     }
   }
 }
@@ -116,7 +125,7 @@ void run(int id) {
 #if one_block
   // A scale that holds for a whole row applies once, to the sum.
   unroll(sum, ${sums}) {
-    vec4 scale = scaling_at(WEIGHTS_START(sum), 0)[0];
+    vec4 scale = scaling_at(WEIGHTS_START(sum), 0)[0] * SOURCE_SCALE;
     unroll(i, ${tile_rows}) { sums[i * ${sums} + sum] *= scale; }
   }
 #endif

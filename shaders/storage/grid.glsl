@@ -22,9 +22,8 @@ layout(std430, binding = ${binding}) readonly buffer ${name}_memory { int ${name
 int word_${name}(int index) { return ${name}_data[index]; }
 #endif
 #if vectors
-vec4 get_${name}(int index) {
-  return (vec4((ivec4(word_${name}(index)) >> (8 * LANES)) & 255) + ${name}_lowest) * ${name}_scale;
-}
+vec4 multiples_${name}(int index) { return vec4((ivec4(word_${name}(index)) >> (8 * LANES)) & 255) + ${name}_lowest; }
+vec4 get_${name}(int index) { return multiples_${name}(index) * ${name}_scale; }
 #else
 float get_${name}(int index) {
   return (float((word_${name}(index >> 2) >> (8 * (index & 3))) & 255) + ${name}_lowest) * ${name}_scale;

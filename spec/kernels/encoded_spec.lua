@@ -194,6 +194,20 @@ describe("a dequantized constant", function()
   local random = reference.generator(5)
   local function integers(low, high, shape, dtype) return glnn.randint(low, high + 1, shape):to(dtype) end
 
+  it("multiplies 8-bit activations as whole numbers, alone and in teams", function()
+    local depth, grid = 131, { scale = 0.03, zero_point = 99 }
+    local codes, x = integers(0, 255, { ROWS, depth }, "uint8"), glnn.randn { 9, depth }
+    local function body(input)
+      local weights = glnn.dequantize(codes, { scale = 0.01, zero_point = 131 })
+      return glnn.dequantize(glnn.quantize(input, grid), grid):linear(weights)
+    end
+    for _, profile in ipairs { "llvmpipe", "amd" } do
+      local model = glnn.compile(body, { x }, { kernels = { profile = profile, tile = { 2, 1 } } })
+      expect.near(body(x), model(x), 2e-5, profile)
+      assert.truthy(model:glsl()[2].source:find "#define SOURCE_SCALE source_scale")
+    end
+  end)
+
   -- Each gives floats of ROWS x DEPTH, and the most bytes that a weight should take.
   local SPELLINGS = {
     ["with one scale"] = function()

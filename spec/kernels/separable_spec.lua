@@ -109,6 +109,8 @@ describe("a window and the 1x1 convolution after it", function()
     end
     check_staged(PLAIN, { precision = "fp16", kernels = { profile = "amd" } }, 5e-3)
     check_staged(case_with { shape = { 1, 253, 2, 3 }, outputs = 6 }, { kernels = { profile = "amd" } })
+    check_staged(case_with { shape = { 1, 70, 3, 3 }, outputs = 27 }, { kernels = { profile = "amd" } })
+    check_staged(case_with { shape = { 1, 70, 3, 3 }, outputs = 3 }, { kernels = { profile = "mali" } })
     check_staged(case_with { shape = { 1, 5, 2, 3 }, outputs = 255 }, { kernels = { profile = "amd" } })
   end)
 

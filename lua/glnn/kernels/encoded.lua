@@ -233,6 +233,7 @@ local function multiply_matrix(schedule, how, reads, part, target)
   parameters.results = tile.rows * parameters.tile_slices
   parameters.waiting_sums = (tile.rows - 1) * parameters.sums
   parameters.one_block = part.encoding.scaling == "zero_point" and part.encoding.elements >= part.depth
+  parameters.in_multiples = parameters.one_block and reads.source.slot.grid ~= nil and views.is_aligned(reads.source)
   parameters.teamed = members ~= 1
   parameters.spanned = may_span and (run == 1 or members == 1)
   parameters.span = parameters.one_block and members == 1 and encoded.MOST_DEPTH or scale_span(part.encoding)

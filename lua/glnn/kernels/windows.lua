@@ -220,9 +220,10 @@ function windows.separable_staged(schedule, layer, reads, target)
   parameters.width = has_registers and uniforms.window_size[1]
   uniforms.rows = views.rows(target.view)
   uniforms.depth = views.channels(reads.source)
-  uniforms.tile_members =
-    math.max(uniforms.slices, shapes.pieces(uniforms.depth, 4 * parameters.turn) * parameters.turn)
-  uniforms.group_tiles = math.floor(windows.STAGED_GROUP / uniforms.tile_members)
+  local turns = shapes.pieces(uniforms.depth, 4 * parameters.turn)
+  uniforms.group_tiles = math.floor(windows.STAGED_GROUP / math.max(uniforms.slices, turns * parameters.turn))
+  uniforms.tile_members = math.floor(windows.STAGED_GROUP / uniforms.group_tiles)
+  uniforms.shares = math.min(math.floor(uniforms.tile_members / uniforms.slices), turns)
   launch.reads = reads
   launch.held_slices = 1
   launch.group_size = windows.STAGED_GROUP
