@@ -203,6 +203,11 @@ return {
     ways = { desktop = DESKTOP },
   },
   {
+    name = "attention spelled as products",
+    inputs = { { 1, 2, 19, 10 }, { 1, 2, 10, 37 }, { 1, 2, 37, 6 }, { 37 } },
+    body = function(query, key, value, mask) return (query:matmul(key) * 2 + mask):softmax(-1):matmul(value) end,
+  },
+  {
     name = "loops and writes in place",
     inputs = { { 9, 7 }, { 7 } },
     body = function(rows, first)
