@@ -43,7 +43,7 @@ void slide_window(int first_row, int slice) {
       ivec2 reach = ivec2(x, y) * dilation;
       unroll(i, ${tile_rows}) {
         bool inside = is_inside(origins[i] + reach, source_size);
-        int start = inside ? corners[i] + distance_to(reach) : source_offset;
+        int start = mix(source_offset, corners[i] + distance_to(reach), inside);
         vec4 pixel = mix(NOTHING, fetch_source(start, slice), bvec4(inside));
 #if is_pool
         sums[i] = max_or_nan(sums[i], pixel);

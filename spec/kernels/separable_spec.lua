@@ -107,6 +107,7 @@ describe("a window and the 1x1 convolution after it", function()
     for _, profile in ipairs(list.keys(profiles.named)) do
       if profile ~= "llvmpipe" then check_staged(PLAIN, { kernels = { profile = profile } }) end
     end
+    check_staged(PLAIN, { kernels = { profile = "amd", busy_invocations = 1 } })
     check_staged(PLAIN, { precision = "fp16", kernels = { profile = "amd" } }, 5e-3)
     check_staged(case_with { shape = { 1, 253, 2, 3 }, outputs = 6 }, { kernels = { profile = "amd" } })
     check_staged(case_with { shape = { 1, 70, 3, 3 }, outputs = 27 }, { kernels = { profile = "amd" } })

@@ -82,7 +82,8 @@ local STAGED_GAIN = 16
 local function staged_tile(schedule, rows, slices, channels)
   if not schedule.profile.staged or not sizes.is_multiple(channels, 4) then return nil end
   local most_rows, most_slices = list.unpack(schedule.profile.staged_tile)
-  local tile_slices = math.min(most_slices, shapes.pieces(sizes.estimate(slices), 8))
+  local held_slices = schedule.profile.convolution_tiles[1][2] -- beside the windows, which take registers too
+  local tile_slices = math.min(most_slices, held_slices, shapes.pieces(sizes.estimate(slices), 8))
   for _, tile_rows in ipairs { most_rows, math.ceil(most_rows / 2) } do
     local tile = tiling.staged(schedule, { tile_rows, tile_slices }, rows, slices)
     local invocations = tile and sizes.estimate((select(3, tiling.cover(tile, rows, slices)))) or 0
@@ -214,7 +215,6 @@ function windows.separable_staged(schedule, layer, reads, target)
   parameters.is_pool = layer.is_pool
   parameters.activation = layer.activation or false
   parameters.group_size = windows.STAGED_GROUP
-  parameters.tile_rows = 2
   parameters.turn = has_registers and 4 or 1
   parameters.unrolled = has_registers
   parameters.width = has_registers and uniforms.window_size[1]
@@ -224,6 +224,9 @@ function windows.separable_staged(schedule, layer, reads, target)
   uniforms.group_tiles = math.floor(windows.STAGED_GROUP / math.max(uniforms.slices, turns * parameters.turn))
   uniforms.tile_members = math.floor(windows.STAGED_GROUP / uniforms.group_tiles)
   uniforms.shares = math.min(math.floor(uniforms.tile_members / uniforms.slices), turns)
+  -- Taller tiles share more loads of weights, where they are still enough to keep a large GPU busy.
+  local is_busy = sizes.estimate(uniforms.rows) * uniforms.tile_members >= schedule.profile.busy_invocations
+  parameters.tile_rows = schedule.profile.staged and is_busy and 4 or 2
   launch.reads = reads
   launch.held_slices = 1
   launch.group_size = windows.STAGED_GROUP
