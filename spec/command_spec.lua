@@ -98,6 +98,16 @@ describe("the command", function()
     fails(2, "convert upscaler.onnx upscaler.onnx", "a new name")
   end)
 
+  it("packs a folder, by default beside it", function()
+    shell(("cp -R '%s/spec/fixtures/language_models/tiny_chat' '%s/npc.v1'"):format(root, folder))
+    local stored = report "convert npc.v1/"
+    assert.matches("/npc%.v1%.gguf$", stored.file)
+    assert.is_true(report("convert npc.v1 small.gguf --weights q4").bytes < stored.bytes)
+    fails(2, "convert npc.v1 npc.glnn", "must end in .gguf")
+    fails(2, "convert upscaler.onnx upscaler.gguf", "a model's folder")
+    fails(2, "convert upscaler.onnx --weights q8", "is for a folder")
+  end)
+
   it("runs each line of its page that needs no download", function()
     shell(("ln -s '%s/examples' '%s/examples'"):format(root, folder))
     local count = 0

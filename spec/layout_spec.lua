@@ -3,6 +3,7 @@ local files = require "glnn.base.files"
 -- From the top down, as docs/architecture.md has them. Folders on one line may use each other.
 local LAYERS = {
   "command",
+  "packing",
   "speech doctor",
   "text vision audio",
   "models",

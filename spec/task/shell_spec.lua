@@ -1,7 +1,9 @@
 -- The promises of docs/tasks.md. A new task gets them by being listed here.
 local expect = require "spec.support.expect"
+local files = require "glnn.base.files"
 local glnn = require "glnn"
 local list = require "glnn.base.list"
+local packing = require "glnn.packing"
 local scratch = require "spec.support.scratch"(teardown)
 local support = require "spec.vision.support"
 
@@ -108,6 +110,15 @@ local function plain(value)
   return copy
 end
 
+local function same_but_for_rounding(expected, actual)
+  if type(expected) == "number" then return assert.near(expected, actual, 1e-3) end
+  if type(expected) ~= "table" then return assert.equal(expected, actual) end
+  assert.equal(#expected, #actual)
+  for key, item in pairs(expected) do
+    same_but_for_rounding(item, actual[key])
+  end
+end
+
 local function results_of(job) return plain { job:result() } end
 
 local function step_in_turn(jobs)
@@ -141,12 +152,12 @@ for _, case in ipairs(TASKS) do
     local calls, wrong = case.calls or PICTURES, case.wrong or { 7 }
     local source, task, wanted
 
-    local function open(more)
+    local function open(more, other_source)
       local options = list.copy(case.options or {})
       for key, value in pairs(more or {}) do
         options[key] = value
       end
-      return glnn[group][name](source, options)
+      return glnn[group][name](other_source or source, options)
     end
     local function start(index) return task:start(list.unpack(calls[index])) end
     local function call(index) return plain { task[case.method](task, list.unpack(calls[index])) } end
@@ -166,6 +177,21 @@ for _, case in ipairs(TASKS) do
       expect.error(function() glnn[group][name] "no/such/model" end, "no/such/model")
       expect.error(function() open { load = {} } end, "unknown option 'load'", "precision")
       expect.error(function() open { precision = "fp8" } end, "precision")
+    end)
+
+    it("gives the same from its packed folder", function()
+      local is_folder = files.is_folder(source)
+      if not is_folder then
+        return expect.error(function() packing.pack(source, "none.gguf", "q8") end, "folder")
+      end
+      for _, weights in ipairs(files.size(source .. "/model.safetensors") and { "stored", "q4" } or { "stored" }) do
+        local path = scratch { ["packed.gguf"] = "" } .. "/packed.gguf"
+        packing.pack(source, path, weights)
+        local from_file, from_folder = open({}, path), weights == "stored" and task or open { weights = weights }
+        same_but_for_rounding(plain { from_folder(list.unpack(calls[1])) }, plain { from_file(list.unpack(calls[1])) })
+        from_file:close()
+        if from_folder ~= task then from_folder:close() end
+      end
     end)
 
     it("checks its arguments at the call, and asks for a colon", function()

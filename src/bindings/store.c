@@ -160,6 +160,7 @@ void glnn_register_store(lua_State *L) {
       {"decode", glnn_store_decode},
       {"read_file", read_file},
       {"replace_file", replace_file},
+      {"start_replacing", glnn_store_start_replacing},
       {"real_path", real_path},
       {"make_folder", make_folder},
       {"touch", touch},

@@ -16,5 +16,6 @@ int glnn_return_bytes(lua_State *L, glnn_bytes *box);
 
 int glnn_store_encode(lua_State *L);
 int glnn_store_decode(lua_State *L);
+int glnn_store_start_replacing(lua_State *L);
 
 #endif

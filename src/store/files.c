@@ -93,21 +93,46 @@ static int write_all(int file, const uint8_t *data, size_t size) {
   return 0;
 }
 
-bool glnn_file_replace(const char *path, const void *data, size_t size, bool durable, glnn_error *error) {
-  char resolved[GLNN_PATH_SIZE], temporary[GLNN_PATH_SIZE];
-  const char *target = glnn_path_resolve(path, resolved) ? resolved : path;
+bool glnn_replacement_start(glnn_replacement *self, const char *path, glnn_error *error) {
+  self->is_open = false;
+  if (strlen(path) >= GLNN_PATH_SIZE) return cannot(error, "write", path, strerror(ENAMETOOLONG));
+  snprintf(self->path, GLNN_PATH_SIZE, "%s", path);
+  if (!glnn_path_resolve(path, self->target)) snprintf(self->target, GLNN_PATH_SIZE, "%s", path);
   glnn_file_status old;
-  bool exists = glnn_path_status(target, &old);
+  bool exists = glnn_path_status(self->target, &old);
   if (exists && old.kind != GLNN_REGULAR_FILE) return cannot(error, "write", path, describe_irregular(&old));
-  if (exists && !glnn_path_is_writable(target)) return cannot(error, "write", path, strerror(errno));
+  if (exists && !glnn_path_is_writable(self->target)) return cannot(error, "write", path, strerror(errno));
+  self->descriptor = create_beside(self->target, self->temporary);
+  self->is_open = self->descriptor >= 0;
+  return self->is_open || cannot(error, "write", path, strerror(errno));
+}
 
-  int file = create_beside(target, temporary);
-  if (file < 0) return cannot(error, "write", path, strerror(errno));
-  int failure = write_all(file, data, size);
-  if (failure == 0 && durable && !glnn_descriptor_sync(file)) failure = errno;
-  if (close(file) != 0 && failure == 0) failure = errno;
-  if (failure == 0 && !glnn_path_rename(temporary, target)) failure = errno;
+void glnn_replacement_cancel(glnn_replacement *self) {
+  if (!self->is_open) return;
+  self->is_open = false;
+  close(self->descriptor);
+  glnn_path_remove(self->temporary);
+}
+
+bool glnn_replacement_write(glnn_replacement *self, const void *data, size_t size, glnn_error *error) {
+  int failure = write_all(self->descriptor, data, size);
   if (failure == 0) return true;
-  glnn_path_remove(temporary);
-  return cannot(error, "write", path, strerror(failure));
+  glnn_replacement_cancel(self);
+  return cannot(error, "write", self->path, strerror(failure));
+}
+
+bool glnn_replacement_finish(glnn_replacement *self, bool durable, glnn_error *error) {
+  self->is_open = false;
+  int failure = durable && !glnn_descriptor_sync(self->descriptor) ? errno : 0;
+  if (close(self->descriptor) != 0 && failure == 0) failure = errno;
+  if (failure == 0 && !glnn_path_rename(self->temporary, self->target)) failure = errno;
+  if (failure == 0) return true;
+  glnn_path_remove(self->temporary);
+  return cannot(error, "write", self->path, strerror(failure));
+}
+
+bool glnn_file_replace(const char *path, const void *data, size_t size, bool durable, glnn_error *error) {
+  glnn_replacement file;
+  return glnn_replacement_start(&file, path, error) && glnn_replacement_write(&file, data, size, error) &&
+         glnn_replacement_finish(&file, durable, error);
 }

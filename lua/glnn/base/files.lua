@@ -98,6 +98,17 @@ end
 ---@param bytes string
 function files.write(path, bytes) store.replace_file(path, bytes, true) end
 
+---The same for a file that is too large to hold.
+---@param path string
+---@param produce fun(write: fun(bytes: string))
+function files.write_pieces(path, produce)
+  local file = store.start_replacing(path)
+  local succeeded, problem = pcall(produce, function(bytes) file:write(bytes) end)
+  if succeeded then return file:finish() end
+  file:cancel()
+  errors.rethrow(problem)
+end
+
 local function climbs_out(relative)
   local depth = 0
   for part in relative:gmatch("[^/]+") do

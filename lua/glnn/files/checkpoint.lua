@@ -10,6 +10,7 @@ local hub = require "glnn.hub"
 local jobs = require "glnn.base.jobs"
 local json = require "glnn.files.json"
 local list = require "glnn.base.list"
+local packed = require "glnn.files.packed"
 local shapes = require "glnn.base.shapes"
 
 local checkpoint = {}
@@ -42,6 +43,7 @@ local DTYPES = {
 ---@field names string[] # sorted
 ---@field tensors table<string, glnn.StoredTensor>
 ---@field metadata table<string, any>
+---@field holds_settings boolean # a model's settings and tokenizer are in its metadata, not beside it; not public
 local Checkpoint = {}
 
 local metatable = { __index = Checkpoint }
@@ -120,10 +122,9 @@ end
 ---@param metadata table<string, any>
 ---@return glnn.Checkpoint
 local function new(format, tensors, metadata)
-  return setmetatable(
-    { format = format, tensors = tensors, metadata = metadata, names = list.keys(tensors) },
-    metatable
-  )
+  local self = { format = format, tensors = tensors, metadata = metadata, names = list.keys(tensors) }
+  self.holds_settings = format == "gguf"
+  return setmetatable(self, metatable)
 end
 
 ---@param head string
@@ -158,6 +159,7 @@ local function open_file(path)
         stored.stamp = stamp
         stored.bytes = nil
       end
+      if result.format == "gguf" then errors.loading(path, packed.check, path, result) end
       return result
     end
     length = length * 4
@@ -217,6 +219,18 @@ local function open_split(path)
   return open_shards(path, list.map(list.range(1, tonumber(count) --[[@as integer]]), name_of))
 end
 
+---A packed file's tensors, as those of the folder in it. The format then tells only how they are named and laid out.
+---@param path string
+---@return glnn.Checkpoint
+local function open_packed(path)
+  local whole = open_file(path)
+  local is_as_folder = whole.metadata["general.architecture"] == packed.ARCHITECTURE
+  whole.tensors[packed.ROPE_DIVISORS] = nil
+  local opened = new(is_as_folder and "safetensors" or "gguf", whole.tensors, {})
+  opened.holds_settings = false
+  return opened
+end
+
 ---Opens a GGUF or safetensors file, an index of shards, or a Hugging Face folder, without reading its tensors.
 ---@param path string # or a name on the hub
 ---@return glnn.Checkpoint
@@ -227,6 +241,8 @@ function checkpoint.open(path)
     errors.raise("the folder '%s' has neither model.safetensors nor model.safetensors.index.json", path)
   end
   if path:find("%.json$") then return open_index(path) end
+  local holder = packed.holder(path)
+  if holder then return open_packed(holder) end
   local opened = open_file(path)
   local parts = opened.metadata["split.count"]
   return type(parts) == "number" and parts > 1 and open_split(path) or opened

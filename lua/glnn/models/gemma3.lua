@@ -34,14 +34,20 @@ end
 ---@param kind "sliding_attention"|"full_attention"
 ---@param theta number
 ---@param scaling? table # comes before that kind's own parameters
----@return glnn.Module
-local function rotary(config, kind, theta, scaling)
+---@return glnn.Config
+local function rope_settings(config, kind, theta, scaling)
   local by_kind = config:section "rope_parameters"
   local settings = by_kind and by_kind:section(kind) or nn.Config { rope_type = "default" }
-  return rope.layer(rope.inheriting(settings:with_values(scaling or {}), config, theta), config:count "head_dim")
+  return rope.inheriting(settings:with_values(scaling or {}), config, theta)
 end
 
 local Gemma3 = nn.Module "Gemma3" --[[@as any]]
+
+---The rope_parameters of the layers that slide, and of the others.
+function Gemma3.rope_settings(config)
+  return rope_settings(config, "sliding_attention", config:number "rope_local_base_freq"),
+    rope_settings(config, "full_attention", config:number "rope_theta", config:get("rope_scaling", "table"))
+end
 
 function Gemma3:init(config, weights)
   config:expect("use_bidirectional_attention", false)
@@ -56,8 +62,9 @@ function Gemma3:init(config, weights)
   for index = 0, config:count "num_hidden_layers" - 1 do
     table.insert(self.layers, Block(config, weights:within("layers", index), index, Norm))
   end
-  self.near = rotary(config, "sliding_attention", config:number "rope_local_base_freq")
-  self.far = rotary(config, "full_attention", config:number "rope_theta", config:get("rope_scaling", "table"))
+  local near, far = Gemma3.rope_settings(config)
+  self.near = rope.layer(near, config:count "head_dim")
+  self.far = rope.layer(far, config:count "head_dim")
   self.head = nn.Sequential { Norm(weights:within "norm", width), decoder.head(config, weights, self.embed_tokens) }
   if config:has "final_logit_softcapping" then
     local cap = config:number "final_logit_softcapping"
@@ -115,6 +122,11 @@ Gemma3.gguf_names = {
 ---GGUF does not store the scale of the scores, which is by a head's size in all but the model of this depth.
 local LAYERS_OF_27B = 62
 
+function Gemma3.gguf_attention_scalar(config)
+  local shared_out = math.floor(config:count "hidden_size" / config:count "num_attention_heads")
+  return config:count "num_hidden_layers" == LAYERS_OF_27B and shared_out or config:count "head_dim"
+end
+
 function Gemma3.gguf_settings(metadata, usual)
   local head_size = usual:count "head_dim"
   for _, key in ipairs { "attention.key_length_swa", "attention.value_length_swa", "rope.dimension_count_swa" } do
@@ -122,13 +134,12 @@ function Gemma3.gguf_settings(metadata, usual)
   end
   local window = metadata:get("attention.sliding_window", "number", 0)
   local cap = metadata:get("final_logit_softcapping", "number", 0)
-  local shared_out = math.floor(usual:count "hidden_size" / usual:count "num_attention_heads")
   return {
     sliding_window = window,
     sliding_window_pattern = window == 0 and 1 or metadata:count("attention.sliding_window_pattern", 6),
     rope_parameters = { full_attention = usual.values.rope_parameters },
     rope_local_base_freq = metadata:number("rope.freq_base_swa", 10000),
-    query_pre_attn_scalar = usual:count "num_hidden_layers" == LAYERS_OF_27B and shared_out or head_size,
+    query_pre_attn_scalar = Gemma3.gguf_attention_scalar(usual),
     final_logit_softcapping = cap ~= 0 and cap or nil,
   }
 end

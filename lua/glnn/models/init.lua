@@ -95,7 +95,7 @@ local function fields_of(family) return type(family) == "table" and family or {}
 ---@param families table<string, glnn.Family>
 ---@return glnn.ModelFiles
 local function identify(path, checkpoint, families)
-  local is_gguf, directory = checkpoint.format == "gguf", folder.of(path)
+  local is_gguf, directory = checkpoint.holds_settings, folder.of(path)
   local config = is_gguf and gguf.metadata(checkpoint)
     or nn.Config(folder.find(directory, "config.json") or errors.raise "there is no config.json beside the weights")
   if config:has "architecture" then config = config:with_defaults { model_type = "timm_wrapper" } end
@@ -120,6 +120,15 @@ end
 ---@param families table<string, glnn.Family>
 ---@return glnn.ModelFiles
 function models.open(path, families) return errors.loading(path, identify, path, checkpoints.open(path), families) end
+
+---What a task's option `weights` asks of `build`.
+---@param what string
+---@param weights any
+---@return "q8"|"q4"|nil quantize
+function models.quantization(what, weights)
+  check.choice(what .. ": weights", weights or "stored", { "stored", "q8", "q4" })
+  return weights ~= "stored" and weights or nil
+end
 
 ---Makes a model's layers, and refuses weights that do not agree with its config. No matrix is read yet.
 ---@param opened glnn.ModelFiles

@@ -17,11 +17,12 @@ Mistral.defaults = {
   sliding_window = 4096,
 }
 
-function Mistral.traits(config)
+---Its packed file is a Llama's, whose rows of queries and keys are reordered.
+function Mistral.traits(config, weights)
   local function window(index)
     return decoder.slides(config, index, config:has "sliding_window") and config:count "sliding_window" or nil
   end
-  return { attention_bias = false, mlp_bias = false, window = window }
+  return { attention_bias = false, mlp_bias = false, window = window, interleaved = weights.format == "gguf" }
 end
 
 return Mistral

@@ -57,6 +57,31 @@ function SCALINGS.yarn(settings, theta, size)
   return function(pair) return 1 - clamp((pair - first) / span) end, yarn_gain(settings)
 end
 
+---@param settings glnn.Config
+---@return string # the key that names the kind of scaling
+function rope.kind_key(settings) return not settings:has "rope_type" and settings:has "type" and "type" or "rope_type" end
+
+---@param settings glnn.Config
+---@return function # one of the scalings
+local function kind_of(settings) return settings:choose(rope.kind_key(settings), SCALINGS, "default") end
+
+---What each pair's frequency is divided by, if they are scaled, and any gain.
+---@param settings glnn.Config
+---@param size integer # of a head
+---@return number[]? divisors
+---@return number? gain
+function rope.divisors(settings, size)
+  local kept_share, gain = kind_of(settings)(settings, settings:number "rope_theta", size)
+  if not kept_share then return nil end
+  settings:expect("partial_rotary_factor", 1)
+  local factor = settings:number "factor"
+  local divisors = list.map(list.range(0, math.floor(size / 2) - 1), function(pair)
+    local kept = kept_share(pair)
+    return 1 / (kept + (1 - kept) / factor)
+  end)
+  return divisors, gain
+end
+
 ---@param settings glnn.Config # one set of rope_parameters
 ---@param size integer # of a head
 ---@param options? { interleaved: boolean?, stretch: glnn.Tensor? } # a stretch of the file's, beyond the settings'
@@ -64,17 +89,8 @@ end
 function rope.layer(settings, size, options)
   options = list.copy(options or {})
   options.theta = settings:number "rope_theta"
-  local key = not settings:has "rope_type" and settings:has "type" and "type" or "rope_type"
-  local kept_share, gain = settings:choose(key, SCALINGS, "default")(settings, options.theta, size)
-  if not kept_share then return nn.Rotary(size, options) end
-
-  settings:expect("partial_rotary_factor", 1)
-  local factor = settings:number "factor"
-  local divisors = list.map(list.range(0, math.floor(size / 2) - 1), function(pair)
-    local kept = kept_share(pair)
-    return 1 / (kept + (1 - kept) / factor)
-  end)
-  options.stretch = create.numbers(divisors, "float32") * (options.stretch or 1)
+  local divisors, gain = rope.divisors(settings, size)
+  if divisors then options.stretch = create.numbers(divisors, "float32") * (options.stretch or 1) end
   options.gain = gain
   return nn.Rotary(size, options)
 end

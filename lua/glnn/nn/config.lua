@@ -6,6 +6,7 @@ local folder = require "glnn.files.folder"
 local hub = require "glnn.hub"
 local json = require "glnn.files.json"
 local list = require "glnn.base.list"
+local packed = require "glnn.files.packed"
 
 local config = {}
 
@@ -33,6 +34,7 @@ end
 function config.open(source)
   if type(source) == "table" then return config.new(source, "the config") end
   source = hub.locate(check.type("Config: the path", source, "string"), { settings = true })
+  source = packed.as_folder(source)
   local path = files.is_folder(source) and source .. "/config.json" or source
   return config.new(json.load(path), (select(2, files.split(path))))
 end

@@ -12,7 +12,7 @@ local task = require "glnn.task"
 
 ---How one kind of model hears.
 ---@class glnn.RecognizerKind
----@field open fun(self: any, opened: glnn.ModelFiles) # sets the recognizer's fields
+---@field open fun(self: any, opened: glnn.ModelFiles, weights: glnn.WeightsOptions) # sets the recognizer's fields
 ---@field complete fun(self: any, options: glnn.TranscribeOptions) # checks its own options, and fills in its defaults
 ---@field transcribe fun(self: any, play: (fun(): glnn.Stream), options: glnn.TranscribeOptions): ... # one channel
 
@@ -82,27 +82,32 @@ end
 
 ---@param self glnn.Recognizer
 ---@param source glnn.TaskSource
-local function open(self, source)
+---@param own glnn.RecognizerOptions
+local function open(self, source, own)
   if not folders.find(assert(source.folder), "config.json") then
     errors.raise("recognizer: '%s' is not a speech model's folder: it has no config.json", source.folder)
   end
   local opened = models.open(assert(source.path), models.speech)
   self.kind = require(opened.model_type == "whisper" and "glnn.speech.whisper" or "glnn.speech.ctc")
-  self.kind.open(self, opened)
+  self.kind.open(self, opened, { quantize = models.quantization("recognizer", own.weights) })
 end
 
 local class = task.class(Recognizer, {
   name = "glnn.Recognizer",
   what = "recognizer",
+  options = { "weights" },
   is_family = true,
   open = open,
   prepare = prepare,
   describe = function(self) return self.languages[1] and ("%d languages"):format(#self.languages) or "CTC" end,
 })
 
+---@class glnn.RecognizerOptions: glnn.ModelOptions
+---@field weights? "stored"|"q8"|"q4" # as the file has them, by default, or quantized to 8 or 4 bits
+
 ---Opens a Whisper or wav2vec2 model's folder, as Hugging Face has it.
 ---@param source string
----@param options? glnn.ModelOptions
+---@param options? glnn.RecognizerOptions
 ---@return glnn.Recognizer
 local function recognizer(source, options) return task.open(class, source, options) end
 

@@ -5,6 +5,7 @@ local files = require "glnn.base.files"
 local folder = require "glnn.files.folder"
 local hub = require "glnn.hub"
 local list = require "glnn.base.list"
+local packed = require "glnn.files.packed"
 
 local source = {}
 
@@ -31,6 +32,8 @@ function source.resolve(what, given, needs_path, is_family)
   if not files.size(path) and not files.is_folder(path) then
     errors.raise("%s: there is no file or folder '%s'", what, path)
   end
+  local inside = packed.as_folder(path)
+  if inside ~= path then return { path = inside, folder = inside } end
   return { path = path, folder = home or folder.of(path), name = home and given }
 end
 

@@ -98,6 +98,11 @@ local formats = {}
 ---@return string # "onnx", "tflite", "glnn", another kind such as "png" or "git-lfs pointer", "empty" or "unknown"
 function formats.identify(bytes) end
 
+---Gives the checksum that zip archives use.
+---@param bytes string
+---@return integer
+function formats.crc32(bytes) end
+
 ---Reads an ONNX model.
 ---@param bytes string
 ---@return glnn.Source

@@ -26,6 +26,16 @@ function store.read_file(path, offset, size) end
 ---@param durable boolean # whether to wait for the disk first
 function store.replace_file(path, bytes, durable) end
 
+---A temporary file, which `finish` renames to its path and `cancel` removes.
+---@class glnn.core.Replacement
+---@field write fun(self: glnn.core.Replacement, bytes: string)
+---@field finish fun(self: glnn.core.Replacement)
+---@field cancel fun(self: glnn.core.Replacement)
+
+---@param path string
+---@return glnn.core.Replacement
+function store.start_replacing(path) end
+
 ---Gives the absolute path, without links, of something that exists. Of ARCHIVE!/inner/path, the archive must.
 ---@param path string
 ---@return string

@@ -1,5 +1,6 @@
 /* The glnn.formats module. */
 #include <string.h>
+#include <zlib.h>
 
 #include "bindings/formats/output.h"
 #include "formats/formats.h"
@@ -29,6 +30,12 @@ static int read_bytes(lua_State *L) {
 
 static int identify(lua_State *L) {
   lua_pushstring(L, glnn_identify(glnn_check_input(L, 1)));
+  return 1;
+}
+
+static int checksum(lua_State *L) {
+  glnn_bytes bytes = glnn_check_input(L, 1);
+  lua_pushinteger(L, (lua_Integer)crc32_z(0, bytes.data, bytes.size));
   return 1;
 }
 
@@ -90,10 +97,8 @@ static int encode_jpeg(lua_State *L) {
 
 GLNN_EXPORT int luaopen_glnn_formats(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"identify", identify},
-      {"encode_png", encode_png},
-      {"encode_jpeg", encode_jpeg},
-      {NULL, NULL},
+      {"identify", identify},       {"crc32", checksum}, {"encode_png", encode_png},
+      {"encode_jpeg", encode_jpeg}, {NULL, NULL},
   };
   luaL_newlib(L, functions);
   for (size_t i = 0; i < GLNN_COUNT(formats); i++) {

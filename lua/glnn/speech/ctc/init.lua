@@ -106,7 +106,8 @@ end
 
 ---@param self glnn.CtcRecognizer
 ---@param opened glnn.ModelFiles
-function ctc.open(self, opened)
+---@param weights glnn.WeightsOptions
+function ctc.open(self, opened, weights)
   local preprocessor = hearing.preprocessor(opened.folder)
   preprocessor:expect("feature_extractor_type", "Wav2Vec2FeatureExtractor")
   preprocessor:expect("feature_size", 1)
@@ -115,7 +116,7 @@ function ctc.open(self, opened)
   self.languages = {}
   self.alphabet = Alphabet.open(opened.folder)
 
-  local network = models.build(opened, {})
+  local network = models.build(opened, weights)
   self.hop = network.hop
   self.span = network.span
   local function listen(samples)

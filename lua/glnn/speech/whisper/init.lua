@@ -154,7 +154,8 @@ end
 
 ---@param self glnn.WhisperRecognizer
 ---@param opened glnn.ModelFiles
-function whisper.open(self, opened)
+---@param weights glnn.WeightsOptions
+function whisper.open(self, opened, weights)
   local folder, options = opened.folder, task.model_options(self)
   if not folders.find(folder, "generation_config.json") then
     errors.raise("recognizer: '%s' is not a Whisper model's folder: it has no generation_config.json", folder)
@@ -165,7 +166,7 @@ function whisper.open(self, opened)
   self.settings = settings.read(generation, config, self.vocabulary)
   self.languages = self.vocabulary.codes[1] and list.slice(self.vocabulary.codes) or { "en" }
 
-  local network = models.build(opened, {})
+  local network = models.build(opened, weights)
   self.tokenizer = require("glnn.text").tokenizer(folder)
   self.features = jobs.part(0, 0.1, Features.open, folder, config, options.context)
   task.own(self, self.features.transform)

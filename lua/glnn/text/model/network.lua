@@ -47,7 +47,7 @@ end
 local function describe(opened, options)
   local checkpoint, config = opened.checkpoint, opened.config:with_defaults { is_causal = true }
   if not config:get("is_causal", "boolean") then config:refuse "is_causal" end
-  local quantize = options.weights ~= "stored" and options.weights or nil
+  local quantize = models.quantization("load", options.weights)
   local takes_halves = quantize or is_quantized(checkpoint) or options.precision == "fp16"
   local context_length = choose_context_length(config, options.context_length)
   local layer, weights = models.build(opened, {
@@ -56,7 +56,7 @@ local function describe(opened, options)
     cache_dtype = takes_halves and "float16" or "float32",
   })
 
-  local is_gguf = checkpoint.format == "gguf"
+  local is_gguf = checkpoint.holds_settings
   local described = {
     architecture = opened.model_type,
     layer = layer,
@@ -76,7 +76,6 @@ end
 ---@param options glnn.LanguageModelOptions
 ---@return glnn.NetworkDescription
 function network.describe(path, options)
-  check.choice("load: weights", options.weights or "stored", { "stored", "q8", "q4" })
   return errors.loading(path, describe, models.open(path, models.language), options)
 end
 

@@ -10,6 +10,7 @@ local hub = require "glnn.hub"
 local identify = require "glnn.base.identify"
 local jobs = require "glnn.base.jobs"
 local json = require "glnn.files.json"
+local packed = require "glnn.files.packed"
 local parts = require "glnn.text.tokenizer.parts"
 local settings = require "glnn.text.tokenizer.settings"
 
@@ -114,6 +115,7 @@ end
 function sources.read(source)
   if checkpoint.is(source) then return gguf.describe(source.metadata) end
   local path = hub.locate(check.type("tokenizer: the path", source --[[@as string]], "string"), { settings = true })
+  path = packed.as_folder(path)
   path = folder.find(path, "tokenizer.json", "vocab.txt") or path
   if files.is_folder(path) then
     errors.raise("the folder '%s' has no tokenizer.json; transformers' save_pretrained writes one", path)
