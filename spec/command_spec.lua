@@ -99,7 +99,7 @@ describe("the command", function()
   end)
 
   it("packs a folder, by default beside it", function()
-    shell(("cp -R '%s/spec/fixtures/language_models/tiny_chat' '%s/npc.v1'"):format(root, folder))
+    shell(("cp -R '%s/spec/fixtures/language_models/llama' '%s/npc.v1'"):format(root, folder))
     local stored = report "convert npc.v1/"
     assert.matches("/npc%.v1%.gguf$", stored.file)
     assert.is_true(report("convert npc.v1 small.gguf --weights q4").bytes < stored.bytes)

@@ -1,9 +1,11 @@
 -- spec/task/shell_spec.lua packs a folder of every task.
+local array = require "glnn.array"
 local expect = require "spec.support.expect"
 local files = require "glnn.base.files"
 local glnn = require "glnn"
 local json = require "glnn.files.json"
 local list = require "glnn.base.list"
+local onnx = require "spec.support.onnx"
 local packing = require "glnn.packing"
 local scratch = require "spec.support.scratch"(after_each)
 local shell = require "spec.support.shell"
@@ -113,10 +115,24 @@ describe("a packed file", function()
   end)
 
   it("holds an ONNX model in 8 bits", function()
-    local stored, q8 = pack(BERT), pack(BERT, "q8")
-    assert.is_true(files.size(q8) < files.size(stored))
-    local similarity = (glnn.text.embedder(stored) "my cat" * glnn.text.embedder(q8) "my cat"):sum():item()
-    assert.near(1, similarity, 1e-3)
+    local function matrix(rows, columns) return array.random({ rows, columns }, "normal", rows) end
+    local folder = scratch {
+      ["model.onnx"] = onnx.model {
+        opset = 11,
+        inputs = { { "ids", { 3 }, "int64" } },
+        outputs = { "y" },
+        constants = { table = matrix(50, 64), first = matrix(64, 32), second = matrix(7, 32) },
+        nodes = {
+          { "Gather", { "table", "ids" }, { "rows" } },
+          { "MatMul", { "rows", "first" }, { "hidden" } },
+          { "Gemm", { "hidden", "second" }, { "y" }, { transB = 1 } },
+        },
+      },
+    }
+    local path, ids = pack(folder, "q8"), glnn.tensor({ 0, 49, 7 }, { dtype = "int64" })
+    assert.is_true(files.size(path) < files.size(folder .. "/model.onnx") / 2.5)
+    local exact, rounded = glnn.load(folder .. "/model.onnx")(ids), glnn.load(path .. "!/model.glnn")(ids)
+    assert.near(0, ((exact - rounded):abs():max() / exact:abs():max()):item(), 0.02)
   end)
 
   it("holds every file that a task names, and no other", function()

@@ -1,4 +1,4 @@
--- Packed models, as docs/file-format.md defines them: a GGUF file, and after it a zip archive of its folder's other
+-- Packed models, as docs/shipping.md defines them: a GGUF file, and after it a zip archive of its folder's other
 -- files. So FILE! is that folder.
 local check = require "glnn.base.check"
 local errors = require "glnn.base.errors"
@@ -69,7 +69,7 @@ function packed.check(path, opened)
   for _, stored in pairs(opened.tensors) do
     last = math.max(last, stored.offset + stored.size)
   end
-  local is_cut = files.size(path) > shapes.pieces(last, packed.ALIGNMENT) * packed.ALIGNMENT
+  local is_cut = last > 0 and files.size(path) > shapes.pieces(last, packed.ALIGNMENT) * packed.ALIGNMENT
   if is_cut or opened.metadata["general.architecture"] == packed.ARCHITECTURE then
     errors.raise "the file is truncated: it lacks the settings that follow its tensors"
   end

@@ -1,5 +1,4 @@
 -- Vision models that come with their settings: a checkpoint of Hugging Face's or timm's, or an export in such a folder.
-local check = require "glnn.base.check"
 local configs = require "glnn.nn.config"
 local errors = require "glnn.base.errors"
 local files = require "glnn.base.files"
@@ -31,7 +30,8 @@ local folders = {}
 ---@return boolean
 local function is_checkpoint(path, options)
   if not files.is_folder(path) then return (path:find "%.safetensors$" or path:find "%.gguf$") ~= nil end
-  return options.weights ~= nil or not sources.find_export(path)
+  local has_weights = folder.find(path, "model.safetensors", "model.safetensors.index.json") ~= nil
+  return options.weights ~= nil and has_weights or not sources.find_export(path)
 end
 
 ---Other files may lie beside settings that are not theirs. One of a folder's exports has them, unless told otherwise.
@@ -61,9 +61,9 @@ function folders.open(what, source, options, use)
     end
     return { config = configs.open {} }
   end
-  check.choice(what .. ": weights", options.weights or "stored", { "stored", "q8", "q4" })
+  local quantize = models.quantization(what, options.weights)
   local opened = source.path and is_checkpoint(source.path, options) and models.open(source.path, use.families) or nil
-  if options.weights and not opened then
+  if quantize and not opened then
     errors.raise("%s: the option weights is for a checkpoint, and this model is an export", what)
   end
   local path = opened and source.folder or folder_of_export(source, options)
@@ -85,7 +85,7 @@ function folders.compile(self, source, weights, use)
   if options.shapes or options.outputs or options.signature then
     errors.raise("%s: the options shapes, outputs and signature are for an export, not a checkpoint", self.what)
   end
-  local quantize = weights ~= "stored" and weights or nil
+  local quantize = models.quantization(self.what, weights)
   local layer = errors.loading(source.path, models.build, self.folder.opened, { quantize = quantize })
   if use.needs_classifier and not layer.classifier then
     errors.raise("%s: the checkpoint has no classes; glnn.vision.embedder gives its vectors", self.what)
