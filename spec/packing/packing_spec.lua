@@ -1,4 +1,5 @@
 -- spec/task/shell_spec.lua packs a folder of every task.
+local agreement = require "spec.hub_models.agreement"
 local array = require "glnn.array"
 local expect = require "spec.support.expect"
 local files = require "glnn.base.files"
@@ -13,6 +14,7 @@ local side_files = require "glnn.packing.side_files"
 
 local MODELS, RELEASED = "spec/fixtures/language_models/", "spec/fixtures/glnn/"
 local WHISPER, BERT = "spec/speech/fixtures/whisper", "spec/fixtures/embedders/bert"
+local VISION = "spec/fixtures/vision_models/"
 local IDS = { 3, 17, 0, 29, 8, 8, 21, 36, 5, 12, 30 }
 
 local function pack(folder, weights)
@@ -91,6 +93,12 @@ describe("a packed language model", function()
     assert.is_true(#text > 0)
     assert.matches("Hello" .. text, shell(("llama-simple -m %s -n 8 Hello 2>/dev/null"):format(path)), 1, true)
   end)
+end)
+
+describe("a packed vision model gives the reference's result:", function()
+  for _, row in ipairs(json.load(VISION .. "results.json")) do
+    it(row.name, function() assert.is_true(agreement.check(row, (pack(VISION .. row.name))) < 1e-4) end)
+  end
 end)
 
 describe("a packed file", function()

@@ -55,8 +55,8 @@ models.language = registry {
 ---@type table<string, glnn.Family>
 models.speech = registry { wav2vec2 = "glnn.models.wav2vec2", whisper = "glnn.models.whisper" }
 
----Models of a whole picture. They take batch x `layer.channels` x height x width. `layer:pool(pixels)` gives a vector for
----each picture, and `layer:classify(pixels)` its logits, if there is a `layer.classifier`.
+---Models of a whole picture. They take batch x `layer.channels` x height x width. `layer:pool(pixels)` gives a vector
+---for each picture, and `layer:classify(pixels)` its logits, if there is a `layer.classifier`.
 ---@type table<string, glnn.Family>
 models.pictures = registry {
   dinov2 = "glnn.models.dinov2",

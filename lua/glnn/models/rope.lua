@@ -59,7 +59,10 @@ end
 
 ---@param settings glnn.Config
 ---@return string # the key that names the kind of scaling
-function rope.kind_key(settings) return not settings:has "rope_type" and settings:has "type" and "type" or "rope_type" end
+function rope.kind_key(settings)
+  local is_old = settings:has "type" and not settings:has "rope_type"
+  return is_old and "type" or "rope_type"
+end
 
 ---@param settings glnn.Config
 ---@return function # one of the scalings
