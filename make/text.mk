@@ -12,6 +12,7 @@ test-tokenizers: build/tokenizers/cases.json build/tokenizers/templates.json
 
 build/tokenizers/cases.json: spec/text/fixtures/make.py
 	$(PYTHON) $< --real $(@D)
+	$(PYTHON) spec/text/fixtures/make_spans.py $(@D) 100
 
 build/tokenizers/templates.json: spec/text/fixtures/make_templates.py | build/tokenizers/cases.json
 	$(PYTHON) $< --real $@

@@ -23,6 +23,8 @@ end
 
 local LLAMA, GREEDY = "spec/fixtures/language_models/llama", { max_tokens = 4, temperature = 0 }
 
+local TEXT_MODELS = "spec/fixtures/text_models/"
+
 local PHONEMES = { _ = { 0 }, ["^"] = { 1 }, ["$"] = { 2 }, a = { 4 } }
 
 local function tone(pitch) return { (glnn.arange(4000) * pitch):sin() / 3, { max_tokens = 3 } } end
@@ -44,6 +46,33 @@ local TASKS = {
     method = "embed",
     calls = { { "my cat" }, { { "a kitten", "is napping ." } } },
     wrong = { { "my cat", 3 } },
+  },
+  {
+    name = "text.classifier",
+    source = function() return TEXT_MODELS .. "distilbert_classifier" end,
+    method = "classify",
+    calls = { { "the cat" }, { "a sword", { multi_label = true } } },
+    wrong = { "the cat", { candidates = { "a cat" } } },
+  },
+  {
+    name = "text.reranker",
+    source = function() return TEXT_MODELS .. "bert_reranker" end,
+    method = "rank",
+    calls = { { "who", { "the cat", "Borin" } }, { "where", { "north", "a gate" } } },
+    wrong = { "who", "Borin" },
+  },
+  {
+    name = "text.tagger",
+    source = function() return TEXT_MODELS .. "bert_tagger" end,
+    method = "tag",
+    calls = { { "Borin the smith" }, { "the north gate" } },
+  },
+  {
+    name = "text.answerer",
+    source = function() return TEXT_MODELS .. "distilbert_answerer" end,
+    method = "answer",
+    calls = { { "who", "Borin the smith" }, { "where", "the north gate" } },
+    wrong = { "who" },
   },
   {
     name = "speech.recognizer",

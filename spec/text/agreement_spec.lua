@@ -1,6 +1,7 @@
 -- Compares with Hugging Face's results, as fixtures/make.py recorded them. `make test-tokenizers` uses real models.
 local glnn = require "glnn"
 local json = require "glnn.files.json"
+local list = require "glnn.base.list"
 
 local FOLDER = (os.getenv("TOKENIZER_CASES") or "spec/text/fixtures") .. "/"
 
@@ -39,5 +40,21 @@ describe("a tokenizer agrees with Hugging Face's:", function()
         )
       end)
     end
+  end
+end)
+
+describe("a tokenizer's spans are Hugging Face's:", function()
+  local recorded = json.load(FOLDER .. "cases.json")
+  for name, expected in pairs(json.load(FOLDER .. "spans.json")) do
+    it(name, function()
+      local tokenizer = glnn.text.tokenizer(FOLDER .. name .. ".json")
+      for index, bounds in ipairs(expected) do
+        local case = recorded[name].cases[index]
+        local spans = tokenizer:spans(case.text)
+        assert.same(case.ids, list.map(spans, function(span) return span.id end))
+        local found = list.map(spans, function(span) return ("%d-%d"):format(span.start, span.stop) end)
+        assert.equal(bounds, table.concat(found, " "), json.encode(case.text))
+      end
+    end)
   end
 end)

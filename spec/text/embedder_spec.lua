@@ -92,7 +92,7 @@ describe("an embedder", function()
   end)
 
   it("refuses what it cannot do by name", function()
-    expect.error(function() embedder { ["modules.json"] = '[{"type": "models.Dense"}]' } end, "module 'Dense'")
+    expect.error(function() embedder { ["modules.json"] = '[{"type": "models.LSTM"}]' } end, "module 'LSTM'")
     expect.error(
       function() glnn.text.embedder(folder_with { ["vocab.txt"] = VOCABULARY }) end,
       "has none of model.glnn, model.onnx"

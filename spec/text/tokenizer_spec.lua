@@ -240,7 +240,7 @@ describe("loading", function()
     } do
       opened.metadata["tokenizer.ggml.pre"] = name
       local described = require("glnn.text.tokenizer.gguf").describe(opened.metadata).description
-      local split = require("glnn.text.tokenizer.pre_tokenizers").build(described.pre_tokenizer)
+      local split = require("glnn.text.tokenizer.pre_tokenizers").build(described.pre_tokenizer).apply
       assert.same(expected, split("HelloWorld12345", true))
     end
     assert.same({ 2 }, glnn.text.tokenizer(opened).stop_ids)

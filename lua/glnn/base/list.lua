@@ -144,6 +144,20 @@ function list.pick(items, indices)
   return list.map(indices, function(index) return items[index] end)
 end
 
+---The indices of the items, from the largest value down. Those of equal value keep their order.
+---@generic T
+---@param items T[]
+---@param value_of fun(item: T): number
+---@return integer[]
+function list.ranking(items, value_of)
+  local order, values = list.range(1, #items), {}
+  for index, item in ipairs(items) do
+    values[index] = value_of(item)
+  end
+  table.sort(order, function(a, b) return values[a] > values[b] or values[a] == values[b] and a < b end)
+  return order
+end
+
 ---@param a any[]
 ---@param b any[]
 ---@return boolean

@@ -39,8 +39,10 @@ end
 
 ---Language models, by config.json's model_type or GGUF's general.architecture. `layer(ids, position)` gives a row of
 ---features for each new token, where `position` is that of the first, from 1; `layer.head(rows)` gives their logits.
+---One with an encoder has `layer:encode(ids)`, which gives tensors of `layer.attended_shape`, and `layer:decode`.
 ---@type table<string, glnn.Family>
 models.language = registry {
+  bart = "glnn.models.bart",
   gemma3 = "glnn.models.gemma3",
   gemma3_text = "glnn.models.gemma3",
   gpt2 = "glnn.models.gpt2",
@@ -49,6 +51,21 @@ models.language = registry {
   mistral = "glnn.models.mistral",
   qwen2 = "glnn.models.qwen2",
   qwen3 = "glnn.models.qwen3",
+  t5 = "glnn.models.t5",
+}
+
+---Models that read a whole text, made with a glnn.TextHead. `layer(ids, is_token, type_ids)` takes a padded batch of at
+---most `layer.max_length` tokens, and gives what that head does.
+---@type table<string, glnn.Family>
+models.text = registry {
+  bart = "glnn.models.bart",
+  bert = "glnn.models.bert",
+  camembert = "glnn.models.roberta",
+  distilbert = "glnn.models.distilbert",
+  mpnet = "glnn.models.mpnet",
+  roberta = "glnn.models.roberta",
+  t5 = "glnn.models.t5",
+  ["xlm-roberta"] = "glnn.models.roberta",
 }
 
 ---Models that write down speech. Whisper has `encode` and `decode`; any other gives CTC's logits.
@@ -130,6 +147,13 @@ function models.quantization(what, weights)
   return weights ~= "stored" and weights or nil
 end
 
+---The first checkpoints name a LayerNorm's weights as TensorFlow did.
+---@param name string
+---@return string
+local function as_tensorflow(name)
+  return (name:gsub("LayerNorm%.weight$", "LayerNorm.gamma"):gsub("LayerNorm%.bias$", "LayerNorm.beta"))
+end
+
 ---Makes a model's layers, and refuses weights that do not agree with its config. No matrix is read yet.
 ---@param opened glnn.ModelFiles
 ---@param options glnn.WeightsOptions # beyond those that its family gives
@@ -141,6 +165,8 @@ function models.build(opened, options, ...)
   options = list.copy(options)
   options.prefixes = fields.prefixes or { "model.", "transformer." }
   if opened.checkpoint.format == "gguf" then options.rename = gguf.renamer(fields.gguf_names or {}) end
+  local is_old = list.any(opened.checkpoint.names, function(name) return name:find "LayerNorm%.gamma$" end)
+  if is_old then options.rename = as_tensorflow end
   local weights = nn.Weights(opened.checkpoint, options)
   local layer = opened.family(opened.config, weights, ...)
   weights:refuse_unread(layer.unneeded or fields.unneeded)

@@ -151,7 +151,7 @@ end
 ---@type fun(weights: glnn.Weights, width: integer, heads: integer, options?: glnn.HeadOptions): glnn.Module
 transformer.Attention = Attention
 
----@class glnn.TransformerLayerOptions
+---@class glnn.BlockOptions
 ---@field attention? glnn.HeadOptions
 ---@field cross_attention? glnn.HeadOptions # with these, it also attends to another sequence
 ---@field mlp? glnn.MLPOptions
@@ -187,7 +187,7 @@ end
 
 ---Attention and then an MLP, each added to its input and with a LayerNorm. `layer(x, own, cross)` takes the options of
 ---a call to its attention and to its cross attention. All names are whole from the layer's weights: "self_attn.q_proj".
----@type fun(weights: glnn.Weights, width: integer, heads: integer, inner: integer, options: glnn.TransformerLayerOptions): glnn.Module
+---@type fun(weights: glnn.Weights, width: integer, heads: integer, inner: integer, how: glnn.BlockOptions): glnn.Module
 transformer.TransformerLayer = TransformerLayer
 
 ---Gives attention's `mask` for a padded batch.

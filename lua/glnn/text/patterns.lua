@@ -46,17 +46,17 @@ function patterns.replace(text, pattern, replacement)
   return table.concat(pieces) .. text:sub(position)
 end
 
-local LEADING_SPACE = patterns.compile [[\A\s+]]
-local TRAILING_SPACE = patterns.compile [[(?<!\s)\s++\z]]
+patterns.LEADING_SPACE = patterns.compile [[\A\s+]]
+patterns.TRAILING_SPACE = patterns.compile [[(?<!\s)\s++\z]]
 
 ---@param text string
 ---@return integer bytes
-function patterns.leading_space(text) return LEADING_SPACE:matches(text)[2] or 0 end
+function patterns.leading_space(text) return patterns.LEADING_SPACE:matches(text)[2] or 0 end
 
 ---@param text string
 ---@return integer bytes
 function patterns.trailing_space(text)
-  local first = TRAILING_SPACE:matches(text)[1]
+  local first = patterns.TRAILING_SPACE:matches(text)[1]
   return first and #text - first + 1 or 0
 end
 

@@ -2,15 +2,12 @@
 local check = require "glnn.base.check"
 local errors = require "glnn.base.errors"
 local glnn = require "glnn"
-local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
-local read_settings = require "glnn.text.embedder.settings"
-local sources = require "glnn.task.source"
+local modules = require "glnn.text.embedder.modules"
+local reading = require "glnn.text.reading"
+local settings_of = require "glnn.text.embedder.settings"
 local task = require "glnn.task"
-local tokenizers = require "glnn.text.tokenizer"
 local tokens = require "glnn.tokens"
-
-local BATCH_TOKENS = 1024
 
 ---The weight of each token, where those from `first` to `last` are pooled. Max pooling takes the tokens that have any.
 ---@type table<string, fun(position: integer, first: integer, last: integer): number>
@@ -23,191 +20,159 @@ local POOLINGS = {
   max = function() return 1 end,
 }
 
--- What each input that a model may have holds for a token.
-local INPUTS = {
-  input_ids = function(_, id) return id end,
-  attention_mask = function() return 1 end,
-  token_type_ids = function() return 0 end,
-  position_ids = function(position) return position - 1 end,
-}
-
 ---Turns texts into vectors, which are close for texts with close meanings. Calling it is calling `embed`.
----@class glnn.Embedder: glnn.Task
----@field model glnn.Model
----@field tokenizer glnn.Tokenizer
----@field max_length integer # tokens; the rest of a text is left out, as the model was trained
+---@class glnn.Embedder: glnn.TextTask
+---@field prompts table<string, string> # the folder's, by name
 ---@field package settings glnn.EmbedderSettings
----@field package first_pooled integer # the position after a prompt that is not pooled
+---@field package prompt string # for a call that names none
+---@field package layers? glnn.Model # those after the pooling
 local Embedder = {}
 
-local function named(ports, name)
-  return list.filter(ports, function(port) return port.name == name end)[1]
-end
+---@class glnn.EmbedOptions
+---@field prompt? string # goes before each text, such as E5's "query: "
+---@field prompt_name? string # or the name of one of the folder's prompts, such as "query"
 
----A row for each text, padded to `width`.
-local function rows_of(batch, width, value_of, padding)
-  return list.map(batch, function(ids)
-    local row = list.filled(width, padding)
-    for position, id in ipairs(ids) do
-      row[position] = value_of(position, id, #ids)
-    end
-    return row
-  end)
-end
+local PROMPT_OPTIONS = { "prompt", "prompt_name" }
 
 ---@param self glnn.Embedder
----@param batch integer[][] # longest first
+---@param hidden glnn.Tensor # texts x tokens x features
+---@param batch glnn.Sequence[]
+---@param first integer # the position after a prompt that is not pooled
 ---@return glnn.Tensor
-local function embed_batch(self, batch)
-  local model, inputs = self.model, {}
-  local width = math.max((named(model.inputs, "input_ids").shape or {})[2] or -1, #batch[1])
-  for _, port in ipairs(model.inputs) do
-    local padding = port.name == "input_ids" and self.tokenizer.pad_id or 0
-    local rows = rows_of(batch, width, INPUTS[port.name], padding)
-    inputs[port.name] = glnn.tensor(rows, { dtype = port.dtype or "int64", context = model.context })
-  end
-  local outputs = model:run(inputs)
-  local hidden = (outputs.sentence_embedding or outputs.last_hidden_state or outputs[model.outputs[1].name]):float()
-  if #hidden.shape == 2 then return hidden end -- the model pools
-
-  local pooling, first = self.settings.pooling, self.first_pooled
-  local function weight_of(position, _, last)
-    if position < first then return 0 end
-    return POOLINGS[pooling](position, first, last)
-  end
-  local weights = glnn.tensor(rows_of(batch, width, weight_of, 0), { context = model.context }):unsqueeze(3)
-  if pooling == "max" then return hidden:masked_fill(weights:eq(0), -math.huge):amax(2) end
-  return (hidden * weights):sum(2)
+local function pool(self, hidden, batch, first)
+  local parts = list.map(self.settings.poolings, function(pooling)
+    local function weight_of(sequence, position)
+      return position >= first and POOLINGS[pooling](position, first, #sequence.ids) or 0
+    end
+    local rows = reading.rows(batch, hidden:size(2), weight_of, 0)
+    local weights = glnn.tensor(rows, { context = self.model.context }):unsqueeze(3)
+    if pooling == "max" then return hidden:masked_fill(weights:eq(0), -math.huge):amax(2) end
+    return (hidden * weights):sum(2)
+  end)
+  return parts[2] and glnn.concat(parts, 2) or parts[1]
 end
 
 ---@param self glnn.Embedder
 ---@param text string
 ---@return integer[]
 local function encode(self, text)
-  local whole = self.settings.prompt .. text
-  if self.settings.lowers_case then whole = tokens.lower(tokens.repair(whole)) end
-  return self.tokenizer:encode(whole, { max_length = self.max_length, literal = true })
+  return self.tokenizer:encode(self.settings.lowers_case and tokens.lower(tokens.repair(text)) or text, reading.PLAIN)
 end
 
----Texts of like length run together, where the model can ignore padding.
+---@param self glnn.Embedder
+---@param prompt string
+---@return integer
+local function first_pooled(self, prompt)
+  if self.settings.pools_prompt or prompt == "" then return 1 end
+  local ids = self.tokenizer:arrange({ encode(self, prompt) }, self.max_length)
+  return ids[1] and self.tokenizer:is_special(ids[#ids]) and #ids or #ids + 1
+end
+
 ---@param self glnn.Embedder
 ---@param texts string[]
+---@param prompt string
 ---@return glnn.Tensor
-local function embed_all(self, texts)
-  local encoded = list.map(texts, function(text)
-    jobs.checkpoint()
-    local ids = encode(self, text)
-    return #ids > 0 and ids or errors.raise("embed: a text has no tokens")
+local function embed_all(self, texts, prompt)
+  local model, first = self.model, first_pooled(self, prompt)
+  local sequences = list.map(
+    texts,
+    function(text) return reading.sequence(self, { encode(self, prompt .. text) }, true) end
+  )
+  local batches, rows = reading.run(self, sequences, function(outputs, batch)
+    local hidden = (outputs.sentence_embedding or outputs.last_hidden_state or outputs[model.outputs[1].name]):float()
+    return hidden:dim() == 2 and hidden or pool(self, hidden, batch, first) -- a model may pool by itself
   end)
-  local order = list.range(1, #texts)
-  table.sort(order, function(a, b) return #encoded[a] > #encoded[b] or #encoded[a] == #encoded[b] and a < b end)
-  local is_batch_open = (named(self.model.inputs, "input_ids").shape or { -1 })[1] == -1
-  local takes_batches = is_batch_open and named(self.model.inputs, "attention_mask")
-
-  local results, row_of, first = {}, {}, 1
-  while first <= #order do
-    local size = takes_batches and math.ceil(BATCH_TOKENS / #encoded[order[first]]) or 1
-    local last = math.min(first + size - 1, #order)
-    local batch = list.pick(encoded, list.slice(order, first, last))
-    results[#results + 1] = jobs.part((first - 1) / #order, last / #order, embed_batch, self, batch)
-    first = last + 1
-  end
-  for row, index in ipairs(order) do
-    row_of[index] = row
-  end
-  local rows = glnn.tensor(row_of, { dtype = "int32", context = self.model.context })
-  local embeddings = glnn.concat(results, 1):index_select(1, rows)
-  if self.settings.normalizes then embeddings = embeddings:normalize(2, 2) end
+  local embeddings =
+    glnn.concat(batches, 1):index_select(1, glnn.tensor(rows, { dtype = "int32", context = model.context }))
+  if self.layers then embeddings = self.layers(embeddings) end
+  if self.settings.normalizes then embeddings = modules.normalize(embeddings) end
   local dimensions = self.settings.dimensions
   return dimensions and dimensions < embeddings:size(2) and embeddings:narrow(2, 1, dimensions) or embeddings
 end
 
----Gives a text's embedding, or a row for each of a list of texts.
+---Gives a text's embedding, or a row for each of a list of texts. It reads `max_length` tokens of each.
 ---@param texts string|string[] # a special token's name in one stays text
+---@param options? glnn.EmbedOptions
 ---@return glnn.Tensor
-function Embedder:embed(texts) return task.run(self, texts) end
+function Embedder:embed(texts, options) return task.run(self, texts, options) end
+
+---@param self glnn.Embedder
+---@param what string
+---@param options glnn.EmbedOptions
+---@return string
+local function choose_prompt(self, what, options)
+  local prompt, name = options.prompt, options.prompt_name
+  if prompt ~= nil and name ~= nil then errors.raise("%s: give either a prompt or a prompt_name", what) end
+  if name ~= nil then prompt = self.prompts[check.choice(what .. ": prompt_name", name, list.keys(self.prompts))] end
+  if prompt == nil then return self.prompt end
+  check.type(what .. ": prompt", prompt, "string")
+  if name and not list.equal(self.tokenizer:encode(prompt), self.tokenizer:encode(prompt, { literal = true })) then
+    errors.unsupported("prompt_name %s: its prompt holds a special token", check.describe(name))
+  end
+  if prompt ~= "" and not self.settings.pools_prompt and reading.port(self.model.outputs, "sentence_embedding") then
+    errors.unsupported "include_prompt: false, for a model that pools by itself"
+  end
+  return prompt
+end
 
 ---@param self glnn.Embedder
 ---@param given any
+---@param options any
 ---@return function
-local function prepare(self, given)
-  if type(given) == "string" then
-    return function() return embed_all(self, { given })[1] end
+local function prepare(self, given, options)
+  local texts = reading.texts("embed", given)
+  if #texts == 0 then errors.raise "embed: the list of texts is empty" end
+  local prompt = choose_prompt(self, "embed", check.options("embed", options, PROMPT_OPTIONS))
+  return function()
+    local embeddings = embed_all(self, texts, prompt)
+    return type(given) == "string" and embeddings[1] or embeddings
   end
-  if type(given) ~= "table" then
-    errors.raise("embed: expected a text or a list of them, got %s", check.describe(given))
-  end
-  if #check.list("embed: the texts", given) == 0 then errors.raise("embed: the list of texts is empty") end
-  local texts = list.map(given, function(text) return check.type("embed: a text", text, "string") end)
-  return function() return embed_all(self, texts) end
-end
-
----@param self glnn.Embedder
----@return integer
-local function first_pooled(self)
-  if self.settings.pools_prompt or self.settings.prompt == "" then return 1 end
-  local ids = encode(self, "")
-  return self.tokenizer:is_special(ids[#ids]) and #ids or #ids + 1
-end
-
----@param model glnn.Model
-local function check_inputs(model)
-  for _, port in ipairs(model.inputs) do
-    if not INPUTS[port.name] then errors.unsupported("embedder: the model has the input '%s'", port.name) end
-  end
-  if not named(model.inputs, "input_ids") then errors.raise("embedder: the model has no input 'input_ids'") end
 end
 
 ---@param self glnn.Embedder
 ---@param source glnn.TaskSource
 ---@param options glnn.EmbedderOptions
 local function open(self, source, options)
-  local path, place = assert(source.path), assert(source.folder)
-  local is_model_file = path:find "%.onnx$" or path:find "%.glnn$" or path:find "%.tflite$"
-  local model_source = sources.resolve("embedder: model", options.model or is_model_file and path or place)
-  self.tokenizer = tokenizers.load(is_model_file and place or path)
-  self.model = task.model(self, model_source)
-  check_inputs(self.model)
-
-  local model_pools = named(self.model.outputs, "sentence_embedding") ~= nil
-  local settings = errors.loading(place, read_settings, place, model_pools)
-  if model_pools and options.pooling then
-    errors.raise("embedder: the model pools by itself, so it takes no pooling")
-  end
-  settings.pooling =
-    check.choice("embedder: pooling", options.pooling or settings.pooling or "mean", list.keys(POOLINGS))
+  local place = assert(source.folder)
+  local settings = errors.loading(place, settings_of.texts, place)
+  reading.open(self, source, options, { what = "embedder", head = "features", max_length = settings.max_length })
+  local model_pools = reading.port(self.model.outputs, "sentence_embedding") ~= nil
+  errors.loading(place, settings_of.modules, settings, place, model_pools)
+  if model_pools and options.pooling then errors.raise "embedder: the model pools by itself, so it takes no pooling" end
+  settings.poolings = list.map(
+    options.pooling and { options.pooling } or settings.poolings,
+    function(pooling) return check.choice("embedder: pooling", pooling, list.keys(POOLINGS)) end
+  )
   settings.normalizes = check.flag("embedder", "normalize", options.normalize, settings.normalizes)
-  local fixed = (named(self.model.inputs, "input_ids").shape or {})[2] or -1
-  local max_length = options.max_length or math.min(settings.max_length, fixed > 0 and fixed or math.huge)
-  self.max_length = check.whole("embedder: max_length", max_length, 1)
-  local prompt_ids = self.tokenizer:encode(settings.prompt)
-  if not list.equal(prompt_ids, self.tokenizer:encode(settings.prompt, { literal = true })) then
-    errors.unsupported("default_prompt_name: its prompt holds a special token")
+  if settings.layers[1] then
+    local layers = glnn.nn.Sequential(settings.layers)
+    self.layers = task.own(self, glnn.compile(layers, { { -1, -1 } }, { context = self.model.context }))
   end
   self.settings = settings
-  self.first_pooled = first_pooled(self)
+  self.prompts = settings.prompts
+  self.prompt = ""
+  local has_own = options.prompt ~= nil or options.prompt_name ~= nil
+  self.prompt = choose_prompt(self, "embedder", has_own and options or { prompt_name = settings.prompt_name })
 end
 
 local class = task.class(Embedder, {
   name = "glnn.Embedder",
   what = "embedder",
-  options = { "model", "pooling", "normalize", "max_length" },
+  options = list.join(reading.OPTIONS, PROMPT_OPTIONS, { "pooling", "normalize" }),
   needs_path = true,
   open = open,
   prepare = prepare,
-  describe = function(self) return self.settings.pooling .. " pooling" end,
+  describe = function(self) return table.concat(self.settings.poolings, " and ") .. " pooling" end,
 })
 
----@class glnn.EmbedderOptions: glnn.ModelOptions
----@field model? string|glnn.Model # by default model.glnn, model.onnx or onnx/model.onnx in the folder
+---@class glnn.EmbedderOptions: glnn.TextTaskOptions, glnn.EmbedOptions
 ---@field pooling? "mean"|"cls"|"max"|"lasttoken"|"weightedmean"|"mean_sqrt_len_tokens" # the folder's, or "mean"
 ---@field normalize? boolean # to length 1; as the folder's modules.json says, or true
----@field max_length? integer
 
----Opens a sentence embedding model: a folder with a tokenizer and an ONNX file, as Hugging Face has them.
----@param path string # or the tokenizer's own file, with the option `model`
+---Opens a sentence embedding model.
+---@param source string # a folder, a file, or "hf:owner/name"; or a tokenizer's file, with the option `model`
 ---@param options? glnn.EmbedderOptions
 ---@return glnn.Embedder
-local function embedder(path, options) return task.open(class, path, options) end
+local function embedder(source, options) return task.open(class, source, options) end
 
 return embedder

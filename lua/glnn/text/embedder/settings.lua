@@ -5,17 +5,20 @@ local errors = require "glnn.base.errors"
 local files = require "glnn.base.files"
 local folder = require "glnn.files.folder"
 local list = require "glnn.base.list"
+local modules = require "glnn.text.embedder.modules"
+
+local settings_of = {}
 
 ---@class glnn.EmbedderSettings
----@field pooling? string
----@field pools_prompt boolean
----@field normalizes boolean
----@field prompt string # goes before each text
+---@field prompts table<string, string> # by name
+---@field prompt_name? string # of the one that goes before each text
 ---@field lowers_case boolean
----@field max_length integer
+---@field max_length? number
+---@field poolings string[] # whose results are joined
+---@field pools_prompt boolean
+---@field layers (glnn.Module|function)[] # after the pooling
+---@field normalizes boolean # after those
 ---@field dimensions? integer # each vector is cut to this many, last of all
-
-local USUAL_LENGTH = 512
 
 ---The file of the Transformer module's settings has had each of these names.
 local TRANSFORMER_FILES = list.map(
@@ -23,71 +26,85 @@ local TRANSFORMER_FILES = list.map(
   function(family) return ("sentence_%s_config.json"):format(family) end
 )
 
----Older files have a flag for each pooling.
+---Older files have a flag for each pooling, and join them in this order.
 local POOLING_FLAGS = {
-  pooling_mode_cls_token = "cls",
-  pooling_mode_lasttoken = "lasttoken",
-  pooling_mode_max_tokens = "max",
-  pooling_mode_mean_sqrt_len_tokens = "mean_sqrt_len_tokens",
-  pooling_mode_mean_tokens = "mean",
-  pooling_mode_weightedmean_tokens = "weightedmean",
+  { "pooling_mode_cls_token", "cls" },
+  { "pooling_mode_max_tokens", "max" },
+  { "pooling_mode_mean_tokens", "mean" },
+  { "pooling_mode_mean_sqrt_len_tokens", "mean_sqrt_len_tokens" },
+  { "pooling_mode_weightedmean_tokens", "weightedmean" },
+  { "pooling_mode_lasttoken", "lasttoken" },
 }
 
 ---@param config glnn.Config
----@return string?
-local function pooling_in(config)
-  local modes
-  if not config:has "pooling_mode" then
-    local flags = list.filter(list.keys(POOLING_FLAGS), function(flag) return config:get(flag, "boolean") end)
-    modes = list.map(flags, function(flag) return POOLING_FLAGS[flag] end)
-  elseif type(config.values.pooling_mode) == "table" then
-    modes = config:get("pooling_mode", "table")
-  else
-    modes = { config:get("pooling_mode", "string") }
-  end
-  if #modes > 1 then errors.unsupported("pooling_mode in %s: it joins several poolings", config.name) end
-  return modes[1]
+---@return string[]
+local function poolings_in(config)
+  if type(config.values.pooling_mode) == "string" then return { config.values.pooling_mode } end
+  local flags = list.filter(POOLING_FLAGS, function(flag) return config:get(flag[1], "boolean") end)
+  local modes = config:get("pooling_mode", "table") or list.map(flags, function(flag) return flag[2] end)
+  return modes[1] and modes or { "mean" }
 end
 
 ---@param path string
 ---@param module glnn.Config # an entry of modules.json
 ---@param usual_folder string
----@return glnn.Config? # nil if it has no settings
-local function settings_of(path, module, usual_folder)
-  local name = module:get("path", "string", usual_folder) .. "/config.json"
+---@param file string
+---@return string? # the name of one of the module's files, if the folder has it
+local function file_of(path, module, usual_folder, file)
+  local name = module:get("path", "string", usual_folder) .. "/" .. file
   if not folder.find(path, name) then return nil end
   files.inside(path, (name:gsub("^/", "")), folder.find(path, "modules.json"))
-  return configs.optional(path, name)
+  return name
 end
 
 ---@param settings glnn.EmbedderSettings
 ---@param config glnn.Config
 local function take_pooling(settings, config)
-  settings.pooling = pooling_in(config)
+  settings.poolings = poolings_in(config)
   settings.pools_prompt = config:get("include_prompt", "boolean", true)
 end
 
+---@param path string
+---@param module glnn.Config
+---@param kind string
+---@param usual_folder string
+---@return glnn.Config
+local function config_of(path, module, kind, usual_folder)
+  local name = file_of(path, module, usual_folder, "config.json")
+  if not name and kind ~= "Normalize" then
+    errors.raise("the folder lacks the config.json of the %s in modules.json", kind)
+  end
+  local config = name and configs.optional(path, name) or configs.open {}
+  config:expect_all { module_input_name = "sentence_embedding", module_output_name = "sentence_embedding" }
+  return config
+end
+
+---Adds the settings of all that follows the encoder.
 ---@param settings glnn.EmbedderSettings
 ---@param path string
----@param model_pools boolean
-local function take_modules(settings, path, model_pools)
-  local modules = configs.optional(path, "modules.json").values
-  settings.normalizes = #modules == 0
-  if #modules == 0 then take_pooling(settings, configs.optional(path, "1_Pooling/config.json")) end
-  for index, entry in ipairs(modules) do
+---@param model_pools boolean # it gives the vectors themselves, and so holds every module
+function settings_of.modules(settings, path, model_pools)
+  local entries = configs.optional(path, "modules.json").values
+  settings.normalizes = #entries == 0
+  settings.layers = {}
+  take_pooling(settings, #entries == 0 and configs.optional(path, "1_Pooling/config.json") or configs.open {})
+  for index, entry in ipairs(entries) do
     local module = configs.new(entry, "a module in modules.json")
     local kind = module:require("type", "string"):match "[^.]*$"
+    local usual_folder = kind == "Pooling" and "1_Pooling" or "2_" .. kind
     if kind == "Transformer" and index == 1 then
       module:expect("path", "", ".")
     elseif kind == "Pooling" then
-      local config = settings_of(path, module, "1_Pooling")
-      take_pooling(settings, config or errors.raise("the folder lacks the config.json of the Pooling in modules.json"))
+      take_pooling(settings, config_of(path, module, kind, usual_folder))
     elseif kind == "Normalize" then
-      local config = settings_of(path, module, "2_Normalize") or configs.open {}
-      config:expect_all { module_input_name = "sentence_embedding", module_output_name = "sentence_embedding" }
-      settings.normalizes = index == #modules or not model_pools
+      config_of(path, module, kind, usual_folder)
+      settings.normalizes = index == #entries
+      if not settings.normalizes and not model_pools then table.insert(settings.layers, modules.normalize) end
     elseif not model_pools then
-      errors.unsupported("sentence-transformers module %s", check.describe(kind))
+      if not modules.KINDS[kind] then errors.unsupported("sentence-transformers module %s", check.describe(kind)) end
+      local config, name =
+        config_of(path, module, kind, usual_folder), file_of(path, module, usual_folder, "model.safetensors")
+      table.insert(settings.layers, modules.build(kind, config, name and folder.find(path, name)))
     end
   end
 end
@@ -107,33 +124,24 @@ local function take_transformer(settings, path)
     text:expect_all { method = "forward", method_output_name = "last_hidden_state" }
   end
   settings.lowers_case = config:get("do_lower_case", "boolean", false)
-
-  local tokenizer = configs.optional(path, "tokenizer_config.json")
-  local positions = configs.optional(path, "config.json"):get("max_position_embeddings", "number", USUAL_LENGTH)
-  local trained = config:number("max_seq_length", tokenizer:number("model_max_length", USUAL_LENGTH))
-  settings.max_length = math.min(trained, positions > 0 and positions or USUAL_LENGTH)
+  settings.max_length = config:has "max_seq_length" and config:number "max_seq_length" or nil
 end
 
+---Reads the settings of all that comes before the encoder.
 ---@param path string # of the folder
----@param model_pools boolean # it gives the vectors themselves, and so holds every module
 ---@return glnn.EmbedderSettings
-local function read(path, model_pools)
+function settings_of.texts(path)
   local whole = configs.optional(path, "config_sentence_transformers.json")
   whole:expect("model_type", "SentenceTransformer")
-  local prompt_name = whole:get("default_prompt_name", "string")
-  local prompts = whole:section "prompts"
-  if prompt_name and not (prompts and prompts:has(prompt_name)) then whole:refuse "default_prompt_name" end
-
-  local settings = {}
-  settings.prompt = prompt_name and assert(prompts):get(prompt_name, "string") or ""
-  settings.dimensions = whole:has "truncate_dim" and whole:count "truncate_dim" or nil
-  settings.pools_prompt = true
-  take_modules(settings, path, model_pools)
-  take_transformer(settings, path)
-  if model_pools and settings.prompt ~= "" and not settings.pools_prompt then
-    errors.unsupported("include_prompt: false, for a model that pools by itself")
+  local prompts = whole:section "prompts" or configs.open {}
+  local settings = { prompts = { query = "", document = "" }, prompt_name = whole:get("default_prompt_name", "string") }
+  for name in pairs(prompts.values) do
+    settings.prompts[tostring(name)] = prompts:get(name, "string", "")
   end
+  if settings.prompt_name and not settings.prompts[settings.prompt_name] then whole:refuse "default_prompt_name" end
+  settings.dimensions = whole:has "truncate_dim" and whole:count "truncate_dim" or nil
+  take_transformer(settings, path)
   return settings
 end
 
-return read
+return settings_of

@@ -2,6 +2,8 @@
 local Session = require "glnn.text.model.session"
 local chat = require "glnn.text.model.chat"
 local check = require "glnn.base.check"
+local encoder_decoder = require "glnn.text.model.encoder_decoder"
+local errors = require "glnn.base.errors"
 local generate_options = require "glnn.text.model.options"
 local glnn = require "glnn"
 local history = require "glnn.text.model.history"
@@ -31,7 +33,7 @@ local LanguageModel = {}
 ---@param self glnn.LanguageModel
 ---@return glnn.Session
 local function own_session(self)
-  self.session = self.session or Session.new(self.network)
+  self.session = self.session or (self.network.encoder and encoder_decoder.session or Session.new)(self.network)
   return self.session
 end
 
@@ -55,11 +57,21 @@ end
 
 ---Gives the logits of the token after each of these, from an empty cache.
 ---@param ids integer[] # from 0
+---@param source? integer[] # for T5 and BART, the ids that the encoder reads
 ---@return glnn.Tensor # float32, #ids x vocabulary
-function LanguageModel:logits(ids)
+function LanguageModel:logits(ids, source)
   task.check(self)
   replies.check_prompt(check.type("logits: the ids", ids, "table"), self.network, 0)
-  return task.finish(self, task.start(self, function() return own_session(self):despite_losses(all_logits, ids) end))
+  if self.network.encoder then
+    replies.check_prompt(check.type("logits: the source", source, "table"), self.network, 0)
+  elseif source ~= nil then
+    errors.raise "logits: the model has no encoder to read a source"
+  end
+  local function work()
+    local session = own_session(self) --[[@as glnn.SourceSession]]
+    return (source and session:attend(source) or session):despite_losses(all_logits, ids)
+  end
+  return task.finish(self, task.start(self, work))
 end
 
 ---Gives the chat template's text for a conversation, ready for a reply.
@@ -77,19 +89,24 @@ end
 ---@return glnn.Reply
 function LanguageModel:start(prompt, options)
   task.check(self)
-  local tokenizer, checked = self.tokenizer, generate_options.check("generate", options, self.defaults)
+  local tokenizer = self.tokenizer
+  local function get_session() return own_session(self) end
   local ids = type(prompt) == "table" and list.slice(prompt)
     or tokenizer:encode(check.type("generate: the prompt", prompt, "string") --[[@as string]])
+  if self.network.encoder then
+    return encoder_decoder.start(self, self.network --[[@as any]], get_session, ids, options, self.defaults)
+  end
   -- A template's text already begins with the token that encoding adds.
   if type(prompt) == "string" and ids[2] and ids[1] == tokenizer.bos_id and ids[2] == ids[1] then
     table.remove(ids, 1)
   end
   if prompt == "" and #ids == 0 then ids = { tokenizer.bos_id } end
-  local writer = replies.writer(tokenizer, self.network, checked, ids)
-  return writer:start(self, function() return own_session(self) end, ids)
+  local writer =
+    replies.writer(tokenizer, self.network, generate_options.check("generate", options, self.defaults), ids)
+  return writer:start(self, get_session, ids)
 end
 
----Continues a text, and gives only what is new.
+---Continues a text, and gives only what is new. T5 and BART read it, and write another.
 ---@param prompt string|integer[]
 ---@param options? glnn.GenerateOptions
 ---@return string
@@ -101,6 +118,7 @@ function LanguageModel:generate(prompt, options) return task.run(self, prompt, o
 ---@return glnn.Chat
 function LanguageModel:chat(options)
   task.check(self)
+  if self.network.encoder then errors.raise("chat: %s answers one text at a time; use generate", self.architecture) end
   local function open_session()
     -- An idle cache is handed over, so that a program that only chats never has two.
     if not task.is_idle(self) then return Session.new(self.network) end
@@ -162,6 +180,7 @@ local function open(self, source, own)
   self.network = jobs.part(0.05, 0.9, network.compile, described, task.model_options(self))
   self.chats = setmetatable({}, { __mode = "k" })
   task.own(self, self.network.transformer)
+  if self.network.encoder then task.own(self, self.network.encoder) end
   task.own(self, self.network.sampler.draw)
   task.own(self, self.network.sampler.mark)
   task.own(self, { close = function() close_caches(self) end })

@@ -1,12 +1,14 @@
 -- From a folder or a GGUF file to the compiled functions of a language model.
 local Sampler = require "glnn.text.model.sampler"
 local check = require "glnn.base.check"
+local encoder_decoder = require "glnn.text.model.encoder_decoder"
 local errors = require "glnn.base.errors"
 local folder = require "glnn.files.folder"
 local generate_options = require "glnn.text.model.options"
 local glnn = require "glnn"
 local list = require "glnn.base.list"
 local models = require "glnn.models"
+local searches = require "glnn.text.model.searches"
 
 local network = {}
 
@@ -20,6 +22,7 @@ local DEFAULT_CONTEXT = 2048
 ---@field context_length integer
 ---@field caches glnn.State[]
 ---@field defaults glnn.GenerateDefaults
+---@field rules? glnn.SearchRules # of a model with an encoder
 ---@field tokenizer_source string|glnn.Checkpoint
 ---@field has_tokenizer boolean
 
@@ -63,11 +66,19 @@ local function describe(opened, options)
     vocabulary = config:count "vocab_size",
     context_length = context_length,
     caches = weights:caches(),
-    defaults = is_gguf and generate_options.of_gguf(checkpoint.metadata) or generate_options.of_folder(opened.folder),
     tokenizer_source = is_gguf and checkpoint or opened.folder,
     has_tokenizer = folder.find(opened.folder, "tokenizer.json") ~= nil,
   }
-  if is_gguf then described.has_tokenizer = checkpoint.metadata["tokenizer.ggml.tokens"] ~= nil end
+  if is_gguf then
+    described.defaults = generate_options.of_gguf(checkpoint.metadata)
+    described.has_tokenizer = checkpoint.metadata["tokenizer.ggml.tokens"] ~= nil
+  elseif layer.attended_shape then
+    local settings = generate_options.settings_in(opened.folder, config):with_defaults { do_sample = false }
+    described.defaults = generate_options.of_settings(settings, searches.KEYS)
+    described.rules = searches.read_rules(settings)
+  else
+    described.defaults = generate_options.of_settings(generate_options.settings_in(opened.folder, config), {})
+  end
   return described
 end
 
@@ -86,11 +97,18 @@ function network.compile(described, options)
   local layer = described.layer
   local function transform(ids, position, wanted) return layer.head(wanted:embedding(layer(ids, position))) end
   local inputs = { { "ids", { -1 }, "int32" }, { "position", { 1 }, "int32" }, { "wanted", { -1 }, "int32" } }
-  options.shapes = { ids = { 1 }, wanted = { 1 } }
   options.pure = true
-  local transformer = glnn.compile(transform, inputs, options)
+  local transformer, encoder
+  if described.rules then
+    transformer, encoder = encoder_decoder.compile(described, inputs, options)
+  else
+    options.shapes = { ids = { 1 }, wanted = { 1 } }
+    transformer = glnn.compile(transform, inputs, options)
+  end
   return {
     transformer = transformer,
+    encoder = encoder,
+    rules = described.rules,
     sampler = Sampler.compile(described.vocabulary, transformer.context),
     caches = described.caches,
     vocabulary = described.vocabulary,

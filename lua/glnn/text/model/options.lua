@@ -21,6 +21,8 @@ local options = {}
 ---@field stop? string[] # the text ends before the first of these
 ---@field choices? string[] # the text is one of these, each weighed whole
 ---@field schema? table # the text is JSON that fits this JSON schema
+---@field beams? integer # for T5 and BART: the texts that a search for the likeliest one keeps at a time
+---@field min_tokens? integer # for T5 and BART
 ---@field on_text? fun(piece: string) # called with each new piece, which is whole UTF-8
 
 ---@class glnn.GenerateDefaults: glnn.GenerateOptions
@@ -94,13 +96,20 @@ local function checked_defaults(defaults, config)
   return defaults
 end
 
----The defaults of a Hugging Face folder.
+---The settings of generation in a Hugging Face folder.
 ---@param path string
+---@param model glnn.Config # config.json, which has them if they have no file of their own
+---@return glnn.Config
+function options.settings_in(path, model)
+  return folder.find(path, "generation_config.json") and configs.optional(path, "generation_config.json") or model
+end
+
+---The defaults that such settings give.
+---@param config glnn.Config
+---@param honoured string[] # the other settings that the caller obeys
 ---@return glnn.GenerateDefaults
-function options.of_folder(path)
-  local name = folder.find(path, "generation_config.json") and "generation_config.json" or "config.json"
-  local config = configs.optional(path, name)
-  generation.refuse_others(config, { "repetition_penalty", "stop_strings" })
+function options.of_settings(config, honoured)
+  generation.refuse_others(config, list.join({ "repetition_penalty", "stop_strings" }, honoured))
 
   local samples = config:get("do_sample", "boolean")
   local usual = samples and TRANSFORMERS_SAMPLING or {}

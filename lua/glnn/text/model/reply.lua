@@ -1,5 +1,4 @@
 -- Writing a text, token by token. It is plain blocking code, which a job cuts into steps.
-local Continuation = require "glnn.text.model.continuation"
 local check = require "glnn.base.check"
 local choices = require "glnn.text.model.choices"
 local errors = require "glnn.base.errors"
@@ -139,7 +138,7 @@ end
 ---@return "stop"|"length"
 function Writer:write(session, prompt, most)
   local constraint, written = self.constraint, self.reply.ids
-  local tokens = Continuation.new(session, prompt, most, function() return self:settings() end)
+  local tokens = session:continuation(prompt, most, function() return self:settings() end)
   while not (constraint and constraint:finished()) do
     if #written == most and not constraint then return self:finish(self.stream:finish(), "length") end
     if #written == most and most > 0 then break end -- the masks have led it to a place where it may end

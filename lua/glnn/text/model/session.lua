@@ -1,4 +1,5 @@
 -- One text in a model's cache: it reads tokens, and gives the logits of the next one.
+local Continuation = require "glnn.text.model.continuation"
 local Sampler = require "glnn.text.model.sampler"
 local errors = require "glnn.base.errors"
 local glnn = require "glnn"
@@ -8,6 +9,7 @@ local list = require "glnn.base.list"
 ---What the sessions of a model share.
 ---@class glnn.TextNetwork
 ---@field transformer glnn.Model # ids, the first one's position, and the rows whose logits are wanted, all to logits
+---@field encoder? glnn.Model # of T5 or BART
 ---@field sampler glnn.SamplerModels
 ---@field caches glnn.State[]
 ---@field vocabulary integer
@@ -112,6 +114,13 @@ function Session:step_token(position)
   self.fed_position = position
   return self.runner:step() and self.runner:output() or nil
 end
+
+---The tokens that follow a prompt, as Continuation.new takes it.
+---@param prompt integer[]
+---@param most integer
+---@param settings fun(): number[]
+---@return glnn.Continuation
+function Session:continuation(prompt, most, settings) return Continuation.new(self, prompt, most, settings) end
 
 ---Notes that the cache holds a text, whose last tokens it had from the sampler.
 ---@param ids integer[]

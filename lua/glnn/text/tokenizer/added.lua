@@ -44,11 +44,14 @@ end
 
 ---@alias glnn.TokenFilter fun(first: integer, last: integer): boolean # whether a marker may stand there
 
----Gives a function that splits text into ids and the text between them.
+---A part of a text: an added token, with any white space that it takes, or what is between two.
+---@alias glnn.TextPiece { id: integer?, first: integer, last: integer }
+
+---Gives a function that splits text into added tokens and the text between them.
 ---@param entries glnn.AddedToken[]
 ---@param spelling_of fun(entry: glnn.AddedToken): string
 ---@param is_marker table<glnn.AddedToken, boolean>
----@return fun(text: string, allows?: glnn.TokenFilter): any[]
+---@return fun(text: string, allows?: glnn.TokenFilter): glnn.TextPiece[]
 function added.splitter(entries, spelling_of, is_marker)
   local vocabulary = build_vocabulary { tokens = list.map(entries, spelling_of) }
 
@@ -71,12 +74,15 @@ function added.splitter(entries, spelling_of, is_marker)
     local pieces, position, strips_start = {}, 1, false
     repeat
       local first, last, entry = find(text, position, allows)
-      local between = text:sub(position, (first or 0) - 1)
-      if strips_start then between = between:sub(patterns.leading_space(between) + 1) end
-      if entry and entry.lstrip then between = between:sub(1, #between - patterns.trailing_space(between)) end
-      pieces[#pieces + 1] = between ~= "" and between or nil
+      local start, stop = position, entry and first - 1 or #text
+      if strips_start then
+        start = start + patterns.leading_space(text:sub(start, stop))
+        pieces[#pieces].last = start - 1
+      end
+      if entry and entry.lstrip then stop = stop - patterns.trailing_space(text:sub(start, stop)) end
+      if start <= stop then table.insert(pieces, { first = start, last = stop }) end
       if entry then
-        pieces[#pieces + 1] = entry.id
+        table.insert(pieces, { id = entry.id, first = stop + 1, last = last })
         position = last + 1
         strips_start = entry.rstrip
       end

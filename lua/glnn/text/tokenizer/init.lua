@@ -14,6 +14,7 @@ local parts = require "glnn.text.tokenizer.parts"
 local post_processors = require "glnn.text.tokenizer.post_processors"
 local pre_tokenizers = require "glnn.text.tokenizer.pre_tokenizers"
 local sources = require "glnn.text.tokenizer.sources"
+local spans = require "glnn.text.tokenizer.spans"
 local tokens = require "glnn.tokens"
 
 local tokenizer = {}
@@ -29,6 +30,7 @@ local ROLES = { "bos", "eos", "unk", "pad" }
 ---@field pad_id? integer
 ---@field stop_ids integer[] # those that end a reply
 ---@field chat_template? string # in Jinja; may be replaced
+---@field continuing_mark? string # not public; it begins each token that goes on with a word
 ---@field package tokens (string|false)[] # not public
 ---@field package ids table<string, integer> # not public
 ---@field package special table<integer, boolean> # not public
@@ -56,24 +58,61 @@ local function encoder_of(self) return self.encoder_for(self.chat_template or ""
 ---@field pair? string # a second text, for a model that compares two
 ---@field max_length? integer # the text is cut so that the ids, special ones included, are at most this many
 
+---@param self glnn.Tokenizer
+---@param what string
+---@param text any
+---@param options any
+---@param encode fun(text: string, allows?: glnn.TokenFilter, in_pair?: boolean): any[]
+---@return any[]
+---@return integer[]? type_ids
+local function encode_texts(self, what, text, options, encode)
+  options = check.options(what, options, { "special", "literal", "pair", "max_length" })
+  local allows = check.flag(what, "literal", options.literal, false) and encoder.nowhere or nil
+  local with_special = check.flag(what, "special", options.special, true)
+  local max_length = options.max_length and check.whole(what .. ": max_length", options.max_length, 0)
+  local texts = { encode(check.type(what .. ": the text", text, "string"), allows) }
+  if options.pair then texts[2] = encode(check.type(what .. ": the text", options.pair, "string"), allows, true) end
+  local ids, type_ids = post_processors.apply(self.layouts, texts, with_special, max_length)
+  if options.pair then return ids, type_ids end
+  return ids
+end
+
 ---Gives a text's ids, which count from 0. Bytes that are not UTF-8 are read as U+FFFD.
 ---@param text string
 ---@param options? glnn.EncodeOptions
 ---@return integer[] ids
 ---@return integer[]? type_ids # only for a pair: the text that each id belongs to, as the model numbers them
 function Tokenizer:encode(text, options)
-  options = check.options("encode", options, { "special", "literal", "pair", "max_length" })
-  local allows = check.flag("encode", "literal", options.literal, false) and encoder.nowhere or nil
-  local with_special = check.flag("encode", "special", options.special, true)
-  local max_length = options.max_length and check.whole("encode: max_length", options.max_length, 0)
-  local function encode(one)
-    return encoder_of(self)(tokens.repair(check.type("encode: the text", one, "string")), allows)
-  end
+  local function encode(one, allows) return encoder_of(self).ids(tokens.repair(one), allows) end
+  return encode_texts(self, "encode", text, options, encode)
+end
 
-  local texts = { encode(text), options.pair and encode(options.pair) }
-  local ids, type_ids = post_processors.apply(self.layouts, texts, with_special, max_length)
-  if options.pair then return ids, type_ids end
-  return ids
+---Gives where each id of `encode` lies in the text.
+---@param text string
+---@param options? glnn.EncodeOptions
+---@return glnn.TokenSpan[]
+function Tokenizer:spans(text, options)
+  local function locate(one, allows, in_pair)
+    local found = encoder_of(self).spans(one, allows)
+    local trimming = self.layouts.trimming
+    if trimming then spans.trim(found, one, trimming.add_prefix_space ~= false, self.ids["Ġ"]) end
+    for _, span in ipairs(found) do
+      span.in_pair = in_pair
+    end
+    return found
+  end
+  local function as_span(item) return type(item) == "table" and item or { id = item, start = 1, stop = 0 } end
+  return list.map((encode_texts(self, "spans", text, options, locate)), as_span)
+end
+
+---Puts the model's special tokens around the ids of one text or two; not public.
+---@param texts integer[][]
+---@param max_length? integer
+---@return integer[] ids
+---@return integer[] type_ids
+---@return integer[] starts # the position of each text
+function Tokenizer:arrange(texts, max_length)
+  return post_processors.apply(self.layouts, list.slice(texts), true, max_length)
 end
 
 ---@class glnn.ChatMessage
@@ -127,7 +166,7 @@ function Tokenizer:format(messages, options) return (render(self, messages, opti
 ---@param messages glnn.ChatMessage[]
 ---@param options? glnn.FormatOptions
 ---@return integer[]
-function Tokenizer:encode_chat(messages, options) return encoder_of(self)(render(self, messages, options)) end
+function Tokenizer:encode_chat(messages, options) return encoder_of(self).ids(render(self, messages, options)) end
 
 ---Decodes a reply as it arrives.
 ---@class glnn.TokenStream
@@ -247,15 +286,15 @@ function tokenizer.build(source)
   local description = source.description
   local model = models.build(parts.setting(description, "model", "table"))
   local entries = added.check(parts.setting(description, "added_tokens", "table", {}), model)
-  local normalize = normalizers.build(description.normalizer)
-  local split_words = pre_tokenizers.build(description.pre_tokenizer)
+  local normalizer = normalizers.build(description.normalizer)
+  local word_splitter = pre_tokenizers.build(description.pre_tokenizer)
   local tool_template = source.tool_template
 
   local encode, encoded_for
   local function encoder_for(template)
     if template ~= encoded_for then
       local templates = check.type("a chat template", template, "string") .. (tool_template or "")
-      encode = encoder.build(normalize, split_words, entries, model, markers.among(entries, templates))
+      encode = encoder.build(normalizer, word_splitter, entries, model, markers.among(entries, templates))
       encoded_for = template
     end
     return encode
@@ -265,6 +304,7 @@ function tokenizer.build(source)
   local self = {
     tokens = model.tokens,
     ids = model.ids,
+    continuing_mark = model.spelling.prefix ~= "" and model.spelling.prefix or nil,
     special = {},
     named = {},
     parsed = {},
@@ -275,7 +315,7 @@ function tokenizer.build(source)
     own_template = source.chat_template,
     tool_template = tool_template,
   }
-  add_tokens(self, entries, normalize)
+  add_tokens(self, entries, normalizer.apply)
   assign_roles(self, source)
   return setmetatable(self, metatable)
 end

@@ -11,6 +11,7 @@ local models = {}
 ---@field tokens (string|false)[] # by id + 1
 ---@field ids table<string, integer>
 ---@field scores? number[]
+---@field spelling glnn.tokens.Spelling
 ---@field spell fun(words: string[], literal: boolean, ids: integer[])
 ---@field reserve fun(ids: integer[]) # says which tokens literal text is never spelt with
 
@@ -70,6 +71,7 @@ end
 local function spell_natively(method, model, spelling, merges)
   local vocabulary = build_vocabulary { tokens = model.tokens, scores = model.scores, merge_count = merges and #merges }
   if merges then add_merges(model, merges, spelling.prefix, vocabulary) end
+  model.spelling = spelling
   function model.spell(words, literal, ids) vocabulary[method](vocabulary, words, spelling, literal, ids) end
   function model.reserve(ids) vocabulary:reserve(ids) end
 end
@@ -107,6 +109,7 @@ end
 
 function builders.WordLevel(part, model)
   local is_reserved = {}
+  model.spelling = { unknown = model.ids[part.unk_token] }
   function model.reserve(ids)
     is_reserved = {}
     for _, id in ipairs(ids) do

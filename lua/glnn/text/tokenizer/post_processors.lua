@@ -12,6 +12,7 @@ local post_processors = {}
 ---@field single glnn.TokenSlot[]
 ---@field pair glnn.TokenSlot[]
 ---@field cuts_start? boolean # a text that is too long loses its start, and not its end
+---@field trimming? table # the part by which a token's span leaves out its spaces
 
 local function token(id, type_id) return { id = parts.id(id), type_id = type_id } end
 local function text(number, type_id) return { text = number, type_id = type_id } end
@@ -23,7 +24,7 @@ function post_processors.surrounding(before, after) return { type = "Surrounding
 
 local builders = {}
 
--- It only adjusts offsets.
+-- It only trims spans.
 function builders.ByteLevel() return nil end
 
 function builders.Surrounding(part)
@@ -68,13 +69,16 @@ end
 ---@param truncation? table
 ---@return glnn.TokenLayouts
 function post_processors.build(part, truncation)
-  local found = {}
+  local found, trimming = {}, nil
   for _, member in ipairs(parts.flatten("post-processor", part, "processors", builders)) do
     found[#found + 1] = builders[member.type](member)
+    local can_trim = member.type == "ByteLevel" or member.type == "RobertaProcessing"
+    if can_trim and member.trim_offsets ~= false then trimming = member end
   end
   if #found > 1 then errors.unsupported("tokenizer post-processor: a Sequence of several that add tokens") end
   local layouts = found[1] or builders.Surrounding {}
   layouts.cuts_start = parts.setting(truncation or {}, "direction", "string", "Right") == "Left"
+  layouts.trimming = trimming
   return layouts
 end
 
@@ -95,11 +99,12 @@ local function truncate(texts, room, cuts_start)
 end
 
 ---@param layouts glnn.TokenLayouts
----@param texts integer[][] # the ids of one text or two
+---@param texts any[][] # the ids of one text or two, or their spans
 ---@param with_special boolean
 ---@param max_length? integer
----@return integer[] ids
+---@return any[] ids
 ---@return integer[] type_ids
+---@return integer[] starts # the position of each text
 function post_processors.apply(layouts, texts, with_special, max_length)
   local layout = texts[2] and layouts.pair or layouts.single
   layout = list.filter(layout, function(slot) return with_special or slot.text ~= nil end)
@@ -109,14 +114,15 @@ function post_processors.apply(layouts, texts, with_special, max_length)
     truncate(texts, max_length - special_count, layouts.cuts_start)
   end
 
-  local ids, type_ids = {}, {}
+  local ids, type_ids, starts = {}, {}, {}
   for _, slot in ipairs(layout) do
+    if slot.text then starts[slot.text] = #ids + 1 end
     list.append(ids, texts[slot.text] or { slot.id })
     for index = #type_ids + 1, #ids do
       type_ids[index] = slot.type_id
     end
   end
-  return ids, type_ids
+  return ids, type_ids, starts
 end
 
 return post_processors

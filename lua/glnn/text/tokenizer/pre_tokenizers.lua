@@ -1,10 +1,13 @@
 -- Pre-tokenizers, which split text into the words that a model then spells one by one.
 -- Each builder gives a function that appends one word's parts to a list, and is told if that word starts the text.
+local aligned = require "glnn.text.tokenizer.aligned"
 local byte_level = require "glnn.text.tokenizer.byte_level"
 local check = require "glnn.base.check"
+local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
 local parts = require "glnn.text.tokenizer.parts"
 local patterns = require "glnn.text.patterns"
+local unicode = require "glnn.base.unicode"
 
 local pre_tokenizers = {}
 
@@ -98,22 +101,40 @@ function builders.Metaspace(part)
   end
 end
 
+---What becomes one character, for those that also rewrite their words.
+local UNITS = { ByteLevel = ".", Metaspace = unicode.CHARACTER }
+
+---@class glnn.WordSplitter
+---@field apply fun(text: string, starts_text: boolean): string[]
+---@field align fun(text: glnn.Aligned, starts_text: boolean): glnn.Aligned[] # the same, keeping the origins
+
 ---@param part? table
----@return fun(text: string, starts_text: boolean): string[]
+---@return glnn.WordSplitter
 function pre_tokenizers.build(part)
   local members = parts.flatten("pre-tokenizer", part, "pretokenizers", builders)
   local steps = list.map(members, function(member) return builders[member.type](member) end)
-  return function(text, starts_text)
-    local words = { text }
-    for _, step in ipairs(steps) do
-      local finer = {}
-      for index, word in ipairs(words) do
-        step(word, finer, starts_text and index == 1)
-      end
-      words = finer
+  local aligning_steps = list.map(steps, function(step, index)
+    return function(text, words, starts_text)
+      jobs.checkpoint()
+      local plain = {}
+      step(text.text, plain, starts_text)
+      list.append(words, aligned.split(text, plain, UNITS[members[index].type]))
     end
-    return words
+  end)
+  local function chain(chained)
+    return function(text, starts_text)
+      local words = { text }
+      for _, step in ipairs(chained) do
+        local finer = {}
+        for index, word in ipairs(words) do
+          step(word, finer, starts_text and index == 1)
+        end
+        words = finer
+      end
+      return words
+    end
   end
+  return { apply = chain(steps), align = chain(aligning_steps) }
 end
 
 return pre_tokenizers

@@ -1,4 +1,4 @@
--- Finds a tokenizer's description: in a tokenizer.json or vocab.txt and the files beside it, or in a GGUF file.
+-- Finds a tokenizer's description: in a tokenizer.json, vocab.txt or merges.txt and its folder, or in a GGUF file.
 local check = require "glnn.base.check"
 local checkpoint = require "glnn.files.checkpoint"
 local configs = require "glnn.nn.config"
@@ -22,6 +22,8 @@ local sources = {}
 ---@field stop_ids integer[]
 ---@field chat_template? string
 ---@field tool_template? string # for a conversation with tools
+
+local NO_DESCRIPTION = "the folder '%s' has no tokenizer.json; transformers' save_pretrained writes one"
 
 local function read_text(path) return (files.read(path):gsub("^\239\187\191", "")) end
 
@@ -57,6 +59,43 @@ local function describe_word_list(path, own)
   }
 end
 
+---RoBERTa's and BART's own format: the ids in vocab.json, and a merge on each line.
+---@param path string # of the merges
+---@param own glnn.Config
+---@param model glnn.Config
+---@return table
+local function describe_merges(path, own, model)
+  local class = (own:get("tokenizer_class", "string") or model:get("model_type", "string", "")):lower()
+  local listed = (class:find "^roberta" or class:find "^bart") and folder.find(folder.of(path), "vocab.json")
+  if not listed then errors.raise(NO_DESCRIPTION, folder.of(path)) end
+  local ids, merges, named, added = check.type("vocab.json", json.load(listed), "table"), {}, {}, {}
+  for line in read_text(path):gsub("^#version[^\n]*", ""):gmatch "[^\r\n]+" do
+    jobs.checkpoint()
+    table.insert(merges, line)
+  end
+  for _, usual in ipairs {
+    { "cls", "<s>" },
+    { "sep", "</s>" },
+    { "unk", "<unk>" },
+    { "pad", "<pad>" },
+    { "mask", "<mask>" },
+  } do
+    local content = settings.token(own, usual[1] .. "_token") or usual[2]
+    named[usual[1]] = { content, ids[content] }
+    added[#added + 1] = ids[content] and { id = ids[content], content = content, special = true }
+  end
+  local ending = { type = "RobertaProcessing", cls = named.cls, sep = named.sep }
+  ending.trim_offsets = own:get("trim_offsets", "boolean", true)
+  ending.add_prefix_space = own:get("add_prefix_space", "boolean", false)
+  return {
+    added_tokens = added,
+    pre_tokenizer = { type = "ByteLevel", add_prefix_space = false },
+    model = { type = "BPE", vocab = ids, merges = merges },
+    post_processor = ending,
+    decoder = { type = "ByteLevel" },
+  }
+end
+
 ---A folder's files of templates take the place of all those in its settings.
 ---@param place string
 ---@param own glnn.Config
@@ -89,9 +128,12 @@ end
 ---@param path string
 ---@return glnn.TokenizerSource
 local function from_files(path)
-  local place, is_word_list = folder.of(path), path:find("%.txt$") ~= nil
+  local place, is_merges = folder.of(path), path:find "merges%.txt$"
+  local is_word_list = not is_merges and path:find("%.txt$") ~= nil
   local own, model = settings.read(place), configs.optional(place, "config.json")
-  local description = is_word_list and describe_word_list(path, own) or json.load(path, { null = false })
+  local description = is_merges and describe_merges(path, own, model)
+    or is_word_list and describe_word_list(path, own)
+    or json.load(path, { null = false })
   if type(description) ~= "table" or type(description.model) ~= "table" then
     errors.raise("'%s' is no tokenizer.json: it has no model", path)
   end
@@ -116,10 +158,8 @@ function sources.read(source)
   if checkpoint.is(source) then return gguf.describe(source.metadata) end
   local path = hub.locate(check.type("tokenizer: the path", source --[[@as string]], "string"), { settings = true })
   path = packed.as_folder(path)
-  path = folder.find(path, "tokenizer.json", "vocab.txt") or path
-  if files.is_folder(path) then
-    errors.raise("the folder '%s' has no tokenizer.json; transformers' save_pretrained writes one", path)
-  end
+  path = folder.find(path, "tokenizer.json", "vocab.txt", "merges.txt") or path
+  if files.is_folder(path) then errors.raise(NO_DESCRIPTION, path) end
   local is_gguf = identify.file(path) == "gguf" or path:find("%.gguf$")
   return is_gguf and gguf.describe(checkpoint.open(path).metadata) or from_files(path)
 end
