@@ -8,4 +8,6 @@ files["examples/character"] = { globals = { "love" } }
 files["examples/gatekeeper"] = { globals = { "love" } }
 files["examples/neovim"] = { globals = { "vim" } }
 files["examples/luanti"] = { read_globals = { "minetest" } }
+files["examples/obs"] = { read_globals = { "obslua" } }
+files["spec/obs"] = { read_globals = { "obslua" }, globals = { "script_load" } }
 files["spec/love"] = { globals = { "love" } }

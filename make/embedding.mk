@@ -74,3 +74,8 @@ test-jobs-threads: threaded
 	$(RUN_THREADED) spec/core/run_churn.lua
 
 -include $(EMBEDDING_OBJECTS:.o=.d) $(wildcard $(EMBEDDERS)/*.d)
+
+# It needs obs-studio, and runs as `make test-obs LUA=luajit`.
+.PHONY: test-obs
+test-obs: build
+	@$(TEST_ENVIRONMENT) spec/obs/check.sh

@@ -137,3 +137,51 @@ describe("a file descriptor", function()
     end
   end)
 end)
+
+describe("a dma-buf", function()
+  if support.windows then return pending "Windows has none" end
+  local PICTURE = support.noise(64)
+  local context, file, fd
+  local function open(core_module, bytes)
+    context = core_module.context { limits = "device" }
+    file = io.tmpfile()
+    assert(file:write(bytes))
+    file:flush()
+    fd = process.descriptor(file)
+  end
+  after_each(function()
+    context:close()
+    file:close()
+    driver.behave {}
+  end)
+
+  it("is a texture, through its offset and stride, which shaders read and write", function()
+    driver.behave { platform = "dma_buf" }
+    open(driver, "skipped " .. PICTURE:gsub(("."):rep(16), "%0padding!"))
+    driver.calls()
+    local plane = { fd = fd, width = 4, height = 4, offset = 8, stride = 24, modifier = "0x0100000000000002" }
+    local texture = context:import_texture(plane)
+    local calls = driver.calls()
+    local attributes = find(calls, "eglCreateImageKHR")[1]
+    assert.same({ 0x34324241, 2, 0x01000000 }, { attributes[6], attributes[14], attributes[16] })
+    assert.equal(1, #find(calls, "eglDestroyImageKHR"))
+    assert.equal(PICTURE, texture:read())
+    local source = context:texture { width = 4, height = 4, format = "rgba8" }
+    source:write(PICTURE)
+    support.invert(context, texture, source):run()
+    assert.equal(support.inverted(PICTURE), texture:read())
+  end)
+
+  it("is refused where it does not fit, or the driver has no such import", function()
+    open(core, PICTURE)
+    local function refuses_plane(message, options)
+      options.fd, options.width, options.height = options.fd or fd, 4, 4
+      refuses(message, context.import_texture, context, options)
+    end
+    refuses_plane("ends at byte 68, but the dma-buf has 64", { offset = 4 })
+    refuses_plane("stride of 15 is less than a row's 16 bytes", { stride = 15 })
+    refuses_plane("unsupported fourcc 'NV12'", { fourcc = "NV12" })
+    refuses_plane("modifier must be", { modifier = "tiled" })
+    refuses_plane("the driver", { fd = 99999 })
+  end)
+end)

@@ -67,11 +67,19 @@ for _, kind in ipairs(KINDS) do
       end)
     end
 
-    it("a target that cannot be written is refused", function()
+    it("an sRGB texture is not read as an image", function()
       local context = core.context { adopt = true }
       local function wrap(how) return context:wrap_texture { name = host.texture(PICTURE, how) } end
       local good, srgb = wrap "immutable", wrap "srgb"
-      refuses("srgb8_alpha8, which can only be sampled", support.invert, context, srgb, good)
+      local reader = context:program(
+        support.shader(
+          "layout(rgba8, binding = 0) readonly uniform highp image2D source;"
+            .. "layout(rgba8, binding = 1) writeonly uniform highp image2D target;",
+          "imageStore(target, ivec2(0), imageLoad(source, ivec2(0)));"
+        )
+      )
+      local reading = { program = reader, groups = { 1 }, bind = { source = srgb, target = good } }
+      refuses("srgb8_alpha8, which can only be sampled", context.dispatch, context, reading)
       refuses("can only be sampled", srgb.read, srgb)
     end)
 

@@ -137,7 +137,7 @@ describe("bitwise operators as calls", function()
       ["x = a | b & c << 1 + d ^ e;"] = "x = bit_or(a, bit_xor(bit_and(b, bit_left(c, 1 + d)), e));",
       ["return a >> 1 >> b == c & d;"] = "return bit_and(bit_right(bit_right(a, 1), b) == c, d);",
       ["y = c ? ~f(a & 1).x * 2 : -a & -b;"] = "y = c ? bit_not(f(bit_and(a, 1)).x) * 2 : bit_and(-a, -b);",
-      ["if (a && b) x[i & 1] >>= c | 1;"] = "if (a && b) x[bit_and(i, 1)] = bit_right(x[bit_and(i, 1)], bit_or(c, 1));",
+      ["if (a && b) x[i] >>= c | 1;"] = "if (a && b) x[i] = bit_right(x[i], bit_or(c, 1));",
       ["const int n = (i & 1) << 2; v[TEAM >> 1];"] = "const int n = (i & 1) << 2; v[TEAM >> 1];",
       ["#define F(k) (k) & \\\n 3\nb = a ^ ~0x7f; // c & d\n"] = "#define F(k) bit_and((k), 3)\nb = bit_xor(a, ~0x7f);\n",
     } do

@@ -272,7 +272,8 @@ static int behave(lua_State *L) {
   is_corrupted = false;
   is_main_thread = true;
   double_renderer = NULL;
-  double_platform = glnn_choice_option(L, 1, "platform", "real, surfaceless, android, two_devices, old, none", 0);
+  double_platform =
+      glnn_choice_option(L, 1, "platform", "real, surfaceless, android, two_devices, old, none, dma_buf", 0);
   return 0;
 }
 

@@ -37,7 +37,7 @@ glnn_function double_interpose(const char *name, glnn_function real);
 
 void double_log(const char *name, const double *numbers, size_t count);
 
-enum { REAL, SURFACELESS, ANDROID, TWO_DEVICES, OLD, NONE };
+enum { REAL, SURFACELESS, ANDROID, TWO_DEVICES, OLD, NONE, DMA_BUF };
 extern int double_platform;
 extern const char *double_renderer; /* in place of the driver's, unless NULL */
 

@@ -120,10 +120,16 @@ static int data(lua_State *L) {
   return 1;
 }
 
+/* process.descriptor(file): the descriptor under one of Lua's files, which begin with their stream everywhere. */
+static int descriptor(lua_State *L) {
+  lua_pushinteger(L, fileno(*(FILE **)luaL_checkudata(L, 1, LUA_FILEHANDLE)));
+  return 1;
+}
+
 GLNN_EXPORT int luaopen_spec_double_process(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"threads", threads}, {"fork", run_forked},   {"peek", peek}, {"poke", poke},
-      {"data", data},       {"cpu_time", cpu_time}, {NULL, NULL},
+      {"threads", threads},   {"fork", run_forked},       {"peek", peek}, {"poke", poke}, {"data", data},
+      {"cpu_time", cpu_time}, {"descriptor", descriptor}, {NULL, NULL},
   };
   luaL_newlib(L, functions);
   return 1;

@@ -23,6 +23,21 @@ describe("the whole API", function()
     end)
   end
 
+  for _, api in ipairs { "es", "gl" } do
+    it("draws a tensor's bytes into an sRGB target, on " .. api, function()
+      if not host.open("egl", api) then return pending "the driver lacks this API" end
+      local context, bytes = glnn.context { adopt = true, limits = "device" }, support.noise(64)
+      finally(function()
+        context:close()
+        host.close()
+      end)
+      local name = host.texture(("\0"):rep(64), "srgb")
+      local picture = glnn.frombytes(bytes, { 4, 4, 4 }, "uint8", { context = context })
+      glnn.image.to_texture(picture, context:wrap_texture { name = name })
+      assert.equal(bytes, host.pixels(name))
+    end)
+  end
+
   it("raises in a host that has replaced `error` with a logger, as OBS does", function()
     local program = [[
       error = print

@@ -2,9 +2,12 @@
 #include "gl/texture.h"
 
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "bindings/fields.h"
 #include "bindings/handle.h"
+#include "gl/dma_buf.h"
 #include "gl/recovery.h"
 
 static glnn_texture *check_texture(lua_State *L) { return glnn_check_handle(L, 1, &glnn_texture_type); }
@@ -74,6 +77,46 @@ static int context_wrap_texture(lua_State *L) {
   return 1;
 }
 
+/* A modifier has 64 bits, which LuaJIT's numbers do not hold, so it may also be written out as "0x...". */
+static void read_modifier(lua_State *L, glnn_dma_buf *plane) {
+  static const uint64_t DRM_FORMAT_MOD_INVALID = 0x00FFFFFFFFFFFFFF;
+  if (!glnn_push_option(L, 2, "modifier")) return;
+  if (lua_type(L, -1) == LUA_TSTRING) {
+    const char *text = lua_tostring(L, -1);
+    char *end = NULL;
+    plane->modifier = strtoull(text, &end, 16);
+    if (strncmp(text, "0x", 2) != 0 || *end != '\0' || end - text > 18)
+      glnn_raise(L, "modifier must be a whole number, or a string such as '0x0100000000000001'");
+  } else {
+    plane->modifier =
+        (uint64_t)glnn_check_whole(L, -1, "modifier", 0, LUA_VERSION_NUM >= 503 ? INT64_MAX : INT64_C(1) << 53);
+  }
+  plane->has_modifier = plane->modifier != DRM_FORMAT_MOD_INVALID;
+  if (!plane->has_modifier) plane->modifier = 0;
+}
+
+static int context_import_texture(lua_State *L) {
+  glnn_check_context(L, 1);
+  glnn_check_options(L, 2, "import_texture", "fd, width, height, fourcc, stride, offset, modifier, filter");
+  glnn_texture_shape shape = read_shape(L);
+  glnn_dma_buf plane = {
+      .fd = (int)glnn_whole_option(L, 2, "fd", 0, INT32_MAX, -1),
+      .width = shape.width,
+      .height = shape.height,
+      .offset = (int)glnn_whole_option(L, 2, "offset", 0, INT32_MAX, 0),
+      .stride = (int)glnn_whole_option(L, 2, "stride", 1, INT32_MAX, 0),
+  };
+  if (plane.fd < 0 || plane.width == 0 || plane.height == 0)
+    glnn_raise(L, "import_texture needs an fd, a width and a height");
+  read_modifier(L, &plane);
+  const char *fourcc = glnn_push_option(L, 2, "fourcc") ? glnn_check_string(L, -1, "fourcc", NULL) : "AB24";
+  void **box = glnn_new_handle(L, &glnn_texture_type, 1);
+  glnn_error error;
+  *box = glnn_texture_import(glnn_check_context(L, 1), plane, fourcc, shape.linear, &error);
+  glnn_require(L, *box != NULL, &error);
+  return 1;
+}
+
 static int texture_info(lua_State *L) {
   glnn_texture_shape shape = check_texture(L)->shape;
   lua_createtable(L, 0, 6);
@@ -137,7 +180,9 @@ static const luaL_Reg methods[] = {
     {"write", texture_write}, {"read", texture_read}, {NULL, NULL},
 };
 
-static const luaL_Reg constructors[] = {
-    {"texture", context_texture}, {"wrap_texture", context_wrap_texture}, {NULL, NULL}};
+static const luaL_Reg constructors[] = {{"texture", context_texture},
+                                        {"wrap_texture", context_wrap_texture},
+                                        {"import_texture", context_import_texture},
+                                        {NULL, NULL}};
 
 const glnn_handle_type glnn_texture_type = {"texture", "glnn.Texture", methods, constructors, describe, NULL};

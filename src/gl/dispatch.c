@@ -94,7 +94,8 @@ static bool check_buffer(const glnn_slot *slot, const glnn_buffer *buffer, glnn_
 
 static bool check_texture(const glnn_slot *slot, const glnn_texture *texture, glnn_error *error) {
   static const char *const scalars[] = {"a float or normalised", "a signed integer", "an unsigned integer"};
-  const glnn_format *format = texture->shape.format;
+  bool is_written = slot->use == GLNN_USE_IMAGE && slot->access == GL_WRITE_ONLY;
+  const glnn_format *format = is_written ? glnn_image_format(texture) : texture->shape.format;
   if (texture->target != slot->target)
     return glnn_fail(error, "needs a %d-D texture", slot->target == GL_TEXTURE_3D ? 3 : 2);
   if (slot->use == GLNN_USE_IMAGE && format->pack == NULL)
@@ -191,7 +192,7 @@ static GLuint bind_resource(glnn_context *context, bindings *bound, const glnn_s
     glnn_texture_bind(texture, slot->unit);
   } else if (slot->use == GLNN_USE_IMAGE) {
     glnn_bind_image(&context->state, slot->unit, glnn_image_name(texture), texture->target == GL_TEXTURE_3D,
-                    slot->access, texture->shape.format->internal);
+                    slot->access, glnn_image_format(texture)->internal);
   }
   return 0;
 }

@@ -9,10 +9,33 @@ static GLuint read_from(const glnn_texture *texture) {
   return framebuffer;
 }
 
+static glnn_filters swap_filters(const glnn_texture *texture, glnn_filters filters) {
+  glnn_filters old = {0};
+  glnn_bind_texture(&texture->object.context->state, 0, texture->target, texture->name);
+  glGetTexParameteriv(texture->target, GL_TEXTURE_MIN_FILTER, &old.minifying);
+  glGetTexParameteriv(texture->target, GL_TEXTURE_MAG_FILTER, &old.magnifying);
+  glTexParameteri(texture->target, GL_TEXTURE_MIN_FILTER, filters.minifying);
+  glTexParameteri(texture->target, GL_TEXTURE_MAG_FILTER, filters.magnifying);
+  return old;
+}
+
+/* A copy through a framebuffer would convert sRGB, or refuse it. This one needs complete textures, as an image does. */
+static void copy_bytes(const glnn_texture *target, const glnn_texture *source) {
+  const glnn_texture *borrowed = target->borrowed ? target : source;
+  glnn_filters filters = swap_filters(borrowed, (glnn_filters){GL_NEAREST, GL_NEAREST});
+  target->object.context->features.copy_image(source->name, GL_TEXTURE_2D, 0, 0, 0, 0, target->name, GL_TEXTURE_2D, 0,
+                                              0, 0, 0, target->shape.width, target->shape.height, 1);
+  swap_filters(borrowed, filters);
+}
+
 /* Through a framebuffer, since ES 3.1 has no other copy between textures. */
 static void copy(const glnn_texture *target, const glnn_texture *source) {
   glnn_context *context = target->object.context;
   glnn_hazards_await(&context->hazards, target->name, GLNN_USE_TEXTURE_UPDATE);
+  if (target->shape.format != source->shape.format) {
+    copy_bytes(target, source);
+    return;
+  }
   GLuint framebuffer = read_from(source);
   glnn_bind_texture(&context->state, 0, GL_TEXTURE_2D, target->name);
   glCopyTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, 0, 0, target->shape.width, target->shape.height);
@@ -33,13 +56,22 @@ static bool check_copyable(glnn_texture *texture, glnn_error *error) {
                                  texture->shape.format->name);
 }
 
+const glnn_format *glnn_image_format(const glnn_texture *texture) {
+  return texture->shape.format->internal == GL_SRGB8_ALPHA8 ? glnn_format_of(GL_RGBA8) : texture->shape.format;
+}
+
 bool glnn_image_prepare(glnn_texture *texture, glnn_error *error) {
   glnn_context *context = texture->object.context;
   bool bindable = texture->immutable || (context->features.desktop && !texture->unsized);
-  if (bindable || texture->stand_in != NULL) return true;
+  glnn_texture_shape shape = texture->shape;
+  shape.format = glnn_image_format(texture);
+  bool is_srgb = shape.format != texture->shape.format;
+  if ((bindable && !is_srgb) || texture->stand_in != NULL) return true;
+  if (is_srgb && context->features.copy_image == NULL)
+    return glnn_fail(error, "unsupported sRGB target: the device lacks GL_EXT_copy_image; use a texture in rgba8");
   if (!glnn_context_enter(context, error) || !glnn_context_leave(context, check_copyable(texture, error), error))
     return false;
-  texture->stand_in = glnn_texture_create(context, &texture->shape, true, error);
+  texture->stand_in = glnn_texture_create(context, &shape, true, error);
   return texture->stand_in != NULL;
 }
 
@@ -50,16 +82,6 @@ GLuint glnn_image_name(const glnn_texture *texture) {
 static bool may_be_incomplete(const glnn_texture *texture) {
   const glnn_features *features = &texture->object.context->features;
   return texture->borrowed && !(texture->immutable && glnn_texture_is_filterable(features, texture->shape.format));
-}
-
-static glnn_filters swap_filters(const glnn_texture *texture, glnn_filters filters) {
-  glnn_filters old = {0};
-  glnn_bind_texture(&texture->object.context->state, 0, texture->target, texture->name);
-  glGetTexParameteriv(texture->target, GL_TEXTURE_MIN_FILTER, &old.minifying);
-  glGetTexParameteriv(texture->target, GL_TEXTURE_MAG_FILTER, &old.magnifying);
-  glTexParameteri(texture->target, GL_TEXTURE_MIN_FILTER, filters.minifying);
-  glTexParameteri(texture->target, GL_TEXTURE_MAG_FILTER, filters.magnifying);
-  return old;
 }
 
 void glnn_image_begin(glnn_image *image) {
@@ -76,7 +98,7 @@ void glnn_image_end(const glnn_image *image) {
   if (texture->stand_in == NULL) {
     if (may_be_incomplete(texture)) swap_filters(texture, image->filters);
   } else if (image->access != GL_READ_ONLY) {
-    glMemoryBarrier(GL_FRAMEBUFFER_BARRIER_BIT);
+    glMemoryBarrier(GL_FRAMEBUFFER_BARRIER_BIT | GL_TEXTURE_UPDATE_BARRIER_BIT);
     copy(texture, texture->stand_in);
   }
 }

@@ -43,7 +43,7 @@ static bool check_filter(const glnn_features *features, const glnn_texture_shape
                    shape->format->name);
 }
 
-static bool check_size(const glnn_limits *limits, const glnn_texture_shape *shape, glnn_error *error) {
+bool glnn_texture_check_size(const glnn_limits *limits, const glnn_texture_shape *shape, glnn_error *error) {
   int most = (int)(shape->depth > 0 ? limits->texture_3d_size : limits->texture_size);
   if (shape->width > most || shape->height > most || shape->depth > most)
     return glnn_fail(error, "a %d-D texture of %dx%dx%d passes the device's limit of %d a side",
@@ -123,7 +123,8 @@ static bool restore(glnn_object *object, glnn_error *error) { return allocate((g
 
 glnn_texture *glnn_texture_create(glnn_context *context, const glnn_texture_shape *shape, bool cleared,
                                   glnn_error *error) {
-  if (!check_size(&context->features.limits, shape, error) || !check_filter(&context->features, shape, error))
+  if (!glnn_texture_check_size(&context->features.limits, shape, error) ||
+      !check_filter(&context->features, shape, error))
     return NULL;
   glnn_texture *texture = glnn_object_create(context, &texture_class, glnn_texture_bytes(shape), error);
   if (texture == NULL) return NULL;

@@ -47,6 +47,7 @@ bool glnn_texture_check_exists(glnn_texture *texture, glnn_error *error);
 /* Inside a call: binds it for sampling. */
 void glnn_texture_bind(const glnn_texture *texture, GLuint unit);
 
+bool glnn_texture_check_size(const glnn_limits *limits, const glnn_texture_shape *shape, glnn_error *error);
 bool glnn_texture_is_filterable(const glnn_features *features, const glnn_format *format);
 
 #endif

@@ -208,7 +208,7 @@ function pipelines.to_texture(x, surface, options)
   class.value(x, "to_texture")
   local attributes, size = texture_side("to_texture", surface, options)
   local format = surface.texture:info().format
-  if not list.find(pipelines.WRITABLE_FORMATS, format) then
+  if format ~= "srgb8_alpha8" and not list.find(pipelines.WRITABLE_FORMATS, format) then
     local message = "target in to_texture: a shader cannot write %s; use a texture in %s"
     errors.unsupported(message, format, table.concat(pipelines.WRITABLE_FORMATS, ", "))
   end

@@ -62,6 +62,7 @@ local function pass(schedule, source, target, how)
   local source_size, batch = extent(source)
   local is_srgb = source.texture ~= nil and source.texture:info().format:find("^srgb") ~= nil
   local canvas_format = target.texture and target.texture:info().format
+  local stores_srgb = canvas_format == "srgb8_alpha8" -- as the tensor has it, so its bytes are written
   schedule:launch {
     kernel = "picture",
     invocations = batch * how.size[1] * how.size[2],
@@ -71,9 +72,9 @@ local function pass(schedule, source, target, how)
       encodes = is_srgb or source.linear == true,
       was_bytes = is_srgb,
       resizes = not only_moves(how),
-      canvas_format = canvas_format,
+      canvas_format = stores_srgb and "rgba8" or canvas_format,
       half = canvas_format == "rgba16f",
-      decodes = target.linear == true,
+      decodes = target.linear == true and not stores_srgb,
     },
     uniforms = {
       source_size = source_size,

@@ -254,6 +254,21 @@ function Context:wrap_buffer(options) end
 ---@return glnn.Buffer
 function Context:import_buffer(options) end
 
+---@class glnn.ImportTextureOptions
+---@field fd integer # of a dma-buf; it stays yours to close
+---@field width integer
+---@field height integer
+---@field fourcc? "AB24"|"AR24"|"XB24"|"XR24"|"GR88"|"R8" # DRM's code for the format; "AB24" is red, green, blue, alpha
+---@field stride? integer # bytes from one row to the next
+---@field offset? integer
+---@field modifier? integer|string # DRM's, as a number or as "0x..."
+---@field filter? "nearest"|"linear"
+
+---Makes a texture over one plane of a Linux dma-buf, with no copy.
+---@param options glnn.ImportTextureOptions
+---@return glnn.Texture
+function Context:import_texture(options) end
+
 ---Bytes on the device, for a storage or uniform block.
 ---@class glnn.Buffer: glnn.Object
 local Buffer = {}
@@ -465,6 +480,11 @@ function core.android_app() end
 ---Gives the GL name of the 2-D texture that the host has bound, or 0.
 ---@return integer
 function core.bound_texture() end
+
+---Raises any value, as it is.
+---@param problem any
+---@return any # never
+function core.raise(problem) end
 
 ---Gives the workarounds that a device of these names would get, each with its reason.
 ---@param renderer string

@@ -2,8 +2,10 @@
 #define EGL_NO_X11
 #include <EGL/egl.h>
 #include <EGL/eglext.h>
+#include <fcntl.h>
 #include <stdbool.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "../driver.h"
 
@@ -65,10 +67,37 @@ static void storage_external(GLenum target, GLintptr offset, GLsizeiptr size, co
       target, offset == 0 && !oversteps ? size : 0, client, flags);
 }
 
+/* The driver has no dma-buf, so a texture gets a copy of the file's rows. */
+static EGLint plane[16];
+
+static void *create_image(EGLDisplay display, EGLContext context, EGLenum target, void *client, const EGLint *wanted) {
+  (void)display, (void)context, (void)client;
+  log_attributes("eglCreateImageKHR", wanted);
+  memcpy(plane, wanted, sizeof plane);
+  return target == EGL_LINUX_DMA_BUF_EXT && fcntl(plane[7], F_GETFD) >= 0 ? plane : NULL;
+}
+
+static EGLBoolean destroy_image(EGLDisplay display, void *image) {
+  LOG("eglDestroyImageKHR", ADDRESS(display), ADDRESS(image));
+  return EGL_TRUE;
+}
+
+static void attach_image(GLenum target, const EGLint *image) {
+  GLint width = image[1], height = image[3];
+  ((PFNGLTEXIMAGE2DPROC)__real_eglGetProcAddress("glTexImage2D"))(target, 0, GL_RGBA, width, height, 0, GL_RGBA,
+                                                                  GL_UNSIGNED_BYTE, NULL);
+  char row[256];
+  for (GLint y = 0; y < height && pread(image[7], row, sizeof row, image[9] + (off_t)y * image[11]) > 0; y++)
+    glTexSubImage2D(target, 0, 0, y, width, 1, GL_RGBA, GL_UNSIGNED_BYTE, row);
+}
+
 /* Like real drivers, it gives these addresses whether or not it has the extension. */
 STAND_IN(glnn_function, eglGetProcAddress, (const char *name)) {
   if (strcmp(name, "eglGetNativeClientBufferANDROID") == 0) return (glnn_function)client_buffer;
   if (strcmp(name, "glBufferStorageExternalEXT") == 0) return (glnn_function)storage_external;
+  if (strcmp(name, "eglCreateImageKHR") == 0) return (glnn_function)create_image;
+  if (strcmp(name, "eglDestroyImageKHR") == 0) return (glnn_function)destroy_image;
+  if (strcmp(name, "glEGLImageTargetTexture2DOES") == 0) return (glnn_function)attach_image;
   if (double_platform != REAL && strcmp(name, "eglQueryDevicesEXT") == 0) return (glnn_function)query_devices;
   if (double_platform != REAL && strcmp(name, "eglGetPlatformDisplayEXT") == 0) return (glnn_function)platform_display;
   return __real_eglGetProcAddress(name);
@@ -76,6 +105,8 @@ STAND_IN(glnn_function, eglGetProcAddress, (const char *name)) {
 
 STAND_IN(const char *, eglQueryString, (EGLDisplay display, EGLint name)) {
   if (name != EGL_EXTENSIONS || double_platform == REAL) return __real_eglQueryString(display, name);
+  if (display != EGL_NO_DISPLAY && double_platform == DMA_BUF)
+    return "EGL_KHR_surfaceless_context EGL_EXT_image_dma_buf_import EGL_EXT_image_dma_buf_import_modifiers";
   if (display != EGL_NO_DISPLAY)
     return double_platform == ANDROID ? "EGL_ANDROID_get_native_client_buffer" : __real_eglQueryString(display, name);
   if (double_platform == TWO_DEVICES) return "EGL_EXT_device_enumeration EGL_EXT_platform_device";

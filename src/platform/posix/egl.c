@@ -183,13 +183,43 @@ static glnn_function look_up(const char *name) { return eglGetProcAddress(name);
 static const glnn_window_system egl = {false, current, make_current, sibling, destroy, look_up};
 const glnn_window_system *const glnn_own_system = &egl;
 
+static bool can_import_with(const char *extension, glnn_error *error) {
+  if (current().context == NULL) return glnn_fail(error, "unsupported import: the context is not one of EGL's");
+  return has_extension(eglGetCurrentDisplay(), extension) ||
+         glnn_fail(error, "unsupported import: the driver lacks %s", extension);
+}
+
 void *glnn_hardware_buffer_for_gl(void *buffer, glnn_error *error) {
-  static const char extension[] = "EGL_ANDROID_get_native_client_buffer";
-  if (!is_loaded() || !has_extension(eglGetCurrentDisplay(), extension)) {
-    glnn_fail(error, "unsupported import: the driver lacks %s", extension);
-    return NULL;
-  }
+  if (!can_import_with("EGL_ANDROID_get_native_client_buffer", error)) return NULL;
   void *client = ((PFNEGLGETNATIVECLIENTBUFFERANDROIDPROC)eglGetProcAddress("eglGetNativeClientBufferANDROID"))(buffer);
   if (client == NULL) glnn_fail(error, "EGL refuses the hardware buffer");
   return client;
+}
+
+void *glnn_dma_buf_open(const glnn_dma_buf *plane, glnn_error *error) {
+  if (!can_import_with("EGL_EXT_image_dma_buf_import", error) ||
+      (plane->has_modifier && !can_import_with("EGL_EXT_image_dma_buf_import_modifiers", error)))
+    return NULL;
+  const EGLint attributes[][2] = {
+      {EGL_WIDTH, plane->width},
+      {EGL_HEIGHT, plane->height},
+      {EGL_LINUX_DRM_FOURCC_EXT, (EGLint)plane->fourcc},
+      {EGL_DMA_BUF_PLANE0_FD_EXT, plane->fd},
+      {EGL_DMA_BUF_PLANE0_OFFSET_EXT, plane->offset},
+      {EGL_DMA_BUF_PLANE0_PITCH_EXT, plane->stride},
+      {plane->has_modifier ? EGL_DMA_BUF_PLANE0_MODIFIER_LO_EXT : EGL_NONE, (EGLint)(uint32_t)plane->modifier},
+      {EGL_DMA_BUF_PLANE0_MODIFIER_HI_EXT, (EGLint)(uint32_t)(plane->modifier >> 32)},
+      {EGL_NONE, 0},
+  };
+  PFNEGLCREATEIMAGEKHRPROC create_image = (PFNEGLCREATEIMAGEKHRPROC)eglGetProcAddress("eglCreateImageKHR");
+  void *image =
+      create_image(eglGetCurrentDisplay(), EGL_NO_CONTEXT, EGL_LINUX_DMA_BUF_EXT, NULL, (const EGLint *)attributes);
+  if (image == NULL)
+    glnn_fail(error, "the driver refuses descriptor %d: it must be a dma-buf with this format, size and stride",
+              plane->fd);
+  return image;
+}
+
+void glnn_dma_buf_close(void *image) {
+  ((PFNEGLDESTROYIMAGEKHRPROC)eglGetProcAddress("eglDestroyImageKHR"))(eglGetCurrentDisplay(), image);
 }

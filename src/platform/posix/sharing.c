@@ -1,6 +1,7 @@
 #include "platform/sharing.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "platform/system.h"
@@ -44,3 +45,8 @@ void glnn_hardware_buffer_release(void *buffer) {
 int glnn_descriptor_copy(int descriptor) { return fcntl(descriptor, F_DUPFD_CLOEXEC, 0); }
 
 void glnn_descriptor_close(int descriptor) { close(descriptor); }
+
+int64_t glnn_descriptor_size(int descriptor) {
+  struct stat status;
+  return fstat(descriptor, &status) == 0 && status.st_size > 0 ? (int64_t)status.st_size : -1;
+}

@@ -1,5 +1,6 @@
 /* WGL. Even a headless context needs a window, and a window dies with the thread that made it and stalls other
- * programs' broadcasts unless it answers them. So one hidden window, on a thread of its own, serves the process. */
+ * programs' broadcasts unless it answers them. So hidden windows live on a thread of their own. A device context is for
+ * one thread at a time, so each GL context has its own window. */
 #include <string.h>
 #include <windows.h>
 
@@ -55,8 +56,16 @@ static struct {
   PFNWGLCREATECONTEXTATTRIBSARBPROC create_context; /* NULL if there is no usable driver */
 } hidden;
 
-static HDC open_window(void) {
-  WNDCLASSA class = {.style = CS_OWNDC, .lpfnWndProc = DefWindowProcA, .lpszClassName = "glnn"};
+static HDC open_window(int pixel_format);
+
+/* WM_USER asks for another window, with the pixel format that it carries. */
+static LRESULT CALLBACK answer(HWND window, UINT message, WPARAM first, LPARAM second) {
+  return message == WM_USER ? (LRESULT)open_window((int)first) : DefWindowProcA(window, message, first, second);
+}
+
+/* With a pixel format of 0, it chooses one. */
+static HDC open_window(int pixel_format) {
+  WNDCLASSA class = {.style = CS_OWNDC, .lpfnWndProc = answer, .lpszClassName = "glnn"};
   GetModuleHandleExA(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, (const char *)&hidden, &class.hInstance);
   RegisterClassA(&class);
   HWND window = CreateWindowExA(WS_EX_TOOLWINDOW, class.lpszClassName, "glnn", WS_POPUP, 0, 0, 1, 1, NULL, NULL,
@@ -67,7 +76,10 @@ static HDC open_window(void) {
                                   .dwFlags = PFD_DRAW_TO_WINDOW | PFD_SUPPORT_OPENGL | PFD_DOUBLEBUFFER,
                                   .iPixelType = PFD_TYPE_RGBA,
                                   .cColorBits = 32};
-  return surface != NULL && SetPixelFormat(surface, ChoosePixelFormat(surface, &format), &format) ? surface : NULL;
+  if (surface != NULL && pixel_format == 0) pixel_format = ChoosePixelFormat(surface, &format);
+  if (surface != NULL && SetPixelFormat(surface, pixel_format, &format)) return surface;
+  DestroyWindow(window);
+  return NULL;
 }
 
 /* The function that makes a modern context can be found only while an old one is current. */
@@ -85,7 +97,7 @@ static void serve_window(void *data) {
   /* NVIDIA's driver gives a laptop's faster GPU to a process that has this library before its first context. */
   LoadLibraryExA("nvapi64.dll", NULL, LOAD_LIBRARY_SEARCH_SYSTEM32);
   glnn_lock(&hidden.mutex);
-  hidden.surface = open_window();
+  hidden.surface = open_window(0);
   if (hidden.surface != NULL) hidden.create_context = find_creator(hidden.surface);
   hidden.ready = true;
   glnn_condition_wake_all(&hidden.changed);
@@ -124,26 +136,41 @@ static HGLRC create(PFNWGLCREATECONTEXTATTRIBSARBPROC create_context, HDC surfac
   return create_context(surface, shared, attributes);
 }
 
+static void destroy(const glnn_native *native) {
+  if (native->context != NULL) wgl.delete_context(native->context);
+  if (native->display != NULL) PostMessageA(WindowFromDC(native->display), WM_CLOSE, 0, 0);
+}
+
+/* A new window's surface, with the pixel format of another, as sharing contexts need. NULL on failure. */
+static HDC open_surface_like(HDC other) {
+  DWORD_PTR surface = 0;
+  if (glnn_display_open(0) == NULL) return NULL;
+  SendMessageTimeoutA(WindowFromDC(hidden.surface), WM_USER, (WPARAM)GetPixelFormat(other), 0, SMTO_BLOCK, INFINITE,
+                      &surface);
+  return (HDC)surface;
+}
+
 /* Every driver that has ES here has the desktop API too, and that is the one that games try out. */
 bool glnn_native_create(void *display, glnn_api api, bool robust, glnn_native *native, glnn_error *error) {
   bool es = api == GLNN_ES;
-  *native = (glnn_native){.system = glnn_own_system, .display = display};
-  if (robust) native->context = create(hidden.create_context, display, NULL, es, true);
-  if (native->context == NULL) native->context = create(hidden.create_context, display, NULL, es, false);
+  *native = (glnn_native){.system = glnn_own_system, .display = open_surface_like(display)};
+  if (robust) native->context = create(hidden.create_context, native->display, NULL, es, true);
+  if (native->context == NULL) native->context = create(hidden.create_context, native->display, NULL, es, false);
+  if (native->context == NULL) destroy(native);
   return native->context != NULL || glnn_native_refused(es ? GLNN_ES : GLNN_DESKTOP, error);
 }
 
-/* On the host's own surface, since sharing contexts need the same pixel format. */
 static bool sibling(const glnn_native *host, glnn_sibling wanted, glnn_native *native, glnn_error *error) {
   const char *version = (const char *)((__typeof__(&glGetString))look_up("glGetString"))(GL_VERSION);
   bool es = strstr(version, "OpenGL ES") == version;
   PFNWGLCREATECONTEXTATTRIBSARBPROC create_context =
       (PFNWGLCREATECONTEXTATTRIBSARBPROC)look_up("wglCreateContextAttribsARB");
-  *native = (glnn_native){.system = host->system, .display = host->display};
+  *native = (glnn_native){.system = host->system, .display = open_surface_like(host->display)};
   /* They must also agree on reset notices. */
   const bool attempts[] = {wanted.robust, !wanted.robust};
   for (int i = 0; i < 2 && create_context != NULL && native->context == NULL; i++)
-    native->context = create(create_context, host->display, wanted.shares ? host->context : NULL, es, attempts[i]);
+    native->context = create(create_context, native->display, wanted.shares ? host->context : NULL, es, attempts[i]);
+  if (native->context == NULL) destroy(native);
   return native->context != NULL || glnn_fail(error, "WGL refuses a context shared with the host's");
 }
 
@@ -156,8 +183,6 @@ static glnn_native current(void) {
 static bool make_current(const glnn_native *native) {
   return wgl.make_current(native->context != NULL ? native->display : NULL, native->context);
 }
-
-static void destroy(const glnn_native *native) { wgl.delete_context(native->context); }
 
 static const glnn_window_system wgl_system = {false, current, make_current, sibling, destroy, look_up};
 const glnn_window_system *const glnn_own_system = &wgl_system, *const glnn_other_system = NULL;
