@@ -108,6 +108,21 @@ describe("a hardware buffer", function()
 end)
 
 describe("a file descriptor", function()
+  it("that the driver cannot use, though ANGLE does not say so, falls back to a buffer that works", function()
+    if support.windows then return pending "Windows has none" end
+    local context, file = core.context(), io.tmpfile()
+    finally(function()
+      context:close()
+      file:close()
+    end)
+    assert(file:write(("\0"):rep(4096)) and file:flush())
+    local options = { fd = process.descriptor(file), size = 12, allocation_size = 4096, fallback = true }
+    local buffer = context:import_buffer(options)
+    support.add(context, buffer, buffer, 10):run()
+    assert.same({ 10, 10, 10 }, unpack(buffer:read()))
+    assert.is_false(buffer:external())
+  end)
+
   it("from Vulkan shares its memory in both directions, and stays its owner's", function()
     local context = core.context()
     local info = context:info()

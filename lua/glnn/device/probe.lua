@@ -4,6 +4,7 @@ local disk_cache = require "glnn.device.disk_cache"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local shaders = require "glnn.shaders"
+local workarounds = require "glnn.device.workarounds"
 
 local probe = {}
 
@@ -40,7 +41,7 @@ local RESULT_WORDS = 32
 ---The probe's shader, as this context's quirks have it.
 ---@param context glnn.Context
 ---@return string
-function probe.source(context) return require("glnn.device.workarounds").apply(SOURCE, context:info().quirks) end
+function probe.source(context) return workarounds.apply(SOURCE, context:info().quirks) end
 
 ---Runs the probe's shader, and closes it.
 ---@param program glnn.Program
