@@ -106,6 +106,11 @@ local TASKS = {
     method = "detect",
   },
   {
+    name = "vision.embedder",
+    source = function() return "spec/fixtures/vision_models/dinov2" end,
+    method = "embed",
+  },
+  {
     name = "vision.pose_estimator",
     source = function() return guessing(glnn.full({ 1, 1, 17, 3 }, 0.5)) end,
     method = "estimate",

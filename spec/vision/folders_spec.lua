@@ -67,6 +67,13 @@ describe("a vision folder", function()
     expect.near(expected, vision.embedder(folder, { flip = "both" })(photo:flip { 1, 2 }), 1e-6)
   end)
 
+  it("resizes a whole photo to exactly Pillow's bytes", function()
+    local timm =
+      { architecture = "any", input_size = { 3, 235, 353 }, crop_mode = "squash", crop_pct = 1, mean = 0, std = 1 }
+    local bytes = (vision.embedder(exported({ ["config.json"] = timm }, flattened))(PHOTO) * 255):round():to "int32"
+    assert.equal(28695649, bytes:sum():item()) -- of resize((353, 235), Image.BICUBIC); plain floats get ten bytes wrong
+  end)
+
   it("gives way to options", function()
     local folder = exported({ ["processor_config.json"] = { image_processor = CROP } }, flattened)
     local red = support.plain({ 255, 0, 0 }, 5, 7)

@@ -4,6 +4,8 @@ local labels = require "glnn.models.labels"
 local nn = require("glnn").nn
 local residual = require "glnn.models.residual"
 
+local NormedConv = residual.NormedConv
+
 local PARTS = { "convolution", "normalization" }
 
 local function relu(x) return x:relu() end
@@ -11,7 +13,7 @@ local function relu(x) return x:relu() end
 ---@param weights glnn.Weights
 ---@param index integer
 ---@return glnn.Module
-local function convolution(weights, index, ...) return residual.NormedConv(weights:within("layer", index), PARTS, ...) end
+local function convolution(weights, index, ...) return NormedConv(weights:within("layer", index), PARTS, ...) end
 
 ---The layers of each kind of block. Their own activation is ReLU, whatever the config's is.
 local LAYERS = {}
@@ -37,7 +39,7 @@ end
 local function block(config, weights, inputs, outputs, stride)
   local layers = config:choose("layer_type", LAYERS)(config, weights, inputs, outputs, stride)
   local shortcut = (inputs ~= outputs or stride > 1)
-    and residual.NormedConv(weights:within "shortcut", PARTS, inputs, outputs, { size = 1, stride = stride })
+    and NormedConv(weights:within "shortcut", PARTS, inputs, outputs, { size = 1, stride = stride })
   return residual.Block(layers, shortcut, nn.activation(config, "hidden_act"))
 end
 
@@ -58,7 +60,7 @@ function ResNet:init(config, weights)
   local stem = { size = 7, stride = 2, activation = nn.activation(config, "hidden_act") }
   self.channels = config:count "num_channels"
   local layers = {
-    residual.NormedConv(weights:within "embedder.embedder", PARTS, self.channels, width, stem),
+    NormedConv(weights:within "embedder.embedder", PARTS, self.channels, width, stem),
     nn.MaxPool2d(3, 2, 1),
   }
   for stage, depth in ipairs(config:counts("depths", #widths)) do

@@ -1,5 +1,5 @@
 -- Resizes and crops a picture as Pillow and torchvision do: one axis at a time, with fixed-point weights, and rounded
--- to bytes after each. Floats would differ by a level in many pixels, which moves a model's scores in their third digit.
+-- to bytes after each. Ten bytes that are off by one can move a classifier's score in its fourth digit.
 local axes = require "glnn.tensor.methods.resizing"
 local glnn = require "glnn"
 local list = require "glnn.base.list"
@@ -33,6 +33,15 @@ local LIBRARIES = {
   },
 }
 
+local function to_fixed_point(weight, bits) return math.floor(weight * 2 ^ bits + 0.5) / 2 ^ bits end
+
+---Their sums have more bits than a float, so a weight is split into two parts whose own sums are exact.
+local HIGH_STEP = 2 ^ -14
+
+local function low_part(weight) return weight % HIGH_STEP end
+
+local function high_part(weight) return weight - low_part(weight) end
+
 local function centre(place, size, count) return (place + 0.5) * size / count - 0.5 end
 
 local function nearest(place, size, count) return math.floor((place + 0.5) * size / count) end
@@ -44,16 +53,24 @@ local function nearest(place, size, count) return math.floor((place + 0.5) * siz
 ---@return glnn.Tensor
 local function resize_axis(x, axis, count, how)
   if count == x:size(axis) then return x end
-  local filter = {
-    kind = how.filter,
-    source = how.filter == "nearest" and nearest or centre,
-    spread = math.max(x:size(axis) / count, 1),
-    cubic_a = -0.5,
-    exclude_outside = true,
-    fraction_bits = LIBRARIES[how.library].fraction_bits,
-  }
-  local resized = axes.axes(x, { { axis = axis, count = count, filter = filter } })
-  return how.filter == "nearest" and resized or (resized + 0.5):floor():clamp(0, 255)
+  local function resized(filter) return axes.axes(x, { { axis = axis, count = count, filter = filter } }) end
+  if how.filter == "nearest" then return resized { kind = "nearest", source = nearest } end
+  local function sum_of(part)
+    local function round(weight, largest)
+      return part(to_fixed_point(weight, LIBRARIES[how.library].fraction_bits(largest)))
+    end
+    local spread = math.max(x:size(axis) / count, 1)
+    return resized {
+      kind = how.filter,
+      source = centre,
+      spread = spread,
+      cubic_a = -0.5,
+      exclude_outside = true,
+      round = round,
+    }
+  end
+  local carried = (sum_of(low_part) / HIGH_STEP):floor() * HIGH_STEP
+  return (sum_of(high_part) + carried + 0.5):floor():clamp(0, 255)
 end
 
 ---Cuts the centre of an axis. One that is too short gets black on both sides.

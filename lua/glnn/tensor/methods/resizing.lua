@@ -33,7 +33,7 @@ local LARGEST_LONG_RESULT = 2 ^ 27
 ---@field spread? number # how much wider than usual the filter is, to antialias
 ---@field cubic_a? number # -0.75 by default
 ---@field exclude_outside? boolean # drops the taps past an edge, which otherwise repeat it
----@field fraction_bits? fun(largest: number): integer # rounds the weights to fixed point, given the largest of them
+---@field round? fun(weight: number, largest: number): number # replaces each weight, given the largest of them all
 
 ---How many places each kind of filter reaches on either side.
 local REACH = { linear = 1, cubic = 2, lanczos = 3 }
@@ -68,14 +68,13 @@ local function add_taps(entries, filter, centre, size, taps)
   end
 end
 
-local function round_weights(entries, fraction_bits)
+local function round_weights(entries, round)
   local largest = 0
   for index = 2, #entries, 2 do
     largest = math.max(largest, entries[index])
   end
-  local unit = 2 ^ fraction_bits(largest)
   for index = 2, #entries, 2 do
-    entries[index] = math.floor(entries[index] * unit + 0.5) / unit
+    entries[index] = round(entries[index], largest)
   end
 end
 
@@ -91,7 +90,7 @@ local function table_entries(filter, size, count, taps)
       add_taps(entries, filter, centre, size, taps)
     end
   end
-  if filter.fraction_bits and filter.kind ~= "nearest" then round_weights(entries, filter.fraction_bits) end
+  if filter.round then round_weights(entries, filter.round) end
   return entries
 end
 
