@@ -36,6 +36,17 @@ return {
   ["SmolLM2-135M-Instruct"] = link "spec/fixtures/language_models/tiny_chat",
   ["all-MiniLM-L6-v2"] = link "spec/fixtures/embedders/bert",
   ["whisper-tiny"] = link "spec/speech/fixtures/whisper",
+  ["vit-base-patch16-224"] = link "spec/fixtures/vision_models/vit",
+  ["dinov2-small"] = link "spec/fixtures/vision_models/dinov2",
+  ["my-probe"] = function(path)
+    assert(lfs.mkdir(path))
+    local config = { model_type = "probe", num_labels = 2, id2label = { ["0"] = "cold", ["1"] = "warm" } }
+    files.write(path .. "/config.json", glnn.json.encode(config))
+    files.write(path .. "/preprocessor_config.json", '{ "image_processor_type": "ViTImageProcessor", "size": 4 }')
+    local header = '{ "classifier.weight": { "dtype": "F32", "shape": [2, 3], "data_offsets": [0, 24] } }'
+    local matrix = glnn.tensor { { 0, 0, 1 }, { 1, 0, 0 } }
+    files.write(path .. "/model.safetensors", string.char(#header, 0, 0, 0, 0, 0, 0, 0) .. header .. matrix:tobytes())
+  end,
   ["model.gguf"] = language_model,
   ["npc.gguf"] = language_model,
   ["en_US-ljspeech-medium.onnx"] = function(path)
@@ -46,6 +57,7 @@ return {
     files.write(path .. ".json", glnn.json.encode(config))
   end,
 
+  ["net.onnx"] = giving({ -1, 3, -1, -1 }, "float32", function(x) return x:mean { 3, 4 } end),
   ["detector.glnn"] = halve,
   ["policy.glnn"] = halve,
   ["upscaler.glnn"] = model(function(x) return x:interpolate { scale_factor = 2 } end, { { 1, 3, -1, -1 } }),

@@ -140,6 +140,19 @@ describe("a vision folder", function()
     { "timm", "config.json", { architecture = "resnetblur50" }, "architecture 'resnetblur50' of timm" },
     { "timm", "config.json", { model_args = { act_layer = "gelu" } }, "act_layer" },
     { "timm", "config.json", { pretrained_cfg = { crop_mode = "border" } }, "crop_mode" },
+    {
+      "detr",
+      "config.json",
+      { backbone_config = { model_type = "timm_backbone", out_indices = { 3 } } },
+      "out_indices",
+    },
+    -- Its settings are taken, and only these weights are another backbone's.
+    {
+      "detr",
+      "config.json",
+      { backbone_config = { model_type = "timm_backbone", out_features = { "layer4" } } },
+      "they lack backbone.conv_encoder.model.conv1.weight",
+    },
     { "detr", "config.json", { position_embedding_type = "learned" }, "position_embedding_type" },
   } do
     it("is refused: " .. case[4], function()

@@ -8,9 +8,10 @@ local list = require "glnn.base.list"
 local nn = glnn.nn
 
 ---@param settings glnn.Config
+---@param prefix string # of the stages' names
 ---@param stages integer
-local function expect_last_stage(settings, stages)
-  for key, last in pairs { out_indices = stages, out_features = "stage" .. stages } do
+local function expect_last_stage(settings, prefix, stages)
+  for key, last in pairs { out_indices = stages, out_features = prefix .. stages } do
     local chosen = settings:get(key, "table", { last })
     if chosen[#chosen] ~= last and chosen[#chosen] ~= -1 then settings:refuse(key) end
   end
@@ -25,12 +26,12 @@ local function backbone(config, weights)
   if own and own:get("model_type", "string") ~= "timm_backbone" then
     own:expect("model_type", "resnet")
     own = own:with_defaults(ResNet.defaults)
-    expect_last_stage(own, #own:counts "depths")
+    expect_last_stage(own, "stage", #own:counts "depths")
     return ResNet(own, weights)
   end
   if not own then config:expect("use_timm_backbone", true) end
   local settings = own or config:section "backbone_kwargs" or nn.Config {}
-  expect_last_stage(settings, 4)
+  expect_last_stage(settings, "layer", 4)
   local is_dilated = not own and config:get("dilation", "boolean")
   local arguments = {
     in_chans = settings:count("num_channels", config:count "num_channels"),

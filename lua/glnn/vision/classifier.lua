@@ -4,6 +4,7 @@ local jobs = require "glnn.base.jobs"
 local labels = require "glnn.vision.labels"
 local list = require "glnn.base.list"
 local models = require "glnn.models"
+local probabilities_of = require("glnn.vision.scores").probabilities
 local task = require "glnn.task"
 local ultralytics = require "glnn.vision.ultralytics"
 local viewer = require "glnn.vision.viewer"
@@ -58,7 +59,7 @@ local function open(self, source, options)
   local stated = self.facts.task and ultralytics.INPUT or {}
   viewer.settle_input(self, { fit = "crop", mean = stated.mean, std = stated.std })
   self.name = labels.namer(self, options.labels, classes)
-  local probabilities = viewer.probabilities(self)
+  local probabilities = probabilities_of(self)
   self.rank = viewer.compiled(
     self,
     function(scores) return probabilities(scores:float():flatten(), 1):topk(math.min(limit, classes)) end

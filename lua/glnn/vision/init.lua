@@ -8,6 +8,9 @@ vision.segmenter = require "glnn.vision.segmenter"
 vision.face_detector = require "glnn.vision.faces"
 vision.pose_estimator = require "glnn.vision.poses"
 
+---The families that a classifier and an embedder build from checkpoints, by their model_type. Add your own.
+vision.architectures = require("glnn.models").pictures
+
 vision.nms = require "glnn.vision.nms"
 vision.crop = require("glnn.vision.cropping").crop
 vision.draw = require "glnn.vision.draw"

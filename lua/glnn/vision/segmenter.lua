@@ -3,6 +3,7 @@ local check = require "glnn.base.check"
 local glnn = require "glnn"
 local jobs = require "glnn.base.jobs"
 local labels = require "glnn.vision.labels"
+local probabilities_of = require("glnn.vision.scores").probabilities
 local task = require "glnn.task"
 local ultralytics = require "glnn.vision.ultralytics"
 local viewer = require "glnn.vision.viewer"
@@ -111,7 +112,7 @@ local function open(self, source, options)
   local distortion = map:size(2) / map:size(1) * self.input.height / self.input.width
   if map:size(1) == 1 or math.abs(distortion - 1) > 0.2 then viewer.refuse(self, "a map of the picture") end
   viewer.settle_input(self, self.facts.task and ultralytics.INPUT or {})
-  self.probabilities = viewer.probabilities(self)
+  self.probabilities = probabilities_of(self)
   local classes = output.dtype == "float32" and map:size(3) or nil
   self.classes = classes or MOST_NUMBERED_CLASSES
   self.name = labels.namer(self, options.labels, classes)

@@ -2,6 +2,7 @@
 local errors = require "glnn.base.errors"
 local folders = require "glnn.vision.folders"
 local glnn = require "glnn"
+local inputs = require "glnn.vision.inputs"
 local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
 local resizing = require "glnn.vision.resizing"
@@ -105,86 +106,12 @@ function viewer.compiled(self, body)
   end
 end
 
----Takes what the options leave open from the folder. An option for the size or the fit replaces all of its resizing.
----@param self glnn.VisionTask
----@param processor glnn.Processor
-local function follow_processor(self, processor)
-  local input, size = self.input, resizing.fixed_size(processor) or {}
-  if not (input.width or input.height or input.fit) then self.resizing = processor end
-  input.width = input.width or size[1]
-  input.height = input.height or size[2]
-  input.fit = input.fit or not processor.crop and "stretch" or nil
-  input.mean = input.mean or processor.mean
-  input.std = input.std or processor.std
-end
-
----@param self glnn.VisionTask
----@param picture glnn.Tensor
----@return glnn.Tensor
----@return glnn.Transform
-local function to_input(self, picture)
-  if not self.resizing then return glnn.image.to_tensor(picture, self.input) end
-  local bytes, transform = resizing.apply(picture, self.resizing, self.input.flip)
-  local options = list.copy(self.input)
-  options.width = transform.width
-  options.height = transform.height
-  options.flip = nil
-  return glnn.image.to_tensor(bytes, options), transform
-end
-
----Of the first run of a model that takes pictures at their own proportions.
-local TRIAL_SIZE = { 128, 96 }
-
----DETR's exports also ask which pixels are not padding.
----@param model glnn.Model
----@return glnn.Port?
-local function mask_port(model)
-  return #model.inputs == 2 and model.inputs[2].name == "pixel_mask" and model.inputs[2] or nil
-end
-
----Sets the size of the model's input, and gives a black input of that size.
----@param self glnn.VisionTask
----@return glnn.Tensor
-local function blank_input(self)
-  local ports, input = self.model.inputs, self.input
-  local shape = (#ports == 1 or mask_port(self.model)) and ports[1].shape or {}
-  if #shape < 3 or #shape > 4 then
-    local given = list.map(ports, function(port) return port.shape and shapes.format(port.shape) or "?" end)
-    errors.raise("%s: the model must take one picture, but it takes %s", self.what, table.concat(given, ", "))
-  end
-  input.like = ports[1]
-  input.width = input.width or self.facts.width
-  input.height = input.height or self.facts.height
-  local is_open = list.find(list.slice(shape, #shape - 2), -1)
-  if self.resizing and not input.width then
-    -- Its size should follow the picture's, which an export of one size cannot do.
-    if is_open then
-      input.width, input.height = list.unpack(TRIAL_SIZE)
-    else
-      self.resizing = nil
-    end
-  end
-  if is_open and not (input.width and input.height) then
-    errors.raise("%s: the model's input %s is open: give the options width and height", self.what, shapes.format(shape))
-  end
-  local pixel = glnn.zeros({ 1, 1, 3 }, { dtype = "uint8", context = self.model.context })
-  local blank, transform = glnn.image.to_tensor(pixel, input)
-  input.width = transform.width
-  input.height = transform.height
-  return blank
-end
-
 ---Runs the model, and gives its outputs as floats.
 ---@param self glnn.VisionTask
 ---@param input glnn.Tensor
 ---@return glnn.Tensor[]
 local function real_outputs(self, input)
-  local inputs, port = { input }, mask_port(self.model)
-  if port then
-    local shape = list.find(list.slice(port.shape, 2), -1) and input.shape or port.shape
-    inputs[2] = glnn.ones({ 1, shape[#shape - 1], shape[#shape] }, { dtype = port.dtype, context = self.model.context })
-  end
-  return list.map({ self.model(list.unpack(inputs)) }, function(output, index)
+  return list.map({ self.model(inputs.all(self, input)) }, function(output, index)
     local quantization = self.model.outputs[index].quantization
     if quantization then return glnn.dequantize(output, quantization) end
     return output.dtype:find "float" and output.dtype ~= "float32" and output:float() or output
@@ -202,16 +129,16 @@ function viewer.open(self, source, options, use)
   for _, name in ipairs(PICTURE_OPTIONS) do
     self.input[name] = options[name]
   end
-  if self.folder.processor then follow_processor(self, self.folder.processor) end
+  if self.folder.processor then inputs.follow(self, self.folder.processor) end
   self.model = self.folder.opened and jobs.part(0, 0.8, folders.compile, self, source, options.weights, use)
     or jobs.part(0, 0.8, task.model, self, source)
   for _, port in ipairs(self.model.outputs) do
     if port.unapplied then errors.unsupported("%s in the metadata of the output '%s'", port.unapplied, port.name) end
   end
   self.facts = ultralytics.facts(self.model)
-  self.blank_outputs = jobs.part(0.8, 0.9, real_outputs, self, blank_input(self))
+  self.blank_outputs = jobs.part(0.8, 0.9, real_outputs, self, inputs.blank(self))
   self.prepare = viewer.compiled(self, function(picture)
-    local input, transform = to_input(self, picture)
+    local input, transform = inputs.of_picture(self, picture)
     self.transform = transform
     return input
   end)
@@ -273,47 +200,6 @@ function viewer.infer(self, picture)
   local outputs = real_outputs(self, input)
   input:close()
   return outputs, self.transform
-end
-
----Operators that only move a result, or change its type.
--- stylua: ignore
-local MOVES = {
-  "Cast", "DEQUANTIZE", "DequantizeLinear", "Flatten", "Identity", "QUANTIZE", "QuantizeLinear",
-  "RESHAPE", "Reshape", "SIGNATURE", "SQUEEZE", "Squeeze", "TRANSPOSE", "Transpose",
-}
-
----Operators that give logits.
--- stylua: ignore
-local PRODUCTS = {
-  "CONV_2D", "Conv", "ConvTranspose", "FULLY_CONNECTED", "Gemm", "MatMul", "TRANSPOSE_CONV",
-}
-
----@param model glnn.Model
----@return boolean
-local function ends_in_product(model)
-  local layers = model:layers()
-  local function is_among(names) return layers[1] and list.find(names, layers[#layers].operator) end
-  while is_among(MOVES) do
-    layers[#layers] = nil
-  end
-  return is_among(PRODUCTS) ~= nil
-end
-
----Gives a function that makes probabilities of a model's scores along an axis. They are logits if its last layer is a
----product, or if any is outside 0 to 1. A config may say that the classes are independent, or are no classes at all.
----@param self glnn.VisionTask
----@return fun(scores: glnn.Tensor, axis: integer): glnn.Tensor
-function viewer.probabilities(self)
-  local problem = self.folder.config:get("problem_type", "string")
-  local is_transformers = self.folder.opened or self.folder.processor and self.model.outputs[1].name == "logits"
-  local are_surely_logits = is_transformers or #self.blank_outputs == 1 and ends_in_product(self.model)
-  return function(scores, axis)
-    if problem == "regression" then return scores end
-    local are_independent = scores:size(axis) == 1 or problem == "multi_label_classification"
-    local normalised = are_independent and scores:sigmoid() or scores:softmax(axis)
-    if are_surely_logits then return normalised end
-    return glnn.where((scores - 0.5):abs():amax():gt(0.501), normalised, scores)
-  end
 end
 
 return viewer
