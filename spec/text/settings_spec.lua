@@ -1,6 +1,8 @@
+local Gemma3 = require "glnn.models.gemma3"
 local expect = require "spec.support.expect"
 local files = require "glnn.base.files"
 local generation = require "glnn.models.generation"
+local gguf = require "glnn.models.gguf"
 local glnn = require "glnn"
 local list = require "glnn.base.list"
 local scratch = require "spec.support.scratch"(after_each)
@@ -93,6 +95,17 @@ describe("a language model reads GGUF's keys as llama.cpp does:", function()
       assert.is_true(off < 0.005 * expected:abs():max():item())
     end)
   end
+
+  it("takes a pattern of windows that lists the layers", function()
+    local function kinds(pattern)
+      local checkpoint = glnn.open_checkpoint(FIXTURES .. "gemma3.gguf")
+      checkpoint.metadata["gemma3.block_count"] = 3
+      checkpoint.metadata["gemma3.attention.sliding_window_pattern"] = pattern
+      return gguf.config(checkpoint, Gemma3.gguf_settings).values.layer_types
+    end
+    local expected = { "sliding_attention", "full_attention", "sliding_attention" }
+    assert.same({ expected, expected, expected }, { kinds(2), kinds { true, false, true }, kinds { 1, 0, 1 } })
+  end)
 
   it("refuses attention that is not causal", function()
     expect.error(function() load(FIXTURES .. "rare/llama_both_ways.gguf") end, "attention.causal in the GGUF file")

@@ -1,6 +1,7 @@
 -- Gemma 3's text model: attention and a gated MLP with a norm on both sides, and a sliding window in most layers.
 local decoder = require "glnn.models.decoder"
 local json = require "glnn.files.json"
+local list = require "glnn.base.list"
 local nn = require("glnn").nn
 local rope = require "glnn.models.rope"
 
@@ -127,16 +128,33 @@ function Gemma3.gguf_attention_scalar(config)
   return config:count "num_hidden_layers" == LAYERS_OF_27B and shared_out or config:count "head_dim"
 end
 
+---GGUF's pattern is a period, or says of each layer whether it slides.
+---@param metadata glnn.Config
+---@param count integer
+---@return string[]
+local function gguf_layer_types(metadata, count)
+  local key = "attention.sliding_window_pattern"
+  local has_window = metadata:get("attention.sliding_window", "number", 0) > 0
+  local function slides(layer)
+    local pattern = metadata.values[key]
+    if type(pattern) == "table" then return pattern[layer] and pattern[layer] ~= 0 end
+    return pattern == 0 or layer % metadata:count(key, 6) ~= 0
+  end
+  return list.map(
+    list.range(1, count),
+    function(layer) return has_window and slides(layer) and "sliding_attention" or "full_attention" end
+  )
+end
+
 function Gemma3.gguf_settings(metadata, usual)
   local head_size = usual:count "head_dim"
   for _, key in ipairs { "attention.key_length_swa", "attention.value_length_swa", "rope.dimension_count_swa" } do
     metadata:expect(key, head_size)
   end
-  local window = metadata:get("attention.sliding_window", "number", 0)
   local cap = metadata:get("final_logit_softcapping", "number", 0)
   return {
-    sliding_window = window,
-    sliding_window_pattern = window == 0 and 1 or metadata:count("attention.sliding_window_pattern", 6),
+    sliding_window = metadata:get("attention.sliding_window", "number"),
+    layer_types = gguf_layer_types(metadata, usual:count "num_hidden_layers"),
     rope_parameters = { full_attention = usual.values.rope_parameters },
     rope_local_base_freq = metadata:number("rope.freq_base_swa", 10000),
     query_pre_attn_scalar = Gemma3.gguf_attention_scalar(usual),

@@ -104,11 +104,14 @@ end
 ---@param theta number
 ---@return glnn.Config
 function rope.inheriting(settings, config, theta)
-  return settings:with_defaults {
+  local longest = config:count "max_position_embeddings"
+  settings = settings:with_defaults {
     rope_theta = theta,
-    original_max_position_embeddings = config:count "max_position_embeddings",
+    original_max_position_embeddings = longest,
     partial_rotary_factor = config:get("partial_rotary_factor", "number"),
   }
+  if kind_of(settings) ~= SCALINGS.yarn or settings:has "factor" then return settings end
+  return settings:with_values { factor = longest / settings:number "original_max_position_embeddings" }
 end
 
 ---The rope_parameters of a model whose layers all have the same, wherever old and new configs keep them.
