@@ -50,9 +50,10 @@ local function names_of(opened, read)
 end
 
 ---@param path string
+---@param config glnn.Config
 ---@return table<string, glnn.TypedValue>
-local function sampling_of(path)
-  local defaults = generate_options.of_folder(path)
+local function sampling_of(path, config)
+  local defaults = generate_options.of_settings(generate_options.settings_in(path, config), {})
   return {
     temp = { "float32", defaults.temperature },
     top_k = { "int32", defaults.top_k },
@@ -74,7 +75,7 @@ local function metadata_of(opened, architecture)
   for key, value in pairs(architecture.settings) do
     metadata[architecture.name .. "." .. key] = value
   end
-  for key, value in pairs(sampling_of(opened.folder)) do
+  for key, value in pairs(sampling_of(opened.folder, opened.config)) do
     metadata["general.sampling." .. key] = value
   end
   return metadata
