@@ -1,4 +1,4 @@
--- An OBS filter that removes the background behind a person. Frames go from texture to texture, and never leave the GPU.
+-- An OBS filter that removes the background behind a person, from texture to texture.
 -- Add it under Tools > Scripts, then add "Remove background" to a camera's filters and choose the model: MediaPipe's
 -- selfie_segmentation.tflite (Apache-2.0), from the npm package @mediapipe/selfie_segmentation.
 -- It is for Linux, where OBS draws with OpenGL, and needs glnn installed for LuaJIT.
