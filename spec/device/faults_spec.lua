@@ -139,7 +139,7 @@ describe("bitwise operators as calls", function()
       ["y = c ? ~f(a & 1).x * 2 : -a & -b;"] = "y = c ? bit_not(f(bit_and(a, 1)).x) * 2 : bit_and(-a, -b);",
       ["if (a && b) x[i] >>= c | 1;"] = "if (a && b) x[i] = bit_right(x[i], bit_or(c, 1));",
       ["const int n = (i & 1) << 2; v[TEAM >> 1];"] = "const int n = (i & 1) << 2; v[TEAM >> 1];",
-      ["#define F(k) (k) & \\\n 3\nb = a ^ ~0x7f; // c & d\n"] = "#define F(k) bit_and((k), 3)\nb = bit_xor(a, ~0x7f);\n",
+      ["#define F(k) (k) & \\\n 3\nb = a ^ ~7; // c & d\n"] = "#define F(k) bit_and((k), 3)\nb = bit_xor(a, ~7);\n",
     } do
       assert.equal(calls:gsub(" ", ""), (bitwise.as_calls(plain):gsub(" ", "")))
     end

@@ -147,7 +147,7 @@ static HDC open_surface_like(HDC other) {
   if (glnn_display_open(0) == NULL) return NULL;
   SendMessageTimeoutA(WindowFromDC(hidden.surface), WM_USER, (WPARAM)GetPixelFormat(other), 0, SMTO_BLOCK, INFINITE,
                       &surface);
-  return (HDC)surface;
+  return (HDC)surface; /* NOLINT(performance-no-int-to-ptr): a message's answer is an integer */
 }
 
 /* Every driver that has ES here has the desktop API too, and that is the one that games try out. */
