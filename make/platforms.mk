@@ -63,7 +63,7 @@ test-android: $(STAND_IN_NDK) $(EMBEDDERS)/camera_host
 	@echo "ok  the camera's example tells red, green and blue"
 
 $(STAND_IN_NDK): spec/platforms/android/ndk.sh spec/platforms/android/imports.txt $(SOURCES_READY) | $(ZIG)
-	rm -rf $(STAND_IN)
+	$(if $(filter $(SOURCES_READY),$?),rm -rf $(STAND_IN))
 	$< $(@D) $(ZIG)
 
 $(EMBEDDERS)/camera_host: spec/platforms/android/camera_host.c examples/android/camera.c $(LIBRARY)

@@ -14,7 +14,7 @@ function love.load(arguments)
   local path = assert(arguments[1], "usage: love examples/character MODEL")
   loading = glnn.job(function() return glnn.text.load(path, { weights = "q8" }):chat { system = CHARACTER } end)
   love.keyboard.setKeyRepeat(true)
-  love.graphics.setNewFont(18)
+  love.graphics.setFont(love.graphics.newFont(18))
 end
 
 function love.update()

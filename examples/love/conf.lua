@@ -1,5 +1,6 @@
 function love.conf(settings)
-  settings.version = "11.4"
+  -- LÖVE 12 prefers Vulkan, whose textures would reach glnn through the CPU.
+  if settings.graphics then settings.graphics.renderers = { "opengl" } end
   settings.window.title = "glnn: live upscaling"
   settings.window.width, settings.window.height = 640, 388
   settings.modules.audio, settings.modules.sound = false, false

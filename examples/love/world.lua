@@ -1,5 +1,6 @@
 -- The game itself, which knows nothing of glnn: fly a balloon through the rings.
 local graphics = love.graphics
+local noise = love.math.simplexNoise or love.math.noise -- LÖVE 12 renames it
 
 local world = { WIDTH = 320, HEIGHT = 180 }
 
@@ -31,12 +32,12 @@ end
 -- A ridge that scrolls by at its own pace, with trees if it is near.
 local function draw_ridge(level, pace, colour, tree_size)
   local shift, step = distance * pace, 8
-  local function height(column) return level - 38 * love.math.noise(column / 11, level) end
+  local function height(column) return level - 38 * noise(column / 11, level) end
   graphics.setColor(colour)
   for column = math.floor(shift / step) - 1, (shift + world.WIDTH) / step + 1 do
     local x, y = column * step - shift, height(column)
     graphics.polygon("fill", x, y, x + step, height(column + 1), x + step, world.HEIGHT, x, world.HEIGHT)
-    if tree_size and love.math.noise(column * 0.7, level) > 0.55 then
+    if tree_size and noise(column * 0.7, level) > 0.55 then
       graphics.polygon("fill", x - tree_size / 4, y + 2, x, y - tree_size, x + tree_size / 4, y + 2)
     end
   end

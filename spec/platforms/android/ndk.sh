@@ -19,7 +19,7 @@ cat >bin/clang <<END
 #!/bin/bash
 processor=\${1#--target=}
 processor=\${processor%%-*}
-exec clang "\$@" -O0 -Qunused-arguments -D__errno_location=__errno -nostdlibinc -isystem "$PWD/include" \\
+exec clang "\$@" -O0 -Qunused-arguments -D_BSD_SOURCE -D__errno_location=__errno -nostdlibinc -isystem "$PWD/include" \\
   -isystem "$musl/\${processor%v7a}-linux-musl" -isystem "$musl/generic-musl" -fuse-ld=lld -nostdlib \\
   -L"$PWD/\$processor" -lc
 END
