@@ -28,11 +28,15 @@ packages_for() {
     test-rock) echo "$luajit luarocks git zip unzip" ;;
     bundle) echo "$bundles" ;;
     test-windows) echo "$specs $bundles $display unzip wine wine64 libgl1 libglx-mesa0" ;;
+    test-windows-love) echo "$(packages_for test-windows) clang lld g++-mingw-w64-x86-64-posix libfreetype-dev" ;;
+    test-android) echo "$bundles unzip clang lld" ;;
+    test-hosts) echo "$bundles $luajit unzip neovim minetest" ;;
     test-bundles) echo "$bundles $display $luajit love unzip qemu-user" ;;
     check-compilers) echo "qemu-user python3-mako libdrm-dev xz-utils debian-archive-keyring" ;;
     fuzz*) echo "clang libclang-rt-dev" ;;
     all)
-      for goal in lint test-love test-host test-drivers test-rock test-windows test-bundles check-compilers; do
+      for goal in lint test-love test-host test-drivers test-rock test-windows-love test-bundles test-android test-hosts \
+        check-compilers; do
         packages_for $goal
       done
       ;;

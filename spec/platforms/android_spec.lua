@@ -20,6 +20,7 @@ describe("an Android app", function()
     ["the installer's folder"] = "~~a-B==/org.my_game2-c-d_E==/lib/arm64/libhost.so",
   } do
     it("finds its assets and its cache with a library in " .. layout, function()
+      if files.windows then return pending "Windows has its own folder" end
       if core.store.variable "GLNN_CACHE" then return pending "GLNN_CACHE overrides the folder" end
       local volume = scratch { ["user/a"] = "" }
       local data = { volume .. "/user/10", volume .. "/user/10/org.my_game2" }

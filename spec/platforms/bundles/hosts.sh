@@ -50,6 +50,7 @@ function minetest.chat_send_player(_, text)
 end
 minetest.after(0, function() minetest.registered_chatcommands.ask.func("player", "Hello") end)
 END
-HOME=$work PATH=$PATH:/usr/games timeout 120 minetestserver --world world --config minetest.conf >luanti.log 2>&1 || true
+HOME=$work PATH=$PATH:/usr/games timeout 120 minetest --server --world world --config minetest.conf \
+  >luanti.log 2>&1 || true
 mv world/answer.txt . || true
 same "Luanti, with security on" luanti.log

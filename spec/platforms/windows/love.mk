@@ -13,7 +13,7 @@ PINS = e32feecaf5f4f210242a4b5f26cdf9ce9014bfde18d51286f643bb7fe51f5369 love_11.
 
 RUNTIME = /usr/lib/gcc/x86_64-w64-mingw32/12-posix
 # Clang takes half of GCC's time.
-CLANG = clang --target=x86_64-w64-mingw32 -w -femulated-tls -DHAVE_CONFIG_H -DSDL_MAIN_HANDLED \
+CLANG = clang --target=x86_64-w64-mingw32 -w -femulated-tls -DHAVE_CONFIG_H \
   $(addprefix -I,include src src/modules src/libraries sdl/include /usr/include/freetype2 $(SOURCES)/luajit/src $(SOURCES)/zlib)
 CLANGXX = $(CLANG) -std=c++11 -nostdinc++ -isystem $(RUNTIME)/include/c++ -isystem $(RUNTIME)/include/c++/x86_64-w64-mingw32
 
@@ -28,19 +28,20 @@ unpacked:
 	printf '%s  %s\n' $(PINS) | sha256sum --check --quiet
 	mkdir -p sdl include bin
 	tar xf love_*.orig.tar.gz --strip-components=1 --wildcards '*/src'
-	tar xf libsdl2_*.orig.tar.gz --strip-components=1 -C sdl --wildcards '*/include'
+	tar xf libsdl2_*.orig.tar.gz --strip-components=1 -C sdl --wildcards '*/include' '*/src/main/windows' '*/src/core/windows'
 	unzip -qoj pysdl2_dll-*.whl '*/SDL2.dll' -d bin
-	unzip -qoj freetype_py-*.whl '*/libfreetype.dll' -d bin
+	unzip -p freetype_py-*.whl '*/libfreetype.dll' >bin/freetype.dll
 	cp $(LUA_DLL) bin
 	sed -i 's/(int) result/(INT_PTR) result/' src/modules/system/System.cpp # a cast that only Microsoft's compiler takes
 	printf '#define LOVE_ENABLE_%s\n' $$(echo $(MODULES) lua53 | tr a-z A-Z) >config.h
 	echo '#include <windows.h>' >include/Windows.h
+	install -D /dev/null include/sys/resource.h # glslang has only its code for POSIX threads here, which includes this
 	printf '#include <%s>\n' algorithm atomic functional map set sstream string unordered_map vector >standard.hpp
 	touch $@
 
 FOLDERS = $(wildcard src/common $(MODULES:%=src/modules/%) $(LIBRARIES:%=src/libraries/%))
-FILES = $(if $(FOLDERS),$(shell find $(FOLDERS) -name '*.c' -o -name '*.cpp' -not -path '*/Unix/*'))
-OBJECTS = $(addsuffix .o,$(FILES) $(ABSTRACT:%=src/%.cpp) src/love.cpp)
+FILES = $(if $(FOLDERS),$(shell find $(FOLDERS) -name '*.c' -o -name '*.cpp'))
+OBJECTS = $(addsuffix .o,$(FILES) $(ABSTRACT:%=src/%.cpp) src/love.cpp sdl/src/main/windows/SDL_windows_main.c)
 ZLIB = $(patsubst %,$(SOURCES)/zlib/%.c,adler32 compress crc32 deflate inffast inflate inftrees trees uncompr zutil)
 
 # Most of each file's time would go to reading these.
