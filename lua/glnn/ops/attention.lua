@@ -41,6 +41,14 @@ registry.define("attention", {
   multiply_adds = function(_, queries, keys, values)
     return shapes.count(queries.shape, 1, 3) * keys.shape[3] * (keys.shape[4] + values.shape[4])
   end,
+  composition = function(node, queries, keys, values, ...)
+    local how, others = node.attributes, { ... }
+    local options = { scale = how.scale, softcap = how.softcap, is_causal = how.causal, window = how.window }
+    options.attn_mask = how.masked and table.remove(others, 1) or nil
+    options.position = how.causal and (others[1] or how.first_place + 1) or nil
+    options.enable_gqa = true
+    return queries:attend_by_products(keys, values, options):transpose(2, 3)
+  end,
   lower = function(schedule, value, target, queries, keys, values, ...)
     local how, others = list.copy(value.attributes), { ... }
     local mask = how.masked and table.remove(others, 1) or nil
@@ -65,6 +73,7 @@ registry.define("attention", {
 -- as a float.
 registry.define("sample", {
   infer = function(_, logits) return { logits.shape[1], 1 }, "float32" end,
+  gradient = function() end,
   lower = function(schedule, _, target, logits, settings) sampling.run(schedule, logits, settings, target) end,
   saved = {
     inputs = 2,

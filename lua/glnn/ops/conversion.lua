@@ -50,6 +50,7 @@ pointwise.define("cast", {
   end,
   can_fault = function(value) return check_of_cast(value) ~= nil end,
   fold = function(value, x) return array.convert(x, value.dtype) end,
+  gradient = function(_, gradient) return gradient end,
   saved = { inputs = 1, attributes = { dtype = schema.dtype } },
 })
 
@@ -79,6 +80,11 @@ end
 -- Inputs: x, scale, zero point. `ties` says how halves round.
 pointwise.define("quantize", {
   glsl = function(value) return { text = saturated(nearest_step(value) .. " + c", value.dtype), dtype = "float32" } end,
+  -- Straight through the rounding, as in PyTorch's fake_quantize, or a quantized model would have no gradient at all.
+  gradient = function(node, gradient, x, scale, zero)
+    local is_in_range = (x / scale + zero - node.result):abs():lt(0.501)
+    return (gradient / scale):where(is_in_range, 0)
+  end,
   saved = { inputs = 3, attributes = { dtype = schema.dtype, ties = schema.choice { "even", "away" } } },
 })
 
@@ -86,6 +92,7 @@ pointwise.define("quantize", {
 pointwise.define("dequantize", {
   glsl = function() return { text = "(a - c) * b", dtype = "float32" } end,
   fold = function(value, q, scale, zero) return array.map("dequantize", value.dtype, q, scale, zero) end,
+  gradient = function(_, gradient, q, scale, zero) return gradient * scale, gradient * (q:float() - zero) end,
   saved = { inputs = 3, attributes = { dtype = schema.dtype } },
 })
 

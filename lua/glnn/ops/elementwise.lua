@@ -93,6 +93,99 @@ local FORMULAS = {
   gelu_tanh = { float = "a * sigmoid(a * (1.59576912 + 0.07135482 * a * a))" },
 }
 
+local function flat() end
+
+---Equal inputs share the gradient.
+local function shares(is_first, is_tie)
+  local share = is_first:float() + is_tie:float() * 0.5
+  return share, 1 - share
+end
+
+---The slope of x * sigmoid(u).
+local function gated_slope(x, u, slope_of_u)
+  local gate = u:sigmoid()
+  return gate + x * gate * (1 - gate) * slope_of_u
+end
+
+---The derivative by each input, from the result y and the inputs: a tensor, a number, or a mask of where it is 1. At a
+---kink it is PyTorch's.
+---@type table<string, fun(y: any, a: any, b: any, c: any): ...>
+local DERIVATIVES = {
+  add = function() return 1, 1 end,
+  sub = function() return 1, -1 end,
+  mul = function(_, a, b) return b, a end,
+  div = function(y, _, b) return 1 / b, -y / b end,
+  div_trunc = flat,
+  div_floor = flat,
+  mod = function(_, a, b) return 1, -a:floor_divide(b) end,
+  fmod = function(_, a, b) return 1, -(a / b):trunc() end,
+  pow = function(y, a, b) return b * a ^ (b - 1):where(b:ne(0), 0), y * a:where(a:ne(0), 1):log() end,
+  minimum = function(_, a, b) return shares(a:lt(b), a:eq(b)) end,
+  maximum = function(_, a, b) return shares(a:gt(b), a:eq(b)) end,
+  clamp = function(y, a, b, c) return y:eq(a), a:lt(b):logical_and(b:lt(c)), a:gt(c):logical_or(b:gt(c)) end,
+  where = function(_, a) return nil, a:ne(0), a:eq(0) end,
+  neg = function() return -1 end,
+  abs = function(_, a) return a:sign() end,
+  sign = flat,
+  square = function(_, a) return 2 * a end,
+  floor = flat,
+  ceil = flat,
+  trunc = flat,
+  round = flat,
+
+  sqrt = function(y) return 0.5 / y end,
+  rsqrt = function(y) return -0.5 * y * y * y end,
+  exp = function(y) return y end,
+  expm1 = function(y) return y + 1 end,
+  log = function(_, a) return 1 / a end,
+  log1p = function(_, a) return 1 / (1 + a) end,
+  log2 = function(_, a) return 1 / (a * math.log(2)) end,
+  erf = function(_, a) return (-a:square()):exp() * (2 / math.sqrt(math.pi)) end,
+  sin = function(_, a) return a:cos() end,
+  cos = function(_, a) return -a:sin() end,
+  tan = function(y) return 1 + y:square() end,
+  asin = function(_, a) return (1 - a:square()):rsqrt() end,
+  acos = function(_, a) return -(1 - a:square()):rsqrt() end,
+  atan = function(_, a) return 1 / (1 + a:square()) end,
+  atan2 = function(_, a, b) return b / (a:square() + b:square()), -a / (a:square() + b:square()) end,
+  sinh = function(_, a) return a:cosh() end,
+  cosh = function(_, a) return a:sinh() end,
+  tanh = function(y) return 1 - y:square() end,
+  asinh = function(_, a) return (a:square() + 1):rsqrt() end,
+  acosh = function(_, a) return (a:square() - 1):rsqrt() end,
+  atanh = function(_, a) return 1 / (1 - a:square()) end,
+
+  relu = function(y) return y:gt(0) end,
+  leaky_relu = function(_, a, b) return b:where(a:le(0), 1), a:minimum(0) end,
+  elu = function(y, a, b) return (y + b):where(a:le(0), 1), a:minimum(0):expm1() end,
+  sigmoid = function(y) return y * (1 - y) end,
+  silu = function(_, a) return gated_slope(a, a, 1) end,
+  softplus = function(_, a) return a:sigmoid() end,
+  hardswish = function(_, a) return (a / 3 + 0.5):where(a:abs():lt(3), a:gt(0):float()) end,
+  gelu = function(_, a) return 0.5 + 0.5 * (a * 0.70710678):erf() + a * (a:square() * -0.5):exp() * 0.39894228 end,
+  gelu_tanh = function(_, a)
+    return gated_slope(a, a * (1.59576912 + 0.07135482 * a:square()), 1.59576912 + 0.21406446 * a:square())
+  end,
+}
+
+---@param derivatives function
+---@return function # the rule for an operator's gradient
+local function chain_rule(derivatives)
+  return function(node, gradient, ...)
+    local slopes, gradients = { derivatives(node.result, ...) }, {}
+    for index, slope in pairs(slopes) do
+      if slope == 1 then
+        gradients[index] = gradient
+      elseif type(slope) ~= "number" and slope.dtype == "bool" then
+        gradients[index] = gradient:where(slope, 0) -- a product would let an infinite gradient through as NaN
+      else
+        gradients[index] = gradient * slope
+      end
+    end
+    return list.unpack(gradients, 1, #node.needs)
+  end
+end
+
 ---@param value glnn.Value
 ---@return boolean # whether it is known to be one number, and not NaN
 local function is_number(value)
@@ -142,6 +235,7 @@ for name, formula in pairs(FORMULAS) do
       return can_overflow(value) or list.any(checks_of(value), function(check) return check end)
     end,
     fold = array.maps[name] and function(value, ...) return array.map(name, value.dtype, ...) end,
+    gradient = DERIVATIVES[name] and chain_rule(DERIVATIVES[name]),
     saved = {
       inputs = count_inputs(float or int),
       attributes = { dtype = schema.dtype },

@@ -19,6 +19,8 @@ local function is_index_list(x) return #x.shape == 1 and not dtypes.is_float(x.d
 ---@field attributes fun(rank: integer): table # the rules for those of a saved node
 ---@field fold? fun(value: glnn.Value, ...: glnn.Array): glnn.Array?
 ---@field can_fault? fun(value: glnn.Value): boolean
+---@field gradient? function
+---@field composition? function
 
 ---Defines an operator that makes one place along `axis` for each entry of its second input.
 ---@param name string
@@ -30,6 +32,8 @@ local function define_along_axis(name, own)
     leading = 1,
     fold = own.fold,
     can_fault = own.can_fault,
+    gradient = own.gradient,
+    composition = own.composition,
     -- The kernel moves whole slices, so the axis cannot be the channels.
     expand = function(value, x, places)
       if value.attributes.axis < #x.shape then return nil end
@@ -73,6 +77,14 @@ define_along_axis("gather", {
     check_on_host(indices, value.attributes.unsigned and 0 or -size, size - 1, size)
     return array.take(x, indices, value.attributes.axis)
   end,
+  gradient = function(node, gradient, x, indices)
+    local axis = node.attributes.axis
+    local shape = x:movedim(axis, 1):bare_shape()
+    local width = shapes.count(shape, 2)
+    local updates = gradient:movedim(axis, 1):reshape { indices:bare_size(1), width }
+    local sums = node.apply("scatter", { updates:new_zeros { shape[1], width }, indices, updates }, { reduction = "sum" })
+    return sums:reshape(shape):movedim(1, axis)
+  end,
 })
 
 -- The second input is places x taps x (index, weight).
@@ -82,6 +94,12 @@ define_along_axis("resample", {
     return is_table and dtypes.is_float(taps.dtype) and dtypes.is_float(x.dtype)
   end,
   attributes = schema.one_axis,
+  composition = function(node, x, taps)
+    local axis, table_shape = node.attributes.axis, list.slice(taps:bare_shape(), 1, 2)
+    local places = taps:select(3, 1):int():clamp(0, x:bare_size(axis) - 1):flatten()
+    local weights = taps:select(3, 2):reshape(list.join(table_shape, list.filled(x:dim() - axis, 1)))
+    return (node.apply("gather", { x, places }, { axis = axis }):unflatten(axis, table_shape) * weights):sum(axis + 1)
+  end,
 })
 
 -- The place, from 0, that each index names. Inputs: the indices, which count from `origin`, and the size of their axis.
@@ -114,9 +132,23 @@ pointwise.define("place", {
   },
 })
 
+local function gradient_of_scatter(node, gradient, x, indices, updates)
+  local reduction = node.attributes.reduction
+  local function rows_of(whole) return node.apply("gather", { whole, indices }, { axis = 1 }) end
+  local function scatter(whole, rows, how) return node.apply("scatter", { whole, indices, rows }, { reduction = how }) end
+  if reduction == "prod" then errors.unsupported "gradient of scatter with a product" end
+  if reduction == "sum" then return gradient, nil, rows_of(gradient) end
+  if not reduction then return scatter(gradient, gradient:new_zeros(updates:bare_shape())), nil, rows_of(gradient) end
+  -- All that equal the extreme share its gradient.
+  local is_kept, has_won = x:eq(node.result), updates:eq(rows_of(node.result))
+  local share = gradient / scatter(is_kept:float(), has_won:float(), "sum")
+  return share:where(is_kept, 0), nil, rows_of(share):where(has_won, 0)
+end
+
 -- Inputs: rows x width, a list of row indices, and a row of updates for each.
 registry.define("scatter", {
   infer = function(_, x) return x.shape, x.dtype end,
+  gradient = gradient_of_scatter,
   dense = true,
   final = true,
   lower = function(schedule, value, target, x, indices, updates)

@@ -1,4 +1,4 @@
--- Loops, as regions of a graph. compile/loops.lua lowers them.
+-- Loops, as regions of a graph. compile/loops.lua lowers them, and learning/backward.lua takes their gradients.
 local list = require "glnn.base.list"
 local registry = require "glnn.ops.registry"
 local schema = require "glnn.ops.schema"

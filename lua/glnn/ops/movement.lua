@@ -32,6 +32,7 @@ registry.define("reshape", {
   sized = { "shape" },
   restride = function(view, value) return views.reshape(view, value.shape) end,
   fold = function(value, x) return array.reshape(x, value.shape) end,
+  gradient = function(_, gradient, x) return gradient:reshape(x:bare_shape()) end,
   saved = {
     inputs = 1,
     attributes = { shape = schema.shape },
@@ -42,10 +43,19 @@ registry.define("reshape", {
   },
 })
 
+-- Gives its input, and no gradient.
+registry.define("detach", {
+  infer = function(_, x) return x.shape, x.dtype end,
+  expand = function(_, x) return x end,
+  gradient = function() end,
+  saved = { inputs = 1, attributes = {} },
+})
+
 registry.define("permute", {
   infer = function(attributes, x) return list.pick(x.shape, attributes.order), x.dtype end,
   restride = function(view, value) return views.permute(view, value.attributes.order) end,
   fold = fold_view,
+  gradient = function(node, gradient) return gradient:permute(shapes.inverse(node.attributes.order)) end,
   saved = {
     inputs = 1,
     attributes = function(rank) return { order = schema.list(schema.whole(1, rank), rank) } end,
@@ -58,6 +68,7 @@ registry.define("expand", {
   sized = { "shape" },
   restride = function(view, value) return views.broadcast(view, value.shape) end,
   fold = fold_view,
+  gradient = function(_, gradient) return gradient end,
   saved = {
     inputs = 1,
     attributes = { shape = schema.shape },
@@ -85,6 +96,30 @@ local function is_slice_of(attributes, x)
   end)
 end
 
+---Puts `step` - 1 zeros between the places of an axis.
+---@param x glnn.Tensor
+---@param axis integer
+---@param step integer
+---@return glnn.Tensor
+local function spread(x, axis, step)
+  local none = list.filled(x:dim() + 1, 0)
+  local spaced = x:unsqueeze(axis + 1):pad_axes(none, list.with(none, axis + 1, step - 1)):flatten(axis, axis + 1)
+  return spaced:narrow(axis, 1, (x:bare_size(axis) - 1) * step + 1)
+end
+
+local function gradient_of_slice(node, gradient, x)
+  local before, after = {}, {}
+  for axis, size in ipairs(x:bare_shape()) do
+    local step = sizes.fix(node.attributes.step[axis])
+    if step < 0 then gradient = gradient:flip(axis) end
+    if math.abs(step) > 1 and gradient:bare_size(axis) ~= 1 then gradient = spread(gradient, axis, math.abs(step)) end
+    local length = gradient:bare_size(axis)
+    before[axis] = node.attributes.first[axis] - (step < 0 and length - 1 or 0)
+    after[axis] = size - before[axis] - length
+  end
+  return gradient:pad_axes(before, after)
+end
+
 -- `first` counts from 0.
 registry.define("slice", {
   infer = given_shape,
@@ -95,6 +130,7 @@ registry.define("slice", {
   end,
   fold = fold_view,
   permuted = unpermute_lists,
+  gradient = gradient_of_slice,
   saved = {
     inputs = 1,
     attributes = function(rank)
@@ -118,6 +154,10 @@ registry.define("concat", {
   end,
   fold = function(value, ...) return array.concat({ ... }, value.attributes.axis) end,
   permuted = function(attributes, order) return { axis = order[attributes.axis] } end,
+  gradient = function(node, gradient, ...)
+    local axis = node.attributes.axis
+    return list.unpack(gradient:split(list.map({ ... }, function(part) return part:bare_size(axis) end), axis))
+  end,
   final = true,
   lower = function(schedule, value, target, ...)
     local axis, first = value.attributes.axis, 0
@@ -151,6 +191,11 @@ registry.define("pad", {
   leading = 1,
   fold = function(value, x, filler)
     return array.pad(x, value.attributes.before, value.attributes.after, array.to_list(filler)[1])
+  end,
+  gradient = function(node, gradient)
+    local function negative(size) return -size end
+    local inner = gradient:pad_axes(list.map(node.attributes.before, negative), list.map(node.attributes.after, negative))
+    return inner, node.needs[2] and gradient:sum() - inner:sum() or nil
   end,
   expand = function(value, x, filler)
     for axis = #x.shape, 1, -1 do

@@ -60,6 +60,11 @@ registry.define("matmul", {
   end,
   packed = true,
   multiply_adds = function(value, a) return shapes.count(value.shape) * channels(a) end,
+  gradient = function(_, gradient, a, b)
+    -- One matrix serves a whole batch, so its gradient is one product over all the rows.
+    local function rows(x) return b:dim() == 2 and x:flatten(1, -2) or x end
+    return gradient:matmul(b.mT), rows(a).mT:matmul(rows(gradient))
+  end,
   expand = function(value, a) return channels(a) == 0 and zeros_like(value) or nil end,
   lower = function(schedule, _, target, a, b) matmul.run(schedule, a, constant_in_blocks(schedule, b), target) end,
   saved = {
@@ -170,6 +175,35 @@ local function winograd_weights(weights)
   return reshape(weights, { 36, depth, width })
 end
 
+---The transposed convolution, cut or padded to the input's size.
+local function gradient_by_source(node, gradient, x, weights)
+  local geometry, groups, axes = node.attributes.window, node.attributes.groups, x:dim() - 2
+  local depth = sizes.quotient(x:bare_size(-1), groups)
+  local filters = weights:unflatten(1, list.join(geometry.size, { depth })):movedim(-1, 1):movedim(-1, 2)
+  local options = { stride = geometry.stride, dilation = geometry.dilation, groups = groups }
+  local whole = gradient[("conv_transpose%dd"):format(axes)](gradient:movedim(-1, 2), filters, options):movedim(2, -1)
+  local before = list.join({ 0 }, list.map(geometry.before, function(size) return -size end), { 0 })
+  local after = list.map(x:bare_shape(), function(size, axis) return size - before[axis] - whole:bare_size(axis) end)
+  return whole:pad_axes(before, after)
+end
+
+---The product of what each window read with the gradient of what it gave, for each group.
+local function gradient_by_weights(node, gradient, x, weights)
+  local geometry, groups, axes = node.attributes.window, node.attributes.groups, x:dim() - 2
+  local padded = x:pad_axes(list.join({ 0 }, geometry.before, { 0 }), list.join({ 0 }, geometry.after, { 0 }))
+  local frame = gradient:new_zeros(list.join(list.slice(gradient:bare_shape(), 2, axes + 1), geometry.size))
+  local places = 0
+  for axis = 1, axes do
+    local along = frame:positions(axis) * geometry.stride[axis] + frame:positions(axes + axis) * geometry.dilation[axis]
+    places = along + places * padded:bare_size(axis + 1)
+  end
+  local rows, taps = shapes.count(gradient:bare_shape(), 1, axes + 1), shapes.count(geometry.size)
+  local read = node.apply("gather", { padded:flatten(2, -2), places:flatten() }, { axis = 2 })
+  local patches = read:reshape({ rows, taps, groups, -1 }):permute({ 3, 2, 4, 1 }):flatten(2, 3)
+  local products = patches:matmul(gradient:reshape({ rows, groups, -1 }):transpose(1, 2))
+  return products:transpose(1, 2):reshape(weights:bare_shape())
+end
+
 -- Inputs: batch x spatial axes x channels, and (taps x channels of a group) x result channels.
 registry.define("convolution", {
   infer = function(attributes, x, weights)
@@ -178,6 +212,9 @@ registry.define("convolution", {
   packed = true,
   multiply_adds = function(value, _, weights) return shapes.count(value.shape) * weights.shape[1] end,
   expand = expand_convolution,
+  gradient = function(node, ...)
+    return node.needs[1] and gradient_by_source(node, ...) or nil, node.needs[2] and gradient_by_weights(node, ...) or nil
+  end,
   lower = function(schedule, value, target, x, weights)
     local groups, geometry = value.attributes.groups, value.attributes.window
     if groups > 1 and sizes.equal(groups, channels(x)) then

@@ -15,6 +15,19 @@ local windows = require "glnn.kernels.windows"
 
 local record = registry.record
 
+local function gradient_of_reduction(node, gradient, x)
+  local kind, axes = node.attributes.kind, node.attributes.axes
+  if kind == "sum" then return gradient end
+  if kind ~= "prod" then
+    local is_extreme = x:eq(node.result)
+    return (gradient / is_extreme:float():sum(axes, true)):where(is_extreme, 0)
+  end
+  -- The product of all the other factors, without dividing by a zero.
+  local is_zero = x:eq(0)
+  local factors, zeros = x:where(x:ne(0), 1), is_zero:int():sum(axes, true)
+  return (gradient * factors:prod(axes, true) / factors):where(zeros:eq(is_zero:int()), 0)
+end
+
 -- `kind` is sum, prod, max or min. The axes stay, with size one.
 registry.define("reduce", {
   infer = function(attributes, x)
@@ -31,6 +44,7 @@ registry.define("reduce", {
     end
     return array.convert(x, value.dtype)
   end,
+  gradient = gradient_of_reduction,
   can_fault = function(value) return reduce.can_overflow(value.attributes.kind, value.dtype) end,
   lower = function(schedule, value, target, x)
     reduce.axes(schedule, value.attributes.kind, x, value.attributes.axes, target)
@@ -60,6 +74,19 @@ local function running_on_host(x, axis, kind)
   return x
 end
 
+local function sums_from_end(x, axis) return x:flip(axis):cumsum(axis):flip(axis) end
+
+local RUNNING_GRADIENTS = {
+  sum = function(node, gradient) return sums_from_end(gradient, node.attributes.axis) end,
+  -- The first zero is the one factor that cannot be divided out of the products after it.
+  prod = function(node, gradient, x)
+    local axis, is_zero = node.attributes.axis, x:eq(0)
+    local is_first_zero = is_zero:logical_and(is_zero:int():cumsum(axis):eq(1))
+    local at_first_zero = sums_from_end(gradient * x:masked_fill(is_first_zero, 1):cumprod(axis), axis)
+    return at_first_zero:where(is_first_zero, sums_from_end(gradient * node.result, axis) / x:masked_fill(is_zero, 1))
+  end,
+}
+
 for name, kind in pairs { cumsum = "sum", cumprod = "prod" } do
   registry.define(name, {
     infer = function(_, x) return x.shape, x.dtype end,
@@ -71,6 +98,7 @@ for name, kind in pairs { cumsum = "sum", cumprod = "prod" } do
       local rows = record("reshape", { x }, { shape = list.join(x.shape, { 1 }) })
       return record("reshape", { record(name, { rows }, value.attributes) }, { shape = value.shape })
     end,
+    gradient = RUNNING_GRADIENTS[kind],
     can_fault = function(value) return reduce.can_overflow(kind, value.dtype) end,
     lower = function(schedule, value, target, x) scan.axis(schedule, kind, x, value.attributes.axis, target) end,
     saved = { inputs = 1, attributes = schema.one_axis },
@@ -95,6 +123,42 @@ local function as_reduction(value, x)
   return record("div", { sum, tables.scalar(shapes.count(geometry.size), "float32") }, { dtype = x.dtype })
 end
 
+---An average is a depthwise convolution with ones, over a count that differs at the borders.
+local function composed_average(node, x)
+  local geometry, channels = node.attributes.window, x:bare_size(-1)
+  local function sums(picture, count)
+    local ones = x:new_zeros { shapes.count(geometry.size), count } + 1
+    return node.apply("convolution", { picture, ones }, { window = geometry, groups = sizes.fix(count) })
+  end
+  local ones = x:new_zeros(list.join({ 1 }, list.slice(x:bare_shape(), 2, x:dim() - 1), { 1 })) + 1
+  return sums(x:float(), channels) * (node.apply("pool", { ones }, node.attributes) / sums(ones, 1):maximum(1))
+end
+
+---A maximum is the element at the place that the pool finds. Where the windows tile the image, each one picks its own
+---by a comparison, whose gradient needs no scatter.
+local function composed_maximum(node, x)
+  local geometry, shape = node.attributes.window, node.result:bare_shape()
+  local places = node.apply("pool", { x }, { kind = "argmax", window = geometry })
+  local pixels = x:flatten(2, -2)
+  local function is_tiled(size, axis) return size == geometry.stride[axis] and geometry.dilation[axis] == 1 end
+  if window.is_padded(geometry) or not list.all(geometry.size, is_tiled) then
+    return pixels:gather(2, places:flatten(2, -2) + 1):reshape(shape)
+  end
+  local function by_window(picture)
+    for axis = #geometry.size, 1, -1 do
+      local split = { shape[axis + 1], geometry.size[axis] }
+      picture = picture:narrow(axis + 1, 1, split[1] * split[2]):unflatten(axis + 1, split)
+    end
+    return picture
+  end
+  local within = list.map(geometry.size, function(_, axis) return 2 * axis + 1 end)
+  for _, axis in ipairs(within) do
+    places = places:unsqueeze(axis)
+  end
+  local numbers = pixels:positions(2):unflatten(2, list.slice(x:bare_shape(), 2, x:dim() - 1))
+  return by_window(x):where(by_window(numbers):eq(places), 0):sum(within)
+end
+
 -- Of floats, channels last. `kind` is max, argmax or average; `counted` is the padding that an average counts.
 registry.define("pool", {
   infer = function(attributes, x)
@@ -103,6 +167,7 @@ registry.define("pool", {
   end,
   packed = true,
   expand = as_reduction,
+  composition = function(node, x) return (node.attributes.kind == "max" and composed_maximum or composed_average)(node, x) end,
   lower = function(schedule, value, target, x)
     windows.pool(schedule, value.attributes.kind, x, value.attributes.window, value.attributes.counted, target)
   end,

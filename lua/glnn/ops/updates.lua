@@ -24,6 +24,12 @@ registry.define("put", {
     local unrounded = x.dtype == "float16" and before_cast(part)
     return unrounded and registry.record("put", { x, unrounded, position }, value.attributes) or nil
   end,
+  gradient = function(node, gradient, _, part, position)
+    local axis = node.attributes.axis
+    local places = part:positions(axis):flatten() + (position - 1)
+    local around = gradient:put(axis, position, gradient:new_zeros(part:bare_shape()))
+    return around, node.apply("gather", { gradient, places }, { axis = axis })
+  end,
   in_place = true,
   final = true,
   lower = function(schedule, value, target, x, part, position)

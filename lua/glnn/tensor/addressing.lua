@@ -24,6 +24,10 @@ function addressing.positions(shape, axis, stride)
   return stride and places * stride or places
 end
 
+function class.internal.positions(x, axis) return addressing.positions(x:bare_shape(), axis) end
+
+function class.internal.new_zeros(_, shape) return create.numbers({ 0 }, "float32", {}):expand(shape) end
+
 ---@param indices glnn.Tensor
 local function check_integers(indices)
   if dtypes.is_float(class.value(indices).dtype) then

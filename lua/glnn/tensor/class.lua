@@ -17,6 +17,10 @@ local verdicts = require "glnn.device.verdicts"
 ---@field mT glnn.Tensor # with its last two axes swapped
 ---@field bare_size fun(self: glnn.Tensor, axis: integer): glnn.Size # not public
 ---@field bare_shape fun(self: glnn.Tensor): glnn.Size[] # not public
+---@field positions fun(self: glnn.Tensor, axis: integer): glnn.Tensor # not public; as addressing.positions
+---@field new_zeros fun(self: glnn.Tensor, shape: glnn.Size[]): glnn.Tensor # not public; in float32
+---@field pad_axes fun(self: glnn.Tensor, before: glnn.Size[], after: glnn.Size[]): glnn.Tensor # not public
+---@field attend_by_products fun(self: glnn.Tensor, key: glnn.Tensor, value: glnn.Tensor, options: table): glnn.Tensor # not public
 ---@operator add(glnn.Operand): glnn.Tensor
 ---@operator sub(glnn.Operand): glnn.Tensor
 ---@operator mul(glnn.Operand): glnn.Tensor
@@ -70,10 +74,12 @@ function class.value(object, what)
   return value
 end
 
----The methods that are not public. They give sizes as glnn's own code wants them: a plain number unless it is open,
----and always where it is 0 or 1.
+---The methods that are not public. Some serve the operators' gradients, which lie below this layer and can reach it
+---only through a tensor.
 local Internal = {}
+class.internal = Internal
 
+---Gives a size as glnn's own code wants it: a plain number unless it is open, and always where it is 0 or 1.
 function Internal:bare_size(axis)
   local shape = class.value(self, "open_size").shape
   return sizes.simplest(shape[shapes.axis("open_size", axis, #shape)])

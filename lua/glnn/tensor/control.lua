@@ -2,7 +2,6 @@
 -- runs between two segments.
 local check = require "glnn.base.check"
 local class = require "glnn.tensor.class"
-local contexts = require "glnn.device.contexts"
 local errors = require "glnn.base.errors"
 local jobs = require "glnn.base.jobs"
 local lazy = require "glnn.base.lazy"
@@ -164,23 +163,12 @@ end
 ---@return glnn.Tensor[] carried
 ---@return glnn.Tensor[] stacked
 local function run_scan(body, options)
-  local outer, given, count = tracing.scope(), list.join(options.initial, options.inputs), #options.initial
-  local context = outer and outer.context
-  for _, tensor in ipairs(given) do
-    context = context or class.value(tensor, "scan").context
-  end
-  local scope = { context = context or contexts.default(), records = true, options = outer and outer.options }
-  scope.states = state.values(function(which) return tracing.within(outer, which.read, which) end)
-  local sources = list.map(given, function(tensor) return tracing.on_device(tensor, "scan", scope.context) end)
-  local instance, results = standalone.compile(scope, sources, function(placeholders)
-    options.initial, options.inputs = list.slice(placeholders, 1, count), list.slice(placeholders, count + 1)
-    local carried, stacked = record_scan(scope, body, options)
-    return list.join(list.pick(scope.states.current, scope.states.written), carried, stacked)
+  local count = #options.initial
+  local results = standalone.run("scan", list.join(options.initial, options.inputs), function(placeholders)
+    options.initial = list.slice(placeholders, 1, count)
+    options.inputs = list.slice(placeholders, count + 1)
+    return list.join(record_scan(assert(tracing.scope()), body, options))
   end)
-  instance:run_once(sources, list.map(results, class.unwrap))
-  for _, which in ipairs(scope.states.written) do
-    which:write(table.remove(results, 1))
-  end
   return list.slice(results, 1, count), list.slice(results, count + 1)
 end
 

@@ -15,6 +15,8 @@ local scopes = {}
 ---@field states? glnn.StateValues
 ---@field interrupt? fun() # raises, so that the layer can be tried again with real tensors
 ---@field captured? table<glnn.DeviceArray, glnn.Value> # real tensors that became constants
+---@field substitutes? table<glnn.Contents, glnn.Value> # what stands for a layer's weights while they are learnt
+---@field compute? fun(value: glnn.Value): glnn.Array? # a placeholder's contents, in a function that runs only once
 ---@field uploaded? table<string, glnn.DeviceArray> # constants that a host step has put on the device
 ---@field effects? glnn.Value[] # what must run though nothing reads it
 ---@field initialising? boolean # a layer is drawing its first weights, which stay constant

@@ -47,13 +47,23 @@ local function note_read(value)
   if scope and scope.captured and not value.uniform then parameters.note_read(scope.captured, value) end
 end
 
+---A tensor's value, or what stands for it in the present trace.
+---@param tensor glnn.Tensor
+---@param what? string
+---@return glnn.Contents
+local function value_now(tensor, what)
+  local value, scope = class.value(tensor, what), scopes.current()
+  return scope and scope.substitutes and scope.substitutes[value] --[[@as glnn.Contents]]
+    or value
+end
+
 ---The value of a tensor as a graph sees it. A real tensor becomes a constant, with its contents of this moment, unless
 ---it is a uniform.
 ---@param tensor glnn.Tensor
 ---@param what? string
 ---@return glnn.Value
 function tracing.graph_value(tensor, what)
-  local value, scope = class.value(tensor, what), assert(scopes.current())
+  local value, scope = value_now(tensor, what), assert(scopes.current())
   check_origin(value, scope.context)
   note_read(value)
   if not value.buffer then return value end
@@ -130,13 +140,13 @@ end
 ---Whether a tensor's contents are the same at every run, and so free to read.
 ---@param tensor glnn.Tensor
 ---@return boolean
-function tracing.is_constant(tensor) return class.value(tensor).constant == true end
+function tracing.is_constant(tensor) return value_now(tensor).constant == true end
 
 ---Whether a tensor's contents may be read now: it is no placeholder, nor a uniform that a trace reads at each run.
 ---@param tensor glnn.Tensor
 ---@return boolean
 function tracing.is_known(tensor)
-  local value, scope = class.value(tensor), scopes.current()
+  local value, scope = value_now(tensor), scopes.current()
   return not value.scope and not (value.uniform and scope and scope.open_input)
 end
 
@@ -151,10 +161,11 @@ end
 ---@param what string
 ---@return glnn.Array
 function tracing.read(tensor, what)
-  local value = class.value(tensor, what)
+  local value = value_now(tensor, what)
   check_origin(value)
   note_read(value)
   if value.buffer then return tracing.is_known(tensor) and arrays.download(value) or tracing.demand_contents(what) end
+  if value.scope and value.scope.compute then return value.scope.compute(value) or tracing.demand_contents(what) end
   local constant = not value.scope and value or known.as_constant(value, value.scope) or tracing.demand_contents(what)
   return constant.array or compile.evaluate(constant, present_context())
 end

@@ -107,6 +107,10 @@ function attention.weights(query, key, options)
   end)
 end
 
+function class.internal.attend_by_products(query, key, value, options)
+  return attention.weights(query, key, options):matmul(options.enable_gqa and unshared(value, query) or value)
+end
+
 ---A tensor as the kernel takes it: with one axis for the batch, which is broadcast unless it stays 1.
 ---@param x glnn.Tensor
 ---@param batch glnn.Size[]
@@ -180,7 +184,7 @@ function Tensor:scaled_dot_product_attention(key, value, options)
   options = check_options(self, options)
   local is_empty = shapes.count(q) == 0 or shapes.count(k) == 0 or shapes.count(v) == 0
   if not is_empty and sizes.at_most(q[#q], kernel.MOST_FEATURES) then return fused({ self, key, value }, options) end
-  return attention.weights(self, key, options):matmul(options.enable_gqa and unshared(value, self) or value)
+  return self:attend_by_products(key, value, options)
 end
 
 return attention

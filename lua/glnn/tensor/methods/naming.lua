@@ -1,4 +1,4 @@
--- Names for the parts of a compiled function.
+-- Marks on the parts of a compiled function: names, and ends for gradients.
 local check = require "glnn.base.check"
 local class = require "glnn.tensor.class"
 local tracing = require "glnn.tensor.tracing"
@@ -25,4 +25,11 @@ function Tensor:named(name)
     end
   end
   return named
+end
+
+---Gives the same elements, through which glnn.grad takes no gradient.
+---@return glnn.Tensor
+function Tensor:detach()
+  class.value(self, "detach")
+  return tracing.is_known(self) and self or tracing.apply("detach", { self })
 end

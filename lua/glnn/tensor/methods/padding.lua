@@ -110,4 +110,6 @@ function Tensor:pad(amounts, mode, value)
   return padding.pad(self, before, after, options.mode --[[@as string]], options.value)
 end
 
+class.internal.pad_axes = padding.pad
+
 return padding

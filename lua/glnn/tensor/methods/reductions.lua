@@ -30,6 +30,9 @@ end
 
 local function reduce(kind, x, axes) return tracing.apply("reduce", { x }, { kind = kind, axes = axes }) end
 
+---The ReLU changes no value, but makes the gradient at zero 0, as in PyTorch, where the root's own is infinite.
+local function root(squares) return squares:relu():sqrt() end
+
 local function plain(what, kind, x, axes, keepdim)
   return over(what, x, axes, keepdim, function(chosen) return reduce(kind, x, chosen) end)
 end
@@ -109,11 +112,11 @@ end
 function Tensor:norm(p, axes, keepdim)
   p = check.type("norm: p", p or 2, "number")
   return in_float32("norm", self, axes, keepdim, function(x, chosen)
-    if p == 2 then return reduce("sum", x:square(), chosen):sqrt() end
+    if p == 2 then return root(reduce("sum", x:square(), chosen)) end
     if p == 0 then return reduce("sum", x:ne(0):to(x.dtype), chosen) end
     if p == 1 then return reduce("sum", x:abs(), chosen) end
     if math.abs(p) == math.huge then return reduce(p > 0 and "max" or "min", x:abs(), chosen) end
-    return reduce("sum", x:abs() ^ p, chosen) ^ (1 / p)
+    return reduce("sum", x:abs() ^ p, chosen):relu() ^ (1 / p)
   end)
 end
 
@@ -139,7 +142,7 @@ end
 ---@param axes? integer|integer[] # by default, all
 ---@param options? { keepdim: boolean?, correction: number? } # as for var
 ---@return glnn.Tensor
-function Tensor:std(axes, options) return Tensor.var(self, axes, options):sqrt() end
+function Tensor:std(axes, options) return root(Tensor.var(self, axes, options)) end
 
 local function place_of(kind, x, axis, keepdim)
   if not axis then return place_of(kind, Tensor.flatten(x), 1, keepdim) end
