@@ -6,8 +6,10 @@ local check = require "glnn.base.check"
 local class = require "glnn.tensor.class"
 local create = require "glnn.tensor.create"
 local errors = require "glnn.base.errors"
+local list = require "glnn.base.list"
 local promotion = require "glnn.tensor.promotion"
 local tracing = require "glnn.tensor.tracing"
+local training = require "glnn.nn.training"
 local window_options = require "glnn.tensor.window_options"
 
 local Tensor, define = class.methods, builtin.define
@@ -46,7 +48,9 @@ end
 local function embed(self, ids)
   ids = type(ids) == "table" and create.constant(array.from_nested(ids, "int32")) or promotion.cast(ids, "int32")
   check_ids(ids, self.num_embeddings)
-  return ids:embedding(self.weight)
+  local rows = ids:embedding(self.weight)
+  if not self.padding_idx or tracing.is_known(self.weight) then return rows end
+  return rows:where(ids:ne(self.padding_idx % self.num_embeddings):unsqueeze(-1), rows:detach()) -- it never learns
 end
 
 ---Looks up a row of its weight for each id. Ids count from 0, as a tokenizer's do.
@@ -69,13 +73,20 @@ local function unchanged(_, x) return x end
 ---@type fun(): glnn.Module
 basic.Identity = define("Identity", {}, unchanged)
 
----Gives its input, since nothing is dropped at inference.
----@type fun(p?: number): glnn.Module
-basic.Dropout = define("Dropout", { { "p", 0.5 }, { "inplace", false } }, unchanged)
+local function drop_elements(self, x) return training.dropout(self, x, self.p) end
 
----Gives its input, since no channel is dropped at inference.
+local function drop_channels(self, x)
+  local shape = class.value(x, "Dropout2d").shape
+  return training.dropout(self, x, self.p, list.map(shape, function(size, axis) return axis > 2 and 1 or size end))
+end
+
+---Gives its input, but drops elements at random while a trainer runs it.
 ---@type fun(p?: number): glnn.Module
-basic.Dropout2d = define("Dropout2d", { { "p", 0.5 }, { "inplace", false } }, unchanged)
+basic.Dropout = define("Dropout", { { "p", 0.5 }, { "inplace", false } }, drop_elements)
+
+---Gives its input, but drops whole channels at random while a trainer runs it.
+---@type fun(p?: number): glnn.Module
+basic.Dropout2d = define("Dropout2d", { { "p", 0.5 }, { "inplace", false } }, drop_channels)
 
 ---Merges a run of axes, by default all but the first.
 ---@type fun(start_dim?: integer, end_dim?: integer): glnn.Module

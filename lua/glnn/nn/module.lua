@@ -76,7 +76,7 @@ function Module:load_state_dict(source, options) return Module.load(self, source
 ---@param path string
 function Module:save(path) safetensors.save(path, Module.state_dict(self), { metadata = { format = "pt" } }) end
 
----Does nothing, since layers only infer.
+---Does nothing: a layer always infers, except while a trainer runs it.
 ---@return glnn.Module self
 function Module:eval() return self end
 

@@ -5,6 +5,8 @@ local class = require "glnn.tensor.class"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
+local sizes = require "glnn.sizes"
+local training = require "glnn.nn.training"
 
 local Tensor = class.methods
 
@@ -12,6 +14,7 @@ local norms = {}
 
 ---@class glnn.NormOptions
 ---@field eps? number # 1e-5 by default
+---@field momentum? number # the share of each batch in the stored statistics, in training; 0.1 by default
 ---@field affine? boolean # it has a weight and a bias; by default true for batch norms and false for instance norms
 ---@field track_running_stats? boolean # it uses stored statistics, not its input's; the same defaults
 
@@ -20,6 +23,13 @@ local EPS, SHAPE = { "eps", 1e-5 }, { "normalized_shape", required = true }
 ---A batch norm without stored statistics takes them over the whole batch, as if that were one image.
 local function over_batch(x, weight, bias, eps)
   return x:transpose(1, 2):unsqueeze(1):instance_norm(weight, bias, eps):squeeze(1):transpose(1, 2)
+end
+
+---In training, the stored statistics follow those of the input, which are the ones in use.
+local function follow_statistics(self, x, is_batch)
+  local axes = list.join({ is_batch and 1 or nil }, list.range(3, x:dim()))
+  training.follow(self.running_mean, x:mean(axes, true):mean(1):flatten(), self.momentum)
+  training.follow(self.running_var, x:var(axes, { keepdim = true }):mean(1):flatten(), self.momentum)
 end
 
 ---@param name string
@@ -34,7 +44,12 @@ local function define_channel_norm(name, ranks, is_batch)
     end
     if not is_batch and #shape == ranks[1] then return self:forward(x:unsqueeze(1)):squeeze(1) end
     if self.running_mean then
-      return x:batch_norm(self.running_mean, self.running_var, self.weight, self.bias, self.eps)
+      -- One value has no variance, and an epoch's last batch may hold just one example.
+      local function is_alone() return sizes.equal(shapes.count(shape, 3) * (is_batch and shape[1] or 1), 1) end
+      if not training.includes(self) or is_alone() then
+        return x:batch_norm(training.present(self.running_mean), training.present(self.running_var), self.weight, self.bias, self.eps)
+      end
+      follow_statistics(self, x, is_batch)
     end
     return (is_batch and over_batch or Tensor.instance_norm)(x, self.weight, self.bias, self.eps)
   end

@@ -7,6 +7,7 @@ local list = require "glnn.base.list"
 local recurrent = require "glnn.tensor.recurrent"
 local shapes = require "glnn.base.shapes"
 local slicing = require "glnn.tensor.methods.slicing"
+local training = require "glnn.nn.training"
 
 local layers = {}
 
@@ -14,6 +15,7 @@ local layers = {}
 ---@field num_layers? integer # 1 by default
 ---@field bias? boolean # true by default
 ---@field batch_first? boolean # sequences are batch x time x features, not time x batch x features
+---@field dropout? number # between its layers, in training
 ---@field bidirectional? boolean
 ---@field proj_size? integer # LSTM: the size that its outputs are projected to
 ---@field nonlinearity? "tanh"|"relu" # RNN
@@ -90,6 +92,7 @@ local function run_stack(self, kind, x, states)
       return outputs
     end)
     x = slicing.concat(directions, 3)
+    if depth < self.num_layers then x = training.dropout(self, x, self.dropout) end
   end
   return x, { slicing.stack(hidden), cells[1] and slicing.stack(cells) }
 end

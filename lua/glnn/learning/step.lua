@@ -1,0 +1,161 @@
+-- One step of training, as a compiled function with state. All the weights lie in one vector, so that updating them
+-- takes a few dispatches however many layers there are.
+local backward = require "glnn.learning.backward"
+local class = require "glnn.tensor.class"
+local compose = require "glnn.model.compose"
+local create = require "glnn.tensor.create"
+local gradients = require "glnn.learning.gradients"
+local list = require "glnn.base.list"
+local shapes = require "glnn.base.shapes"
+local slicing = require "glnn.tensor.methods.slicing"
+local state = require "glnn.tensor.state"
+local tracing = require "glnn.tensor.tracing"
+
+---What a step trains, and how.
+---@class glnn.Lesson
+---@field layer glnn.Module
+---@field weights glnn.Tensor[]
+---@field statistics glnn.Tensor[] # of its batch norms
+---@field frozen table<glnn.Module|glnn.Tensor, boolean>
+---@field loss function
+---@field optimizer glnn.Optimizer
+---@field options table
+
+---A copy of all that a step changes.
+---@class glnn.Progress
+---@field tensors glnn.Tensor[] # the weights, the statistics, then the optimizer's moments
+---@field steps integer
+
+---@class glnn.TrainingStep
+---@field lesson glnn.Lesson
+---@field states glnn.State[] # in the order of glnn.Progress
+---@field total glnn.State # of the examples' losses
+---@field steps integer
+---@field factors glnn.Tensor
+---@field runner glnn.Runner
+local Step = {}
+Step.__index = Step
+
+---Kernels read a weight faster if it begins at a whole slice.
+---@param tensor glnn.Tensor
+---@return integer
+local function room_for(tensor) return shapes.pieces(tensor:numel(), 4) * 4 end
+
+---@param tensors glnn.Tensor[]
+---@return glnn.Tensor
+local function joined(tensors)
+  local function padded(tensor) return tensor:float():flatten():pad { 0, room_for(tensor) - tensor:numel() } end
+  return slicing.concat(list.map(tensors, padded), 1)
+end
+
+---@param vector glnn.Tensor
+---@param models glnn.Tensor[] # whose shapes and dtypes the parts get
+---@return glnn.Tensor[]
+local function parts_of(vector, models)
+  local first = 1
+  return list.map(models, function(tensor)
+    local part = vector:narrow(1, first, tensor:numel())
+    first = first + room_for(tensor)
+    return part:reshape(tensor.shape):to(tensor.dtype)
+  end)
+end
+
+---@param self glnn.TrainingStep
+---@param factors glnn.Tensor
+---@param batch glnn.Tensor[] # the inputs, then the targets
+local function trace(self, factors, batch)
+  local lesson, scope = self.lesson, assert(tracing.scope())
+  scope.training = { frozen = lesson.frozen, statistics = {} }
+  for index, statistic in ipairs(lesson.statistics) do
+    scope.training.statistics[class.value(statistic)] = self.states[1 + index]
+  end
+  local weights = self.states[1]:read()
+  local variables = list.map(parts_of(weights, lesson.weights), backward.variable)
+  local loss = gradients.substituting(lesson.weights, variables, function()
+    return lesson.loss(lesson.layer(list.unpack(batch, 1, #batch - 1)), batch[#batch]) --
+  end)
+  local gradient = joined(gradients.of_scalar("trainer: the loss", loss, variables))
+  local most = lesson.options.max_gradient_norm
+  if most then gradient = gradient * (most / (gradient:norm() + 1e-6)):minimum(1) end
+  local moments = list.slice(self.states, 2 + #lesson.statistics)
+  self.states[1]:write(lesson.optimizer.update(lesson.options, factors, weights, gradient, list.unpack(moments)))
+  self.total:write(self.total:read() + loss:reshape {} * batch[1]:bare_size(1))
+end
+
+---@param lesson glnn.Lesson
+---@param examples glnn.Tensor[] # later ones may differ only in their number
+---@param options glnn.ModelOptions
+---@return glnn.TrainingStep
+function Step.new(lesson, examples, options)
+  local length = 0
+  for _, weight in ipairs(lesson.weights) do
+    length = length + room_for(weight)
+  end
+  local statistics = list.map(lesson.statistics, function(statistic) return statistic.shape end)
+  local kept = list.join({ { length } }, statistics, list.filled(lesson.optimizer.moments, { length }))
+  local self = { lesson = lesson, steps = 0, total = state.new {} }
+  self.states = list.map(kept, function(shape) return state.new(shape) end)
+  self.factors = create.zeros({ #lesson.optimizer.factors(lesson.options, 0, 1) }, { context = options.context })
+  local ports = list.map(examples, function(x) return { shape = list.with(x.shape, 1, -1), dtype = x.dtype } end)
+  options.pure = true
+  local function body(factors, ...) trace(self, factors, { ... }) end
+  local model = compose.compile(body, list.join({ self.factors }, ports), options)
+  self.runner = model:runner { isolated = false }
+  model:close()
+  self.runner:bind(1, self.factors)
+  return setmetatable(self, Step)
+end
+
+---Queues one step.
+---@param batch glnn.Tensor[]
+---@param rate number
+function Step:run(batch, rate)
+  self.steps = self.steps + 1
+  self.factors:write(self.lesson.optimizer.factors(self.lesson.options, rate, self.steps))
+  for index, tensor in ipairs(batch) do
+    self.runner:bind(1 + index, tensor)
+  end
+  self.runner:execute()
+end
+
+---Gives the sum of the examples' losses since the last call.
+---@return glnn.Tensor
+function Step:take_losses()
+  local total = self.runner:state(self.total)
+  local taken = total:clone()
+  total:write(0)
+  return taken
+end
+
+---@return glnn.Progress
+function Step:progress()
+  local tensors = list.map(self.states, function(which) return self.runner:state(which):clone() end)
+  return { tensors = tensors, steps = self.steps }
+end
+
+---Begins from the layer's present weights and statistics, and from an earlier run's moments if there was one.
+---@param earlier? glnn.Progress
+function Step:resume(earlier)
+  self.runner:cancel()
+  self.runner:reset()
+  self.steps = earlier and earlier.steps or 0
+  local own = list.join({ joined(self.lesson.weights) }, self.lesson.statistics)
+  for index, which in ipairs(self.states) do
+    local contents = own[index] or earlier and earlier.tensors[index]
+    if contents then self.runner:state(which):write(contents:float()) end
+  end
+end
+
+---Writes what has been learnt into the layer.
+---@param progress glnn.Progress
+function Step:publish(progress)
+  local lesson = self.lesson
+  local contents = list.join(parts_of(progress.tensors[1], lesson.weights), list.slice(progress.tensors, 2))
+  for index, tensor in ipairs(list.join(lesson.weights, lesson.statistics)) do
+    tensor:write(contents[index]:to(tensor.dtype))
+  end
+end
+
+function Step:close() self.runner:close() end
+
+return Step
