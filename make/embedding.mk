@@ -45,7 +45,7 @@ $(EMBEDDERS)/exchange.so: $(EMBEDDERS)/exchange.o $(LIBRARY)
 spec-helpers: $(EMBEDDERS)/interpreter $(EMBEDDERS)/interpreter_core $(EMBEDDERS)/exchange.so
 
 # What a game that runs a model ships: the Lua layer is counted as the library holds it, compressed, and without the tasks.
-TASKS = hub text speech vision audio models command
+TASKS = hub text speech vision audio models command learning
 check-size: build
 	@$(LUA) tools/embed_modules.lua $(BUILD)/engine.c \
 	  $(filter-out $(foreach task,$(TASKS),lua/glnn/$(task)/%),$(RUNTIME_MODULES))

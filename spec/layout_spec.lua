@@ -8,6 +8,7 @@ local LAYERS = {
   "text vision audio",
   "models",
   "init help",
+  "learning",
   "love task",
   "image nn",
   "files hub",

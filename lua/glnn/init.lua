@@ -21,8 +21,15 @@ local slicing = require "glnn.tensor.methods.slicing"
 local state = require "glnn.tensor.state"
 
 ---The tasks load on first use, so a program that only runs models never pays for them.
-local TASKS =
-  { audio = "glnn.audio", doctor = "glnn.doctor", speech = "glnn.speech", text = "glnn.text", vision = "glnn.vision" }
+local TASKS = {
+  audio = "glnn.audio",
+  doctor = "glnn.doctor",
+  losses = "glnn.learning.losses",
+  trainer = "glnn.learning.trainer",
+  speech = "glnn.speech",
+  text = "glnn.text",
+  vision = "glnn.vision",
+}
 
 local function task_or_method(_, name)
   if TASKS[name] then return require(TASKS[name]) end
@@ -98,6 +105,20 @@ opaque.accept_in(glnn)
 -- A job hands its arguments on to the user's function as they are.
 glnn.job = jobs.new
 glnn.pause = jobs.checkpoint
+
+---Makes a function that gives the result of `body`, and then its gradients as glnn.grad does.
+---@param body function
+---@return fun(...: any): glnn.Tensor, ...
+function glnn.value_and_grad(body) return require("glnn.learning.gradients").value_and_grad(body) end
+
+---Makes a function that gives the gradient of `body`, which gives one float, by each of its arguments. That of a layer
+---is a table by the names of its weights. An argument that is no float, number or layer gets nil.
+---@param body function
+---@return fun(...: any): ...
+function glnn.grad(body)
+  local both = glnn.value_and_grad(body)
+  return function(...) return select(2, both(...)) end
+end
 
 glnn.nn = require "glnn.nn"
 glnn.npy = require "glnn.files.npy"

@@ -100,7 +100,8 @@ local function through_loop(node, gradients, inputs)
   local function numbers(first, last, keep) return list.filter(list.range(first, last), keep) end
   local function is_needed(number) return node.needs[number] end
   local passed = numbers(1, carried_count, function(number) return dtypes.is_float(inputs[number].dtype) end)
-  local summed, stacked = numbers(sequence_end + 1, #inputs, is_needed), numbers(carried_count + 1, sequence_end, is_needed)
+  local summed, stacked =
+    numbers(sequence_end + 1, #inputs, is_needed), numbers(carried_count + 1, sequence_end, is_needed)
   local given = numbers(carried_count + 1, #body.outputs, function(number) return gradients[number] end)
   local wanted = list.join(passed, summed, stacked)
 
@@ -137,7 +138,10 @@ end
 ---@param inputs glnn.Tensor[]
 ---@return glnn.Tensor[]
 local function through_composition(composition, node, gradient, inputs)
-  local own = list.map(inputs, function(input, number) return node.needs[number] and backward.variable(input) or input end)
+  local own = list.map(
+    inputs,
+    function(input, number) return node.needs[number] and backward.variable(input) or input end
+  )
   local needed = list.filter(list.range(1, #own), function(number) return node.needs[number] end)
   local found = backward.gradients({ composition(node, list.unpack(own)) }, { gradient }, list.pick(own, needed))
   local by_input = {}

@@ -69,14 +69,17 @@ local function differentiate(body, arguments, places, weights)
     local substitutes = list.slice(variables, #places + 1)
     local result = gradients.substituting(weights, substitutes, body, list.unpack(given, 1, given.count))
     local found = gradients.of_scalar("grad: the function", result, variables)
-    return list.join({ result }, list.map(found, function(gradient, index) return gradient:to(tensors[index].dtype) end))
+    return list.join(
+      { result },
+      list.map(found, function(gradient, index) return gradient:to(tensors[index].dtype) end)
+    )
   end
   local scope, tensors = tracing.scope(), list.join(list.pick(arguments, places), weights)
   if scope and scope.records then return record(tensors) end
   return standalone.run("grad", tensors, record)
 end
 
----Makes a function that gives the result of `body`, and then its gradients as glnn.grad does.
+---Makes a function that gives the result of `body`, and then its gradient by each argument.
 ---@param body function
 ---@return fun(...: any): glnn.Tensor, ...
 function gradients.value_and_grad(body)
@@ -84,13 +87,17 @@ function gradients.value_and_grad(body)
   return function(...)
     local arguments, places, weights = { count = select("#", ...), ... }, {}, {}
     for place = 1, arguments.count do
-      if type(arguments[place]) == "number" then arguments[place] = create.tensor(arguments[place], { dtype = "float32" }) end
+      if type(arguments[place]) == "number" then
+        arguments[place] = create.tensor(arguments[place], { dtype = "float32" })
+      end
       if is_float(arguments[place]) then table.insert(places, place) end
       for _, weight in ipairs(tree.fields[arguments[place]] and gradients.weights_of(arguments[place]) or {}) do
         if not list.find(weights, weight) then table.insert(weights, weight) end
       end
     end
-    if not (places[1] or weights[1]) then errors.raise "grad: no argument is a tensor of floats, a number or a layer" end
+    if not (places[1] or weights[1]) then
+      errors.raise "grad: no argument is a tensor of floats, a number or a layer"
+    end
 
     local results, found = differentiate(body, arguments, places, weights), {}
     for place = 1, arguments.count do
@@ -103,15 +110,6 @@ function gradients.value_and_grad(body)
     end
     return results[1], list.unpack(found, 1, arguments.count)
   end
-end
-
----Makes a function that gives the gradient of `body`, which gives one float, by each of its arguments. That of a layer
----is a table by the names of its weights. An argument that is no float, number or layer has none, and gets nil.
----@param body function
----@return fun(...: any): ...
-function gradients.grad(body)
-  local both = gradients.value_and_grad(body)
-  return function(...) return select(2, both(...)) end
 end
 
 return gradients

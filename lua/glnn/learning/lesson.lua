@@ -44,8 +44,13 @@ end
 local function find_frozen(layer, chosen)
   local members, frozen = list.join({ { item = layer } }, tree.walk(layer)), {}
   for _, wanted in ipairs(check.list("trainer: frozen", chosen)) do
-    local found = list.filter(members, function(member) return member.name == wanted or rawequal(member.item, wanted) end)
-    if not found[1] then errors.raise("trainer: frozen has %s, which is no part of the layer", check.describe(wanted)) end
+    local found = list.filter(
+      members,
+      function(member) return member.name == wanted or rawequal(member.item, wanted) end
+    )
+    if not found[1] then
+      errors.raise("trainer: frozen has %s, which is no part of the layer", check.describe(wanted))
+    end
     frozen[found[1].item] = true
     for _, member in ipairs(tree.fields[found[1].item] and tree.walk(found[1].item) or {}) do
       frozen[member.item] = true
@@ -70,6 +75,10 @@ function lessons.make(layer, options)
     taken[member.item] = true
   end
   local lesson = { layer = layer, weights = weights, statistics = statistics, frozen = frozen, options = options }
+  lesson.transposed = {}
+  for _, member in ipairs(list.join({ { item = layer } }, tree.walk(layer))) do
+    if check.type_name(member.item) == "Linear" then lesson.transposed[member.item.weight] = true end
+  end
   lesson.loss = losses[options.loss] or options.loss
   lesson.optimizer = optimizers[options.optimizer]
   return lesson
@@ -84,7 +93,9 @@ function lessons.check(layer, given)
   given = check.type("trainer: the options, which name a loss,", given, "table")
   local name = check.choice("trainer: optimizer", given.optimizer or "adamw", list.keys(optimizers))
   local options, for_model = list.copy(optimizers[name].defaults), {}
-  for key, value in pairs(check.options("trainer", given, list.join(GENERAL_OPTIONS, list.keys(options), MODEL_OPTIONS))) do
+  for key, value in
+    pairs(check.options("trainer", given, list.join(GENERAL_OPTIONS, list.keys(options), MODEL_OPTIONS)))
+  do
     local holder = list.find(MODEL_OPTIONS, key) and for_model or options
     holder[key] = value
   end

@@ -31,7 +31,8 @@ optimizers.sgd = {
   factors = function(_, rate) return { rate } end,
   update = function(options, factors, weights, gradient, velocity)
     gradient = with_decay(options, weights, gradient)
-    return weights - factors[1] * (options.momentum == 0 and gradient or accumulate(velocity, options.momentum, gradient))
+    return weights
+      - factors[1] * (options.momentum == 0 and gradient or accumulate(velocity, options.momentum, gradient))
   end,
 }
 

@@ -5,6 +5,7 @@ local class = require "glnn.tensor.class"
 local compose = require "glnn.model.compose"
 local create = require "glnn.tensor.create"
 local gradients = require "glnn.learning.gradients"
+local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
 local slicing = require "glnn.tensor.methods.slicing"
@@ -16,6 +17,7 @@ local tracing = require "glnn.tensor.tracing"
 ---@field layer glnn.Module
 ---@field weights glnn.Tensor[]
 ---@field statistics glnn.Tensor[] # of its batch norms
+---@field transposed table<glnn.Tensor, boolean> # the weights that products read so, which are kept so
 ---@field frozen table<glnn.Module|glnn.Tensor, boolean>
 ---@field loss function
 ---@field optimizer glnn.Optimizer
@@ -32,6 +34,7 @@ local tracing = require "glnn.tensor.tracing"
 ---@field total glnn.State # of the examples' losses
 ---@field steps integer
 ---@field factors glnn.Tensor
+---@field rows table<integer, glnn.Tensor> # by the size of the batch
 ---@field runner glnn.Runner
 local Step = {}
 Step.__index = Step
@@ -41,22 +44,26 @@ Step.__index = Step
 ---@return integer
 local function room_for(tensor) return shapes.pieces(tensor:numel(), 4) * 4 end
 
----@param tensors glnn.Tensor[]
+---@param lesson glnn.Lesson
+---@param tensors glnn.Tensor[] # one for each weight
 ---@return glnn.Tensor
-local function joined(tensors)
-  local function padded(tensor) return tensor:float():flatten():pad { 0, room_for(tensor) - tensor:numel() } end
-  return slicing.concat(list.map(tensors, padded), 1)
+local function joined(lesson, tensors)
+  local function laid_out(tensor, index)
+    local stored = lesson.transposed[lesson.weights[index]] and tensor.mT or tensor
+    return stored:float():flatten():pad { 0, room_for(tensor) - tensor:numel() }
+  end
+  return slicing.concat(list.map(tensors, laid_out), 1)
 end
 
+---@param lesson glnn.Lesson
 ---@param vector glnn.Tensor
----@param models glnn.Tensor[] # whose shapes and dtypes the parts get
 ---@return glnn.Tensor[]
-local function parts_of(vector, models)
+local function parts_of(lesson, vector)
   local first = 1
-  return list.map(models, function(tensor)
-    local part = vector:narrow(1, first, tensor:numel())
-    first = first + room_for(tensor)
-    return part:reshape(tensor.shape):to(tensor.dtype)
+  return list.map(lesson.weights, function(weight)
+    local part, shape = vector:narrow(1, first, weight:numel()):to(weight.dtype), weight.shape
+    first = first + room_for(weight)
+    return lesson.transposed[weight] and part:reshape({ shape[2], shape[1] }).mT or part:reshape(shape)
   end)
 end
 
@@ -70,11 +77,11 @@ local function trace(self, factors, batch)
     scope.training.statistics[class.value(statistic)] = self.states[1 + index]
   end
   local weights = self.states[1]:read()
-  local variables = list.map(parts_of(weights, lesson.weights), backward.variable)
+  local variables = list.map(parts_of(lesson, weights), backward.variable)
   local loss = gradients.substituting(lesson.weights, variables, function()
     return lesson.loss(lesson.layer(list.unpack(batch, 1, #batch - 1)), batch[#batch]) --
   end)
-  local gradient = joined(gradients.of_scalar("trainer: the loss", loss, variables))
+  local gradient = joined(lesson, gradients.of_scalar("trainer: the loss", loss, variables))
   local most = lesson.options.max_gradient_norm
   if most then gradient = gradient * (most / (gradient:norm() + 1e-6)):minimum(1) end
   local moments = list.slice(self.states, 2 + #lesson.statistics)
@@ -93,13 +100,15 @@ function Step.new(lesson, examples, options)
   end
   local statistics = list.map(lesson.statistics, function(statistic) return statistic.shape end)
   local kept = list.join({ { length } }, statistics, list.filled(lesson.optimizer.moments, { length }))
-  local self = { lesson = lesson, steps = 0, total = state.new {} }
+  local self = { lesson = lesson, steps = 0, rows = {}, total = state.new {} }
   self.states = list.map(kept, function(shape) return state.new(shape) end)
   self.factors = create.zeros({ #lesson.optimizer.factors(lesson.options, 0, 1) }, { context = options.context })
   local ports = list.map(examples, function(x) return { shape = list.with(x.shape, 1, -1), dtype = x.dtype } end)
   options.pure = true
-  local function body(factors, ...) trace(self, factors, { ... }) end
-  local model = compose.compile(body, list.join({ self.factors }, ports), options)
+  local function body(factors, rows, ...)
+    trace(self, factors, list.map({ ... }, function(x) return x:index_select(1, rows) end))
+  end
+  local model = compose.compile(body, list.join({ self.factors, { shape = { -1 }, dtype = "int32" } }, ports), options)
   self.runner = model:runner { isolated = false }
   model:close()
   self.runner:bind(1, self.factors)
@@ -107,15 +116,18 @@ function Step.new(lesson, examples, options)
 end
 
 ---Queues one step.
----@param batch glnn.Tensor[]
+---@param examples glnn.Tensor[]
+---@param rows integer[] # those of the batch
 ---@param rate number
-function Step:run(batch, rate)
+function Step:run(examples, rows, rate)
+  self.rows[#rows] = self.rows[#rows] or create.zeros({ #rows }, { dtype = "int32", context = self.factors.context })
+  self.runner:bind(2, self.rows[#rows]:write(rows))
   self.steps = self.steps + 1
   self.factors:write(self.lesson.optimizer.factors(self.lesson.options, rate, self.steps))
-  for index, tensor in ipairs(batch) do
-    self.runner:bind(1 + index, tensor)
+  for index, tensor in ipairs(examples) do
+    self.runner:bind(2 + index, tensor)
   end
-  self.runner:execute()
+  jobs.part(0, 0, self.runner.execute, self.runner) -- making a plan is no share of the training
 end
 
 ---Gives the sum of the examples' losses since the last call.
@@ -137,12 +149,12 @@ end
 ---@param earlier? glnn.Progress
 function Step:resume(earlier)
   self.runner:cancel()
-  self.runner:reset()
+  self.runner:state(self.total):write(0)
   self.steps = earlier and earlier.steps or 0
-  local own = list.join({ joined(self.lesson.weights) }, self.lesson.statistics)
+  local own = list.join({ joined(self.lesson, self.lesson.weights) }, self.lesson.statistics)
   for index, which in ipairs(self.states) do
-    local contents = own[index] or earlier and earlier.tensors[index]
-    if contents then self.runner:state(which):write(contents:float()) end
+    local kept = self.runner:state(which)
+    kept:write((own[index] or earlier and earlier.tensors[index] or create.zeros_like(kept)):float())
   end
 end
 
@@ -150,7 +162,7 @@ end
 ---@param progress glnn.Progress
 function Step:publish(progress)
   local lesson = self.lesson
-  local contents = list.join(parts_of(progress.tensors[1], lesson.weights), list.slice(progress.tensors, 2))
+  local contents = list.join(parts_of(lesson, progress.tensors[1]), list.slice(progress.tensors, 2))
   for index, tensor in ipairs(list.join(lesson.weights, lesson.statistics)) do
     tensor:write(contents[index]:to(tensor.dtype))
   end

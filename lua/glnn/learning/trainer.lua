@@ -45,7 +45,10 @@ end
 local function check_examples(self, inputs, targets)
   local context = task.model_options(self).context
   local are_several = type(inputs) == "table" and class.unwrap(inputs[1])
-  local examples = list.map(are_several and inputs or { inputs }, function(x) return as_examples("inputs", x, context) end)
+  local examples = list.map(
+    are_several and inputs or { inputs },
+    function(x) return as_examples("inputs", x, context) end
+  )
   if not examples[1] then errors.raise "fit: there are no inputs" end
   table.insert(examples, as_examples("targets", targets, context))
   local count = examples[1].shape[1]
@@ -105,12 +108,12 @@ end
 ---@return number[]
 local function run_epochs(self, examples, options, report)
   local step, count, losses = assert(self.step), examples[1].shape[1], {}
-  local batch = examples
+  local rows
 
   ---A loss shows that the weights before its step were good, and says nothing of those after.
   local function run_and_confirm(epoch, rate)
     local before = step:progress()
-    step:run(batch, rate)
+    step:run(examples, rows, rate)
     local loss = check_finite(jobs.read(step:take_losses()), epoch)
     self.good = before
     return loss
@@ -118,19 +121,18 @@ local function run_epochs(self, examples, options, report)
 
   for epoch = 1, options.epochs do
     local rate, total = lessons.learning_rate(step.lesson, self.epochs + 1), 0
-    local order = options.batch_size < count and (options.shuffle and shuffled(self, count) or list.range(1, count))
+    local order = options.shuffle and options.batch_size < count and shuffled(self, count) or list.range(1, count)
     for first = 1, count, options.batch_size do
-      local rows = order and list.slice(order, first, math.min(first + options.batch_size - 1, count))
-      batch = rows and list.map(examples, function(x) return x:index_select(1, rows) end) or examples
+      rows = list.slice(order, first, math.min(first + options.batch_size - 1, count))
       if first == 1 then
         total = run_and_confirm(epoch, rate)
       else
-        step:run(batch, rate)
+        step:run(examples, rows, rate)
       end
       report((epoch - 1 + first / count) / options.epochs)
       jobs.checkpoint()
     end
-    losses[epoch] = check_finite(total + (order and jobs.read(step:take_losses()) or 0), epoch) / count
+    losses[epoch] = check_finite(total + jobs.read(step:take_losses()), epoch) / count
     self.epochs = self.epochs + 1
     if options.on_epoch or epoch == options.epochs then
       run_and_confirm(epoch, 0) -- only for its loss: what it changes is dropped

@@ -108,7 +108,8 @@ local function forward(self, query, key, value, options)
   local mask = combined_mask(self, options)
   local how = { attn_mask = mask, is_causal = options.is_causal and not options.attn_mask }
   local drops = self.dropout ~= 0 and training.includes(self)
-  local mixed = drops and training.dropout(self, attention.weights(heads[1], heads[2], how), self.dropout):matmul(heads[3])
+  local mixed = drops
+      and training.dropout(self, attention.weights(heads[1], heads[2], how), self.dropout):matmul(heads[3])
     or heads[1]:scaled_dot_product_attention(heads[2], heads[3], how)
   mixed = self.out_proj(mixed:transpose(2, 3):flatten(3))
   mixed = rank == 2 and mixed:squeeze(1) or self.batch_first and mixed or mixed:transpose(1, 2)

@@ -47,7 +47,13 @@ local function define_channel_norm(name, ranks, is_batch)
       -- One value has no variance, and an epoch's last batch may hold just one example.
       local function is_alone() return sizes.equal(shapes.count(shape, 3) * (is_batch and shape[1] or 1), 1) end
       if not training.includes(self) or is_alone() then
-        return x:batch_norm(training.present(self.running_mean), training.present(self.running_var), self.weight, self.bias, self.eps)
+        return x:batch_norm(
+          training.present(self.running_mean),
+          training.present(self.running_var),
+          self.weight,
+          self.bias,
+          self.eps
+        )
       end
       follow_statistics(self, x, is_batch)
     end

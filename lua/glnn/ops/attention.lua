@@ -73,7 +73,6 @@ registry.define("attention", {
 -- as a float.
 registry.define("sample", {
   infer = function(_, logits) return { logits.shape[1], 1 }, "float32" end,
-  gradient = function() end,
   lower = function(schedule, _, target, logits, settings) sampling.run(schedule, logits, settings, target) end,
   saved = {
     inputs = 2,

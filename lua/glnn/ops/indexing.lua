@@ -82,7 +82,11 @@ define_along_axis("gather", {
     local shape = x:movedim(axis, 1):bare_shape()
     local width = shapes.count(shape, 2)
     local updates = gradient:movedim(axis, 1):reshape { indices:bare_size(1), width }
-    local sums = node.apply("scatter", { updates:new_zeros { shape[1], width }, indices, updates }, { reduction = "sum" })
+    local sums = node.apply(
+      "scatter",
+      { updates:new_zeros { shape[1], width }, indices, updates },
+      { reduction = "sum" }
+    )
     return sums:reshape(shape):movedim(1, axis)
   end,
 })

@@ -47,7 +47,6 @@ registry.define("reshape", {
 registry.define("detach", {
   infer = function(_, x) return x.shape, x.dtype end,
   expand = function(_, x) return x end,
-  gradient = function() end,
   saved = { inputs = 1, attributes = {} },
 })
 
@@ -194,7 +193,8 @@ registry.define("pad", {
   end,
   gradient = function(node, gradient)
     local function negative(size) return -size end
-    local inner = gradient:pad_axes(list.map(node.attributes.before, negative), list.map(node.attributes.after, negative))
+    local inner =
+      gradient:pad_axes(list.map(node.attributes.before, negative), list.map(node.attributes.after, negative))
     return inner, node.needs[2] and gradient:sum() - inner:sum() or nil
   end,
   expand = function(value, x, filler)

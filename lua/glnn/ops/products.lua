@@ -187,21 +187,24 @@ local function gradient_by_source(node, gradient, x, weights)
   return whole:pad_axes(before, after)
 end
 
----The product of what each window read with the gradient of what it gave, for each group.
+---For each group, the product of what its windows read with the gradient of what they gave. The batch goes last, so
+---that the gather moves whole slices however few channels there are.
 local function gradient_by_weights(node, gradient, x, weights)
   local geometry, groups, axes = node.attributes.window, node.attributes.groups, x:dim() - 2
-  local padded = x:pad_axes(list.join({ 0 }, geometry.before, { 0 }), list.join({ 0 }, geometry.after, { 0 }))
-  local frame = gradient:new_zeros(list.join(list.slice(gradient:bare_shape(), 2, axes + 1), geometry.size))
-  local places = 0
+  local padded = x:transpose(1, -1)
+    :pad_axes(list.join({ 0 }, geometry.before, { 0 }), list.join({ 0 }, geometry.after, { 0 }))
+  local image = list.slice(gradient:bare_shape(), 2, axes + 1)
+  local frame = gradient:new_zeros(list.join({ x:bare_size(-1) }, geometry.size, image))
+  local places = frame:positions(1)
   for axis = 1, axes do
-    local along = frame:positions(axis) * geometry.stride[axis] + frame:positions(axes + axis) * geometry.dilation[axis]
-    places = along + places * padded:bare_size(axis + 1)
+    local tap, pixel = frame:positions(1 + axis), frame:positions(1 + axes + axis)
+    places = places * padded:bare_size(1 + axis) + tap * geometry.dilation[axis] + pixel * geometry.stride[axis]
   end
-  local rows, taps = shapes.count(gradient:bare_shape(), 1, axes + 1), shapes.count(geometry.size)
-  local read = node.apply("gather", { padded:flatten(2, -2), places:flatten() }, { axis = 2 })
-  local patches = read:reshape({ rows, taps, groups, -1 }):permute({ 3, 2, 4, 1 }):flatten(2, 3)
-  local products = patches:matmul(gradient:reshape({ rows, groups, -1 }):transpose(1, 2))
-  return products:transpose(1, 2):reshape(weights:bare_shape())
+  local depth, taps = shapes.count(gradient:bare_shape(), 1, axes + 1), shapes.count(geometry.size)
+  local read = node.apply("gather", { padded:flatten(1, -2), places:flatten() }, { axis = 1 })
+  local given = gradient:movedim(1, -2):reshape({ depth, groups, -1 }):transpose(1, 2)
+  local products = read:reshape({ groups, -1, depth }):matmul(given)
+  return products:unflatten(2, { -1, taps }):permute({ 3, 2, 1, 4 }):reshape(weights:bare_shape())
 end
 
 -- Inputs: batch x spatial axes x channels, and (taps x channels of a group) x result channels.
@@ -213,7 +216,8 @@ registry.define("convolution", {
   multiply_adds = function(value, _, weights) return shapes.count(value.shape) * weights.shape[1] end,
   expand = expand_convolution,
   gradient = function(node, ...)
-    return node.needs[1] and gradient_by_source(node, ...) or nil, node.needs[2] and gradient_by_weights(node, ...) or nil
+    return node.needs[1] and gradient_by_source(node, ...) or nil,
+      node.needs[2] and gradient_by_weights(node, ...) or nil
   end,
   lower = function(schedule, value, target, x, weights)
     local groups, geometry = value.attributes.groups, value.attributes.window

@@ -167,7 +167,9 @@ registry.define("pool", {
   end,
   packed = true,
   expand = as_reduction,
-  composition = function(node, x) return (node.attributes.kind == "max" and composed_maximum or composed_average)(node, x) end,
+  composition = function(node, x)
+    return (node.attributes.kind == "max" and composed_maximum or composed_average)(node, x)
+  end,
   lower = function(schedule, value, target, x)
     windows.pool(schedule, value.attributes.kind, x, value.attributes.window, value.attributes.counted, target)
   end,

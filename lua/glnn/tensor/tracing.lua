@@ -53,8 +53,7 @@ end
 ---@return glnn.Contents
 local function value_now(tensor, what)
   local value, scope = class.value(tensor, what), scopes.current()
-  return scope and scope.substitutes and scope.substitutes[value] --[[@as glnn.Contents]]
-    or value
+  return scope and scope.substitutes and scope.substitutes[value] --[[@as glnn.Contents]] or value
 end
 
 ---The value of a tensor as a graph sees it. A real tensor becomes a constant, with its contents of this moment, unless
