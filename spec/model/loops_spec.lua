@@ -7,7 +7,7 @@ local function randn(seed, shape) return glnn.randn(shape, { seed = seed }) end
 -- What glnn.scan promises, one turn at a time.
 local function unrolled(body, options)
   local inputs, carried, turns = options.inputs or {}, options.initial or {}, {}
-  local count = options.count or #inputs[1]
+  local count = glnn.sizes.fix(options.count or #inputs[1])
   for turn = 1, count do
     local place = options.reverse and count + 1 - turn or turn
     local items = list.map(inputs, function(input) return input:select(1, place) end)

@@ -5,7 +5,7 @@ local optimizers = {}
 ---@field defaults table # its options
 ---@field moments integer # how many vectors it keeps, which begin as zeros
 ---@field factors fun(options: table, rate: number, step: integer): number[] # what changes by step, from 1
----@field update fun(options: table, factors: glnn.Tensor, weights: glnn.Tensor, gradient: glnn.Tensor, ...: glnn.State): glnn.Tensor
+---@field update function # gives the next weights from the options, the factors, the weights, the gradient and the moments
 
 ---@param options table
 ---@param weights glnn.Tensor

@@ -164,7 +164,7 @@ local function fit(self, examples, options, shows_progress)
   if shows_progress then progress_bar.clear() end
   if succeeded then return result end
   step:publish(self.good)
-  error(result, 0)
+  return errors.rethrow(result)
 end
 
 ---@param self glnn.Trainer

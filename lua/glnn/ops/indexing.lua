@@ -139,7 +139,10 @@ pointwise.define("place", {
 local function gradient_of_scatter(node, gradient, x, indices, updates)
   local reduction = node.attributes.reduction
   local function rows_of(whole) return node.apply("gather", { whole, indices }, { axis = 1 }) end
-  local function scatter(whole, rows, how) return node.apply("scatter", { whole, indices, rows }, { reduction = how }) end
+  local function scatter(whole, rows, how)
+    local inputs = { whole, indices, rows }
+    return node.apply("scatter", inputs, { reduction = how })
+  end
   if reduction == "prod" then errors.unsupported "gradient of scatter with a product" end
   if reduction == "sum" then return gradient, nil, rows_of(gradient) end
   if not reduction then return scatter(gradient, gradient:new_zeros(updates:bare_shape())), nil, rows_of(gradient) end

@@ -34,7 +34,7 @@ function pointwise.has_unsigned_words(value) return value.dtype == "uint32" or v
 
 ---Defines an operator whose result has the dtype in its attributes and the broadcast shape of its inputs.
 ---@param name string
----@param operator { glsl: function, can_fault: function?, fold: function?, gradient: function?, saved: glnn.SavedForm? }
+---@param operator table # its `glsl`, and any of `can_fault`, `fold`, `gradient` and `saved`
 function pointwise.define(name, operator)
   local whole = list.copy(operator) --[[@as glnn.Operator]]
   function whole.infer(attributes, ...) return pointwise.broadcast(name, { ... }), attributes.dtype end

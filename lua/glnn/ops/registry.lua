@@ -50,12 +50,12 @@ local registry = {}
 ---@field can_fault? fun(value: glnn.Value): boolean # its GLSL reports faults, which takes a binding
 ---@field multiply_adds? fun(value: glnn.Value, ...: glnn.Value): integer
 ---@field gradient? fun(node: glnn.TracedNode, gradient: glnn.Tensor, ...: glnn.Tensor): ... # see glnn.TracedNode
----@field composition? fun(node: glnn.TracedNode, ...: glnn.Tensor): glnn.Tensor # its result, to take a gradient through
+---@field composition? fun(node: glnn.TracedNode, ...: glnn.Tensor): glnn.Tensor # to take a gradient through
 ---@field saved? glnn.SavedForm # without one, no file holds it, and the compiler is free to change its meaning
 
 ---What an operator's rule for gradients is given, before the gradient of its result and its inputs. The rule gives a
----gradient for each input: nil for none, and any shape that broadcasts with the input's. It is written in tensor methods,
----so that it has gradients too.
+---gradient for each input: nil for none, and any shape that broadcasts with the input's. It is written in tensor
+---methods, so that it has gradients too.
 ---@class glnn.TracedNode
 ---@field result glnn.Tensor
 ---@field attributes table

@@ -20,7 +20,7 @@ local verdicts = require "glnn.device.verdicts"
 ---@field positions fun(self: glnn.Tensor, axis: integer): glnn.Tensor # not public; as addressing.positions
 ---@field new_zeros fun(self: glnn.Tensor, shape: glnn.Size[]): glnn.Tensor # not public; in float32
 ---@field pad_axes fun(self: glnn.Tensor, before: glnn.Size[], after: glnn.Size[]): glnn.Tensor # not public
----@field attend_by_products fun(self: glnn.Tensor, key: glnn.Tensor, value: glnn.Tensor, options: table): glnn.Tensor # not public
+---@field attend_by_products fun(self: glnn.Tensor, ...: any): glnn.Tensor # not public
 ---@operator add(glnn.Operand): glnn.Tensor
 ---@operator sub(glnn.Operand): glnn.Tensor
 ---@operator mul(glnn.Operand): glnn.Tensor
