@@ -5,7 +5,7 @@ local optimizers = {}
 ---@field defaults table # its options
 ---@field moments integer # how many vectors it keeps, which begin as zeros
 ---@field factors fun(options: table, rate: number, step: integer): number[] # what changes by step, from 1
----@field update function # gives the next weights from the options, the factors, the weights, the gradient and the moments
+---@field update function # gives the next weights, from the options, factors, weights, gradient and moments
 
 ---@param options table
 ---@param weights glnn.Tensor
