@@ -1,77 +1,129 @@
 local arguments = require "glnn.command.arguments"
-local files = require "glnn.base.files"
-local glnn = require "glnn"
+local guess = require "glnn.command.guess"
 local list = require "glnn.base.list"
 local models = require "glnn.command.models"
-local shapes = require "glnn.base.shapes"
+local sources = require "glnn.task.source"
+local tasks = require "glnn.command.tasks"
+local tensors = require "glnn.command.tensors"
 local terminal = require "glnn.command.terminal"
 
-local WRITERS = { npy = glnn.npy.save, png = glnn.image.save, jpg = glnn.image.save, jpeg = glnn.image.save }
+local NAMES = list.join(list.keys(tasks), { "tensors" })
 
-local OUTPUT = {
-  name = "output",
-  letter = "o",
-  value = "[NAME=]FILE",
-  repeats = true,
-  help = "save an output as .npy, .png or .jpg; a folder gets them all, as output_0.npy and so on",
-}
+---Every task takes these, and the second go to its model.
+local COMMAND_OPTIONS, MODEL_OPTIONS = { "task", "json" }, { "precision", "tune" }
 
----@param path string
----@return fun(path: string, tensor: glnn.Tensor)
-local function writer_for(path)
-  return WRITERS[path:lower():match "%.(%w+)$"]
-    or arguments.refuse("'%s' must end in .npy, .png or .jpg, or be a folder that exists", path)
+local TENSOR_OPTIONS = { "output", "mean", "std", "channels", "fit" }
+
+---@param text string # such as "a quest, trade"
+---@return string[]?
+local function read_names(text)
+  local names = {}
+  for name in text:gmatch "[^,%s][^,]*" do
+    names[#names + 1] = name:match "^(.-)%s*$"
+  end
+  return names[1] and names
 end
 
----JSON has no NaN or infinity, so those become the strings that JavaScript calls them.
----@param values any
----@return any
-local function for_json(values)
-  if type(values) == "table" then return list.map(values, for_json) end
-  if values ~= values then return "NaN" end
-  return values == math.huge and "Infinity" or values == -math.huge and "-Infinity" or values
+local function read_task(text) return list.find(NAMES, text) and text end
+
+---@type glnn.CommandOption[]
+local OPTIONS = {
+  { name = "task", value = "TASK", read = read_task, help = "one of those above; by default the model's own" },
+  { name = "output", letter = "o", value = "[NAME=]FILE", repeats = true, help = "save a tensor, picture or sound" },
+  { name = "candidates", value = "A,B,...", read = read_names, help = "classify by entailment among these" },
+  { name = "max-tokens", value = "N", read = arguments.whole(1), help = "of a generated text" },
+  { name = "language", value = "CODE", help = "of speech" },
+  { name = "style", value = "NAME", help = "of Kokoro's voice" },
+}
+
+---@return string
+local function details()
+  local lines = list.map(list.keys(tasks), function(name) return ("  %-17s %s"):format(name, tasks[name].inputs) end)
+  return "SOURCE is a folder, a file or hf:owner/name. A missing TEXT is read from standard input.\n\n"
+    .. table.concat(lines, "\n")
+    .. "\n  tensors           [NAME=]FILE...  npy files or pictures, for a bare .onnx, .tflite or .glnn file\n"
+end
+
+---@param name string
+---@param options table
+---@param known string[]
+local function refuse_other_options(name, options, known)
+  for _, key in ipairs(list.keys(options)) do
+    if not list.find(list.join(COMMAND_OPTIONS, MODEL_OPTIONS, known), key) then
+      arguments.refuse("--%s is not for the task %s", key:gsub("_", "-"), name)
+    end
+  end
+end
+
+---@param options table
+---@param names string[]
+---@return table
+local function pick(options, names)
+  local picked = {}
+  for _, name in ipairs(names) do
+    picked[name] = options[name]
+  end
+  return picked
+end
+
+---@param name string
+---@param words string[]
+---@return string[]
+local function inputs_for(name, words)
+  local usage = tasks[name].inputs
+  if usage == "TEXT" and words[1] then return { table.concat(words, " ") } end
+  if usage == "TEXT" and not terminal.is_interactive() then
+    return { (io.read("*a"):gsub("^\239\187\191", ""):gsub("\r\n", "\n"):gsub("\n$", "")) }
+  end
+  local _, count = usage:gsub("%S+", "")
+  local fits = #words == count or #words > count and usage:find "%.%.%.$"
+  return fits and words or arguments.refuse("the task %s takes %s", name, usage)
+end
+
+---@param name string
+---@param paths string[]
+---@return string?
+local function output_for(name, paths)
+  local chosen, path = tasks[name], paths[1]
+  if paths[2] or chosen.needs_output and not path then arguments.refuse("the task %s needs one --output", name) end
+  if path and chosen.extension and path:lower():match "%.(%w+)$" ~= chosen.extension then
+    arguments.refuse("'%s' must end in .%s", path, chosen.extension)
+  end
+  return path
+end
+
+---@param name string
+---@param given string
+---@param words string[]
+---@param options table
+---@return table
+local function run_task(name, given, words, options)
+  local chosen = tasks[name]
+  refuse_other_options(name, options, list.join(chosen.options or {}, chosen.open_options or {}))
+  local inputs, own = inputs_for(name, words), pick(options, chosen.options or {})
+  own.output = output_for(name, options.output or {})
+  local opening = pick(options, list.join(MODEL_OPTIONS, chosen.open_options or {}))
+  local task = terminal.with_progress("loading", chosen.open, given, opening)
+  local report = terminal.with_progress("running", chosen.run, task, inputs, own)
+  report.task = name
+  return report
 end
 
 ---@type glnn.Subcommand
 return {
-  usage = "MODEL [[NAME=]INPUT...]",
-  summary = "Run a model on npy files or pictures",
-  details = "A picture is resized and normalised for its input. An output that is not saved is printed.\n",
+  usage = "SOURCE [INPUT...]",
+  summary = "Run a model on a text, a picture, a sound or tensors, and print the result",
+  details = details(),
   operands = { 1 },
-  options = list.join({ OUTPUT }, models.PICTURE_OPTIONS, models.LOAD_OPTIONS),
+  options = list.join(OPTIONS, models.PICTURE_OPTIONS, models.LOAD_OPTIONS),
 
   run = function(operands, options)
-    local wanted = options.output or {}
-    local folder = #wanted == 1 and files.is_folder(wanted[1]) and table.remove(wanted)
-    list.map(wanted, writer_for) -- before the work, rather than after it
-    local model = models.open(operands[1], options)
-    local sources = models.assign(list.slice(operands, 2), model.inputs, "input")
-    local targets = models.assign(wanted, model.outputs, "output")
-    local inputs = list.map(model.inputs, function(port, position)
-      local path = sources[position] or arguments.refuse("the input '%s' needs a file", port.name)
-      return models.read_input(path, port, options)
-    end)
-    local results = { terminal.with_progress("running", model, list.unpack(inputs)) }
-    local outputs = list.map(results, function(tensor, position)
-      local path = folder and ("%s/output_%d.npy"):format(folder, position - 1) or targets[position]
-      local output = { name = model.outputs[position].name, dtype = tensor.dtype, shape = tensor.shape, file = path }
-      if path then
-        writer_for(path)(path, tensor)
-      elseif options.json then
-        output.values = for_json(tensor:totable())
-      else
-        output.text = tostring(tensor)
-      end
-      return output
-    end)
-    return { outputs = outputs }
+    local given, words = operands[1], list.slice(operands, 2)
+    local name = options.task or guess(sources.resolve("run", given, true), words)
+    if name ~= "tensors" then return run_task(name, given, words, options) end
+    refuse_other_options(name, options, TENSOR_OPTIONS)
+    return tensors.run(given, words, options)
   end,
 
-  show = function(report)
-    for _, output in ipairs(report.outputs) do
-      local saved = output.file
-        and (" %s %s, saved as %s"):format(shapes.format(output.shape), output.dtype, output.file)
-      print(terminal.printable(output.name .. ":" .. (saved or ("\n" .. output.text))))
-    end
-  end,
+  show = function(report) (tasks[report.task] or tensors).show(report) end,
 }

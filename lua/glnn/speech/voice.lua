@@ -121,7 +121,10 @@ local function prepare(self, text, options)
     pause_frames = math.floor(check.within("speak: pause", options.pause or 0.2, 0, 60) * self.rate),
     normalizes = check.flag("speak", "normalize", options.normalize, self.kind.NORMALIZES),
   }
-  return function() return speak(self, are_phonemes and { text } or pronounce(self, text, utterance), how), self.rate end
+  return function()
+    local sentences = are_phonemes and { text } or pronounce(self, text, utterance)
+    return speak(self, sentences, how), self.rate
+  end
 end
 
 ---@param self glnn.Voice
