@@ -31,7 +31,7 @@ return {
   ["attention in a cache"] = { 0.945644882, 0.185602455, -0.470243114, 1.29890177 },
   ["attention spelled as products"] = { 3.5110012, 1.82310303, 3.58354995, 1.12914314 },
   ["loops and writes in place"] = { 4.43334917, 4.30405562, 1.51662512, -6.31976847 },
-  ["rotation and writes side by side"] = { 56.5357137, 11.2832654, 24.3004442, -82.2579389 },
+  ["rotation and writes side by side"] = { 61.7690672, -0.346867833, 20.4732328, -91.8873678 },
   ["random numbers"] = { 21.3829754, 9.19751396, -8.07888995, 35.630458 },
   ["sampling tokens"] = { 1474.87457, -2201, 1439, 1145 },
   ["sampling from a large vocabulary"] = { 5379.18228, -7432, -2034, -2328 },
