@@ -130,6 +130,7 @@ listings.adreno = {
 listings.mali = {
   name = "Mali-G57",
   settings = "BIFROST_MESA_DEBUG=shaders",
+  storage_blocks = 8,
   occupancy = "%d of 2",
   read = function(log)
     local statistics = log:match "COMPUTE shader: [^\n]*"

@@ -4,6 +4,8 @@
 -- The shaders and their listings stay in DIR/GPU.
 local cases = require "tools.compilers.cases"
 local core = require "glnn.core"
+local description = require "glnn.device.description"
+local glnn = require "glnn"
 local list = require "glnn.base.list"
 local listings = require "tools.compilers.listings"
 local quoted = require("bench.support").quoted
@@ -38,6 +40,10 @@ local TITLES = list.join(PRODUCTS, list.map(PRODUCTS, function(kernel) return ke
 local store, gpus = arg[1], arg[2]
 local chosen_cases = #arg > 2 and list.slice(arg, 3) or CASES
 
+---Plans are made on this device, which may bind more buffers than a GPU does.
+local limits = description.of(glnn.default_context()).limits
+local OWN_STORAGE_BLOCKS = limits.storage_blocks
+
 local function run(command)
   local status = os.execute(command)
   assert(status == true or status == 0, command)
@@ -54,6 +60,7 @@ end
 ---Writes out each program that the cases use. Its name has the source's hash, so an earlier listing still holds.
 local function write_programs(gpu)
   run("mkdir -p " .. quoted(store .. "/" .. gpu))
+  limits.storage_blocks = math.min(listings[gpu].storage_blocks or math.huge, OWN_STORAGE_BLOCKS)
   local programs, by_source = {}, {}
   local function add(case, kernels)
     local load, inputs = (cases[case] or cases.file)(case)
