@@ -13,6 +13,10 @@ void run(int id) {
   vec4 settings = load_settings(0, 0);
   vec4 more_settings = load_settings(0, 1);
   begin_row(id, settings.x, more_settings.x);
+  if (own == 0) {
+    finish(SUMMARY_ROWS * id, runs, settings);
+    finish(SUMMARY_ROWS * id + 1, runs, more_settings);
+  }
 
   vec4 largest = vec4(-INFINITY);
   vec4 weights = vec4(0.0);
@@ -33,8 +37,4 @@ void run(int id) {
   finish(SUMMARY_ROWS * id + LARGEST, own, largest);
   finish(SUMMARY_ROWS * id + WEIGHTS, own, weights);
   finish(SUMMARY_ROWS * id + DRAWN, own, drawn);
-  if (own == 0) {
-    finish(SUMMARY_ROWS * id, runs, settings);
-    finish(SUMMARY_ROWS * id + 1, runs, more_settings);
-  }
 }
