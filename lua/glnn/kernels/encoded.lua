@@ -216,7 +216,7 @@ end
 local function multiply_matrix(schedule, how, reads, part, target)
   local profile, rows, factors = schedule.profile, views.rows(reads.source), how.gate and 2 or 1
   local tile = tiling.choose(profile.encoded_tiles or profile.tiles, rows, factors * shapes.pieces(part.rows, 4))
-  if tile.slices < factors then tile.rows = shapes.pieces(tile.rows, factors) end
+  if tile.slices < factors then tile.rows = profile.few_registers and 1 or shapes.pieces(tile.rows, factors) end
   if encoded.is_cramped(profile, part.encoding) then tile.rows = math.min(tile.rows, 2) end
   local run = profile.matrix_run
   local launch = reading(schedule, "matmul_encoded", part, run)
