@@ -34,6 +34,12 @@ return {
   ["interview.mp3"] = sound,
 
   ["SmolLM2-135M-Instruct"] = link "spec/fixtures/language_models/tiny_chat",
+  ["distilbert-base-uncased-finetuned-sst-2-english"] = link "spec/fixtures/text_models/distilbert_classifier",
+  ["distilbert-base-cased-distilled-squad"] = link "spec/fixtures/text_models/distilbert_answerer",
+  ["ms-marco-MiniLM-L6-v2"] = link "spec/fixtures/text_models/bert_reranker",
+  ["bert-base-NER"] = link "spec/fixtures/text_models/bert_tagger",
+  ["bart-large-mnli"] = link "spec/fixtures/text_models/bart_entailment",
+  ["flan-t5-small"] = link "spec/fixtures/text_models/flan_t5",
   ["all-MiniLM-L6-v2"] = link "spec/fixtures/embedders/bert",
   ["whisper-tiny"] = link "spec/speech/fixtures/whisper",
   ["vit-base-patch16-224"] = link "spec/fixtures/vision_models/vit",

@@ -86,6 +86,17 @@ function aligned.replace(from, pattern, replacement)
   return self
 end
 
+---Where characters have merged or changed places, the nth new one stands for the nth old one, as Hugging Face has it.
+---@param bounds integer[] # of the old ones, from `first`
+---@param result string
+local function pair_off(into, from, first, bounds, result)
+  local index = 0
+  for character in result:gmatch(unicode.CHARACTER) do
+    index = math.min(index + 2, #bounds)
+    spread(into, from, first + bounds[index - 1] - 1, first + bounds[index] - 1, #character)
+  end
+end
+
 ---Applies a function that rewrites characters where they stand, as lowering their case does. The text is cut into ever
 ---smaller units, for as long as rewriting those one by one gives the same result.
 ---@param from glnn.Aligned
@@ -96,17 +107,20 @@ function aligned.rewrite(from, rewrite)
   local function align(first, text, result, level)
     jobs.checkpoint()
     if text == result then return keep(self, from, first, first + #text - 1) end
-    local bounds, units, results = UNITS[level] and UNITS[level]:matches(text) or {}, {}, {}
+    if level > #UNITS then return spread(self, from, first, first + #text - 1, #result) end
+    local bounds, units, results = UNITS[level]:matches(text), {}, {}
     for index = 1, #bounds / 2 do
       units[index] = text:sub(bounds[2 * index - 1], bounds[2 * index])
       results[index] = rewrite(units[index])
     end
-    if not units[1] or table.concat(results) ~= result then
-      if level == 1 then return align(first, text, result, 2) end -- a mark may join the space before it
-      return spread(self, from, first, first + #text - 1, #result)
-    end
-    for index, unit in ipairs(units) do
-      align(first + bounds[2 * index - 1] - 1, unit, results[index], level + 1)
+    if table.concat(results) == result then
+      for index, unit in ipairs(units) do
+        align(first + bounds[2 * index - 1] - 1, unit, results[index], level + 1)
+      end
+    elseif level < #UNITS then
+      align(first, text, result, level + 1)
+    else
+      pair_off(self, from, first, bounds, result)
     end
   end
   self.text = rewrite(from.text)

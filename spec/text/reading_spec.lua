@@ -1,0 +1,134 @@
+-- What the text tasks do beyond the reference's results, which families_spec.lua has.
+local expect = require "spec.support.expect"
+local files = require "glnn.base.files"
+local glnn = require "glnn"
+local json = require "glnn.files.json"
+local lfs = require "lfs"
+local list = require "glnn.base.list"
+local folder_with = require "spec.support.scratch"(after_each)
+
+local MODELS = "spec/fixtures/text_models/"
+local LONG = ("the cat is north of the gate. "):rep(9)
+
+-- A copy of a model's folder, with other values for some settings of one of its files.
+local function changed(model, file, values)
+  local contents = {}
+  for name in lfs.dir(MODELS .. model) do
+    local path = MODELS .. model .. "/" .. name
+    contents[name] = files.size(path) and files.read(path) or nil
+  end
+  local settings = json.decode(contents[file])
+  for key, value in pairs(values) do
+    settings[key] = value
+  end
+  contents[file] = json.encode(settings)
+  return folder_with(contents)
+end
+
+describe("a text task", function()
+  it("refuses a model that was trained for another, by that task's name", function()
+    expect.error(function() glnn.text.classifier(MODELS .. "bert_tagger") end, "BertForTokenClassification", "tagger")
+    expect.error(function() glnn.text.answerer(MODELS .. "bart") end, "not trained for this task", "qa_outputs")
+    expect.error(function() glnn.text.tagger(MODELS .. "t5") end, "T5")
+    expect.error(function() glnn.text.reranker(MODELS .. "distilbert_classifier")("a", { "a" }) end, "3 scores")
+  end)
+
+  it("refuses by name what its family lacks", function()
+    local function opening(values)
+      return function() glnn.text.reranker(changed("bert_reranker", "config.json", values)) end
+    end
+    expect.error(opening { model_type = "deberta" }, "architecture 'deberta'", "distilbert", "docs/own-models.md")
+    expect.error(opening { is_decoder = true }, "is_decoder")
+    expect.error(opening { position_embedding_type = "relative_key" }, "position_embedding_type")
+    expect.error(opening { num_hidden_layers = 1 }, "no use for")
+    expect.error(function() glnn.text.reranker(MODELS .. "bert_reranker", { max_length = 49 }) end, "model's 48")
+  end)
+
+  it("never cuts a text unasked", function()
+    expect.error(function() glnn.text.classifier(MODELS .. "distilbert_classifier")(LONG) end, "74 tokens", "truncate")
+    expect.error(function() glnn.text.answerer(MODELS .. "distilbert_answerer")(LONG, "a") end, "question's 72 tokens")
+    expect.error(function() glnn.text.load(MODELS .. "bart")(LONG) end, "too long")
+  end)
+
+  it("takes nothing to read", function()
+    assert.same({}, glnn.text.classifier(MODELS .. "distilbert_classifier") {})
+    assert.same({}, glnn.text.reranker(MODELS .. "bert_reranker")("who", {}))
+    expect.error(function() glnn.text.answerer(MODELS .. "distilbert_answerer")("who", " ") end, "no words")
+  end)
+
+  it("keeps a special token's name as text, and gives bytes of a text that is not UTF-8", function()
+    local tag = glnn.text.tagger(MODELS .. "bert_tagger")
+    local function scores(text)
+      return list.map(tag(text), function(entity) return entity.score end)
+    end
+    assert.same(scores "the [ SEP ] cat", scores "the [SEP] cat")
+    local entities = tag "\255\226\130 Borin the smith"
+    assert.is_true(#entities > 0)
+    for index, entity in ipairs(tag " Borin the smith") do
+      assert.same({ entity.text, entity.start + 3 }, { entities[index].text, entities[index].start })
+    end
+  end)
+
+  it("takes an export's logits, by the names that exporters give them", function()
+    local path = folder_with { ["vocab.txt"] = "[UNK]\n[CLS]\n[SEP]\ncat\ndog\n" }
+    local model = glnn.compile(
+      function(ids) return ids:eq(3):float() * 20, ids:eq(4):float() * 20 end,
+      { { "input_ids", { 1, -1 }, "int64" } },
+      { outputs = { "start_logits", "end_logits" } }
+    )
+    local answer = glnn.text.answerer(path, { model = model })("dog cat", "the dog, a cat or a dog too")
+    assert.same({ "cat or a dog", 12, 23 }, { answer.text, answer.start, answer.stop })
+    expect.near(0.5, answer.score)
+    expect.error(function() glnn.text.answerer(path, { model = model, weights = "q8" }) end, "only a checkpoint")
+  end)
+end)
+
+describe("a tokenizer's spans", function()
+  it("leave out a byte-level token's space, and tell a pair's texts apart", function()
+    local texts = { "the cat", "é a" }
+    local spans = glnn.text.tokenizer(MODELS .. "bart"):spans(texts[1], { pair = texts[2] })
+    local parts = list.map(spans, function(span) return texts[span.in_pair and 2 or 1]:sub(span.start, span.stop) end)
+    assert.equal("|t|he|c|at|||é|é|a|", table.concat(parts, "|"))
+  end)
+end)
+
+describe("a model with an encoder and a decoder", function()
+  local bart
+  setup(function() bart = glnn.text.load(MODELS .. "bart") end)
+  teardown(function() bart:close() end)
+
+  it("gives the same text in steps, after a search that was cancelled", function()
+    local whole, pieces = bart "the cat", {}
+    local doomed = bart:start "a sword"
+    for _ = 1, 40 do
+      doomed:step(0)
+    end
+    doomed:cancel()
+    local reply = bart:start("the cat", { on_text = function(piece) table.insert(pieces, piece) end })
+    repeat
+    until reply:step(0)
+    assert.same({ whole, whole }, { reply.text, table.concat(pieces) })
+  end)
+
+  it("weighs choices by what its encoder has read", function()
+    local prompt, tokenizer = "the north gate", bart.tokenizer
+    local _, details = bart(prompt, { choices = { "at", "or" } })
+    local id = tokenizer:id "at"
+    local rows = bart:logits({ 2, 0, id }, tokenizer:encode(prompt)):log_softmax(2):totable()
+    expect.near(rows[2][id + 1] + rows[3][tokenizer.eos_id + 1], details.scores[1], 1e-4)
+    assert.are_not.equal(details.scores[1], select(2, bart("a", { choices = { "at", "or" } })).scores[1])
+  end)
+
+  it("writes at least min_tokens, and samples without beams", function()
+    assert.equal(10, #select(2, bart("the cat", { min_tokens = 10, max_tokens = 12 })).ids)
+    assert.are_not.equal(bart("a", { temperature = 2, seed = 1 }), (bart("a", { temperature = 2, seed = 2 })))
+  end)
+
+  it("refuses what it cannot do", function()
+    expect.error(function() bart("a", { beams = 2, temperature = 1 }) end, "temperature of 0")
+    expect.error(function() bart:chat() end, "use generate")
+    expect.error(function() bart:logits { 2 } end, "the source")
+    local sampling = changed("bart", "generation_config.json", { do_sample = true })
+    expect.error(function() glnn.text.load(sampling) end, "do_sample")
+  end)
+end)
