@@ -36,19 +36,28 @@ function decoder.attention_options(config)
   return { cached = true, key_heads = config:count("num_key_value_heads", heads), head_size = head_size }
 end
 
-local SLIDES = { full_attention = false, sliding_attention = true }
-
----Whether a layer attends within a window: as layer_types says or, without those, by a family's own rule.
+---What a family makes of a layer's entry in layer_types or, without those, the answer by its own rule.
+---@generic T
 ---@param config glnn.Config
 ---@param index integer # from 0
----@param by_rule boolean
----@return boolean
-function decoder.slides(config, index, by_rule)
+---@param choices table<string, T>
+---@param by_rule T
+---@return T
+function decoder.layer_type(config, index, choices, by_rule)
   local kinds = config:get("layer_types", "table")
   if not kinds then return by_rule end
   local count = config:count "num_hidden_layers"
   if #kinds ~= count then errors.raise("layer_types in %s names %d layers of %d", config.name, #kinds, count) end
-  return config:with_values({ layer_types = kinds[index + 1] }):choose("layer_types", SLIDES)
+  return config:with_values({ layer_types = kinds[index + 1] }):choose("layer_types", choices)
 end
+
+local SLIDES = { full_attention = false, sliding_attention = true }
+
+---Whether a layer attends within a window.
+---@param config glnn.Config
+---@param index integer # from 0
+---@param by_rule boolean
+---@return boolean
+function decoder.slides(config, index, by_rule) return decoder.layer_type(config, index, SLIDES, by_rule) end
 
 return decoder

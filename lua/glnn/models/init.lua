@@ -46,6 +46,7 @@ models.language = registry {
   gemma3 = "glnn.models.gemma3",
   gemma3_text = "glnn.models.gemma3",
   gpt2 = "glnn.models.gpt2",
+  lfm2 = "glnn.models.lfm2",
   llama = "glnn.models.llama",
   ministral = "glnn.models.mistral",
   mistral = "glnn.models.mistral",

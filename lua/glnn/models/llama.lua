@@ -11,12 +11,14 @@ local rope = require "glnn.models.rope"
 ---@field window? fun(index: integer): integer? # of a layer, from 0
 ---@field interleaved? boolean # rotary pairs are neighbours
 ---@field stretch? glnn.Tensor # divides the rotary frequencies
+---@field Norm? fun(weights: glnn.Weights, features: integer): glnn.Module # a plain RMS norm by default
+---@field Block? fun(config: glnn.Config, weights: glnn.Weights, index: integer, traits: glnn.LlamaTraits): glnn.Module
+---@field final_norm? string # its name; "norm" by default
 
 local Block = nn.Module "Block" --[[@as any]]
 
 function Block:init(config, weights, index, traits)
-  local width, eps = config:count "hidden_size", config:number "rms_norm_eps"
-  local function Norm(own, features) return nn.RMSNorm(own, features, eps) end
+  local width, Norm = config:count "hidden_size", traits.Norm
   local attention = decoder.attention_options(config)
   attention.bias = traits.attention_bias
   attention.norm = traits.norms_heads and Norm or nil
@@ -35,7 +37,9 @@ function Block:forward(x, rotate, position)
 end
 
 local function init(self, config, weights)
-  local traits = self.traits(config, weights)
+  local traits, eps = self.traits(config, weights), config:number "rms_norm_eps"
+  traits.Norm = traits.Norm or function(own, features) return nn.RMSNorm(own, features, eps) end
+  traits.Block = traits.Block or Block
   if weights.format == "gguf" then
     traits.attention_bias = nil
     traits.mlp_bias = nil
@@ -43,12 +47,12 @@ local function init(self, config, weights)
   self.embed_tokens = decoder.embedding(config, weights, "embed_tokens")
   self.layers = {}
   for index = 0, config:count "num_hidden_layers" - 1 do
-    table.insert(self.layers, Block(config, weights:within("layers", index), index, traits))
+    table.insert(self.layers, traits.Block(config, weights:within("layers", index), index, traits))
   end
   local rotary = { interleaved = traits.interleaved, stretch = traits.stretch }
-  self.rotary = rope.layer(rope.settings(config), self.layers[1].self_attn.head_size, rotary)
+  self.rotary = rope.layer(rope.settings(config), decoder.attention_options(config).head_size, rotary)
   self.head = nn.Sequential {
-    nn.RMSNorm(weights:within "norm", config:count "hidden_size", config:number "rms_norm_eps"),
+    traits.Norm(weights:within(traits.final_norm or "norm"), config:count "hidden_size"),
     decoder.head(config, weights, self.embed_tokens),
   }
 end

@@ -68,7 +68,7 @@ transformer.CachedAttention = CachedAttention
 ---@field source_width? integer # of what is attended to, if that is another sequence of another width
 ---@field causal? boolean # each token sees only itself and those before it
 ---@field cached? boolean # it is causal, and keeps the keys and values of earlier calls
----@field names? string[] # of the projections; by default q_proj, k_proj, v_proj and o_proj
+---@field names? string[] # by default q_proj, k_proj, v_proj and o_proj, and then any q_norm and k_norm
 ---@field bias? boolean|boolean[] # of all the projections, or of each; by default as the weights have them
 ---@field norm? fun(weights: glnn.Weights, features: integer): glnn.Module # makes q_norm and k_norm, for each head
 
@@ -98,8 +98,8 @@ function Attention:init(weights, width, heads, options)
   add_projection(3, options.source_width or width, key_heads * size)
   add_projection(4, heads * size, width)
   if options.norm then
-    self.q_norm = options.norm(weights:within "q_norm", size)
-    self.k_norm = options.norm(weights:within "k_norm", size)
+    self.q_norm = options.norm(weights:within(self._names[5] or "q_norm"), size)
+    self.k_norm = options.norm(weights:within(self._names[6] or "k_norm"), size)
   end
 
   self.head_size = size

@@ -39,6 +39,7 @@ local OPTIONS = { "quantize", "prefixes", "rename", "context_length", "cache_dty
 ---@field is_read table<string, boolean>
 ---@field matrix_names table<glnn.Tensor, string>
 ---@field caches glnn.State[]
+---@field recurrent_states glnn.State[]
 
 ---A checkpoint, as one part of a network sees it. A layer that is given it as a first argument takes its parameters
 ---from it, as constants that stay in their file, and in their encoding, until a compiled function needs them.
@@ -104,6 +105,7 @@ function weights.open(source, options)
   local checkpoint = open_checkpoint(source)
   local tensors = checkpoint and checkpoint.tensors or to_arrays(source --[[@as table]])
   local shared = { checkpoint = checkpoint, tensors = tensors, options = options, is_read = {}, caches = {} }
+  shared.recurrent_states = {}
   shared.matrix_names = setmetatable({}, { __mode = "k" })
   return setmetatable({ source = shared, path = "", format = checkpoint and checkpoint.format }, metatable)
 end
@@ -236,6 +238,19 @@ end
 ---Lists the caches that were made from any part of these weights.
 ---@return glnn.State[]
 function Weights:caches() return list.slice(self.source.caches) end
+
+---Makes a state in which a layer sums up the tokens so far. The layer must read it as zeros at position 1.
+---@param shape integer[]
+---@return glnn.State
+function Weights:recurrent_state(shape)
+  local made = state.declare(shape)
+  table.insert(self.source.recurrent_states, made)
+  return made
+end
+
+---Lists the recurrent states that were made from any part of these weights.
+---@return glnn.State[]
+function Weights:recurrent_states() return list.slice(self.source.recurrent_states) end
 
 ---Lists, by their whole names, the tensors of this part that nothing has read.
 ---@param unneeded? string[] # Lua patterns of names to leave out

@@ -21,6 +21,7 @@ local DEFAULT_CONTEXT = 2048
 ---@field vocabulary integer
 ---@field context_length integer
 ---@field caches glnn.State[]
+---@field recurrent_states glnn.State[]
 ---@field defaults glnn.GenerateDefaults
 ---@field rules? glnn.SearchRules # of a model with an encoder
 ---@field tokenizer_source string|glnn.Checkpoint
@@ -66,6 +67,7 @@ local function describe(opened, options)
     vocabulary = config:count "vocab_size",
     context_length = context_length,
     caches = weights:caches(),
+    recurrent_states = weights:recurrent_states(),
     tokenizer_source = is_gguf and checkpoint or opened.folder,
     has_tokenizer = folder.find(opened.folder, "tokenizer.json") ~= nil,
   }
@@ -111,6 +113,7 @@ function network.compile(described, options)
     rules = described.rules,
     sampler = Sampler.compile(described.vocabulary, transformer.context),
     caches = described.caches,
+    recurrent_states = described.recurrent_states,
     vocabulary = described.vocabulary,
     context_length = described.context_length,
   }

@@ -1,5 +1,6 @@
 -- One text in a model's cache: it reads tokens, and gives the logits of the next one.
 local Continuation = require "glnn.text.model.continuation"
+local Recurrence = require "glnn.text.model.recurrence"
 local Sampler = require "glnn.text.model.sampler"
 local errors = require "glnn.base.errors"
 local glnn = require "glnn"
@@ -12,6 +13,7 @@ local list = require "glnn.base.list"
 ---@field encoder? glnn.Model # of T5 or BART
 ---@field sampler glnn.SamplerModels
 ---@field caches glnn.State[]
+---@field recurrent_states glnn.State[]
 ---@field vocabulary integer
 ---@field context_length integer
 
@@ -22,6 +24,7 @@ local list = require "glnn.base.list"
 ---@field sampler glnn.Sampler
 ---@field inputs table<string, glnn.Tensor>
 ---@field caches glnn.Tensor[]
+---@field recurrence? glnn.Recurrence # of a model that has recurrent states
 ---@field ids integer[] # those that the cache holds
 ---@field losses integer # of the context, when they were read
 ---@field runs_ahead boolean # the device works beside the host, so it pays to queue tokens that may go unused
@@ -35,6 +38,10 @@ Session.CHUNK = 128
 ---A plan serves sizes within a factor of eight, so the one for this many tokens serves every chunk.
 local TYPICAL_PROMPT = 16
 
+---Recurrent states are copied this many tokens before a prompt ends, since a template may write the start of a reply
+---differently once that is in the history.
+local REPLY_OPENING = 8
+
 ---@param network glnn.TextNetwork
 ---@return glnn.Session
 function Session.new(network)
@@ -45,10 +52,14 @@ function Session.new(network)
   self.runner = network.transformer:runner { isolated = false }
   self.sampler = Sampler.new(network.sampler)
   -- Asking for a cache allocates it, which would otherwise hold up a reply's first step.
-  self.caches = list.map(network.caches, function(cache)
+  local function allocate(state)
     jobs.checkpoint()
-    return self.runner:state(cache)
-  end)
+    return self.runner:state(state)
+  end
+  self.caches = list.map(network.caches, allocate)
+  if network.recurrent_states[1] then
+    self.recurrence = Recurrence.new(list.map(network.recurrent_states, allocate), context)
+  end
   return setmetatable(self, Session)
 end
 
@@ -65,6 +76,13 @@ function Session:give(name, numbers)
   self.runner:bind(name, self.inputs[name])
 end
 
+---Notes how many tokens any recurrent states have read.
+---@param self glnn.Session
+---@param length? integer # nil while a run is changing them
+local function note_progress(self, length)
+  if self.recurrence then self.recurrence.length = length end
+end
+
 ---Adds at most a chunk of tokens to the cache.
 ---@param ids integer[]
 ---@param wanted integer[] # the tokens whose logits to give, from 0
@@ -75,14 +93,33 @@ function Session:run(ids, wanted)
   self:give("ids", ids)
   self:give("position", { #self.ids + 1 })
   self:give("wanted", wanted)
+  note_progress(self, nil)
   self.runner:execute()
   list.append(self.ids, ids)
+  note_progress(self, #self.ids)
   return self.runner:output()
 end
 
 ---Forgets all but the first tokens.
 ---@param count integer
-function Session:keep(count) self.ids = list.slice(self.ids, 1, count) end
+function Session:keep(count)
+  self.ids = list.slice(self.ids, 1, count)
+  if self.recurrence then self.recurrence:keep(#self.ids) end
+end
+
+---Takes recurrent states back to within the text that was kept, reads on to a place, and keeps a copy of them there.
+---@param self glnn.Session
+---@param ids integer[]
+---@param place integer
+local function resume_recurrence(self, ids, place)
+  self.runner:cancel()
+  self:keep(self.recurrence:rewind())
+  if place <= #self.ids then return end
+  while #self.ids < place do
+    self:run(list.slice(ids, #self.ids + 1, math.min(#self.ids + Session.CHUNK, place)), { 0 })
+  end
+  self.recurrence:remember()
+end
 
 ---Makes the cache hold a text, reading only what differs from the one before.
 ---@param ids integer[]
@@ -95,6 +132,7 @@ function Session:read(ids, rows)
     shared = shared + 1
   end
   self:keep(shared)
+  if self.recurrence then resume_recurrence(self, ids, #ids - rows - REPLY_OPENING) end
   while #ids - #self.ids > Session.CHUNK do
     self:run(list.slice(ids, #self.ids + 1, math.min(#self.ids + Session.CHUNK, #ids - rows)), { 0 })
   end
@@ -112,7 +150,10 @@ function Session:step_token(position)
   end
   if position ~= self.fed_position then self.inputs.position:write { position } end
   self.fed_position = position
-  return self.runner:step() and self.runner:output() or nil
+  note_progress(self, nil)
+  if not self.runner:step() then return nil end
+  note_progress(self, position)
+  return self.runner:output()
 end
 
 ---The tokens that follow a prompt, as Continuation.new takes it.
@@ -174,6 +215,7 @@ end
 function Session:close()
   self.runner:close()
   self.sampler:close()
+  if self.recurrence then self.recurrence:close() end
   for _, input in pairs(self.inputs) do
     input:close()
   end
