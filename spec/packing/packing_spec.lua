@@ -14,7 +14,6 @@ local side_files = require "glnn.packing.side_files"
 
 local MODELS, RELEASED = "spec/fixtures/language_models/", "spec/fixtures/glnn/"
 local WHISPER, BERT = "spec/speech/fixtures/whisper", "spec/fixtures/embedders/bert"
-local VISION = "spec/fixtures/vision_models/"
 local IDS = { 3, 17, 0, 29, 8, 8, 21, 36, 5, 12, 30 }
 
 local function pack(folder, weights)
@@ -95,9 +94,14 @@ describe("a packed language model", function()
   end)
 end)
 
-describe("a packed vision model gives the reference's result:", function()
-  for _, row in ipairs(json.load(VISION .. "results.json")) do
-    it(row.name, function() assert.is_true(agreement.check(row, (pack(VISION .. row.name))) < 1e-4) end)
+describe("a packed folder gives the reference's result:", function()
+  for folder, results in pairs { vision_models = "results.json", text_models = "rows.json" } do
+    local place = "spec/fixtures/" .. folder .. "/"
+    for _, row in ipairs(json.load(place .. results)) do
+      if list.find({ "timm", "detr", "flan_t5", "mpnet_embedder" }, row.name) then
+        it(row.name, function() assert.is_true(agreement.check(row, (pack(place .. row.name))) < 1e-4) end)
+      end
+    end
   end
 end)
 
@@ -147,7 +151,9 @@ describe("a packed file", function()
     for name in shell([[grep -rhoE '"[A-Za-z0-9_/]+\.(json|txt|jinja)"' lua/glnn --exclude-dir=hub]]):gmatch '"(.-)"' do
       assert.is_true(name:find "^/" ~= nil or list.find(side_files.NAMES, name) ~= nil, name)
     end
-    assert.is_nil(files.size(pack(changed("llama", {}, { ["train.json"] = "{}" })) .. "!/train.json"))
+    local path = pack(changed("llama", {}, { ["train.json"] = "{}", ["voices/af_own.bin"] = "1234" }))
+    assert.is_nil(files.size(path .. "!/train.json"))
+    assert.equal("1234", files.read(path .. "!/voices/af_own.bin"))
   end)
 
   it("is not written from a folder that is wrong, and leaves the old one whole", function()

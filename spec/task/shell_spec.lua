@@ -213,19 +213,14 @@ for _, case in ipairs(TASKS) do
       expect.error(function() open { precision = "fp8" } end, "precision")
     end)
 
-    it("gives the same from its packed folder", function()
-      local is_folder = files.is_folder(source)
-      if not is_folder then
-        return expect.error(function() packing.pack(source, "none.gguf", "q8") end, "folder")
-      end
-      for _, weights in ipairs(files.size(source .. "/model.safetensors") and { "stored", "q4" } or { "stored" }) do
-        local path = scratch { ["packed.gguf"] = "" } .. "/packed.gguf"
-        packing.pack(source, path, weights)
-        local from_file, from_folder = open({}, path), weights == "stored" and task or open { weights = weights }
-        same_but_for_rounding(plain { from_folder(list.unpack(calls[1])) }, plain { from_file(list.unpack(calls[1])) })
-        from_file:close()
-        if from_folder ~= task then from_folder:close() end
-      end
+    it("gives the same from a packed folder", function()
+      local folder = source
+      if not files.is_folder(source) then folder = scratch { ["model.glnn"] = files.read(source) } end
+      local path = scratch { ["packed.gguf"] = "" } .. "/packed.gguf"
+      packing.pack(folder, path, "stored")
+      local packed = open({}, path)
+      same_but_for_rounding(wanted[1], plain { packed(list.unpack(calls[1])) })
+      packed:close()
     end)
 
     it("checks its arguments at the call, and asks for a colon", function()

@@ -95,6 +95,7 @@ static int write_all(int file, const uint8_t *data, size_t size) {
 
 bool glnn_replacement_start(glnn_replacement *self, const char *path, glnn_error *error) {
   self->is_open = false;
+  self->descriptor = -1;
   if (strlen(path) >= GLNN_PATH_SIZE) return cannot(error, "write", path, strerror(ENAMETOOLONG));
   snprintf(self->path, GLNN_PATH_SIZE, "%s", path);
   if (!glnn_path_resolve(path, self->target)) snprintf(self->target, GLNN_PATH_SIZE, "%s", path);

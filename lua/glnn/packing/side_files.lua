@@ -3,6 +3,7 @@ local configs = require "glnn.nn.config"
 local files = require "glnn.base.files"
 local folder = require "glnn.files.folder"
 local list = require "glnn.base.list"
+local store = require("glnn.core").store --[[@as glnn.core.store]]
 
 local side_files = {}
 
@@ -38,11 +39,19 @@ local function module_files(path)
   return names
 end
 
+---Kokoro's styles.
+---@param path string
+---@return string[]
+local function style_files(path)
+  local names = list.map(store.list_files(path .. "/voices"), function(file) return "voices/" .. file.name end)
+  return list.filter(names, function(name) return name:find "%.bin$" end)
+end
+
 ---@param path string # of a model's folder
 ---@return table<string, { path: string?, bytes: string? }> # by name
 function side_files.gather(path)
   local entries = {}
-  for _, name in ipairs(list.join(side_files.NAMES, module_files(path))) do
+  for _, name in ipairs(list.join(side_files.NAMES, module_files(path), style_files(path))) do
     local found = folder.find(path, name)
     local is_superseded = entries["tokenizer.json"] and list.find(SUPERSEDED, name)
     if found and not is_superseded then entries[name] = { path = found } end
