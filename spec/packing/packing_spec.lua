@@ -98,7 +98,7 @@ describe("a packed folder gives the reference's result:", function()
   for folder, results in pairs { vision_models = "results.json", text_models = "rows.json" } do
     local place = "spec/fixtures/" .. folder .. "/"
     for _, row in ipairs(json.load(place .. results)) do
-      if list.find({ "timm", "detr", "flan_t5", "mpnet_embedder" }, row.name) then
+      if list.find({ "timm", "detr", "flan_t5", "mpnet_embedder", "roberta_classifier" }, row.name) then
         it(row.name, function() assert.is_true(agreement.check(row, (pack(place .. row.name))) < 1e-4) end)
       end
     end

@@ -67,7 +67,7 @@ end
 ---@return table<string, glnn.TypedValue>
 local function metadata_of(opened, architecture)
   local metadata = { ["tokenizer.ggml.model"] = { "string", "none" } }
-  if folder.find(opened.folder, "tokenizer.json") then
+  if folder.find(opened.folder, "tokenizer.json", "merges.txt") then
     metadata = vocabulary(opened.folder, opened.config:count "vocab_size")
   end
   metadata["general.architecture"] = { "string", architecture.name }

@@ -10,8 +10,8 @@ local side_files = {}
 -- stylua: ignore
 side_files.NAMES = {
   "config.json", "generation_config.json", "preprocessor_config.json", "processor_config.json", "metadata.json",
-  "tokenizer.json", "vocab.txt", "vocab.json", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json",
-  "chat_template.jinja", "chat_template.json", "additional_chat_templates/default.jinja",
+  "tokenizer.json", "vocab.txt", "vocab.json", "merges.txt", "tokenizer_config.json", "special_tokens_map.json",
+  "added_tokens.json", "chat_template.jinja", "chat_template.json", "additional_chat_templates/default.jinja",
   "additional_chat_templates/tool_use.jinja", "modules.json", "config_sentence_transformers.json",
   "1_Pooling/config.json", "sentence_bert_config.json", "sentence_roberta_config.json",
   "sentence_distilbert_config.json", "sentence_camembert_config.json", "sentence_albert_config.json",
@@ -19,7 +19,7 @@ side_files.NAMES = {
 }
 
 ---tokenizer.json holds all that these do.
-local SUPERSEDED = { "vocab.txt", "vocab.json" }
+local SUPERSEDED = { "vocab.txt", "vocab.json", "merges.txt" }
 
 ---The files of sentence-transformers' modules, such as 2_Dense.
 ---@param path string

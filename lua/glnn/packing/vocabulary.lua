@@ -22,7 +22,8 @@ local PROBE =
 ---@param description table
 ---@return string[]
 local function words_of_probe(description)
-  return pre_tokenizers.build(description.pre_tokenizer)(normalizers.build(description.normalizer)(PROBE), true)
+  local normalized = normalizers.build(description.normalizer).apply(PROBE)
+  return pre_tokenizers.build(description.pre_tokenizer).apply(normalized, true)
 end
 
 ---@param description table
