@@ -80,11 +80,32 @@ describe("a name on the hub", function()
   it("brings shards, and the modules that modules.json lists", function()
     publish("config.json a.safetensors b.safetensors c.safetensors 1_Pooling/config.json Dense/model.safetensors", {
       ["model.safetensors.index.json"] = json.encode { weight_map = { x = "a.safetensors", y = "b.safetensors" } },
-      ["modules.json"] = json.encode { { path = "" }, { path = "1_Pooling" }, { path = "Dense" } },
+      ["modules.json"] = json.encode { { path = "" }, { path = "1_Pooling" }, { path = "./Dense/" } },
       ["Dense/pytorch_model.bin"] = "",
     })
     local modules = "1_Pooling/config.json Dense/model.safetensors"
     fetches(modules .. " a.safetensors b.safetensors config.json model.safetensors.index.json modules.json")
+  end)
+
+  it("brings every file that a packed model would hold", function()
+    local selection = require "glnn.hub.selection"
+    for _, name in ipairs(require("glnn.packing.side_files").NAMES) do
+      local repository = { tree = { [name] = {} }, read_json = function() return {} end }
+      local is_of_module = name:find "^%d"
+      if not is_of_module then assert.same({ name }, (selection.choose(repository, "", { settings = true }))) end
+    end
+  end)
+
+  it("brings a Kokoro style only when it is asked for", function()
+    local inputs = { { "input_ids", { 1, -1 }, "int64" }, { "style", { 1, 1 } }, { "speed", { 1 } } }
+    local _, bytes = require("spec.model.support").reloaded(glnn.compile(function(_, style) return style end, inputs))
+    local config = '{"istftnet": {}, "vocab": {"a": 1}}'
+    publish(
+      "voices/af_two.bin",
+      { ["model.glnn"] = bytes, ["config.json"] = config, ["voices/af_one.bin"] = "\0\0\0\63" }
+    )
+    assert.equal(0.5, glnn.speech.voice("hf:owner/name", { style = "af_one" }):speak({ "a" }):item())
+    assert.same({ "config.json", "model.glnn", "voices/af_one.bin" }, hub.fetched())
   end)
 
   it("brings a named file with what belongs to it, and the settings above it", function()

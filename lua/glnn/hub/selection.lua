@@ -18,7 +18,7 @@ local selection = {}
 ---@field tree glnn.HubTree
 ---@field read_json fun(path: string): any
 
-local SETTINGS_WORDS = { "config", "token", "vocab", "merges", "template", "modules", "label" }
+local SETTINGS_WORDS = { "config", "token", "vocab", "merges", "template", "modules", "metadata" }
 local SETTINGS_EXTENSIONS = { "json", "txt", "jinja" }
 
 ---These are named as settings are, but transformers does not read them either.
@@ -79,7 +79,7 @@ local function module_files(repository, home)
   local modules = repository.tree[home .. "modules.json"] and repository.read_json(home .. "modules.json")
   for _, module in ipairs(type(modules) == "table" and modules or {}) do
     if type(module) == "table" and type(module.path) == "string" and module.path ~= "" then
-      local place = home .. module.path .. "/"
+      local place = home .. module.path:gsub("^%./", ""):gsub("/+$", "") .. "/"
       list.append(found, settings_in(repository.tree, place))
       if repository.tree[place .. CHECKPOINTS[1]] then table.insert(found, place .. CHECKPOINTS[1]) end
     end
