@@ -69,6 +69,16 @@ describe("a text task", function()
     end
   end)
 
+  it("packs a checkpoint's floats for many rows, though its sizes are open", function()
+    local path = folder_with { ["model.safetensors"] = "" } .. "/model.safetensors"
+    glnn.nn.Linear(128, 128):save(path)
+    local function kernel(options)
+      local model = glnn.compile(glnn.nn.Linear(glnn.nn.Weights(path, options), 128, 128), { { -1, 128 } })
+      return model:profile(glnn.ones { 5, 128 })[1].kernel
+    end
+    assert.same({ "matmul_encoded", "matmul" }, { kernel {}, kernel { many_rows = true } })
+  end)
+
   it("takes an export's logits, by the names that exporters give them", function()
     local path = folder_with { ["vocab.txt"] = "[UNK]\n[CLS]\n[SEP]\ncat\ndog\n" }
     local model = glnn.compile(

@@ -36,6 +36,7 @@ local DTYPES = {
 ---@field path? string # of its file; not public
 ---@field stamp? string # of its file, when that was opened; not public
 ---@field bytes? string # the file, if that is in memory; not public
+---@field many_rows? boolean # as the option of Weights; not public
 
 ---The tensors of a model's files. Only the headers are in memory.
 ---@class glnn.Checkpoint

@@ -66,7 +66,7 @@ end
 
 function Bert:forward(ids, is_token, type_ids)
   local places = nn.places(ids)
-  local x = self.words(ids) + self.positions(places + self.offset)
+  local x = self.words(ids) + self.positions(self.offset > 0 and places + self.offset or places)
   if self.types then x = x + self.types(type_ids) end
   x = self.norm(x)
   local mask = nn.padding_mask(is_token, self.relative_bias and self.relative_bias(places, places))

@@ -26,10 +26,11 @@ local BATCH_COUNT = "%f[%w_]num_batches_tracked$"
 ---@field quantize? "q8"|"q4" # rounds each matrix that this makes smaller, on its way to the device
 ---@field prefixes? string[] # where else to look for a name, such as "model."
 ---@field rename? fun(name: string): string # gives the file's name for a tensor
+---@field many_rows? boolean # products take whole texts or the like, so floats are packed for many rows at any size
 ---@field context_length? integer # the places in each cache
 ---@field cache_dtype? "float32"|"float16" # float32 by default
 
-local OPTIONS = { "quantize", "prefixes", "rename", "context_length", "cache_dtype" }
+local OPTIONS = { "quantize", "many_rows", "prefixes", "rename", "context_length", "cache_dtype" }
 
 ---What all the parts of one network's weights share.
 ---@class glnn.WeightsSource
@@ -154,6 +155,8 @@ function Weights:has(name) return self:shape(name) ~= nil end
 local function constant(source, name)
   local checkpoint, stored = source.checkpoint, source.tensors[name]
   if checkpoint and encodings.named[stored.type] then
+    stored = list.copy(stored)
+    stored.many_rows = source.options.many_rows
     return encoded.encoded(stored.path and stored or checkpoint:read(name), stored.shape, stored.type)
   end
   local host = checkpoint and checkpoint:array(name) or stored

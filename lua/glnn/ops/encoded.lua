@@ -22,7 +22,7 @@ local function has_whole_blocks(shape, encoding)
 end
 
 -- The floats that bytes stand for in an `encoding`. The bytes are its input, or else at an `offset` in a file's `path`,
--- whose `stamp` makes the key of the constant change with the file.
+-- whose `stamp` makes the key of the constant change with the file. `many_rows` is a promise to the compiler.
 registry.define("decode", {
   infer = function(attributes) return attributes.shape, "float32" end,
   expand = refuse_variable,

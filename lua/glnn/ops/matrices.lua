@@ -143,6 +143,15 @@ function matrices.is_of_stored_floats(value)
   return is_stored and encoding == encodings.named.F32
 end
 
+---Whether a constant only rearranges or joins a file's weights of which it was promised that they meet many rows.
+---@param value glnn.Value
+---@return boolean
+function matrices.meets_many_rows(value)
+  if is(value, "decode") then return value.attributes.many_rows == true end
+  local keeps_numbers = value.operator and value.operator.restride or is(value, "cast") or is(value, "concat")
+  return keeps_numbers and list.all(value.inputs, matrices.meets_many_rows)
+end
+
 ---Finds the smallest encoding that loses nothing of a constant matrix.
 ---@param value glnn.Value
 ---@return glnn.Matrix

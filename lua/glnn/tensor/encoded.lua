@@ -48,6 +48,7 @@ function encoded.encoded(source, shape, encoding)
   end
   attributes.path = check.type("encoded: the path", source.path, "string")
   attributes.offset = check.whole("encoded: the offset", source.offset or 0, 0)
+  attributes.many_rows = source.many_rows
   attributes.stamp = source.stamp or files.stamp(attributes.path)
   files.read_unchanged(attributes, attributes.offset + size, 0) -- refuses a missing or short file now
   return class.wrap(ops.record("decode", {}, attributes))

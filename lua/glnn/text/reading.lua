@@ -95,7 +95,8 @@ end
 ---@param quantize? "q8"|"q4"
 ---@return integer? # the most tokens that it can read
 local function compile_checkpoint(self, path, head, quantize)
-  local layer = errors.loading(path, models.build, models.open(path, models.text), { quantize = quantize }, head)
+  local layer =
+    errors.loading(path, models.build, models.open(path, models.text), { quantize = quantize, many_rows = true }, head)
   local options = task.model_options(self)
   options.outputs = { head == "features" and "last_hidden_state" or "logits" }
   options.pure = true

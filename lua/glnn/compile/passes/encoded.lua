@@ -65,7 +65,9 @@ end
 ---@return boolean
 local function is_better_dense(product)
   local matrix, rows = product.inputs[2], shapes.count(product.shape, 1, #product.shape - 1)
-  if not is_constant_matrix(matrix) or sizes.is_open(rows) or rows < FEWEST_DENSE_ROWS then return false end
+  if not is_constant_matrix(matrix) then return false end
+  local has_many_rows = matrices.meets_many_rows(matrix) or not sizes.is_open(rows) and rows >= FEWEST_DENSE_ROWS
+  if not has_many_rows then return false end
   local count = shapes.count(matrix.shape)
   if matrices.is_of_stored_floats(matrix) then return count <= MOST_DENSE_FLOATS end
   return count >= matrices.FEWEST_HALVES and count <= MOST_DENSE_HALVES and matrices.is_of_halves(matrix)
