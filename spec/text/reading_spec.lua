@@ -44,6 +44,12 @@ describe("a text task", function()
     expect.error(function() glnn.text.reranker(MODELS .. "bert_reranker", { max_length = 49 }) end, "model's 48")
   end)
 
+  it("refuses llama.cpp's file of an encoder", function()
+    local bytes = files.read("spec/fixtures/language_models/gpt2.gguf"):gsub("gpt2", "bert")
+    local path = folder_with { ["model.gguf"] = bytes } .. "/model.gguf"
+    expect.error(function() glnn.text.embedder(path) end, "llama.cpp's file of a bert")
+  end)
+
   it("never cuts a text unasked", function()
     expect.error(function() glnn.text.classifier(MODELS .. "distilbert_classifier")(LONG) end, "74 tokens", "truncate")
     expect.error(function() glnn.text.answerer(MODELS .. "distilbert_answerer")(LONG, "a") end, "question's 72 tokens")

@@ -5,6 +5,7 @@ local nn = require("glnn").nn
 local Bert = nn.Module "Bert" --[[@as any]]
 
 Bert.prefixes = { "bert." }
+Bert.refuses_gguf = true
 
 Bert.defaults = {
   vocab_size = 30522,

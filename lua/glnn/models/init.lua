@@ -15,6 +15,7 @@ local models = {}
 ---@field configure? fun(config: glnn.Config): glnn.Config # gives the settings that it is made from, before defaults
 ---@field gguf_settings? fun(metadata: glnn.Config, usual: glnn.Config): table # those beyond the usual, as in a config
 ---@field gguf_names? table<string, string> # for the modules that are not Llama's, without "layers.N."
+---@field refuses_gguf? boolean # llama.cpp has files of its model_type, which it cannot read
 ---@field prefixes? string[] # where checkpoints keep the base model; "model." and "transformer." by default
 ---@field unneeded? string[] # Lua patterns of the tensors that it never reads; a layer may have its own
 ---@overload fun(config: glnn.Config, weights: glnn.Weights, ...: any): glnn.Module
@@ -125,6 +126,9 @@ local function identify(path, checkpoint, families)
   end
 
   local fields = fields_of(family)
+  if is_gguf and fields.refuses_gguf then
+    errors.unsupported("llama.cpp's file of a %s; use the model's folder, which glnn convert can pack", model_type)
+  end
   if is_gguf then config = gguf.config(checkpoint, fields.gguf_settings) end
   check_general(config)
   if fields.configure then config = fields.configure(config) end

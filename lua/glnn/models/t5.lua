@@ -67,6 +67,8 @@ end
 
 local T5 = nn.Module "T5" --[[@as any]]
 
+T5.refuses_gguf = true
+
 T5.defaults = {
   vocab_size = 32128,
   d_model = 512,
