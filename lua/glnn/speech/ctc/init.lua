@@ -127,7 +127,8 @@ function ctc.open(self, opened, weights)
     local logits = network(samples)
     return logits, logits:argmax(2) - 1
   end
-  self.encoder = task.own(self, glnn.compile(listen, { { "samples", { -1 } } }, task.model_options(self)))
+  local input = { name = "samples", shape = { -1 } } ---@type any
+  self.encoder = task.own(self, glnn.compile(listen, { input }, task.model_options(self)))
 end
 
 return ctc

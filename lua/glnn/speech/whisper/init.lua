@@ -143,7 +143,7 @@ local function compile_models(self, network, options)
 
   local vocabulary, place = self.vocabulary, { context = options.context }
   local function choose(logits, limits, temperature)
-    local sampling = list.copy(self.settings.sampling)
+    local sampling = list.copy(self.settings.sampling) ---@type table
     sampling.temperature = temperature
     return vocabulary:choose(logits, limits, sampling)
   end
