@@ -1,6 +1,7 @@
 // A vector times encoded weights. A team makes a few slices of the result, and its members take turns at runs of ${run}
 // slices of the depth. A scale and an offset apply once to the sum of their span, not to each weight.
 // The vector may first be normalised, and then multiplied by a row of the constants; a layer norm adds the next row.
+// Or the weights are a stack of matrices, and each row of the result chooses one.
 #include common/encoded_product
 #include common/team
 uniform int tiles;    // in a row of the result
@@ -12,7 +13,16 @@ int member, source_start;
 
 TEAM_COMBINE(team_sum, total + next)
 
-#define EACH_RUN for (int first = member * ${run}; 4 * first < depth; first += ${team} * ${run})
+#if chosen
+uniform int sharing;       // rows of the result that have one row of the source
+uniform int matrix_slices; // of each matrix
+
+int first_run; // past the end if these weights, which may be only a part of the stack, lack the chosen ones
+#else
+#define first_run (member * ${run})
+#endif
+
+#define EACH_RUN for (int first = first_run; 4 * first < depth; first += ${team} * ${run})
 #define SOURCE(k) fetch_source(source_start, WITHIN(k))
 
 float row_mean(vec4 own_sum) { return dot(team_sum(member, own_sum), vec4(1.0)) / float(depth); }
@@ -61,8 +71,16 @@ void run(int id) {
   int place = peel(row, 8 * stripe);
   int tile = (place & 7) * stripe + (place >> 3);
 #endif
+#if chosen
+  int matrix_start = (load_choices(row, 0).x - 1) * matrix_slices - first_slice;
+  int tile_start = matrix_start + tile * ${tile_slices};
+  first_run = tile_start > -${tile_slices} && tile_start < slices ? member * ${run} : depth;
+  unroll(j, ${tile_slices}) { own_slices[j] = clamp(tile_start + j, 0, slices - 1); }
+  source_start = locate_source(row / sharing);
+#else
   unroll(j, ${tile_slices}) { own_slices[j] = min(tile * ${tile_slices} + j, slices - 1); }
   source_start = locate_source(row);
+#endif
 #if layer
   measure();
 #endif
@@ -98,7 +116,12 @@ void run(int id) {
 #endif
   if (member != 0) return;
   unroll(j, ${tile_slices}) {
+#if chosen
+    int slice = tile * ${tile_slices} + j;
+    if (slice < matrix_slices && own_slices[j] == tile_start + j) finish(row, slice, sums[j]);
+#else
     int slice = first_slice + own_slices[j];
     finish(row, slice, RESULT(sums, j, slice));
+#endif
   }
 }

@@ -96,7 +96,7 @@ describe("a language model", function()
     it("what it lacks, by name", function()
       expect.error(changed("llama", { model_type = "mamba" }), "unsupported architecture 'mamba'")
       expect.error(changed("llama", { hidden_act = "xielu" }), "unsupported hidden_act in config.json: 'xielu'")
-      expect.error(changed("llama", { rope_scaling = { type = "longrope" } }), "rope_scaling: 'longrope'")
+      expect.error(changed("llama", { rope_scaling = { type = "proportional" } }), "rope_scaling: 'proportional'")
       expect.error(changed("llama", { quantization_config = { quant_method = "awq" } }), "quantization_config: 'awq'")
     end)
 

@@ -38,6 +38,7 @@ local TEXEL_BYTES = 16
 ---@class glnn.EncodedProduct
 ---@field norm? { kind: "layer"|"root_mean_square", epsilon: number, row: integer } # of its input, and its weight's row
 ---@field gate? { activations: string[], first_constants: integer } # for each factor; how many rows the first reads
+---@field sharing? integer # each row of the result chooses its matrix, and this many have the same input
 
 ---How many rows one part can hold.
 ---@param schedule glnn.Schedule
@@ -155,12 +156,18 @@ end
 ---@param part glnn.EncodedPart
 ---@param target glnn.Target
 local function multiply_vectors(schedule, how, reads, part, target)
-  local profile, rows = schedule.profile, views.rows(reads.source)
+  local profile, rows = schedule.profile, views.rows(reads.choices or reads.source)
   local is_short = how.gate and profile.few_registers or encoded.is_cramped(profile, part.encoding)
   local run = is_short and 2 or profile.vector_run
   local launch = reading(schedule, "matvec", part, run)
   local parameters, uniforms = assert(launch.parameters), assert(launch.uniforms)
   local tiles = describe_product(launch, part, how, profile.vector_slices)
+  if how.sharing then
+    parameters.chosen = true
+    uniforms.sharing = how.sharing
+    uniforms.matrix_slices = views.slices(target.view)
+    tiles = shapes.pieces(uniforms.matrix_slices, parameters.tile_slices)
+  end
   parameters.span = math.min(scale_span(part.encoding), run)
   parameters.spans = math.floor(run / parameters.span)
   if how.norm then
@@ -255,11 +262,11 @@ end
 
 ---@param schedule glnn.Schedule
 ---@param how glnn.EncodedProduct
----@param reads { source: glnn.View, constants: glnn.View? } # ... x depth, aligned; the rows that `how` reads
+---@param reads { source: glnn.View, constants: glnn.View?, choices: glnn.View? } # the source is aligned
 ---@param part glnn.EncodedPart # a row for each of its columns of the result
 ---@param target glnn.Target
 function encoded.multiply(schedule, how, reads, part, target)
-  local by_vectors = how.norm or sizes.estimate(views.rows(reads.source)) <= encoded.MOST_VECTORS
+  local by_vectors = how.norm or how.sharing or sizes.estimate(views.rows(reads.source)) <= encoded.MOST_VECTORS
   local multiply = by_vectors and multiply_vectors or multiply_matrix
   multiply(schedule, how, reads, part, target)
 end

@@ -27,6 +27,15 @@ function decoder.head(config, weights, embedding)
   return nn.Head(config, stored, embedding, weights.format == "gguf" and stored:has "bias")
 end
 
+---Makes RMS norms whose weights are stored less 1, except in GGUF.
+---@param config glnn.Config
+---@param weights glnn.Weights
+---@return fun(weights: glnn.Weights, features: integer): glnn.Module
+function decoder.norm_around_one(config, weights)
+  local options = { eps = config:number "rms_norm_eps", offset = weights.format ~= "gguf" and 1 or nil }
+  return function(own, features) return nn.RMSNorm(own, features, options) end
+end
+
 ---The options of a layer's nn.Attention that follow from the usual keys.
 ---@param config glnn.Config
 ---@return glnn.HeadOptions
@@ -49,6 +58,18 @@ function decoder.layer_type(config, index, choices, by_rule)
   local count = config:count "num_hidden_layers"
   if #kinds ~= count then errors.raise("layer_types in %s names %d layers of %d", config.name, #kinds, count) end
   return config:with_values({ layer_types = kinds[index + 1] }):choose("layer_types", choices)
+end
+
+---Reads a layer's entry in a list of booleans, or of ones and zeros.
+---@param config glnn.Config
+---@param key string
+---@param index integer # from 0
+---@return boolean
+function decoder.layer_flag(config, key, index)
+  local flag = config:require(key, "table")[index + 1]
+  local is_flag = type(flag) == "boolean" or type(flag) == "number"
+  if not is_flag then errors.raise("%s in %s has no 1 or 0 for layer %d", key, config.name, index) end
+  return flag ~= false and flag ~= 0
 end
 
 local SLIDES = { full_attention = false, sliding_attention = true }

@@ -7,12 +7,17 @@ local rope = require "glnn.models.rope"
 
 local Block = nn.Module "Block" --[[@as any]]
 
-function Block:init(config, weights, index, Norm)
-  local width = config:count "hidden_size"
-  self.slides = decoder.slides(config, index, (index + 1) % config:count("sliding_window_pattern", 6) ~= 0)
+---@class glnn.GemmaTraits: glnn.LlamaTraits
+---@field sliding_period integer # each layer slides but for every one of this many, unless layer_types says
+---@field score_cap? number
+
+function Block:init(config, weights, index, traits)
+  local width, Norm = config:count "hidden_size", traits.Norm
+  self.slides = decoder.slides(config, index, (index + 1) % traits.sliding_period ~= 0)
   local attention = decoder.attention_options(config)
   attention.bias = config:get("attention_bias", "boolean")
-  attention.norm = Norm
+  attention.norm = traits.norms_heads and Norm or nil
+  attention.softcap = traits.score_cap
   attention.scale = config:number "query_pre_attn_scalar" ^ -0.5
   attention.window = self.slides and config:count "sliding_window" or nil
   local mlp = { activation = nn.activation(config, "hidden_activation"), bias = false }
@@ -43,6 +48,16 @@ local function rope_settings(config, kind, theta, scaling)
 end
 
 local Gemma3 = nn.Module "Gemma3" --[[@as any]]
+Gemma3.Block = Block
+
+local SLIDING_PERIOD = 6
+
+---@param config glnn.Config
+---@return (fun(logits: glnn.Tensor): glnn.Tensor)?
+function Gemma3.logits_cap(config)
+  local cap = config:has "final_logit_softcapping" and config:number "final_logit_softcapping"
+  return cap and function(logits) return (logits / cap):tanh() * cap end or nil
+end
 
 ---The rope_parameters of the layers that slide, and of the others.
 function Gemma3.rope_settings(config)
@@ -52,25 +67,24 @@ end
 
 function Gemma3:init(config, weights)
   config:expect("use_bidirectional_attention", false)
-  local width = config:count "hidden_size"
-  -- GGUF's norms have the 1 added already.
-  local norm = { eps = config:number "rms_norm_eps", offset = weights.format ~= "gguf" and 1 or nil }
-  local function Norm(own, features) return nn.RMSNorm(own, features, norm) end
+  local width, Norm = config:count "hidden_size", decoder.norm_around_one(config, weights)
+  local period = config:count("sliding_window_pattern", SLIDING_PERIOD)
+  local traits = { Norm = Norm, norms_heads = true, sliding_period = period }
 
   self.embed_tokens = decoder.embedding(config, weights, "embed_tokens")
   self.embed_scale = math.sqrt(width)
   self.layers = {}
   for index = 0, config:count "num_hidden_layers" - 1 do
-    table.insert(self.layers, Block(config, weights:within("layers", index), index, Norm))
+    table.insert(self.layers, Block(config, weights:within("layers", index), index, traits))
   end
   local near, far = Gemma3.rope_settings(config)
-  self.near = rope.layer(near, config:count "head_dim")
-  self.far = rope.layer(far, config:count "head_dim")
-  self.head = nn.Sequential { Norm(weights:within "norm", width), decoder.head(config, weights, self.embed_tokens) }
-  if config:has "final_logit_softcapping" then
-    local cap = config:number "final_logit_softcapping"
-    self.head:add(function(logits) return (logits / cap):tanh() * cap end)
-  end
+  self.near = rope.layer(near, config:count "head_dim", weights)
+  self.far = rope.layer(far, config:count "head_dim", weights)
+  self.head = nn.Sequential {
+    Norm(weights:within "norm", width),
+    decoder.head(config, weights, self.embed_tokens),
+    Gemma3.logits_cap(config),
+  }
 end
 
 function Gemma3:forward(ids, position)
@@ -120,41 +134,45 @@ Gemma3.gguf_names = {
   post_feedforward_layernorm = "post_ffw_norm",
 }
 
----GGUF does not store the scale of the scores, which is by a head's size in all but the model of this depth.
 local LAYERS_OF_27B = 62
 
-function Gemma3.gguf_attention_scalar(config)
+---GGUF does not store the scale of the scores, which is by a head's size in all but the largest model.
+---@param config glnn.Config
+---@param layers_of_largest? integer
+---@return integer
+function Gemma3.gguf_attention_scalar(config, layers_of_largest)
   local shared_out = math.floor(config:count "hidden_size" / config:count "num_attention_heads")
-  return config:count "num_hidden_layers" == LAYERS_OF_27B and shared_out or config:count "head_dim"
+  local is_largest = config:count "num_hidden_layers" == (layers_of_largest or LAYERS_OF_27B)
+  return is_largest and shared_out or config:count "head_dim"
 end
 
 ---GGUF's pattern is a period, or says of each layer whether it slides.
 ---@param metadata glnn.Config
----@param count integer
+---@param usual glnn.Config
+---@param period integer # by default
 ---@return string[]
-local function gguf_layer_types(metadata, count)
+function Gemma3.gguf_layer_types(metadata, usual, period)
+  for _, key in ipairs { "attention.key_length_swa", "attention.value_length_swa", "rope.dimension_count_swa" } do
+    metadata:expect(key, usual:count "head_dim")
+  end
   local key = "attention.sliding_window_pattern"
   local has_window = metadata:get("attention.sliding_window", "number", 0) > 0
   local function slides(layer)
     local pattern = metadata.values[key]
     if type(pattern) == "table" then return pattern[layer] and pattern[layer] ~= 0 end
-    return pattern == 0 or layer % metadata:count(key, 6) ~= 0
+    return pattern == 0 or layer % metadata:count(key, period) ~= 0
   end
   return list.map(
-    list.range(1, count),
+    list.range(1, usual:count "num_hidden_layers"),
     function(layer) return has_window and slides(layer) and "sliding_attention" or "full_attention" end
   )
 end
 
 function Gemma3.gguf_settings(metadata, usual)
-  local head_size = usual:count "head_dim"
-  for _, key in ipairs { "attention.key_length_swa", "attention.value_length_swa", "rope.dimension_count_swa" } do
-    metadata:expect(key, head_size)
-  end
   local cap = metadata:get("final_logit_softcapping", "number", 0)
   return {
     sliding_window = metadata:get("attention.sliding_window", "number"),
-    layer_types = gguf_layer_types(metadata, usual:count "num_hidden_layers"),
+    layer_types = Gemma3.gguf_layer_types(metadata, usual, SLIDING_PERIOD),
     rope_parameters = { full_attention = usual.values.rope_parameters },
     rope_local_base_freq = metadata:number("rope.freq_base_swa", 10000),
     query_pre_attn_scalar = Gemma3.gguf_attention_scalar(usual),

@@ -25,17 +25,20 @@ local NAMES = {
 }
 
 ---Makes a function that gives GGUF's name for a tensor of Hugging Face's base model.
----@param own_names table<string, string> # where a family's modules differ from the usual ones
+---@param own_names table<string, string> # where a family's modules, or its bare tensors, differ from the usual ones
 ---@return fun(name: string): string
 function gguf.renamer(own_names)
   return function(name)
     local layer, rest = name:match "^%a+%.(%d+)%.(.*)"
-    local module, kind = (rest or name):match "^(.*)%.(%a+)$"
-    if not module then return name end
-    local renamed = own_names[module] or NAMES[module] or module
-    return table.concat(list.join(layer and { "blk", layer } or {}, { renamed, kind }), ".")
+    local start, own = layer and ("blk.%s."):format(layer) or "", rest or name
+    local module, kind = own:match "^(.*)(%.%a+)$"
+    if not module then return own_names[own] and start .. own_names[own] or name end
+    return start .. (own_names[module] or NAMES[module] or module) .. kind
   end
 end
+
+---These may list a value for each layer.
+local SIZES_OF_LAYERS = { "attention.head_count", "attention.head_count_kv", "feed_forward_length" }
 
 ---A file's metadata. The keys of its architecture lose that prefix.
 ---@param checkpoint glnn.Checkpoint
@@ -48,6 +51,11 @@ function gguf.metadata(checkpoint)
     elseif key:find "^general%." or key:find "^prism%." then
       values[key] = value
     end
+  end
+  for _, key in ipairs(SIZES_OF_LAYERS) do
+    local sizes = values[key]
+    local are_same = type(sizes) == "table" and list.all(sizes, function(size) return size == sizes[1] end)
+    if are_same then values[key] = sizes[1] end
   end
   return configs.new(values, "the GGUF file")
 end
@@ -70,10 +78,14 @@ end
 
 ---The settings that a config.json would have.
 ---@param checkpoint glnn.Checkpoint
----@param own_settings? fun(metadata: glnn.Config, usual: glnn.Config): table<string, any> # a family's
+---@param family glnn.Family
 ---@return glnn.Config
-function gguf.config(checkpoint, own_settings)
-  local metadata = gguf.metadata(checkpoint)
+function gguf.config(checkpoint, family)
+  local whole = gguf.metadata(checkpoint)
+  local metadata = whole:with_values {}
+  for _, key in ipairs(family.gguf_keys or {}) do
+    metadata.values[key] = nil
+  end
   local embedding = checkpoint.tensors["token_embd.weight"] or errors.raise "the weights lack token_embd.weight"
   local width, heads = metadata:count "embedding_length", metadata:count "attention.head_count"
   local head_size = metadata:count("attention.key_length", math.floor(width / heads))
@@ -97,7 +109,7 @@ function gguf.config(checkpoint, own_settings)
     rms_norm_eps = metadata:get("attention.layer_norm_rms_epsilon", "number"),
     rope_parameters = rope_parameters(metadata),
   }, metadata.name)
-  return usual:with_values(own_settings and own_settings(metadata, usual) or {})
+  return usual:with_values(family.gguf_settings and family.gguf_settings(whole, usual, checkpoint) or {})
 end
 
 return gguf

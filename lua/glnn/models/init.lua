@@ -13,7 +13,8 @@ local models = {}
 ---@class glnn.Family
 ---@field defaults? table<string, any> # for the keys that a config leaves out
 ---@field configure? fun(config: glnn.Config): glnn.Config # gives the settings that it is made from, before defaults
----@field gguf_settings? fun(metadata: glnn.Config, usual: glnn.Config): table # those beyond the usual, as in a config
+---@field gguf_settings? fun(metadata: glnn.Config, usual: glnn.Config, file: glnn.Checkpoint): table # as in a config
+---@field gguf_keys? string[] # the usual keys that gguf_settings reads in its own way
 ---@field gguf_names? table<string, string> # for the modules that are not Llama's, without "layers.N."
 ---@field refuses_gguf? boolean # llama.cpp has files of its model_type, which it cannot read
 ---@field prefixes? string[] # where checkpoints keep the base model; "model." and "transformer." by default
@@ -44,15 +45,24 @@ end
 ---@type table<string, glnn.Family>
 models.language = registry {
   bart = "glnn.models.bart",
+  gemma2 = "glnn.models.gemma2",
   gemma3 = "glnn.models.gemma3",
   gemma3_text = "glnn.models.gemma3",
   gpt2 = "glnn.models.gpt2",
+  granite = "glnn.models.granite",
   lfm2 = "glnn.models.lfm2",
   llama = "glnn.models.llama",
   ministral = "glnn.models.mistral",
   mistral = "glnn.models.mistral",
+  phi3 = "glnn.models.phi3",
   qwen2 = "glnn.models.qwen2",
   qwen3 = "glnn.models.qwen3",
+  qwen35 = "glnn.models.qwen3_5",
+  qwen3_5 = "glnn.models.qwen3_5",
+  qwen3_5_text = "glnn.models.qwen3_5",
+  qwen3_moe = "glnn.models.qwen3_moe",
+  qwen3moe = "glnn.models.qwen3_moe",
+  smollm3 = "glnn.models.smollm3",
   t5 = "glnn.models.t5",
 }
 
@@ -129,7 +139,7 @@ local function identify(path, checkpoint, families)
   if is_gguf and fields.refuses_gguf then
     errors.unsupported("llama.cpp's file of a %s; use the model's folder, which glnn convert can pack", model_type)
   end
-  if is_gguf then config = gguf.config(checkpoint, fields.gguf_settings) end
+  if is_gguf then config = gguf.config(checkpoint, fields) end
   check_general(config)
   if fields.configure then config = fields.configure(config) end
   check_general(config)

@@ -88,4 +88,40 @@ end
 
 function Lfm2.traits() return { Block = Block, final_norm = "embedding_norm" } end
 
+Lfm2.gguf_names = {
+  ["embedding_norm"] = "token_embd_norm",
+  ["operator_norm"] = "attn_norm",
+  ["self_attn.out_proj"] = "attn_output",
+  ["self_attn.q_layernorm"] = "attn_q_norm",
+  ["self_attn.k_layernorm"] = "attn_k_norm",
+  ["conv.in_proj"] = "shortconv.in_proj",
+  ["conv.conv"] = "shortconv.conv",
+  ["conv.out_proj"] = "shortconv.out_proj",
+  ["feed_forward.w1"] = "ffn_gate",
+  ["feed_forward.w2"] = "ffn_down",
+  ["feed_forward.w3"] = "ffn_up",
+}
+Lfm2.gguf_keys = { "attention.head_count_kv" }
+
+---GGUF lists each layer's heads of keys, of which a convolution has none.
+function Lfm2.gguf_settings(metadata, usual)
+  metadata:expect("attention.sliding_window", 0)
+  local key = "attention.head_count_kv"
+  local settings = {
+    norm_eps = usual:number "rms_norm_eps",
+    conv_L_cache = metadata:count "shortconv.l_cache",
+    block_auto_adjust_ff_dim = false,
+  }
+  if type(metadata.values[key]) ~= "table" then
+    settings.num_key_value_heads = metadata:count(key, usual:count "num_attention_heads")
+    return settings
+  end
+  settings.layer_types = list.map(metadata.values[key], function(heads)
+    if heads == 0 then return "conv" end
+    settings.num_key_value_heads = heads
+    return "full_attention"
+  end)
+  return settings
+end
+
 return Lfm2

@@ -1,5 +1,6 @@
 -- Rotary positions as a config's rope_parameters describe them, with the ways to stretch them over a longer context.
 local create = require "glnn.tensor.create"
+local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local nn = require("glnn").nn
 
@@ -65,18 +66,40 @@ function rope.kind_key(settings)
 end
 
 ---@param settings glnn.Config
----@return function # one of the scalings
-local function kind_of(settings) return settings:choose(rope.kind_key(settings), SCALINGS, "default") end
+---@return string
+function rope.kind(settings) return settings:get(rope.kind_key(settings), "string", "default") end
+
+---LongRoPE lists the divisors themselves: one set for a context within the trained length, and one for a longer.
+---@param settings glnn.Config
+---@param size integer
+---@param context_length integer
+---@return number[] divisors
+---@return number gain
+local function listed_divisors(settings, size, context_length)
+  local trained = settings:number "original_max_position_embeddings"
+  local key = context_length > trained and "long_factor" or "short_factor"
+  local divisors = list.map(
+    settings:require(key, "table"),
+    function(divisor) return settings:with_values({ [key] = divisor }):number(key) end
+  )
+  if 2 * #divisors ~= size then
+    errors.raise("%s in %s has %d numbers, for %d features", key, settings.name, #divisors, size)
+  end
+  local gain = math.sqrt(1 + math.log(math.max(settings:number "factor", 1)) / math.log(trained))
+  return divisors, settings:number("attention_factor", gain)
+end
 
 ---What each pair's frequency is divided by, if they are scaled, and any gain.
 ---@param settings glnn.Config
----@param size integer # of a head
+---@param size integer # the features that turn
+---@param context_length integer
 ---@return number[]? divisors
 ---@return number? gain
-function rope.divisors(settings, size)
-  local kept_share, gain = kind_of(settings)(settings, settings:number "rope_theta", size)
+function rope.divisors(settings, size, context_length)
+  if rope.kind(settings) == "longrope" then return listed_divisors(settings, size, context_length) end
+  local scaling = settings:choose(rope.kind_key(settings), SCALINGS, "default")
+  local kept_share, gain = scaling(settings, settings:number "rope_theta", size)
   if not kept_share then return nil end
-  settings:expect("partial_rotary_factor", 1)
   local factor = settings:number "factor"
   local divisors = list.map(list.range(0, math.floor(size / 2) - 1), function(pair)
     local kept = kept_share(pair)
@@ -85,17 +108,43 @@ function rope.divisors(settings, size)
   return divisors, gain
 end
 
+---How many of a head's features turn, in a family that honours partial_rotary_factor.
+---@param settings glnn.Config
+---@param size integer # of a head
+---@return integer
+function rope.turned(settings, size)
+  local turned = math.floor(size * settings:number("partial_rotary_factor", 1))
+  if turned > size then settings:refuse "partial_rotary_factor" end
+  return turned
+end
+
+---The partial_rotary_factor that gives this many features, however its product is rounded.
+---@param turned integer
+---@param size integer
+---@return number
+function rope.share(turned, size) return (turned + 0.5) / size end
+
+---@class glnn.RopeOptions
+---@field interleaved? boolean
+---@field stretch? glnn.Tensor # the file's, beyond the settings'
+---@field turns_part? boolean # the family honours partial_rotary_factor
+
 ---@param settings glnn.Config # one set of rope_parameters
 ---@param size integer # of a head
----@param options? { interleaved: boolean?, stretch: glnn.Tensor? } # a stretch of the file's, beyond the settings'
+---@param weights glnn.Weights
+---@param options? glnn.RopeOptions
 ---@return glnn.Module
-function rope.layer(settings, size, options)
-  options = list.copy(options or {})
-  options.theta = settings:number "rope_theta"
-  local divisors, gain = rope.divisors(settings, size)
-  if divisors then options.stretch = create.numbers(divisors, "float32") * (options.stretch or 1) end
-  options.gain = gain
-  return nn.Rotary(size, options)
+function rope.layer(settings, size, weights, options)
+  options = options or {}
+  if options.turns_part then size = rope.turned(settings, size) end
+  local divisors, gain = rope.divisors(settings, size, weights:context_length())
+  if divisors and not options.turns_part then settings:expect("partial_rotary_factor", 1) end
+  return nn.Rotary(size, {
+    theta = settings:number "rope_theta",
+    interleaved = options.interleaved,
+    stretch = divisors and create.numbers(divisors, "float32") * (options.stretch or 1) or options.stretch,
+    gain = gain,
+  })
 end
 
 ---Gives a set of rope_parameters what it takes from the top of its config.
@@ -110,17 +159,22 @@ function rope.inheriting(settings, config, theta)
     original_max_position_embeddings = longest,
     partial_rotary_factor = config:get("partial_rotary_factor", "number"),
   }
-  if kind_of(settings) ~= SCALINGS.yarn or settings:has "factor" then return settings end
+  local infers_factor = rope.kind(settings) == "yarn" or rope.kind(settings) == "longrope"
+  if not infers_factor or settings:has "factor" then return settings end
   return settings:with_values { factor = longest / settings:number "original_max_position_embeddings" }
+end
+
+---@param config glnn.Config
+---@return string # the key that holds its rope_parameters, which old configs call rope_scaling
+function rope.section_key(config)
+  return next(config:get("rope_scaling", "table", {})) ~= nil and "rope_scaling" or "rope_parameters"
 end
 
 ---The rope_parameters of a model whose layers all have the same, wherever old and new configs keep them.
 ---@param config glnn.Config
 ---@return glnn.Config
 function rope.settings(config)
-  local is_scaled = next(config:get("rope_scaling", "table", {})) ~= nil
-  local key = is_scaled and "rope_scaling" or "rope_parameters"
-  local settings = config:section(key) or nn.Config {}
+  local settings = config:section(rope.section_key(config)) or nn.Config {}
   settings:expect "full_attention"
   settings:expect "sliding_attention"
   local trained = config:get("original_max_position_embeddings", "number")

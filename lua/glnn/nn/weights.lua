@@ -191,22 +191,28 @@ function Weights:tensor(name, shape)
   return tensor
 end
 
+---@class glnn.MatrixOptions
+---@field transposed? boolean # it is stored as inputs x outputs
+---@field sensitive? boolean # it keeps at least 8 bits
+---@field stacked? integer # the tensor holds this many matrices, which are given one under another
+
 ---Gives a matrix of outputs x inputs, quantized if the weights were opened that way.
 ---@param name string
 ---@param outputs integer
 ---@param inputs integer
----@param options? { transposed: boolean?, sensitive: boolean? } # stored as inputs x outputs; keeps at least 8 bits
+---@param options? glnn.MatrixOptions
 ---@return glnn.Tensor
 function Weights:matrix(name, outputs, inputs, options)
-  options = check.options("matrix", options, { "transposed", "sensitive" })
+  options = check.options("matrix", options, { "transposed", "sensitive", "stacked" })
   local matrix = options.transposed and self:tensor(name, { inputs, outputs }):t()
+    or options.stacked and self:tensor(name, { options.stacked, outputs, inputs }):flatten(1, 2)
     or self:tensor(name, { outputs, inputs })
   local source, whole_name = self.source, self:name(name)
   local wanted = matrix.dtype == "float32" and source.options.quantize
   local encoding = wanted and QUANTIZED[options.sensitive and "q8" or wanted]
   local shrinks = encoding
     and inputs % encoding.elements == 0
-    and encodings.stored_size(encoding, outputs * inputs) < (source.tensors[whole_name].size or math.huge)
+    and encodings.stored_size(encoding, matrix:numel()) < (source.tensors[whole_name].size or math.huge)
   if shrinks then matrix = encoded.encode(matrix, encoding.name) end
   source.matrix_names[matrix] = whole_name
   weights.origins[matrix] = { name = whole_name, is_transposed = options.transposed }
@@ -225,6 +231,12 @@ function Weights:repeats(name, matrix)
   return true
 end
 
+---Gives the `context_length` that the weights were opened with.
+---@return integer
+function Weights:context_length()
+  return self.source.options.context_length or errors.raise "a cache needs a context_length; give it to nn.Weights"
+end
+
 ---Makes a cache of heads x places x features, of which each runner, and each chat, has its own copy.
 ---@param heads integer
 ---@param features integer
@@ -232,7 +244,7 @@ end
 ---@return glnn.State
 function Weights:cache(heads, features, places)
   local options = self.source.options
-  places = places or options.context_length or errors.raise "a cache needs a context_length; give it to nn.Weights"
+  places = places or self:context_length()
   local cache = state.declare({ heads, places, features }, { dtype = options.cache_dtype })
   table.insert(self.source.caches, cache)
   return cache

@@ -155,6 +155,24 @@ registry.define("encoded_matmul", {
   end,
 })
 
+-- Inputs: rows x depth, `count` constant matrices one under another, and a column of choices among those, from 1. Each
+-- choice gives a row of the result, and `sharing` neighbours take the same row of the input.
+registry.define("chosen_matmul", {
+  infer = function(attributes, _, weights, choices)
+    return { choices.shape[1], math.floor(weights.shape[1] / attributes.count) }, "float32"
+  end,
+  packed = true,
+  encoded = 2,
+  exact = 3,
+  multiply_adds = function(value, x) return shapes.count(value.shape) * x.shape[2] end,
+  lower = function(schedule, value, target, x, _, choices)
+    local how = { sharing = value.attributes.sharing }
+    for _, part in ipairs(parts_of(schedule, value.inputs[2])) do
+      encoded.multiply(schedule, how, { source = x, choices = choices }, part, target)
+    end
+  end,
+})
+
 -- Made by the compiler only. Inputs: a constant table, and a list of indices of its rows.
 registry.define("encoded_gather", {
   infer = function(attributes, rows, indices) return { indices.shape[1], rows.shape[2] }, attributes.dtype end,

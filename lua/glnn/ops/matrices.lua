@@ -28,6 +28,17 @@ matrices.FEWEST_HALVES = 16384
 ---@return boolean
 local function is(value, name) return value.operator ~= nil and value.operator.name == name end
 
+---Sees a file's tensor whose first axes were merged as the matrix that the same bytes make.
+---@param value glnn.Value
+---@return glnn.Value
+local function unstacked(value)
+  local stored = is(value, "reshape") and value.inputs[1]
+  if not (stored and is(stored, "decode") and stored.shape[#stored.shape] == value.shape[2]) then return value end
+  local attributes = list.copy(stored.attributes)
+  attributes.shape = value.shape
+  return registry.record("decode", stored.inputs, attributes)
+end
+
 ---The bytes of a run of a `decode` operator's weights, from its file or its input.
 ---@param value glnn.Value
 ---@param stored? glnn.Array # its input
@@ -57,6 +68,7 @@ end
 ---@param evaluate glnn.Evaluate
 ---@return glnn.RowReader<glnn.Array>
 local function open_numbers(value, evaluate)
+  value = unstacked(value)
   if not is(value, "decode") then return rows.open(value, evaluate) end
   local read, encoding = open_stored(value, evaluate), encodings.named[value.attributes.encoding]
   return function(first, count) return encodings.decode(encoding, read(first, count), { count, value.shape[2] }) end
@@ -156,6 +168,7 @@ end
 ---@param value glnn.Value
 ---@return glnn.Matrix
 function matrices.describe(value)
+  value = unstacked(value)
   if is(value, "decode") then return as_stored(value) end
   if is(value, "encode") then
     return from_numbers(value, value.inputs[1], encodings.named[value.attributes.encoding], "file")

@@ -92,7 +92,7 @@ function architectures.llama(config, layer)
     name = "llama",
     settings = llama_settings(config, layer, kinds),
     change = function(name) return name:find "%.attn_[qk]%." and { apply = interleaving(head_size) } or nil end,
-    rope_divisors = is_llama3 and rope.divisors(rotary, head_size) or nil,
+    rope_divisors = is_llama3 and rope.divisors(rotary, head_size, 1) or nil,
   }
 end
 

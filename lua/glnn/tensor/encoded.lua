@@ -67,4 +67,20 @@ function encoded.encode(weights, encoding)
   return class.wrap(ops.record("encode", { constant }, { encoding = encoding }))
 end
 
+---Multiplies rows by the matrices that they chose, and reads no others. Only for a compiled function; not public.
+---@param x glnn.Tensor # rows x inputs, or rows x choices x inputs
+---@param matrices glnn.Tensor # a constant, of outputs x inputs for each, one under another
+---@param count integer # of matrices
+---@param choices glnn.Tensor # rows x choices, from 1
+---@return glnn.Tensor # rows x choices x outputs
+function encoded.chosen_products(x, matrices, count, choices)
+  local outputs = math.floor(matrices:size(1) / count)
+  if outputs % 4 ~= 0 then -- the device stores rows in fours
+    matrices = matrices:unflatten(1, { count, outputs }):pad({ 0, 0, 0, -outputs % 4 }):flatten(1, 2)
+  end
+  local inputs = { x:flatten(1, -2), matrices, choices:to("int32"):flatten():unsqueeze(-1) }
+  local attributes = { count = count, sharing = x:dim() == 2 and choices:size(2) or 1 }
+  return tracing.apply("chosen_matmul", inputs, attributes):narrow(2, 1, outputs):unflatten(1, choices:bare_shape())
+end
+
 return encoded
