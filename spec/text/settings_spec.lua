@@ -101,7 +101,7 @@ describe("a language model reads GGUF's keys as llama.cpp does:", function()
       local checkpoint = glnn.open_checkpoint(FIXTURES .. "gemma3.gguf")
       checkpoint.metadata["gemma3.block_count"] = 3
       checkpoint.metadata["gemma3.attention.sliding_window_pattern"] = pattern
-      return gguf.config(checkpoint, Gemma3.gguf_settings).values.layer_types
+      return gguf.config(checkpoint, Gemma3).values.layer_types
     end
     local expected = { "sliding_attention", "full_attention", "sliding_attention" }
     assert.same({ expected, expected, expected }, { kinds(2), kinds { true, false, true }, kinds { 1, 0, 1 } })
