@@ -45,7 +45,7 @@ ivec4 high_words[${high_words}];
 void hold_run(int start, int first) {
   unroll(i, ${low_words}) { low_words[i] = word_at(start + ((first * ${low_bits}) >> 3) + i); }
 #if splits_low_word
-  low_words[0] >>= (first & 1) * 16;
+  low_words[0] >>= ((first * ${low_bits}) & 7) * 4;
 #endif
 #if high_bits
   unroll(i, ${high_words}) { high_words[i] = word_at(start + plane_start.y + ((first * ${high_bits}) >> 3) + i); }
@@ -54,6 +54,10 @@ void hold_run(int start, int first) {
   high_words[0] >>= ((first * ${high_bits}) & 7) * 4;
 #endif
 }
+
+// A word whose lowest bits are the four fields of slice `k` of that run, and one of those.
+#define FIELDS(words, bits, k) (words[((k) * bits) >> 3] >> ((((k) * bits) & 7) * 4))
+#define FIELD(fields, bits, lane) ((fields >> (bits * lane)) & ((1 << bits) - 1))
 
 // The codes of slice `k` of that run, with a column for each of its four places. It is a macro so that a constant `k`
 // stays one.
@@ -75,15 +79,28 @@ mat4 unpack_codes(ivec4 first, ivec4 second) {
 #define codes_at(k) unpack_codes(low_words[k])
 mat4 unpack_codes(ivec4 words) { return mat4(byte_at(words, 0), byte_at(words, 8), byte_at(words, 16), byte_at(words, 24)); }
 #elif high_bits
-#define codes_at(k) unpack_codes(low_words[(k) >> 1] >> (((k) & 1) * 16), \
-  high_words[((k) * ${high_bits}) >> 3] >> ((((k) * ${high_bits}) & 7) * 4))
+#define codes_at(k) unpack_codes(FIELDS(low_words, ${low_bits}, k), FIELDS(high_words, ${high_bits}, k))
 mat4 unpack_codes(ivec4 low, ivec4 high) {
   mat4 codes;
-  unroll(lane, 4) {
-    codes[lane] = vec4(((low >> (4 * lane)) & 15) | (((high >> (${high_bits} * lane)) & ((1 << ${high_bits}) - 1)) << 4));
-  }
+  unroll(lane, 4) { codes[lane] = vec4(FIELD(low, ${low_bits}, lane) | (FIELD(high, ${high_bits}, lane) << ${low_bits})); }
   return codes;
 }
+#elif two_bits
+#define codes_at(k) unpack_codes(FIELDS(low_words, 2, k))
+mat4 unpack_codes(ivec4 low) {
+  return mat4(vec4(FIELD(low, 2, 0)), vec4(FIELD(low, 2, 1)), vec4(FIELD(low, 2, 2)), vec4(FIELD(low, 2, 3)));
+}
+#elif nonlinear
+// The levels of src/array/blocks.c plus 128, four to a word. Indexing an array would put it in memory.
+vec4 levels(ivec4 codes) {
+  bvec4 is_second = notEqual(codes & 4, ivec4(0));
+  uvec4 below = mix(uvec4(0x3f2d1801u), uvec4(0x766a5d4fu), is_second);
+  uvec4 above = mix(uvec4(0xa6998d81u), uvec4(0xf1d9c5b5u), is_second);
+  return vec4((mix(below, above, notEqual(codes & 8, ivec4(0))) >> ((codes & 3) * 8)) & 255u);
+}
+
+#define codes_at(k) unpack_codes(FIELDS(low_words, 4, k))
+mat4 unpack_codes(ivec4 low) { return mat4(levels(low), levels(low >> 4), levels(low >> 8), levels(low >> 12)); }
 #else
 #define codes_at(k) unpack_codes(low_words[(k) >> 1], ((k) & 1) * 16)
 mat4 unpack_codes(ivec4 words, int shift) {
@@ -106,7 +123,7 @@ mat2x4 scaling_at(int start, int k) {
   int more_scales = start + plane_start.w;
 #if scale
   vec4 scale = scale_halves(word_at(scales + (k >> 4)) >> ((k & 8) * 2))[0];
-  return around(vec4(1 << (${bits} - 1)), scale);
+  return around(vec4(${middle_code}), scale);
 #elif scale_and_offset
   return scale_halves(word_at(scales + (k >> 3)));
 #elif nested
@@ -115,7 +132,11 @@ mat2x4 scaling_at(int start, int k) {
 #elif nested_scale
   vec4 steps = vec4((word_at(scales + (k >> 4)) << (24 - (k & 12) * 2)) >> 24);
   vec4 scale = scale_halves(word_at(more_scales + (k >> 6)))[0] * steps;
-  return around(vec4(1 << (${bits} - 1)), scale);
+  return around(vec4(${middle_code}), scale);
+#elif nested_nibbles
+  ivec4 steps = word_at(scales + (k >> 4)) >> ((k & 12) * 2);
+  mat2x4 nibbles = mat2x4(vec4(steps & 15), -vec4((steps >> 4) & 15));
+  return matrixCompMult(scale_halves(word_at(more_scales + (k >> 6))), nibbles);
 #elif zero_point
   int block = k >> block_shift;
   vec4 scale = intBitsToFloat(word_at(scales + block));

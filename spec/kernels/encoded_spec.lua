@@ -3,7 +3,7 @@ local glnn = require "glnn"
 local list = require "glnn.base.list"
 local reference = require "spec.support.reference"
 
-local TYPES = { "Q8_0", "Q4_0", "Q4_1", "Q5_0", "Q5_1", "Q4_K", "Q5_K", "Q6_K" }
+local TYPES = { "Q8_0", "Q4_0", "Q4_1", "Q5_0", "Q5_1", "Q2_K", "Q3_K", "Q4_K", "Q5_K", "Q6_K", "IQ4_NL", "IQ4_XS" }
 
 -- Random blocks, with the values that the gguf package gives them.
 local blocks = glnn.open_checkpoint "spec/fixtures/language_models/blocks.safetensors"

@@ -80,6 +80,42 @@ static void split_q6_k(const uint8_t *block, uint8_t *codes, uint8_t *scales) {
   memset(scales + 18, 0, 2);
 }
 
+/* Each half of a block has 32 bytes, which hold four runs of codes, two bits to a run. */
+static void split_bit_pairs(const uint8_t *restrict bytes, uint8_t *restrict codes) {
+  for (size_t index = 0; index < 256; index++)
+    codes[index] = bytes[index / 128 * 32 + index % 32] >> index / 32 % 4 * 2 & 3;
+}
+
+static void split_q2_k(const uint8_t *block, uint8_t *codes, uint8_t *scales) {
+  split_bit_pairs(block + 16, codes);
+  memcpy(scales, block, 16);
+  memcpy(scales + 16, block + 80, 4);
+}
+
+/* The signed byte of a scale of six bits, whose middle value is zero. */
+static uint8_t centred_step(int nibble, int high_bits) {
+  return (uint8_t)(((nibble & 15) | (high_bits & 3) << 4) - 32);
+}
+
+static void split_q3_k(const uint8_t *block, uint8_t *codes, uint8_t *scales) {
+  split_bit_pairs(block + 32, codes);
+  for (size_t index = 0; index < 256; index++) codes[index] |= (uint8_t)((block[index % 32] >> index / 32 & 1) << 2);
+  for (size_t run = 0; run < 16; run++)
+    scales[run] = centred_step(block[96 + run % 8] >> run / 8 * 4, block[104 + run % 4] >> run / 4 * 2);
+  memcpy(scales + 16, block + 108, 2);
+  memset(scales + 18, 0, 2);
+}
+
+/* A scale serves 32 codes, so it is given twice. */
+static void split_iq4_xs(const uint8_t *block, uint8_t *codes, uint8_t *scales) {
+  for (size_t run = 0; run < 8; run++) {
+    split_nibbles(block + 8 + 16 * run, 16, codes + 32 * run);
+    memset(scales + 2 * run, centred_step(block[4 + run / 2] >> run % 2 * 4, block[2 + run / 4] >> run % 4 * 2), 2);
+  }
+  memcpy(scales + 16, block, 2);
+  memset(scales + 18, 0, 2);
+}
+
 /* The one of 32 values that is furthest from zero. */
 static float extreme_of(const float *values) {
   float extreme = 0;
@@ -121,14 +157,18 @@ static void encode_q4_0(const float *restrict values, uint8_t *restrict block) {
 }
 
 const glnn_block_format glnn_block_formats[] = {
-    {"Q8_0", 32, 34, 8, GLNN_SCALE, split_q8_0, encode_q8_0},
-    {"Q4_0", 32, 18, 4, GLNN_SCALE, split_q4_0, encode_q4_0},
-    {"Q4_1", 32, 20, 4, GLNN_SCALE_AND_OFFSET, split_q4_1, NULL},
-    {"Q5_0", 32, 22, 5, GLNN_SCALE, split_q5_0, NULL},
-    {"Q5_1", 32, 24, 5, GLNN_SCALE_AND_OFFSET, split_q5_1, NULL},
-    {"Q4_K", 256, 144, 4, GLNN_NESTED, split_q4_k, NULL},
-    {"Q5_K", 256, 176, 5, GLNN_NESTED, split_q5_k, NULL},
-    {"Q6_K", 256, 210, 6, GLNN_NESTED_SCALE, split_q6_k, NULL},
+    {"Q8_0", 32, 34, 8, GLNN_SCALE, split_q8_0, encode_q8_0, false},
+    {"Q4_0", 32, 18, 4, GLNN_SCALE, split_q4_0, encode_q4_0, false},
+    {"Q4_1", 32, 20, 4, GLNN_SCALE_AND_OFFSET, split_q4_1, NULL, false},
+    {"Q5_0", 32, 22, 5, GLNN_SCALE, split_q5_0, NULL, false},
+    {"Q5_1", 32, 24, 5, GLNN_SCALE_AND_OFFSET, split_q5_1, NULL, false},
+    {"Q2_K", 256, 84, 2, GLNN_NESTED_NIBBLES, split_q2_k, NULL, false},
+    {"Q3_K", 256, 110, 3, GLNN_NESTED_SCALE, split_q3_k, NULL, false},
+    {"Q4_K", 256, 144, 4, GLNN_NESTED, split_q4_k, NULL, false},
+    {"Q5_K", 256, 176, 5, GLNN_NESTED, split_q5_k, NULL, false},
+    {"Q6_K", 256, 210, 6, GLNN_NESTED_SCALE, split_q6_k, NULL, false},
+    {"IQ4_NL", 32, 18, 4, GLNN_SCALE, split_q4_0, NULL, true},
+    {"IQ4_XS", 256, 136, 4, GLNN_NESTED_SCALE, split_iq4_xs, NULL, true},
     {0},
 };
 

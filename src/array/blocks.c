@@ -5,9 +5,11 @@
 
 enum { MOST_CODES = 256, MOST_SCALE_BYTES = 20 };
 
-const char *const glnn_scaling_names[] = {"scale", "scale_and_offset", "nested", "nested_scale"};
+const char *const glnn_scaling_names[] = {"scale", "scale_and_offset", "nested", "nested_scale", "nested_nibbles"};
 
-static const size_t SCALE_BYTES[] = {2, 4, MOST_SCALE_BYTES, MOST_SCALE_BYTES};
+static const size_t SCALE_BYTES[] = {2, 4, MOST_SCALE_BYTES, MOST_SCALE_BYTES, MOST_SCALE_BYTES};
+
+static const int8_t LEVELS[] = {-127, -104, -83, -65, -49, -35, -22, -10, 1, 13, 25, 38, 53, 69, 89, 113};
 
 static bool count_pieces(size_t total, size_t piece, const char *unit, size_t *count, glnn_error *error) {
   *count = total / piece;
@@ -41,7 +43,7 @@ static float half_at(const uint8_t *bytes) {
 /* Decodes a block's run of 16 codes, the most that share a scale in every format. */
 static void decode_run(const glnn_block_format *format, const uint8_t *codes, const uint8_t *scales, size_t run,
                        float *values) {
-  bool is_nested = format->scaling == GLNN_NESTED || format->scaling == GLNN_NESTED_SCALE;
+  bool is_nested = SCALE_BYTES[format->scaling] == MOST_SCALE_BYTES;
   float scale = half_at(is_nested ? scales + 16 : scales);
   const uint8_t *pair = scales + run / 2 * 2; /* a nested scale and minimum serve two runs */
   float offset = 0;
@@ -57,9 +59,15 @@ static void decode_run(const glnn_block_format *format, const uint8_t *codes, co
     scale *= (float)(int8_t)scales[run];
     zero = 1 << (format->bits - 1);
     break;
+  case GLNN_NESTED_NIBBLES:
+    scale *= (float)(scales[run] & 15);
+    offset = -half_at(scales + 18) * (float)(scales[run] >> 4);
+    break;
   }
-  for (size_t index = 16 * run; index < 16 * (run + 1); index++)
-    values[index] = (float)(codes[index] - zero) * scale + offset;
+  for (size_t index = 16 * run; index < 16 * (run + 1); index++) {
+    int level = format->is_nonlinear ? LEVELS[codes[index]] : codes[index] - zero;
+    values[index] = (float)level * scale + offset;
+  }
 }
 
 bool glnn_blocks_decode(glnn_array *result, const glnn_array *bytes, const glnn_block_format *format,

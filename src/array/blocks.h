@@ -10,7 +10,8 @@ typedef enum {
   GLNN_SCALE,            /* a half; the middle code is zero */
   GLNN_SCALE_AND_OFFSET, /* two halves */
   GLNN_NESTED,           /* two bytes for each 32 codes, then two halves: their products are scale and minus offset */
-  GLNN_NESTED_SCALE      /* a signed byte for each 16 codes, then a half and padding; the middle code is zero */
+  GLNN_NESTED_SCALE,     /* a signed byte for each 16 codes, then a half and padding; the middle code is zero */
+  GLNN_NESTED_NIBBLES    /* as GLNN_NESTED, but with two nibbles for each 16 codes */
 } glnn_scaling;
 
 typedef struct {
@@ -20,6 +21,7 @@ typedef struct {
   glnn_scaling scaling;
   void (*split)(const uint8_t *block, uint8_t *codes, uint8_t *scales);
   void (*encode)(const float *values, uint8_t *block); /* NULL for a format that is only read */
+  bool is_nonlinear;                                   /* a code stands for one of 16 levels, which crowd around zero */
 } glnn_block_format;
 
 extern const glnn_block_format glnn_block_formats[]; /* ends with a NULL name */

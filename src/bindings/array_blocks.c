@@ -49,6 +49,8 @@ void glnn_register_blocks(lua_State *L) {
     set_whole(L, "bits", format->bits);
     lua_pushstring(L, glnn_scaling_names[format->scaling]);
     lua_setfield(L, -2, "scaling");
+    lua_pushboolean(L, format->is_nonlinear);
+    lua_setfield(L, -2, "is_nonlinear");
     lua_setfield(L, -2, format->name);
   }
   lua_setfield(L, -2, "block_formats");

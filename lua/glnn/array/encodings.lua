@@ -1,16 +1,17 @@
 -- The ways to store a matrix of weights, and the one form in which the device holds them all.
 --
--- There, a row is a run of 32-bit words, in up to four planes: the codes (or their low four bits), their higher bits,
--- the scales, and a second level of scales or the zero points. Four rows are interleaved, so that a texel has one word
--- of each. shaders/storage/encoded.glsl reads this form.
+-- There, a row is a run of 32-bit words, in up to four planes: the codes (or their low two or four bits), their
+-- higher bits, the scales, and a second level of scales or the zero points. Four rows are interleaved, so that a texel
+-- has one word of each. shaders/storage/encoded.glsl reads this form.
 local array = require "glnn.array"
+local list = require "glnn.base.list"
 local native = require("glnn.core").array --[[@as glnn.core.array]]
 local shapes = require "glnn.base.shapes"
 
 local encodings = {}
 
----src/array/blocks.h describes the first four. The last is a float32 scale and a byte of zero point.
----@alias glnn.Scaling "scale"|"scale_and_offset"|"nested"|"nested_scale"|"zero_point"
+---src/array/blocks.h describes the first five. The last is a float32 scale and a byte of zero point.
+---@alias glnn.Scaling "scale"|"scale_and_offset"|"nested"|"nested_scale"|"nested_nibbles"|"zero_point"
 
 ---@class glnn.Encoding
 ---@field name string # equal for equal encodings
@@ -19,6 +20,7 @@ local encodings = {}
 ---@field size? integer # of a block in a file, in bytes
 ---@field dtype? glnn.Dtype # of plain floats
 ---@field scaling? glnn.Scaling # of codes
+---@field is_nonlinear? boolean # a code stands for one of 16 levels
 
 ---The encodings of files, by the names that GGUF and safetensors give them.
 ---@type table<string, glnn.Encoding>
@@ -34,8 +36,8 @@ for name, dtype in pairs { F32 = "float32", F16 = "float16", BF16 = "bfloat16" }
 end
 
 for name, format in pairs(native.block_formats) do
-  encodings.named[name] =
-    { name = name, bits = format.bits, elements = format.elements, size = format.size, scaling = format.scaling }
+  encodings.named[name] = list.copy(format)
+  encodings.named[name].name = name
 end
 
 ---The encodings that numbers can be rounded to.
@@ -81,6 +83,7 @@ local SCALE_BYTES = {
   scale_and_offset = { 4, 0 },
   nested = { 16, 4 },
   nested_scale = { 16, 4 },
+  nested_nibbles = { 16, 4 },
   zero_point = { 4, 1 },
 }
 
@@ -89,6 +92,7 @@ local SCALE_BYTES = {
 ---@return integer low
 ---@return integer high
 function encodings.plane_bits(encoding)
+  if encoding.bits < 4 then return 2, encoding.bits - 2 end
   if encoding.bits < 8 then return 4, encoding.bits - 4 end
   return encoding.bits, 0
 end
@@ -143,7 +147,7 @@ end
 function encodings.interleave(encoding, rows, depth, codes, scales, more_scales)
   local planes = { codes, nil, scales, more_scales }
   local low, high = encodings.plane_bits(encoding)
-  if low == 4 then
+  if low < 8 then
     codes = grow(reinterpret(codes, "uint8", rows), rows, shapes.pieces(depth, encodings.CHUNK) * encodings.CHUNK)
     planes[1] = native.pack_bits(codes, 0, low)
     planes[2] = high > 0 and native.pack_bits(codes, low, high) or nil

@@ -77,7 +77,9 @@ local function reading(schedule, kernel, part, run)
     sampled = is_texture and schedule.profile.sampled,
     image = is_texture,
     run = run,
-    bits = encoding.bits,
+    middle_code = encoding.is_nonlinear and 128 or math.floor(2 ^ math.min(encoding.bits - 1, 7)),
+    nonlinear = encoding.is_nonlinear,
+    two_bits = encoding.bits == 2,
     low_bits = low_bits,
     low_words = shapes.pieces(run * low_bits, 8),
     splits_low_word = run * low_bits < 8,
@@ -102,7 +104,9 @@ end
 ---@param encoding glnn.Encoding
 ---@return integer # how many slices have one scale, or 8 if more do
 local function scale_span(encoding)
-  local has_short_blocks = encoding.scaling == "nested_scale" or encoding.elements == 16
+  local has_short_blocks = encoding.scaling == "nested_scale"
+    or encoding.scaling == "nested_nibbles"
+    or encoding.elements == 16
   return has_short_blocks and 4 or 8
 end
 
@@ -112,7 +116,8 @@ end
 ---@return boolean
 function encoded.is_cramped(profile, encoding)
   local has_two_planes = select(2, encodings.plane_bits(encoding)) > 0
-  return profile.few_registers and (has_two_planes or encoding.scaling == "nested")
+  local has_two_steps = encoding.scaling == "nested" or encoding.scaling == "nested_nibbles"
+  return profile.few_registers and (has_two_planes or has_two_steps or encoding.is_nonlinear == true)
 end
 
 ---Adds what shaders/common/encoded_product.glsl needs.

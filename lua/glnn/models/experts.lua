@@ -5,7 +5,7 @@ local glnn = require "glnn"
 local list = require "glnn.base.list"
 local nn = glnn.nn
 
----One projection of all the experts, whose matrices lie one under another. A file has a tensor for each, or one for all.
+---One projection of all the experts, with one matrix under another. A file has a tensor for each, or one for all.
 ---@param weights glnn.Weights
 ---@param name string
 ---@param count integer

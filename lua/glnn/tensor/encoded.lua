@@ -36,7 +36,7 @@ end
 ---encoding on the device for `linear` and for lookups of rows, and a file is streamed there a piece at a time.
 ---@param source string|glnn.StoredTensor|{ path: string, offset: integer? } # the bytes, or where they are
 ---@param shape integer[]
----@param encoding string # F32, F16, BF16, Q8_0, Q4_0, Q4_1, Q5_0, Q5_1, Q4_K, Q5_K or Q6_K, as in GGUF
+---@param encoding string # F32, F16, BF16, Q8_0, Q4_0, Q4_1, Q5_0, Q5_1, Q2_K to Q6_K, IQ4_NL or IQ4_XS, as in GGUF
 ---@return glnn.Tensor
 function encoded.encoded(source, shape, encoding)
   shape = shapes.check("encoded", shape)

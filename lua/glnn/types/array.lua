@@ -13,6 +13,7 @@
 ---@field size integer # of a block, in bytes
 ---@field bits integer # of a code
 ---@field scaling glnn.Scaling
+---@field is_nonlinear boolean
 
 ---@class glnn.core.array
 ---@field block_formats table<string, glnn.BlockFormat> # by GGUF's names
