@@ -29,7 +29,7 @@ external_dependencies = {
   UTF8PROC = { header = "utf8proc.h", library = "utf8proc" },
   XXHASH = { header = "xxhash.h" },
   ZLIB = { header = "zlib.h", library = "z" },
-  platforms = { unix = { EGL = { header = "EGL/egl.h" } } },
+  platforms = { unix = { EDIT = { header = "editline/readline.h" }, EGL = { header = "EGL/egl.h" } } },
 }
 
 local includes = "-I$(GLES_INCDIR) -I$(JANSSON_INCDIR) -I$(JPEG_INCDIR) -I$(PCRE2_INCDIR) -I$(PNG_INCDIR)"
@@ -52,7 +52,7 @@ build = {
     CMODDIR = "$(LIBDIR)",
   },
   platforms = {
-    unix = { variables = { CPPFLAGS = includes .. " -I$(EGL_INCDIR)" } },
+    unix = { variables = { CPPFLAGS = includes .. " -I$(EDIT_INCDIR) -I$(EGL_INCDIR)" } },
     windows = { variables = { LUA_LIBS = "$(LUA_LIBDIR)/$(LUALIB)" } },
   },
   install = { bin = { glnn = "bin/glnn" } },

@@ -4,8 +4,9 @@ LIBRARY_NAME = glnn$(if $(IS_LUAJIT),-luajit)
 LIBRARY = $(BUILD)/lib$(LIBRARY_NAME).a
 CORE_LIBRARY = $(BUILD)/lib$(LIBRARY_NAME)-core.a
 EMBEDDING_OBJECTS = $(call objects_of,$(wildcard src/bindings/embedding/*.c))
-MODULES_MACRO = '-DGLNN_MODULES(X)=$(foreach name,$(MODULES),X($(name)))'
-LIBRARY_LIBS = $(foreach name,$(MODULES),$($(name)_LIBS))
+LIBRARY_MODULES = $(filter-out lines,$(MODULES))
+MODULES_MACRO = '-DGLNN_MODULES(X)=$(foreach name,$(LIBRARY_MODULES),X($(name)))'
+LIBRARY_LIBS = $(foreach name,$(LIBRARY_MODULES),$($(name)_LIBS))
 # lua/glnn/types holds only annotations for editors.
 RUNTIME_MODULES = $(filter-out lua/glnn/types/%,$(LUA_SOURCES)) $(GENERATED_MODULES)
 
@@ -24,7 +25,7 @@ $(BUILD)/modules.o: $(BUILD)/modules.c
 $(BINDINGS_BUILD)/src/bindings/embedding/preload_all.o: REQUIRED_CFLAGS += $(MODULES_MACRO)
 $(BINDINGS_BUILD)/src/bindings/embedding/preload_all.o: $(wildcard make/*.mk)
 
-$(LIBRARY): $$(call objects,$$(MODULES))
+$(LIBRARY): $$(call objects,$$(LIBRARY_MODULES))
 
 # Appended rather than replaced, since objects from different folders share names.
 $(LIBRARY) $(CORE_LIBRARY): $(call objects,core) $(EMBEDDING_OBJECTS) $(BUILD)/modules.o
@@ -45,7 +46,7 @@ $(EMBEDDERS)/exchange.so: $(EMBEDDERS)/exchange.o $(LIBRARY)
 spec-helpers: $(EMBEDDERS)/interpreter $(EMBEDDERS)/interpreter_core $(EMBEDDERS)/exchange.so
 
 # What a game that runs a model ships: the Lua layer is counted as the library holds it, compressed, and without the tasks.
-TASKS = hub text speech vision audio models command learning
+TASKS = hub text speech vision audio models command learning plot
 check-size: build
 	@$(LUA) tools/embed_modules.lua $(BUILD)/engine.c \
 	  $(filter-out $(foreach task,$(TASKS),lua/glnn/$(task)/%),$(RUNTIME_MODULES))

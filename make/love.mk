@@ -3,15 +3,15 @@
 LOVE_MODEL = examples/love/upscaler.glnn
 LOVE_GAME = $(wildcard examples/love/*.lua) $(LOVE_MODEL)
 
-.PHONY: love character gatekeeper test-love love-archives
+.PHONY: love character gatekeeper gestures test-love love-archives
 ifneq ($(notdir $(LUA)),luajit)
-love character gatekeeper test-love love-archives:
+love character gatekeeper gestures test-love love-archives:
 	$(MAKE) LUA=luajit $@
 else
 love: love-archives
 	love $(BUILD)/game.love
 
-character gatekeeper: build
+character gatekeeper gestures: build
 	love examples/$@ $(MODELS)
 
 test-love: love-archives

@@ -38,6 +38,40 @@ describe("the example", function()
     assert.same({ 600, 900, 3 }, glnn.image.load(folder .. "/upscaled.png").shape)
   end)
 
+  it("new_head learns classes from the names of folders", function()
+    for name, colour in pairs { ["red/a"] = { 250, 0, 0 }, ["blue/a"] = { 0, 0, 250 }, new = { 20, 10, 230 } } do
+      shell(("mkdir -p '%s/red' '%s/blue'"):format(folder, folder))
+      glnn.image.save(("%s/%s.png"):format(folder, name), glnn.tensor(colour, "uint8"):expand { 9, 9, 3 })
+    end
+    local arguments = ("'%s/spec/vision/fixtures/families/dinov2' red/a.png blue/a.png -- new.png red/a.png"):format(
+      root
+    )
+    assert.matches("curve of 100.*blue  new.png\n.*red  red/a.png", run("new_head", arguments))
+  end)
+
+  it("gestures tells strokes apart after one of each, at any size", function()
+    local function stroke(shape, size)
+      local points = {}
+      for step = 0, 20 do
+        local x, y = shape(step / 20)
+        points[step + 1] = { 50 + x * size, 80 + y * size }
+      end
+      return points
+    end
+    local shapes = {
+      function(t) return t, 0 end,
+      function(t) return t, math.abs(2 * t - 1) end,
+      function(t) return math.cos(6 * t), math.sin(6 * t) end,
+    }
+    local learner = require("examples.gestures.learner").new(3)
+    for class, shape in ipairs(shapes) do
+      learner:teach(stroke(shape, 100), class):result()
+    end
+    for class, shape in ipairs(shapes) do
+      assert.equal(class, (learner:guess(stroke(shape, 30))))
+    end
+  end)
+
   it("classify normalises, ranks, and lines up labels that lack a background class", function()
     save_model(function(x) return x:mean({ 3, 4 }):pad { 1, 997 } end, { { 1, 3, 8, 8 } })
     save_photo({ 110, 150, 130 }, 9, 14)

@@ -5,7 +5,7 @@ local LAYERS = {
   "command",
   "packing",
   "speech doctor",
-  "text vision audio",
+  "text vision audio plot",
   "models",
   "init help",
   "learning",

@@ -6,7 +6,7 @@ set -eu
 
 build="gcc libc6-dev pkg-config lua5.4 liblua5.4-dev libegl-dev libgles-dev libegl1 libegl-mesa0 libgl1-mesa-dri libxxhash-dev
   libprotobuf-c-dev protobuf-c-compiler libjansson-dev libpng-dev libjpeg-dev zlib1g-dev libpcre2-dev libutf8proc-dev
-  libavformat-dev libcurl4-openssl-dev libssl-dev"
+  libavformat-dev libedit-dev libcurl4-openssl-dev libssl-dev"
 specs="lua-busted lua-socket libonnx-testdata locales libgl-dev libglx-dev libx11-dev libvulkan-dev mesa-vulkan-drivers
   espeak-ng"
 luajit="luajit libluajit-5.1-dev"

@@ -163,8 +163,8 @@ describe("a tensor", function()
     local t = glnn.arange(24):reshape { 2, 3, 4 }
     assert.is_true(t.T:equal(t:permute { 3, 2, 1 }) and t.mT:equal(t:transpose(2, 3)))
     assert.equal(3, t.ndim)
-    for _, key in ipairs { "1:2", ":", "...", "1", true, { 1 }, t } do
-      expect.error(function() return t[key] end, "use slice")
+    for _, key in ipairs { "1:2", ":", "...", "1", true } do
+      expect.error(function() return t[key] end, "as in x[{ {}, { 1, 2 } }]")
     end
     expect.error(function() return t.device end, "use context")
   end)

@@ -17,7 +17,7 @@ local command = {}
 ---@field run fun(operands: string[], options: table): table, boolean? # gives a report, and whether it tells of failure
 ---@field show fun(report: table) # prints it for a person
 
-local NAMES = { "inspect", "run", "bench", "convert", "chat", "pull", "doctor" }
+local NAMES = { "inspect", "run", "bench", "convert", "chat", "repl", "pull", "doctor" }
 
 local SUCCESS, FAILURE, MISUSE, INTERRUPTED = 0, 1, 2, 130
 

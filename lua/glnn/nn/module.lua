@@ -1,6 +1,7 @@
 -- What all layers share, and the way to define a kind of layer.
 local check = require "glnn.base.check"
 local class = require "glnn.tensor.class"
+local columns = require "glnn.base.columns"
 local errors = require "glnn.base.errors"
 local following = require "glnn.nn.following"
 local jobs = require "glnn.base.jobs"
@@ -9,6 +10,7 @@ local load_weights = require "glnn.nn.loading"
 local parameters = require "glnn.tensor.parameters"
 local random = require "glnn.tensor.random"
 local safetensors = require "glnn.files.safetensors"
+local shapes = require "glnn.base.shapes"
 local tracing = require "glnn.tensor.tracing"
 local tree = require "glnn.nn.tree"
 
@@ -30,14 +32,30 @@ local function tensors_of(layer)
   return tree.tensors(layer)
 end
 
----Gives the layer's own tensors, by PyTorch's names.
+---@param named table<string, any>
+---@param order string[]
+---@return string
+local function tabulate(named, order)
+  local names = list.filter(order, function(name) return named[name] end)
+  list.append(names, list.filter(list.keys(named), function(name) return not list.find(names, name) end))
+  return table.concat(
+    columns.align(list.map(names, function(name)
+      local value = class.unwrap(named[name])
+      return value and { name, shapes.format(value.shape), value.dtype } or { name, check.describe(named[name]), "" }
+    end)),
+    "\n"
+  )
+end
+
+---Gives the layer's own tensors, by PyTorch's names. The table prints as a list of their shapes.
 ---@return table<string, glnn.Tensor>
 function Module:state_dict()
-  local named = {}
-  for _, member in ipairs(tensors_of(self)) do
+  local named, order = {}, {}
+  for index, member in ipairs(tensors_of(self)) do
     named[member.name] = member.item
+    order[index] = member.name
   end
-  return named
+  return setmetatable(named, { __tostring = function() return tabulate(named, order) end })
 end
 
 ---Lists the layer's tensors, each once, without the running statistics of its norms.

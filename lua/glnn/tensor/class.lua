@@ -21,6 +21,7 @@ local verdicts = require "glnn.device.verdicts"
 ---@field new_zeros fun(self: glnn.Tensor, shape: glnn.Size[]): glnn.Tensor # not public; in float32
 ---@field pad_axes fun(self: glnn.Tensor, before: glnn.Size[], after: glnn.Size[]): glnn.Tensor # not public
 ---@field attend_by_products fun(self: glnn.Tensor, ...: any): glnn.Tensor # not public
+---@field subscript fun(self: glnn.Tensor, entries: table): glnn.Tensor # not public
 ---@operator add(glnn.Operand): glnn.Tensor
 ---@operator sub(glnn.Operand): glnn.Tensor
 ---@operator mul(glnn.Operand): glnn.Tensor
@@ -144,7 +145,9 @@ function class.metatable.__index(tensor, key)
   if is_name then return nil end
   key = opaque.unwrap(key)
   if sizes.is_size(key) then return item_at(tensor, key) end
-  local message = "a tensor takes one whole number as an index, got %s; use slice, index_select or masked_select"
+  if class.unwrap(key) then return tensor:subscript { key } end
+  if type(key) == "table" then return tensor:subscript(key) end
+  local message = "a tensor's index is a whole number, a tensor, or a list as in x[{ {}, { 1, 2 } }]; got %s"
   errors.raise(message, check.describe(key))
 end
 

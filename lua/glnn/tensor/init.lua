@@ -18,6 +18,8 @@ require "glnn.tensor.methods.resizing"
 require "glnn.tensor.methods.sampling"
 require "glnn.tensor.methods.shaping"
 require "glnn.tensor.methods.slicing"
+require "glnn.tensor.methods.statistics"
+require "glnn.tensor.methods.subscripts"
 require "glnn.tensor.methods.tokens"
 require "glnn.tensor.random"
 

@@ -224,4 +224,13 @@ function Tensor:multinomial(count, options)
   return (select(2, speeds:topk(count)))
 end
 
+---Gives the indices from 1 to `count`, as int32, in a random order.
+---@param count glnn.Size
+---@param options? { context: glnn.Context?, seed: integer? }
+---@return glnn.Tensor
+function random.randperm(count, options)
+  check.options("randperm", options, { "context", "seed" })
+  return random.rand({ check.size("randperm: the count", count, 0) }, options):argsort()
+end
+
 return random

@@ -169,3 +169,16 @@ function Tensor:tril(diagonal) return triangle("tril", self, diagonal, Tensor.le
 ---@param diagonal? glnn.Operand # 0, the main one, by default; positive ones are above it
 ---@return glnn.Tensor
 function Tensor:triu(diagonal) return triangle("triu", self, diagonal, Tensor.ge) end
+
+---Gives a matrix's diagonal, or makes a matrix of zeros with a vector on its diagonal.
+---@param diagonal? integer # 0, the main one, by default; positive ones are above it
+---@return glnn.Tensor
+function Tensor:diag(diagonal)
+  local shape = class.value(self, "diag").shape
+  diagonal = check.whole("diag: the diagonal", diagonal or 0)
+  local above, below = math.max(diagonal, 0), math.max(-diagonal, 0)
+  if #shape == 1 then return self:expand({ shape[1], shape[1] }):triu():tril():pad { above, below, below, above } end
+  if #shape ~= 2 then errors.raise("diag: expected a vector or a matrix, got %s", shapes.format(shape)) end
+  local length = sizes.max(sizes.min(shape[1] - below, shape[2] - above), 0)
+  return addressing.take(self:flatten(), create.counting(length) * (shape[2] + 1) + (below * shape[2] + above), 1)
+end

@@ -279,4 +279,21 @@ function Tensor:put(axis, place, part)
   }, { axis = axis })
 end
 
+---Spreads each vector along an axis of its own, so that together they give the coordinates of a grid.
+---@param vectors glnn.Tensor[]
+---@param options? { indexing: "ij"|"xy" } # "xy" puts the first along the second axis, as NumPy does by default
+---@return glnn.Tensor ...
+function slicing.meshgrid(vectors, options)
+  local indexing = check.options("meshgrid", options, { "indexing" }).indexing or "ij"
+  local is_swapped = check.choice("meshgrid: indexing", indexing, { "ij", "xy" }) == "xy"
+  local shape = list.map(check.list("meshgrid: the vectors, in a list,", vectors), function(vector)
+    local own = class.value(vector, "meshgrid").shape
+    return #own == 1 and own[1] or errors.raise("meshgrid: expected vectors, got %s", shapes.format(own))
+  end)
+  return list.unpack(list.map(vectors, function(vector, axis)
+    local grid = vector:reshape(list.with(list.filled(#shape, 1), axis, shape[axis])):expand(shape)
+    return is_swapped and #shape > 1 and grid:transpose(1, 2) or grid
+  end))
+end
+
 return slicing

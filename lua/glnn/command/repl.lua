@@ -1,0 +1,82 @@
+local errors = require "glnn.base.errors"
+local files = require "glnn.base.files"
+local glnn = require "glnn"
+local terminal = require "glnn.command.terminal"
+
+---@alias glnn.LineReader fun(prompt: string): string?
+
+---Reads lines with editing, and keeps them for the next time.
+---@return glnn.LineReader
+local function editor()
+  local is_built, lines = pcall(require, "glnn.lines")
+  if not is_built then errors.raise "repl: this build cannot edit lines; use Lua's own interpreter, with -l glnn -i" end
+  local home = os.getenv "HOME"
+  local path = os.getenv "GLNN_HISTORY" or home and home .. "/.glnn_history"
+  if path and files.size(path) then lines.load_history(path) end
+  return function(prompt)
+    local line = lines.read(prompt)
+    if path and line then lines.save_history(path) end
+    return line
+  end
+end
+
+---Reads an expression or a statement, of as many lines as it takes.
+---@param read glnn.LineReader
+---@return function|false|nil chunk # false if it is wrong, and nil at the end of the input
+---@return string? problem
+local function read_chunk(read)
+  local text = read "> "
+  if not text then return nil end
+  -- Each entry is a chunk of its own, so a `local` would end with it.
+  text =
+    text:gsub("^\239\187\191", ""):gsub("^%s*local%s+function%f[%W]", "function"):gsub("^%s*local%s+([%w_,%s]+=)", "%1")
+  while true do
+    local expression, expression_problem = load("return " .. text, "=input", "t")
+    if expression then return expression end
+    local statement, problem = load(text, "=input", "t")
+    if statement then return statement end
+    local is_unfinished = problem:find "<eof>'?$" or expression_problem:find "<eof>'?$"
+    local more = is_unfinished and read ">> "
+    if not more then return false, problem end
+    text = text .. "\n" .. more
+  end
+end
+
+---@param ... any
+local function print_any(...)
+  if select("#", ...) > 0 then print(...) end
+end
+
+---@type glnn.Subcommand
+return {
+  usage = "[SCRIPT...]",
+  summary = "Try things in Lua, with glnn, nn and show loaded",
+  details = "Each SCRIPT runs first. Lines are kept in ~/.glnn_history, or in $GLNN_HISTORY.\n",
+  operands = { 0 },
+  options = {},
+
+  run = function(scripts)
+    for name, value in pairs { glnn = glnn, nn = glnn.nn, show = glnn.show, help = glnn.help } do
+      rawset(_G, name, value)
+    end
+    for _, path in ipairs(scripts) do
+      dofile(path)
+    end
+    local is_interactive, failures = terminal.is_interactive(), 0
+    local read = is_interactive and editor() or function() return io.read() end
+    if is_interactive then print(("glnn %s. help() lists the functions, and Ctrl-D leaves."):format(glnn.version)) end
+    for chunk, problem in read_chunk, read do
+      local succeeded = false
+      if chunk then
+        succeeded, problem = pcall(function() print_any(chunk()) end)
+      end
+      if not succeeded then
+        io.stderr:write(tostring(problem), "\n")
+        failures = failures + 1
+      end
+    end
+    return { failures = failures }, failures > 0 and not is_interactive
+  end,
+
+  show = function() end, -- each result was shown as it came
+}

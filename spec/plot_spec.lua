@@ -1,0 +1,72 @@
+local expect = require "spec.support.expect"
+local files = require "glnn.base.files"
+local glnn = require "glnn"
+local scratch = require "spec.support.scratch"(after_each)
+local shell = require "spec.support.shell"
+
+local plot = glnn.plot
+
+local LOW, MIDDLE, HIGH, RED = { 40, 10, 80 }, { 30, 160, 140 }, { 255, 240, 60 }, { 255, 0, 0 }
+
+describe("glnn.plot", function()
+  it("colours a matrix over its finite range", function()
+    local picture, range = plot.heatmap { { -1, 1 }, { 3, math.huge } }
+    assert.same({ { { LOW, MIDDLE }, { HIGH, RED } }, "-1 to 3" }, { picture:totable(), range })
+    assert.same({ { MIDDLE, RED } }, plot.heatmap({ { 7, 0 / 0 } }):totable())
+  end)
+
+  it("lays out maps on one scale, with gaps", function()
+    local gap = { 0, 0, 0 }
+    local expected = { { LOW, gap, MIDDLE }, { gap, gap, gap }, { HIGH, gap, gap } }
+    assert.same(expected, plot.grid(glnn.arange(3):reshape { 1, 3, 1, 1 }):totable())
+  end)
+
+  it("keeps a picture's colours, and scales only what lies beyond them", function()
+    local planes = glnn.tensor({ 0.2, 0.4, 0.6 }):reshape({ 3, 1, 1 }):expand { 3, 2, 5 }
+    assert.same({ 51, 102, 153 }, plot.image(planes)[2][5]:totable())
+    assert.same({ 0, 0, 255 }, plot.image((planes - 0.5):sign())[1][1]:totable())
+  end)
+
+  it("draws a curve from corner to corner, and misses no spike", function()
+    local function drawn(values) return plot.curve(values, { width = 4, height = 3 }):amax(3):gt(24):int():totable() end
+    assert.same({ { 1, 1, 0, 0 }, { 1, 1, 1, 1 }, { 0, 0, 1, 1 } }, drawn { 2, 0 })
+    assert.same({ { 0, 0, 1, 0 }, { 0, 0, 1, 0 }, { 1, 1, 1, 1 } }, drawn(glnn.arange(1000):eq(600)))
+  end)
+
+  it("saves what glnn.show would print, enlarged", function()
+    local path = scratch { ["map.png"] = "" } .. "/map.png"
+    glnn.show({ { 0, 1 }, { 1, 2 } }, path)
+    local picture = glnn.image.load(path)
+    assert.same(
+      { { 512, 512, 3 }, LOW, HIGH },
+      { picture.shape, picture[256][256]:totable(), picture[257][257]:totable() }
+    )
+    expect.error(function() glnn.show(glnn.zeros { 0 }) end, "cannot draw")
+  end)
+end)
+
+describe("glnn repl", function()
+  local command = (rawget(_G, "jit") and "luajit" or "lua5.4") .. " bin/glnn repl"
+
+  it("prints expressions, keeps locals, joins lines and goes on after an error", function()
+    local folder =
+      scratch { input = "local x = glnn.ones {\n2 }\nx:sum():int():item(), nil\nx +* 1\nx:matmul()\nshow(x)\n" }
+    local output, status = shell(("%s <'%s/input'"):format(command, folder))
+    assert.equal(1, status)
+    for _, expected in ipairs { "2\tnil\n", "input:1: ", "glnn: matmul", "[curve of 2, 1 to 1]" } do
+      assert.matches(expected, output, 1, true)
+    end
+  end)
+
+  it("recalls the last run's lines, and shows colours, in a terminal", function()
+    local folder = scratch { history = "" }
+    local function in_terminal(keys)
+      local typing =
+        "(sleep 0.2; printf '%s') | NO_COLOR= TERM=xterm GLNN_HISTORY='%s/history' script -qec '%s' /dev/null"
+      return (shell(typing:format(keys, folder, command)))
+    end
+    in_terminal "show { { 0, 1 }, { 0, 1 } } os.exit()\\n"
+    assert.matches("os.exit", files.read(folder .. "/history"))
+    assert.matches("\27[38;2;255;240;60;48;2;255;240;60m", in_terminal "\\033[A\\n", 1, true)
+  end)
+end)
