@@ -43,7 +43,7 @@ describe("the example", function()
       shell(("mkdir -p '%s/red' '%s/blue'"):format(folder, folder))
       glnn.image.save(("%s/%s.png"):format(folder, name), glnn.tensor(colour, "uint8"):expand { 9, 9, 3 })
     end
-    local arguments = ("'%s/spec/vision/fixtures/families/dinov2' red/a.png blue/a.png -- new.png red/a.png"):format(
+    local arguments = ("'%s/spec/fixtures/vision_models/dinov2' red/a.png blue/a.png -- new.png red/a.png"):format(
       root
     )
     assert.matches("curve of 100.*blue  new.png\n.*red  red/a.png", run("new_head", arguments))
@@ -63,6 +63,7 @@ describe("the example", function()
       function(t) return t, math.abs(2 * t - 1) end,
       function(t) return math.cos(6 * t), math.sin(6 * t) end,
     }
+    glnn.manual_seed(1)
     local learner = require("examples.gestures.learner").new(3)
     for class, shape in ipairs(shapes) do
       learner:teach(stroke(shape, 100), class):result()

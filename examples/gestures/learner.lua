@@ -31,7 +31,7 @@ function Learner:teach(stroke, class)
     table.insert(self.examples, (example + glnn.randn_like(example) * JITTER):totable())
     table.insert(self.classes, class)
   end
-  return self.trainer:start(self.examples, self.classes, { epochs = 15 })
+  return self.trainer:start(self.examples, self.classes, { epochs = 60 })
 end
 
 -- Gives the likeliest class, and its probability.

@@ -53,7 +53,7 @@ local function churn(context, seed, turns)
       slots[index] = { kinds[random(#kinds)]() }
     elseif action == 1 then
       slot[1]:cancel()
-      assert(not pcall(slot[1].step, slot[1], 0), "a cancelled job went on")
+      assert(slot[1]:step(0) and slot[1].status == "cancelled", "a cancelled job went on")
       slots[index] = nil
     elseif action == 2 then
       slots[index], slot = nil, nil -- luacheck: ignore 311
