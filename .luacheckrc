@@ -6,6 +6,7 @@ files["spec"] = { std = "+busted" }
 files["examples/love"] = { globals = { "love" } }
 files["examples/character"] = { globals = { "love" } }
 files["examples/gatekeeper"] = { globals = { "love" } }
+files["examples/gestures"] = { globals = { "love" } }
 files["examples/neovim"] = { globals = { "vim" } }
 files["examples/luanti"] = { read_globals = { "minetest" } }
 files["examples/obs"] = { read_globals = { "obslua" } }

@@ -93,8 +93,8 @@ describe("the method", function()
     assert.is_true(order:equal(glnn.randperm(37, { seed = 1 })) and not order:equal(glnn.randperm(37, { seed = 2 })))
   end)
 
-  it(
-    "state_dict prints its names and shapes in order",
-    function() assert.matches("^weight +3x2 +float32\nbias +3 +float32$", tostring(glnn.nn.Linear(2, 3):state_dict())) end
-  )
+  it("state_dict prints its names and shapes in order", function()
+    local text = tostring(glnn.nn.Linear(2, 3):state_dict())
+    assert.matches("^weight +3x2 +float32\nbias +3 +float32$", text)
+  end)
 end)

@@ -1,4 +1,5 @@
 ---@meta glnn.lines
+-- luacheck: ignore 212
 -- The native module that edits the lines of `glnn repl`.
 
 local lines = {}
