@@ -43,9 +43,7 @@ describe("the example", function()
       shell(("mkdir -p '%s/red' '%s/blue'"):format(folder, folder))
       glnn.image.save(("%s/%s.png"):format(folder, name), glnn.tensor(colour, "uint8"):expand { 9, 9, 3 })
     end
-    local arguments = ("'%s/spec/fixtures/vision_models/dinov2' red/a.png blue/a.png -- new.png red/a.png"):format(
-      root
-    )
+    local arguments = ("'%s/spec/fixtures/vision_models/dinov2' red/a.png blue/a.png -- new.png red/a.png"):format(root)
     assert.matches("curve of 100.*blue  new.png\n.*red  red/a.png", run("new_head", arguments))
   end)
 
