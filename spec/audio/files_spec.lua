@@ -77,6 +77,8 @@ describe("a sound file", function()
     for _, rest in ipairs { tag, ("\0"):rep(500) } do
       assert.near(frames_in(whole.mp3), frames_in(whole.mp3 .. rest), MP3_FRAME)
     end
+    assert.equal(20000, frames_in(whole.flac .. tag))
+    assert.equal(40000, frames_in(whole.flac:rep(2) .. tag))
     assert.near(2 * frames_in(whole.mp3), frames_in((whole.mp3 .. tag):rep(2)), MP3_FRAME)
   end)
 

@@ -5,10 +5,12 @@
 #include <libavutil/intreadwrite.h>
 #include <string.h>
 
+enum { ID3V1_SIZE = 128 };
+
 /* The size of the tag at an offset, or 0. */
 static int64_t tag_size(const glnn_sound_source *source, int64_t offset) {
   uint8_t header[32];
-  if (glnn_source_has(source, offset, "TAG")) return 128;
+  if (glnn_source_has(source, offset, "TAG")) return ID3V1_SIZE;
   if (glnn_source_has(source, offset, "LYRICSBEGIN")) return source->size - offset;
   if (glnn_source_has(source, offset, "APETAGEX") && glnn_source_read(source, offset, header, 32)) {
     return 32 + (int64_t)AV_RL32(header + 12);
@@ -154,5 +156,8 @@ bool glnn_find_part(const glnn_sound_source *source, int64_t start, glnn_sound_p
   if (glnn_source_has(source, start, "RIFF")) return measure_wav(source, start, part, error);
   if (glnn_source_has(source, start + 4, "ftyp")) return measure_mp4(source, start, part, error);
   if (glnn_source_has(source, start, "OggS")) return measure_ogg(source, start, part, error);
+  /* Rippers of CDs append this tag to FLAC too, where FFmpeg would take it for a damaged frame. */
+  int64_t tag = source->size - ID3V1_SIZE;
+  if (tag > start && glnn_source_has(source, start, "fLaC") && glnn_source_has(source, tag, "TAG")) part->end = tag;
   return true;
 }
