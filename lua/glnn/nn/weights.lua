@@ -180,9 +180,11 @@ end
 ---@return glnn.Tensor
 function Weights:tensor(name, shape)
   local whole_name, found = self:name(name), self:shape(name)
-  if not found then return errors.raise("the config disagrees with the weights: they lack %s", whole_name) end
+  if not found then
+    return errors.raise("the layer or the config disagrees with the weights: they lack %s", whole_name)
+  end
   if shape and not list.equal(found, shapes.check("tensor", shape)) then
-    local message = "the config disagrees with the weights: %s is %s, not %s"
+    local message = "the layer or the config disagrees with the weights: %s is %s, not %s"
     errors.raise(message, whole_name, shapes.format(found), shapes.format(shape))
   end
   local tensor = self:stored(name)
@@ -285,7 +287,11 @@ function Weights:refuse_unread(unneeded)
   local unread = self:unread(unneeded)
   if #unread == 0 then return end
   local others = #unread > 1 and (" and %d more"):format(#unread - 1) or ""
-  errors.raise("the config disagrees with the weights: it has no use for %s%s", check.describe(unread[1]), others)
+  errors.raise(
+    "the layer or the config disagrees with the weights: it has no use for %s%s",
+    check.describe(unread[1]),
+    others
+  )
 end
 
 return weights
