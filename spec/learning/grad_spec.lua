@@ -85,7 +85,9 @@ describe("glnn.grad", function()
   it("is 0 for the length of a zero vector, and beside an infinite slope that is masked", function()
     expect.near(
       { 0, 0 },
-      glnn.grad(function(x) return x:norm() + x:std() + x:relu():sqrt():sum() end)(glnn.zeros { 2 })
+      glnn.grad(function(x) return x:norm() + x:norm(0.5) + x:std() + x:atan2(x):sum() + x:relu():sqrt():sum() end)(
+        glnn.zeros { 2 }
+      )
     )
   end)
 

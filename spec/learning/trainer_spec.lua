@@ -132,7 +132,11 @@ describe("a trainer", function()
     local good = contents(net)
     expect.error(function() trainer:fit(list.with(POINTS, 2, { 0 / 0, 1 }), CLASSES) end, "the loss is NaN in epoch 1")
     for _, wrong in ipairs { 0, 3, -1, 1.5 } do
-      expect.error(function() trainer:fit(POINTS, list.with(CLASSES, 2, wrong)) end, "outside an axis of size 2")
+      expect.error(
+        function() trainer:fit(POINTS, list.with(CLASSES, 2, wrong)) end,
+        "outside an axis of size 2",
+        "count from 1"
+      )
     end
     assert.same(good, contents(net))
     assert.is_true(trainer:fit(POINTS, CLASSES)[1] < 1)
@@ -167,6 +171,47 @@ describe("a trainer", function()
     until job.progress > 0.05
     job:cancel()
     assert.are_not.same(before, contents(net))
+  end)
+
+  it("never overwrites weights that the layer was given meanwhile", function()
+    local other = nn.Linear(2, 2)
+    for _, ending in ipairs { "cancel", "result" } do
+      local net = nn.Linear(2, 2)
+      local job = classifier(net):start(POINTS, CLASSES, { epochs = 10 })
+      repeat
+        job:step(0)
+      until job.progress > 0.2
+      net:load(other:state_dict())
+      local succeeded, problem = pcall(job[ending], job)
+      assert.is_true(ending == "cancel" and succeeded or problem:find "was given other weights" ~= nil)
+      assert.same(contents(other), contents(net))
+    end
+  end)
+
+  it("follows a variable of its loss, from epoch to epoch and from call to call", function()
+    local scale = 1
+    local function loss(outputs, targets) return glnn.losses.cross_entropy(outputs, targets) * scale end
+    local trainer = glnn.trainer(nn.Linear(2, 2), { loss = loss, learning_rate = 0 })
+    local losses = trainer:fit(POINTS, CLASSES, { epochs = 2, on_epoch = function() scale = scale * 2 end })
+    expect.near({ 2 * losses[1], 4 * losses[1] }, { losses[2], trainer:fit(POINTS, CLASSES)[1] })
+  end)
+
+  it("does not decay a weight that the loss never uses", function()
+    local net = nn.ModuleList { nn.Linear(2, 2), nn.Linear(2, 3) }
+    function net:forward(x) return self[1](x) end
+    local used, unused = contents(net[1]), contents(net[2])
+    classifier(net, { weight_decay = 1 }):fit(POINTS, CLASSES)
+    assert.are_not.same(used, contents(net[1]))
+    assert.same(unused, contents(net[2]))
+  end)
+
+  it("refuses examples from which it would learn nothing, or nonsense", function()
+    local line = nn.Linear(2, 1)
+    expect.error(function() classifier(line):fit({ { 0, 1 } }, { { 1 } }) end, "at least two classes")
+    local binary = glnn.trainer(line, { loss = "binary_cross_entropy_with_logits" })
+    expect.error(function() binary:fit(POINTS, CLASSES) end, "targets from 0 to 1, got 1 to 2")
+    local examples = { glnn.ones { 2 }, glnn.zeros { 2 } }
+    expect.error(function() glnn.trainer(nn.Linear(2, 2), { loss = "mse" }):fit(examples, { 1, 2 }) end, "glnn.stack")
   end)
 
   it("refuses wrong options and examples by name", function()

@@ -36,6 +36,12 @@ end
 local function negative_log_likelihood(what, logs, targets)
   local shape, given = logs:bare_shape(), class.value(targets, what).shape
   local axis = math.min(#shape, 2)
+  if shape[axis] == 1 then
+    errors.raise(
+      "%s needs an output for each of at least two classes; for one output, use a binary cross entropy",
+      what
+    )
+  end
   local shares = targets
   if not shapes.equal(given, shape) then
     local kept = list.with(shape, axis, 1)
@@ -45,7 +51,7 @@ local function negative_log_likelihood(what, logs, targets)
     -- A fraction becomes 0, and so is refused with the other numbers that name no class.
     local whole = targets:where(targets:eq(targets:floor()), 0):int()
     local classes = addressing.places(whole, shape[axis], { origin = 1, unsigned = true })
-    shares = classes:reshape(kept):eq(addressing.positions(shape, axis))
+    shares = classes:named("targets, whose classes count from 1"):reshape(kept):eq(addressing.positions(shape, axis))
   end
   return -(logs:where(shares:ne(0), 0) * shares):sum(axis):mean()
 end

@@ -4,9 +4,14 @@ local backward = require "glnn.learning.backward"
 local class = require "glnn.tensor.class"
 local compose = require "glnn.model.compose"
 local create = require "glnn.tensor.create"
+local errors = require "glnn.base.errors"
 local gradients = require "glnn.learning.gradients"
+local graph = require "glnn.compile.graph"
 local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
+local model = require "glnn.model.model"
+local parameters = require "glnn.tensor.parameters"
+local segments = require "glnn.runtime.segments"
 local shapes = require "glnn.base.shapes"
 local slicing = require "glnn.tensor.methods.slicing"
 local state = require "glnn.tensor.state"
@@ -36,6 +41,8 @@ local tracing = require "glnn.tensor.tracing"
 ---@field factors glnn.Tensor
 ---@field rows table<integer, glnn.Tensor> # by the size of the batch
 ---@field runner glnn.Runner
+---@field engine glnn.Engine
+---@field watched glnn.Captured # the layer's tensors, since they were last read or written here
 local Step = {}
 Step.__index = Step
 
@@ -67,6 +74,32 @@ local function parts_of(lesson, vector)
   end)
 end
 
+---A layer ignores surplus arguments, so a list of examples might pass for a list of inputs.
+---@param batch glnn.Tensor[]
+---@param is_used fun(tensor: glnn.Tensor): boolean
+local function check_inputs_used(batch, is_used)
+  for number = 2, #batch - 1 do
+    if not is_used(batch[number]) then
+      errors.raise(
+        "fit: the layer does not use input %d; if each tensor is one example, join them with glnn.stack",
+        number
+      )
+    end
+  end
+end
+
+---As in PyTorch, a weight that the loss does not use does not even decay.
+---@param lesson glnn.Lesson
+---@param are_used boolean[] # of each weight
+---@param old glnn.Tensor
+---@param updated glnn.Tensor
+---@return glnn.Tensor
+local function without_unused(lesson, are_used, old, updated)
+  if not list.find(are_used, false) then return updated end
+  local function flags_of(weight, index) return old:new_zeros(weight.shape) + (are_used[index] and 1 or 0) end
+  return updated:where(joined(lesson, list.map(lesson.weights, flags_of)):ne(0), old)
+end
+
 ---@param self glnn.TrainingStep
 ---@param factors glnn.Tensor
 ---@param batch glnn.Tensor[] # the inputs, then the targets
@@ -82,10 +115,14 @@ local function trace(self, factors, batch)
     return lesson.loss(lesson.layer(list.unpack(batch, 1, #batch - 1)), batch[#batch]) --
   end)
   local gradient = joined(lesson, gradients.of_scalar("trainer: the loss", loss, variables))
+  local _, uses = graph.order { tracing.graph_value(loss) }
+  local function is_used(tensor) return uses[class.value(tensor)] ~= nil end
+  check_inputs_used(batch, is_used)
   local most = lesson.options.max_gradient_norm
   if most then gradient = gradient * (most / (gradient:norm() + 1e-6)):minimum(1) end
   local moments = list.slice(self.states, 2 + #lesson.statistics)
-  self.states[1]:write(lesson.optimizer.update(lesson.options, factors, weights, gradient, list.unpack(moments)))
+  local updated = lesson.optimizer.update(lesson.options, factors, weights, gradient, list.unpack(moments))
+  self.states[1]:write(without_unused(lesson, list.map(variables, is_used), weights, updated))
   self.total:write(self.total:read() + loss:reshape {} * batch[1]:bare_size(1))
 end
 
@@ -100,20 +137,39 @@ function Step.new(lesson, examples, options)
   end
   local statistics = list.map(lesson.statistics, function(statistic) return statistic.shape end)
   local kept = list.join({ { length } }, statistics, list.filled(lesson.optimizer.moments, { length }))
-  local self = { lesson = lesson, steps = 0, rows = {}, total = state.new {} }
+  local self = { lesson = lesson, steps = 0, rows = {}, watched = {}, total = state.new {} }
   self.states = list.map(kept, function(shape) return state.new(shape) end)
   self.factors = create.zeros({ #lesson.optimizer.factors(lesson.options, 0, 1) }, { context = options.context })
   local ports = list.map(examples, function(x) return { shape = list.with(x.shape, 1, -1), dtype = x.dtype } end)
-  options.pure = true
+  options.pure = true -- the trainer asks is_outdated instead, and then compiles again
   local function body(factors, rows, ...)
     trace(self, factors, list.map({ ... }, function(x) return x:index_select(1, rows) end))
   end
-  local model = compose.compile(body, list.join({ self.factors, { shape = { -1 }, dtype = "int32" } }, ports), options)
-  self.runner = model:runner { isolated = false }
-  model:close()
+  local compiled =
+    compose.compile(body, list.join({ self.factors, { shape = { -1 }, dtype = "int32" } }, ports), options)
+  self.engine = model.execution(compiled).engine
+  self.runner = compiled:runner { isolated = false }
+  compiled:close()
   self.runner:bind(1, self.factors)
   return setmetatable(self, Step)
 end
+
+---Whether the layer or the loss now computes something else, as it does after a change to a variable that it reads.
+---@return boolean
+function Step:is_outdated() return segments.has_changed(self.engine) end
+
+---@param self glnn.TrainingStep
+local function watch_layer(self)
+  self.watched = {}
+  for _, tensor in ipairs(list.join(self.lesson.weights, self.lesson.statistics)) do
+    parameters.adopt(tensor)
+    parameters.note_read(self.watched, class.value(tensor))
+  end
+end
+
+---Whether someone else has written to the layer since `resume` or `publish`.
+---@return boolean
+function Step:was_layer_written() return parameters.revision(self.watched) > 0 end
 
 ---Queues one step.
 ---@param examples glnn.Tensor[]
@@ -156,16 +212,19 @@ function Step:resume(earlier)
     local kept = self.runner:state(which)
     kept:write((own[index] or earlier and earlier.tensors[index] or create.zeros_like(kept)):float())
   end
+  watch_layer(self)
 end
 
----Writes what has been learnt into the layer.
+---Writes what has been learnt into the layer, unless that has been given other weights meanwhile.
 ---@param progress glnn.Progress
 function Step:publish(progress)
+  if self:was_layer_written() then return end
   local lesson = self.lesson
   local contents = list.join(parts_of(lesson, progress.tensors[1]), list.slice(progress.tensors, 2))
   for index, tensor in ipairs(list.join(lesson.weights, lesson.statistics)) do
     tensor:write(contents[index]:to(tensor.dtype))
   end
+  watch_layer(self)
 end
 
 function Step:close() self.runner:close() end

@@ -54,26 +54,39 @@ local function check_examples(self, inputs, targets)
   local count = examples[1].shape[1]
   if not count or count == 0 or list.any(examples, function(x) return x.shape[1] ~= count end) then
     local all = table.concat(list.map(examples, function(x) return shapes.format(x.shape) end), " and ")
-    errors.raise("fit: inputs and targets need a first axis with a place for each example, got %s", all)
+    local hint = #examples > 2 and "; if each tensor is one example, join them with glnn.stack" or ""
+    errors.raise("fit: inputs and targets need a first axis with a place for each example, got %s%s", all, hint)
   end
   return examples
 end
 
----Compiles a step, unless the last one serves.
+---Classes count from 1 elsewhere, and with such targets these losses would fall for ever.
+---@param loss string|function
+---@param targets glnn.Tensor
+local function check_shares(loss, targets)
+  if loss ~= "binary_cross_entropy" and loss ~= "binary_cross_entropy_with_logits" then return end
+  local least = jobs.read(targets:float():min())
+  local most = jobs.read(targets:float():max())
+  if least < 0 or most > 1 then errors.raise("fit: %s needs targets from 0 to 1, got %g to %g", loss, least, most) end
+end
+
+---Compiles a step, unless the last one serves, and has it begin from the layer's present weights.
 ---@param self glnn.Trainer
 ---@param examples glnn.Tensor[]
 ---@return glnn.TrainingStep
-local function step_for(self, examples)
+local function resume(self, examples)
   local lesson = lessons.make(self.layer, self.options)
   local form = table.concat(list.map(examples, function(x) return x.dtype .. shapes.format(list.slice(x.shape, 2)) end))
   local has_same_weights = self.step and lessons.have_same_tensors(lesson, self.step.lesson)
   if not has_same_weights then self.good = nil end
-  if not has_same_weights or form ~= self.form then
+  if not has_same_weights or form ~= self.form or self.step:is_outdated() then
     local step = task.own(self, Step.new(lesson, examples, task.model_options(self)))
     if self.step then task.release(self, self.step) end
     self.step = step
     self.form = form
   end
+  self.step:resume(self.good)
+  self.good = self.step:progress()
   return self.step
 end
 
@@ -134,11 +147,15 @@ local function run_epochs(self, examples, options, report)
     end
     losses[epoch] = check_finite(total + jobs.read(step:take_losses()), epoch) / count
     self.epochs = self.epochs + 1
-    if options.on_epoch or epoch == options.epochs then
-      run_and_confirm(epoch, 0) -- only for its loss: what it changes is dropped
+    local publishes = options.on_epoch or epoch == options.epochs
+    if publishes then run_and_confirm(epoch, 0) end -- only for its loss: what it changes is dropped
+    if step:was_layer_written() then
+      errors.raise "fit: the layer was given other weights while it was learning, and keeps those"
+    end
+    if publishes then
       step:publish(self.good)
       if not options.on_epoch or options.on_epoch(epoch, losses[epoch]) == false then break end
-      step:resume(self.good)
+      if epoch < options.epochs then step = resume(self, examples) end
     end
   end
   return losses
@@ -150,20 +167,22 @@ end
 ---@param shows_progress boolean
 ---@return number[]
 local function fit(self, examples, options, shows_progress)
-  local step = step_for(self, examples)
-  step:resume(self.good)
-  self.good = step:progress()
+  check_shares(self.options.loss, examples[#examples])
+  resume(self, examples)
   local function report(share)
     jobs.report(share)
     if shows_progress then progress_bar.show("training", share) end
   end
-  local unfinished = { cancel = function() step:publish(self.good) end }
+  local function keep_good_weights()
+    if self.good then self.step:publish(self.good) end
+  end
+  local unfinished = { cancel = keep_good_weights }
   jobs.hold(unfinished)
   local succeeded, result = pcall(run_epochs, self, examples, options, report)
   jobs.release(unfinished)
   if shows_progress then progress_bar.clear() end
   if succeeded then return result end
-  step:publish(self.good)
+  keep_good_weights()
   return errors.rethrow(result)
 end
 

@@ -147,7 +147,11 @@ local DERIVATIVES = {
   asin = function(_, a) return (1 - a:square()):rsqrt() end,
   acos = function(_, a) return -(1 - a:square()):rsqrt() end,
   atan = function(_, a) return 1 / (1 + a:square()) end,
-  atan2 = function(_, a, b) return b / (a:square() + b:square()), -a / (a:square() + b:square()) end,
+  atan2 = function(_, a, b)
+    local squares = a:square() + b:square()
+    local divisor = squares:where(squares:ne(0), 1)
+    return b / divisor, -a / divisor
+  end,
   sinh = function(_, a) return a:cosh() end,
   cosh = function(_, a) return a:sinh() end,
   tanh = function(y) return 1 - y:square() end,

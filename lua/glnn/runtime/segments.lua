@@ -257,21 +257,26 @@ function segments.record(engine, frontier, kind)
   return Symbols.trace(kind, function(symbols) return record_with(engine, frontier, symbols) end)
 end
 
----A function is traced again for new sizes, and must then be the function that its plans were made of. So it is first
----traced for the sizes of the plans that were used last and longest ago.
+---Whether a function now computes something else, at the sizes of the plans that were used last and longest ago.
 ---@param engine glnn.Engine
-function segments.check_unchanged(engine)
-  if engine.definition.kind ~= "function" or engine.options.pure then return end
+---@return boolean
+function segments.has_changed(engine)
   local cache = engine.cache
   for _, old in ipairs { cache[1], #cache > 1 and cache[#cache] or nil } do
     local is_same = traces.are_same(old, segments.record(engine, traces.frontier(old), "typical"))
-    if not is_same and engine:is_current(old) then
-      errors.raise(
-        "the compiled function no longer computes what it did: a variable that it reads has changed. Make that an "
-          .. "input or a glnn.uniform, or compile the function again"
-      )
-    end
+    if not is_same and engine:is_current(old) then return true end
   end
+  return false
+end
+
+---A function is traced again for new sizes, and must then be the function that its plans were made of.
+---@param engine glnn.Engine
+function segments.check_unchanged(engine)
+  if engine.definition.kind ~= "function" or engine.options.pure or not segments.has_changed(engine) then return end
+  errors.raise(
+    "the compiled function no longer computes what it did: a variable that it reads has changed. Make that an "
+      .. "input or a glnn.uniform, or compile the function again"
+  )
 end
 
 ---A function's layers are known only once it has been traced.

@@ -116,7 +116,7 @@ function Tensor:norm(p, axes, keepdim)
     if p == 0 then return reduce("sum", x:ne(0):to(x.dtype), chosen) end
     if p == 1 then return reduce("sum", x:abs(), chosen) end
     if math.abs(p) == math.huge then return reduce(p > 0 and "max" or "min", x:abs(), chosen) end
-    return reduce("sum", x:abs() ^ p, chosen):relu() ^ (1 / p)
+    return reduce("sum", x:abs():relu() ^ p, chosen):relu() ^ (1 / p)
   end)
 end
 
