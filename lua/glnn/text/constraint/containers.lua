@@ -14,6 +14,7 @@ local containers = {}
 ---@class glnn.SchemaInside
 ---@field document glnn.SchemaDocument
 ---@field rule fun(schemas: any[]): glnn.Grammar
+---@field bare fun(schemas: any[], endings: string): glnn.Grammar # strings without quotes, which those bytes end
 ---@field constants fun(schemas: any[]): string[]? # the JSON of each value, if they are all listed
 
 local SPACE = any_of { text "", text " " }
@@ -102,13 +103,12 @@ local function is_empty_record(part)
   return part.properties and next(part.properties) == nil and not describes_others
 end
 
----An object whose schema names members gets no others.
----@param shape glnn.SchemaShape
+---The members that a schema names, as `grammar.in_order` takes them.
+---@param parts table[]
 ---@param inside glnn.SchemaInside
----@return glnn.Grammar
-function containers.object(shape, inside)
-  local parts = shape.parts
-  local least, most = keywords.count_range(parts, "Properties")
+---@param spell fun(name: string, schemas: any[]): string, glnn.Grammar # a member's label, and what follows that
+---@return table[]
+local function named_members(parts, inside, spell)
   local names, is_required = keywords.names(parts)
   local name_schemas = keywords.all(parts, "propertyNames")
   local members = {}
@@ -117,19 +117,60 @@ function containers.object(shape, inside)
     local is_allowed = #name_schemas == 0 or #inside.constants(list.join({ { const = name } }, name_schemas)) > 0
     if not is_allowed then schemas = { false } end
     if is_required[name] or not list.find(schemas, false) then
-      local rule = sequence { COLON, inside.rule(schemas) }
-      table.insert(members, { label = json.encode(name), rule = rule, is_required = is_required[name] })
+      local label, rule = spell(name, schemas)
+      table.insert(members, { label = label, rule = rule, is_required = is_required[name] })
     end
   end
+  return members
+end
 
+---An object whose schema names members gets no others.
+---@param shape glnn.SchemaShape
+---@param inside glnn.SchemaInside
+---@return glnn.Grammar
+function containers.object(shape, inside)
+  local parts = shape.parts
+  local least, most = keywords.count_range(parts, "Properties")
+  local function spell(name, schemas) return json.encode(name), sequence { COLON, inside.rule(schemas) } end
+  local members = named_members(parts, inside, spell)
   local is_closed = #members > 0 or list.any(parts, is_empty_record)
   -- An automaton cannot tell whether two free names differ.
   if least > (is_closed and #members or 1) and not list.find(keywords.all(parts, "additionalProperties"), false) then
     errors.unsupported("schema keyword 'minProperties' with more members than the schema names")
   end
   local body = (is_closed or least > 1) and grammar.in_order(members, COMMA, least, most)
-    or grammar.list({ free_member(parts, names, inside) }, COMMA, least, most)
+    or grammar.list({ free_member(parts, (keywords.names(parts)), inside) }, COMMA, least, most)
   return sequence { text "{", body, text "}" }
+end
+
+---How a call's arguments are written where they are no JSON object, such as `(item="axe", count=2)`.
+---@class glnn.ArgumentLayout
+---@field opening string # up to the first name
+---@field assignment string # between a name and its value
+---@field separator string # from a value to the next name
+---@field closing string
+---@field empty string # all that stands for no arguments
+---@field bare? table<string, boolean> # the members that are strings without quotes; any other is JSON
+
+---A tool's arguments: an object, or its named members in a layout.
+---@param shape glnn.SchemaShape
+---@param inside glnn.SchemaInside
+---@param layout glnn.ArgumentLayout|"json"
+---@return glnn.Grammar
+function containers.arguments(shape, inside, layout)
+  if layout == "json" then return sequence { SPACE, containers.object(shape, inside) } end
+  local least, most = keywords.count_range(shape.parts, "Properties")
+  local members = named_members(shape.parts, inside, function(name, schemas)
+    local is_bare = layout.bare and layout.bare[name]
+    local endings = layout.separator:sub(1, 1) .. layout.closing:sub(1, 1)
+    return name .. layout.assignment, is_bare and inside.bare(schemas, endings) or inside.rule(schemas)
+  end)
+  local separator = text(layout.separator)
+  local some = grammar.in_order(members, separator, math.max(least, 1), most)
+  return any_of {
+    sequence { text(layout.opening), some, text(layout.closing) },
+    sequence { grammar.in_order(members, separator, least, 0), text(layout.empty) },
+  }
 end
 
 return containers

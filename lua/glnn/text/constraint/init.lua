@@ -83,13 +83,17 @@ end
 function Constraint:mask(tokens_left)
   local unbounded = mask_within(self, UNBOUNDED)
   if not tokens_left then return unbounded.bits end
-  local needed = self.compiled.automaton:tokens_left(self.state)
+  local needed = self:tokens_needed()
   local most_left = check.whole("mask: the tokens left", tokens_left, 0) - 1
   if tokens_left < needed then
     errors.raise("a whole answer needs %d more tokens, and max_tokens or the context leaves %d", needed, tokens_left)
   end
   return most_left >= unbounded.highest_left and unbounded.bits or mask_within(self, most_left).bits
 end
+
+---Gives the fewest tokens that can finish the reply.
+---@return integer
+function Constraint:tokens_needed() return self.compiled.automaton:tokens_left(self.state) end
 
 ---Moves past a token that the mask allowed.
 ---@param id integer
@@ -138,13 +142,14 @@ end
 ---@field schema? table|string # or it is JSON that fits this schema
 ---@field stop_ids? integer[] # allowed where the reply may end; the tokenizer's by default
 ---@field size? integer # how many logits the model gives; the tokenizer's size by default
+---@field layout? glnn.ArgumentLayout|"json" # not public; the schema is that of a tool's arguments
 
 ---Starts holding one reply to choices or a schema. The work is kept for later replies with the same ones.
 ---@param tokenizer glnn.Tokenizer
 ---@param options glnn.ConstraintOptions
 ---@return glnn.Constraint
 function constraint.new(tokenizer, options)
-  options = check.options("constraint", options, { "choices", "schema", "stop_ids", "size" })
+  options = check.options("constraint", options, { "choices", "schema", "stop_ids", "size", "layout" })
   local choices, described = options.choices, options.schema
   if (choices == nil) == (described == nil) then errors.raise("give either choices or a schema") end
   if type(described) == "string" then described = json.decode(described) end
@@ -153,10 +158,12 @@ function constraint.new(tokenizer, options)
 
   local lexicon = lexicon_of(tokenizer, size)
   local is_ordered = type(described) == "table" and values.order(described) ~= nil
-  local key = json.encode { choices = choices, schema = described, stop_ids = stop_ids, is_ordered = is_ordered }
+  local layout = options.layout
+  local key =
+    json.encode { choices = choices, schema = described, stop_ids = stop_ids, is_ordered = is_ordered, layout = layout }
   local compiled = lexicon.automata(
     key,
-    function() return compile(lexicon.vocabulary, choices and choices_rule(choices) or schema.rule(described)) end
+    function() return compile(lexicon.vocabulary, choices and choices_rule(choices) or schema.rule(described, layout)) end
   )
   local self =
     { compiled = compiled, pieces = lexicon.pieces, size = size, stop_ids = stop_ids, state = compiled.start }

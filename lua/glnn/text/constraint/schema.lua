@@ -4,6 +4,7 @@ local document = require "glnn.text.constraint.document"
 local errors = require "glnn.base.errors"
 local grammar = require "glnn.text.constraint.grammar"
 local json = require "glnn.files.json"
+local keywords = require "glnn.text.constraint.keywords"
 local list = require "glnn.base.list"
 local numbers = require "glnn.text.constraint.numbers"
 local shapes = require "glnn.text.constraint.shapes"
@@ -19,6 +20,7 @@ local MOST_REPEATS, MOST_REPEATED_VALUES = 7, 150
 
 local NOTHING = grammar.any_of {}
 
+local OBJECT = { type = "object" }
 local SCALARS = { string = strings, number = numbers }
 local LISTED = { null = { json.null }, boolean = { true, false } }
 
@@ -29,6 +31,7 @@ local LISTED = { null = { json.null }, boolean = { true, false } }
 ---@field value_count integer
 ---@field is_cut? boolean # some value would have needed more repeats
 ---@field enclosing table<table, integer> # how many of the arrays and objects around the present value each part made
+---@field layout? glnn.ArgumentLayout|"json" # for a tool's arguments
 
 ---@alias glnn.SchemaPlace { level: integer, repeats: integer, free_levels: integer }
 
@@ -55,6 +58,21 @@ local function all_constants(schemas, read)
     end
   end
   return texts
+end
+
+---@param schemas any[] # that only strings fit
+---@param endings string # the bytes that may follow one
+---@param read glnn.SchemaDocument
+---@return glnn.Grammar
+local function bare_rule(schemas, endings, read)
+  local escaped = endings:gsub(".", function(byte) return ("\\u%04x"):format(byte:byte()) end)
+  return grammar.any_of(list.map(shapes.of(schemas, read), function(shape)
+    local constants = constants_of(shape, read)
+    if constants then return constants[1] and grammar.text(constants[1]:sub(2, -2)) or NOTHING end
+    shape = list.copy(shape)
+    shape.parts = list.join(shape.parts, { { pattern = ("^[^%s]*$"):format(escaped) } })
+    return strings.unquoted(shape, read)
+  end))
 end
 
 local rule_of
@@ -86,11 +104,14 @@ local function container_rule(shape, place, unrolling)
     end
   end
   count_sources(1)
-  local rule = containers[shape.type](shape, {
+  local inside = {
     document = unrolling.document,
+    bare = function(schemas, endings) return bare_rule(schemas, endings, unrolling.document) end,
     rule = function(schemas) return rule_of(schemas, inner, unrolling) end,
     constants = function(schemas) return all_constants(schemas, unrolling.document) end,
-  })
+  }
+  local layout = place.level == 0 and unrolling.layout
+  local rule = layout and containers.arguments(shape, inside, layout) or containers[shape.type](shape, inside)
   count_sources(-1)
   return rule
 end
@@ -112,29 +133,52 @@ function rule_of(schemas, place, unrolling)
 end
 
 ---@param read glnn.SchemaDocument
+---@param layout? glnn.ArgumentLayout|"json"
 ---@param most_repeats integer
 ---@param most_values number
 ---@return glnn.Grammar? # nil if it takes more values
 ---@return boolean? is_cut
-local function unroll(read, most_repeats, most_values)
+local function unroll(read, layout, most_repeats, most_values)
   local unrolling =
     { document = read, most_repeats = most_repeats, most_values = most_values, value_count = 0, enclosing = {} }
-  local rule = rule_of({ read.root }, { level = 0, repeats = 0, free_levels = FREE_LEVELS }, unrolling)
+  unrolling.layout = layout
+  local rule = rule_of(
+    { read.root, layout and OBJECT },
+    { level = 0, repeats = 0, free_levels = FREE_LEVELS },
+    unrolling
+  )
   return unrolling.value_count <= most_values and rule or nil, unrolling.is_cut
 end
 
 ---@param root any
+---@param layout? glnn.ArgumentLayout|"json" # for a tool's arguments
 ---@return glnn.Grammar
-function schema.rule(root)
+function schema.rule(root, layout)
   local read = document.new(root)
-  local rule, is_cut = unroll(read, 1, grammar.MOST_STATES)
+  local rule, is_cut = unroll(read, layout, 1, grammar.MOST_STATES)
   if not rule then return grammar.refuse_size() end
   for most_repeats = 2, is_cut and MOST_REPEATS or 1 do
-    local deeper = unroll(read, most_repeats, MOST_REPEATED_VALUES)
+    local deeper = unroll(read, layout, most_repeats, MOST_REPEATED_VALUES)
     if not deeper then break end
     rule = deeper
   end
   return rule
+end
+
+---The names of a tool's arguments, each with whether it can only be a string.
+---@param root any
+---@return table<string, boolean>? # nil if no object fits
+function schema.arguments(root)
+  local read, only_strings = document.new(root), {}
+  local objects = shapes.of({ root, OBJECT }, read)
+  local function is_string(shape) return shape.type == "string" end
+  for _, object in ipairs(objects) do
+    for _, name in ipairs((keywords.names(object.parts))) do
+      local is_text = list.all(shapes.of(read:member(object.parts, name), read), is_string)
+      only_strings[name] = is_text and only_strings[name] ~= false
+    end
+  end
+  return objects[1] and only_strings
 end
 
 return schema

@@ -112,14 +112,21 @@ end
 ---@param shape glnn.SchemaShape
 ---@param document glnn.SchemaDocument
 ---@return glnn.Grammar
-function strings.rule(shape, document)
+function strings.unquoted(shape, document)
   local least, most = keywords.count_range(shape.parts, "Length")
   local patterns, has_format = patterns_of(shape)
   if most and has_format then most = math.min(most, least + LONGEST_FORMAT) end
   return document:once(json.encode { least, most or false, patterns }, function()
     local language = languages.all_of(list.join({ regex.length(least, most) }, list.map(patterns, regex.search)))
-    return grammar.sequence { grammar.text '"', strings.spelled(language), grammar.text '"' }
+    return strings.spelled(language)
   end)
+end
+
+---@param shape glnn.SchemaShape
+---@param document glnn.SchemaDocument
+---@return glnn.Grammar
+function strings.rule(shape, document)
+  return grammar.sequence { grammar.text '"', strings.unquoted(shape, document), grammar.text '"' }
 end
 
 return strings

@@ -1,11 +1,14 @@
 -- Conversations.
+local Turn = require "glnn.text.model.turn"
 local check = require "glnn.base.check"
 local errors = require "glnn.base.errors"
+local forms = require "glnn.text.tools.form"
 local generate_options = require "glnn.text.model.options"
 local history = require "glnn.text.model.history"
 local list = require "glnn.base.list"
 local replies = require "glnn.text.model.reply"
 local task = require "glnn.task"
+local tools = require "glnn.text.tools"
 
 local chat = {}
 
@@ -13,11 +16,20 @@ local chat = {}
 ---@field system? string # the instructions, which the model always reads; they replace any in `messages`
 ---@field messages? glnn.ChatMessage[] # the conversation so far, such as another chat's `messages`
 ---@field variables? table # for the model's chat template, such as { enable_thinking = false }
+---@field tools? table<string, glnn.Tool> # by name
+---@field on_forget? fun(messages: glnn.ChatMessage[]) # is given old turns, once, when they leave the context
 
----@class glnn.Turn
----@field question glnn.ChatMessage
----@field reply glnn.Reply
----@field is_constrained boolean
+chat.OPTIONS = { "system", "messages", "variables", "tools", "on_forget" }
+
+---@class glnn.AskOptions: glnn.GenerateOptions
+---@field tool? string # a tool's name to have it called once, or "auto" (the default), "any" or "none"
+---@field max_calls? integer # in this reply; 4 by default
+---@field remember? boolean # false leaves the question and its answer out of the conversation
+---@field on_thinking? fun(piece: string) # called with each new piece of what the model thinks
+
+local ASK_OPTIONS = { "tool", "max_calls", "remember", "on_thinking" }
+
+local USUAL_CALLS = 4
 
 ---A conversation, with a cache of its own.
 ---@class glnn.Chat: glnn.Task
@@ -26,7 +38,11 @@ local chat = {}
 ---@field package tokenizer glnn.Tokenizer
 ---@field package defaults glnn.GenerateDefaults
 ---@field package session glnn.Session
----@field package turn? glnn.Turn # the one that is being answered
+---@field package tools glnn.CheckedTool[]
+---@field package on_forget? fun(messages: glnn.ChatMessage[])
+---@field package forms table<string, glnn.ToolForm> # by template
+---@field package question? glnn.ChatMessage # the one that is being answered
+---@field package turn? glnn.Turn # and its answer
 local Chat = {}
 
 local class = task.class(Chat, {
@@ -41,13 +57,17 @@ local class = task.class(Chat, {
 ---@param open_session fun(): glnn.Session
 ---@return glnn.Chat
 function chat.new(tokenizer, defaults, options, open_session)
-  options = check.options("chat", options, { "system", "messages", "variables" })
+  options = check.options("chat", options, chat.OPTIONS)
   local messages = history.check("chat", options.messages or {})
   if options.system ~= nil then
     if messages[1] and messages[1].role == "system" then table.remove(messages, 1) end
     table.insert(messages, 1, { role = "system", content = check.type("chat: system", options.system, "string") })
   end
   if options.variables ~= nil then check.type("chat: variables", options.variables, "table") end
+  if options.on_forget ~= nil then check.type("chat: on_forget", options.on_forget, "function") end
+  if options.tools and (options.variables or {}).tools then
+    errors.raise "chat: give either tools or variables.tools"
+  end
   if not tokenizer.chat_template then
     errors.raise("chat: the model has no chat template; use generate, or set llm.tokenizer.chat_template")
   end
@@ -56,62 +76,164 @@ function chat.new(tokenizer, defaults, options, open_session)
   self.defaults = defaults
   self.messages = messages
   self.variables = options.variables
+  self.tools = tools.check(options.tools or {})
+  self.on_forget = options.on_forget
+  self.forms = {}
   self.session = task.own(self, open_session())
   return self
 end
 
----The messages with the answer in progress, as far as it has come. Part of a choice or of JSON is no answer, and the
----model would go on to copy it.
+---The messages with the answer in progress, as far as it has come.
 ---@param self glnn.Chat
 ---@param keeps_question boolean # even if it has no answer
 ---@return glnn.ChatMessage[]
 local function messages_so_far(self, keeps_question)
-  local turn = self.turn
-  local index = turn and list.find(self.messages, turn.question)
-  if not (turn and index) then return self.messages end
-  local reply = turn.reply
-  local is_whole = reply.reason == "stop" or reply.reason == "length"
-  local exchange = keeps_question and { turn.question } or {}
-  if is_whole or reply.text ~= "" and not turn.is_constrained then
-    exchange = { { role = "user", content = turn.question.content }, { role = "assistant", content = reply.text } }
-  end
+  local index = self.turn and list.find(self.messages, self.question)
+  if not index then return self.messages end
+  local answer, question = self.turn:messages(), list.copy(self.question)
+  if answer[1] then question.unanswered = nil end
+  local exchange = (answer[1] or keeps_question) and list.join({ question }, answer) or {}
   return list.join(list.slice(self.messages, 1, index - 1), exchange, list.slice(self.messages, index + 1))
+end
+
+---@param self glnn.Chat
+---@return glnn.ToolForm
+local function tool_form(self)
+  local template = self.tokenizer.chat_template or ""
+  self.forms = { [template] = self.forms[template] or forms.of(self.tokenizer, self.variables) }
+  return self.forms[template]
+end
+
+local function has_calls(message) return type(message) == "table" and message.tool_calls end
+
+---@param self glnn.Chat
+---@param messages glnn.ChatMessage[]
+---@return integer[]
+local function encode(self, messages)
+  local variables = self.variables
+  if self.tools[1] or list.any(messages, has_calls) and not (variables or {}).tools then
+    messages, variables = tool_form(self):present(messages, variables, list.map(self.tools, tools.describe))
+  end
+  return self.tokenizer:encode_chat(messages, { variables = variables })
+end
+
+---The ids that the model reads of a conversation, which leave room for a reply.
+---@param self glnn.Chat
+---@param messages glnn.ChatMessage[]
+---@param writer glnn.Writer
+---@return integer[] ids
+---@return glnn.ChatMessage[] unread
+local function fit(self, messages, writer)
+  local context_length = writer.network.context_length
+  local wanted_room = writer.choices and not self.tools[1] and 1
+    or math.min(writer.options.max_tokens, context_length / 4)
+  local room = context_length - math.max(wanted_room, writer.least_room)
+  return history.fit(messages, room, function(part) return encode(self, part) end)
+end
+
+---Hands over the messages that the model no longer reads. They are marked, so a restored chat does not repeat them.
+---@param self glnn.Chat
+---@param unread glnn.ChatMessage[]
+local function forget(self, unread)
+  local new = list.filter(unread, function(message) return not message.forgotten end)
+  if not (self.on_forget and new[1]) then return end
+  self.on_forget(list.slice(new))
+  for _, message in ipairs(new) do
+    message.forgotten = true
+  end
+end
+
+---@param self glnn.Chat
+---@param options? glnn.AskOptions
+---@return glnn.Writer
+local function new_writer(self, options)
+  local checked = generate_options.check("chat", options, self.defaults, ASK_OPTIONS)
+  local names = list.map(self.tools, function(tool) return tool.name end)
+  local mode = check.choice("chat: tool", checked.tool or "auto", list.join(tools.MODES, names))
+  if mode == "any" and not names[1] then errors.raise 'chat: tool is "any", but the chat has no tools' end
+  checked.tool = names[1] and mode or "none"
+  checked.max_calls = check.whole("chat: max_calls", checked.max_calls or USUAL_CALLS, 1)
+  checked.remember = check.flag("chat", "remember", checked.remember, true)
+  if checked.on_thinking ~= nil then check.type("chat: on_thinking", checked.on_thinking, "function") end
+  return replies.writer(self.tokenizer, self.session.network, checked)
 end
 
 ---Says something, and gives a reply to step. A reply that is still in progress is cancelled, unless this is refused.
 ---@param text string # it stays text, even if it spells a special token
----@param options? glnn.GenerateOptions
+---@param options? glnn.AskOptions
 ---@return glnn.Reply
 function Chat:start(text, options)
   task.check(self)
   check.list("chat: messages", self.messages)
-  local session, network = self.session, self.session.network
   local question = { role = "user", content = check.type("chat: the text", text, "string"), unanswered = true }
-  local checked = generate_options.check("chat", options, self.defaults)
-  local writer = replies.writer(self.tokenizer, network, checked)
+  local writer = new_writer(self, options)
+  local remembers = writer.options.remember
+  local conversation = list.join(messages_so_far(self, false), { question })
+  local prompt, unread = fit(self, conversation, writer)
 
-  local wanted_room = checked.choices and 1 or math.min(checked.max_tokens, network.context_length / 4)
-  local room = network.context_length - math.max(wanted_room, writer.least_room)
-  local function encode(messages) return self.tokenizer:encode_chat(messages, { variables = self.variables }) end
-  local prompt = history.fit(list.join(messages_so_far(self, false), { question }), room, encode)
-
-  local function end_turn()
-    self.messages = messages_so_far(self, false)
-    self.turn = nil
-  end
-  local reply = writer:start(self, function() return session end, prompt, end_turn)
-  if self.turn then self.turn.reply:cancel() end
-  self.turn = { question = question, reply = reply, is_constrained = (checked.choices or checked.schema) ~= nil }
-  self.messages = list.join(self.messages, { question })
+  local turn = Turn.new {
+    tokenizer = self.tokenizer,
+    writer = writer,
+    tools = self.tools,
+    notation = self.tools[1] and tool_form(self).notation,
+    size = writer.network.vocabulary,
+    earlier_calls = #list.filter(conversation, has_calls),
+    prompt_with = function(exchange)
+      prompt, unread = fit(self, list.join(conversation, exchange), writer)
+      return prompt
+    end,
+    on_round = function() forget(self, remembers and unread or {}) end,
+    on_end = function()
+      self.messages = messages_so_far(self, false)
+      self.turn = nil
+    end,
+  }
+  local reply = writer:start(self, function() return self.session end, prompt, turn)
+  reply.calls = self.tools[1] and {}
+  if self.turn then self.turn.writer.reply:cancel() end
+  self.turn = turn
+  self.question = question
+  if remembers then self.messages = list.join(self.messages, { question }) end
   return reply
 end
 
 ---Says something, and waits for the reply.
 ---@param text string
----@param options? glnn.GenerateOptions
+---@param options? glnn.AskOptions
 ---@return string reply
 ---@return glnn.GenerateDetails
 function Chat:ask(text, options) return task.run(self, text, options) end
+
+---@param self glnn.Chat
+---@param options? glnn.AskOptions
+local function read_ahead(self, options)
+  local writer = new_writer(self, options)
+  local function prompt_for(text)
+    return (fit(self, list.join(self.messages, { { role = "user", content = text } }), writer))
+  end
+  local ids, other = prompt_for "A", prompt_for "?"
+  replies.check_prompt(ids, writer.network, 0)
+  local shared = 0
+  while shared < #ids and ids[shared + 1] == other[shared + 1] do
+    shared = shared + 1
+  end
+  if shared > 0 then self.session:despite_losses(self.session.read, list.slice(ids, 1, shared)) end
+  for _, tool in ipairs(self.tools) do
+    tools.arguments_part(
+      { tokenizer = self.tokenizer, size = writer.network.vocabulary, notation = tool_form(self).notation },
+      tool
+    )
+  end
+end
+
+---Reads the conversation now, so that the next reply has only its question to read. Inside a job, it does so a step at
+---a time. It waits for any reply that is in progress.
+---@param options? glnn.AskOptions # those that the next question will have, whose schema is then made ready too
+function Chat:prefill(options)
+  task.check(self)
+  check.list("chat: messages", self.messages)
+  task.finish(self, task.start(self, read_ahead, self, options))
+end
 
 ---Writes the whole conversation as JSON, for `llm:load_chat`. It may be called in the middle of a reply.
 ---@param path string

@@ -24,6 +24,7 @@ function history.check(what, messages)
     check.type(what .. ": a message", message, "table")
     check.type(what .. ": a message's role", message.role, "string")
     check.type(what .. ": a message's content", message.content, "string")
+    if message.tool_calls ~= nil then check.list(what .. ": a message's tool_calls", message.tool_calls) end
     return list.copy(message)
   end)
 end
@@ -72,7 +73,8 @@ end
 ---@param messages glnn.ChatMessage[]
 ---@param room integer # in tokens
 ---@param encode fun(messages: glnn.ChatMessage[]): integer[]
----@return integer[]
+---@return integer[] ids
+---@return glnn.ChatMessage[] unread # those that were left out
 function history.fit(messages, room, encode)
   local system = messages[1].role == "system" and { messages[1] } or {}
   local starts = { #system + 1 }
@@ -90,7 +92,8 @@ function history.fit(messages, room, encode)
   while 2 * stride <= SLACK * fitting do
     stride = 2 * stride
   end
-  return latest(#starts - math.ceil((#starts - fitting) / stride) * stride)
+  local skipped = math.ceil((#starts - fitting) / stride) * stride
+  return latest(#starts - skipped), list.slice(messages, starts[1], starts[skipped + 1] - 1)
 end
 
 ---@param path string

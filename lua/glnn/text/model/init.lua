@@ -133,10 +133,15 @@ end
 
 ---Goes on with a conversation that `chat:save` wrote.
 ---@param path string
+---@param options? glnn.ChatOptions # those that a file cannot hold, such as tools; any others replace the file's
 ---@return glnn.Chat
-function LanguageModel:load_chat(path)
+function LanguageModel:load_chat(path, options)
   task.check(self)
-  return self:chat(history.load(check.type("load_chat: the path", path, "string")))
+  local saved = history.load(check.type("load_chat: the path", path, "string"))
+  for name, value in pairs(check.options("load_chat", options, chat.OPTIONS)) do
+    saved[name] = value
+  end
+  return self:chat(saved)
 end
 
 ---Gives the bytes of the weights and of one cache on the device, and the dispatches for one token.

@@ -24,6 +24,7 @@ local options = {}
 ---@field beams? integer # for T5 and BART: the texts that a search for the likeliest one keeps at a time
 ---@field min_tokens? integer # for T5 and BART
 ---@field on_text? fun(piece: string) # called with each new piece, which is whole UTF-8
+---@field on_field? fun(path: string, piece: string) # with a schema: called with each new piece of each string
 
 ---@class glnn.GenerateDefaults: glnn.GenerateOptions
 ---@field max_length? integer # of the prompt and the reply together
@@ -36,7 +37,8 @@ local NUMBERS = {
   repeat_penalty = { default = 1, least = 1e-6, most = 1e6 },
 }
 
-local NAMES = list.join(list.keys(NUMBERS), { "max_tokens", "seed", "stop", "choices", "schema", "on_text" })
+local NAMES =
+  list.join(list.keys(NUMBERS), { "max_tokens", "seed", "stop", "choices", "schema", "on_text", "on_field" })
 
 local USUAL_TOKENS = 256
 
@@ -51,9 +53,10 @@ end
 ---@param what string
 ---@param given? glnn.GenerateOptions
 ---@param defaults glnn.GenerateDefaults
+---@param others? string[] # the names of any that the caller checks
 ---@return table
-function options.check(what, given, defaults)
-  local checked = list.copy(check.options(what, given, NAMES))
+function options.check(what, given, defaults, others)
+  local checked = list.copy(check.options(what, given, list.join(NAMES, others or {})))
   for name, rule in pairs(NUMBERS) do
     local value = check.type(what .. ": " .. name, checked[name] or defaults[name] or rule.default, "number")
     local is_in_range = value >= (rule.least or 0) and value <= rule.most
@@ -79,6 +82,10 @@ function options.check(what, given, defaults)
     if checked.schema ~= nil then errors.raise("%s: give either choices or a schema", what) end
   end
   if checked.on_text ~= nil then check.type(what .. ": on_text", checked.on_text, "function") end
+  if checked.on_field ~= nil then
+    check.type(what .. ": on_field", checked.on_field, "function")
+    if checked.schema == nil then errors.raise("%s: on_field needs a schema", what) end
+  end
   return checked
 end
 

@@ -2,8 +2,10 @@
 local check = require "glnn.base.check"
 local choices = require "glnn.text.model.choices"
 local errors = require "glnn.base.errors"
+local fields = require "glnn.text.model.fields"
 local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
+local stops = require "glnn.text.model.stops"
 local task = require "glnn.task"
 
 local reply = {}
@@ -12,12 +14,17 @@ local reply = {}
 ---@class glnn.Reply: glnn.Job
 ---@field text string # so far; always whole UTF-8
 ---@field ids integer[] # so far
+---@field fields? table<string, string> # of a schema's JSON: each string so far, by its path
+---@field thinking? string # in a chat: what the model has thought, which is no part of the text
+---@field calls? glnn.ToolCall[] # in a chat that has tools
 ---@field reason? "stop"|"length"|"cancelled" # nil until it ends
 
 ---@class glnn.GenerateDetails
 ---@field ids integer[] # of the new tokens, without one that ends the text
 ---@field reason "stop"|"length"|"cancelled" # "length" is max_tokens, or the end of the context
 ---@field scores? number[] # each whole choice's log-probability, in their order; a choice's text is an index too
+---@field thinking? string # in a chat: what the model thought, if it did
+---@field calls? glnn.ToolCall[] # in a chat that has tools: those that it made, in order
 
 ---Seeds reach the device as floats, which hold this many whole numbers.
 local SEEDS = 2 ^ 24
@@ -44,14 +51,15 @@ end
 ---@class glnn.Writer
 ---@field options table # checked
 ---@field least_room integer # the places that it needs after the prompt
----@field package network glnn.TextNetwork
----@field package reply glnn.Reply
----@field package held string # it may be the start of a stop
+---@field network glnn.TextNetwork
+---@field reply glnn.Reply
+---@field stream glnn.TokenStream
+---@field constraint? glnn.Constraint
+---@field choices? glnn.Choice[]
+---@field held string # it may be the start of a stop
 ---@field package seed number
----@field package stream glnn.TokenStream
 ---@field package stop_ids integer[]
----@field package constraint? glnn.Constraint
----@field package choices? glnn.Choice[]
+---@field package follow_fields? fun(piece: string)
 ---@field package scores? number[]
 local Writer = {}
 Writer.__index = Writer
@@ -74,10 +82,19 @@ function reply.writer(tokenizer, network, options, after)
   elseif options.schema then
     local rule = { schema = options.schema, size = network.vocabulary }
     self.constraint = require("glnn.text.constraint").new(tokenizer, rule)
+    self.follow_fields = fields.follower(function(path, piece) Writer.add_to_field(self, path, piece) end)
     after = tokenizer:encode("a", { special = false }) -- a constraint counts every leading space
   end
   self.stream = tokenizer:stream { after = after }
   return setmetatable(self, Writer)
+end
+
+---@param path string
+---@param piece string
+function Writer:add_to_field(path, piece)
+  if self.reply.reason then return end
+  self.reply.fields[path] = (self.reply.fields[path] or "") .. piece
+  if self.options.on_field then self.options.on_field(path, piece) end
 end
 
 ---@param piece string
@@ -85,25 +102,18 @@ function Writer:release(piece)
   if piece == "" or self.reply.reason then return end
   self.reply.text = self.reply.text .. piece
   if self.options.on_text then self.options.on_text(piece) end
+  if self.follow_fields then self.follow_fields(piece) end
 end
 
 ---Adds text, but keeps back any end of it that may grow into a stop.
 ---@param piece string
 ---@return boolean stopped
 function Writer:add(piece)
-  local text = self.held .. piece
-  local first_stop, first_held = math.huge, #text + 1
-  for _, stop in ipairs(self.options.stop) do
-    first_stop = math.min(first_stop, text:find(stop, 1, true) or math.huge)
-    for first = math.max(#text - #stop + 2, 1), first_held - 1 do
-      if text:sub(first) == stop:sub(1, #text - first + 1) then first_held = math.min(first_held, first) end
-    end
-  end
-  local stopped = first_stop < math.huge
-  if stopped and self.constraint then errors.raise("a stop would cut the reply short of its schema") end
-  self.held = stopped and "" or text:sub(first_held)
-  self:release(text:sub(1, (stopped and first_stop or first_held) - 1))
-  return stopped
+  local text, stop, rest = stops.split(self.held .. piece, self.options.stop)
+  if stop and self.constraint then errors.raise("a stop would cut the reply short of its schema") end
+  self.held = stop and "" or rest
+  self:release(text)
+  return stop ~= nil
 end
 
 ---@param last_piece string
@@ -112,6 +122,7 @@ end
 function Writer:finish(last_piece, reason)
   local stopped = self:add(last_piece)
   self:release(self.held)
+  self.held = ""
   return stopped and "stop" or reason
 end
 
@@ -132,24 +143,44 @@ function Writer:room_after(prompt)
   return math.min(self.options.max_tokens, math.min(self.network.context_length, max_length) - #prompt)
 end
 
+---@class glnn.DrawRules
+---@field constraint? glnn.Constraint
+---@field mask? string # for every token, without a constraint
+---@field take fun(id: integer): any # is given each token, and gives true to end there
+
+---Draws the tokens after a prompt.
+---@param session glnn.Session
+---@param prompt integer[]
+---@param most integer
+---@param rules glnn.DrawRules
+---@return "stop"|"length"|"taken"
+function Writer:draw(session, prompt, most, rules)
+  local constraint, count = rules.constraint, 0
+  local tokens = session:continuation(prompt, most, function() return self:settings() end)
+  while not (constraint and constraint:finished()) do
+    if count == most and not constraint then return "length" end
+    if count == most and most > 0 then break end -- the masks have led it to a place where it may end
+    local id = tokens:next(constraint and constraint:mask(most - count) or rules.mask)
+    if list.find(self.stop_ids, id) then break end
+    if constraint then constraint:accept(id) end
+    table.insert(self.reply.ids, id)
+    count = count + 1
+    if rules.take(id) then return "taken" end
+    jobs.report(count / most)
+  end
+  return "stop"
+end
+
 ---@param session glnn.Session
 ---@param prompt integer[]
 ---@param most integer
 ---@return "stop"|"length"
 function Writer:write(session, prompt, most)
-  local constraint, written = self.constraint, self.reply.ids
-  local tokens = session:continuation(prompt, most, function() return self:settings() end)
-  while not (constraint and constraint:finished()) do
-    if #written == most and not constraint then return self:finish(self.stream:finish(), "length") end
-    if #written == most and most > 0 then break end -- the masks have led it to a place where it may end
-    local id = tokens:next(constraint and constraint:mask(most - #written))
-    if list.find(self.stop_ids, id) then break end
-    if constraint then constraint:accept(id) end
-    table.insert(written, id)
-    if self:add(self.stream:push(id)) then return "stop" end
-    jobs.report(#written / most)
-  end
-  return self:finish(self.stream:finish(), "stop")
+  if self.choices then return self:choose(session, prompt) end
+  local function take(id) return self:add(self.stream:push(id)) end
+  local reason = self:draw(session, prompt, most, { constraint = self.constraint, take = take })
+  if reason == "taken" then return "stop" end
+  return self:finish(self.stream:finish(), reason)
 end
 
 ---@param session glnn.Session
@@ -167,24 +198,33 @@ function Writer:choose(session, prompt)
   return self:finish(chosen.text, "stop")
 end
 
+---What writes a reply that is more than one text, with a writer's help.
+---@class glnn.Author
+---@field write fun(self: any, session: glnn.Session, prompt: integer[], most: integer): "stop"|"length"
+---@field conclude fun(self: any) # called once, whether it is done, fails or is cancelled
+
 ---Makes the job that writes the text after a prompt, as one of a task's.
 ---@param owner glnn.Task
 ---@param get_session fun(): glnn.Session # called when its turn comes
 ---@param prompt integer[]
----@param on_end? fun(reply: glnn.Reply) # called once, whether it is done, fails or is cancelled
+---@param author? glnn.Author # by default the writer itself
 ---@return glnn.Reply
-function Writer:start(owner, get_session, prompt, on_end)
+function Writer:start(owner, get_session, prompt, author)
+  local writing = author or self
   reply.check_prompt(prompt, self.network, self.least_room)
   local most, has_ended = self:room_after(prompt), false
   local function conclude(reason)
     local own = self.reply
     own.reason = own.reason or reason
-    if on_end and not has_ended then on_end(own) end
+    if author and not has_ended then author:conclude() end
     has_ended = true
-    return own.text, { ids = own.ids, reason = own.reason, scores = self.scores }
+    local details = { ids = own.ids, reason = own.reason, scores = self.scores }
+    details.thinking = own.thinking
+    details.calls = own.calls
+    return own.text, details
   end
   local function work()
-    local succeeded, outcome = pcall(self.choices and self.choose or self.write, self, get_session(), prompt, most)
+    local succeeded, outcome = pcall(writing.write, writing, get_session(), prompt, most)
     if succeeded then return conclude(outcome) end
     conclude(nil)
     errors.rethrow(outcome)
@@ -192,6 +232,7 @@ function Writer:start(owner, get_session, prompt, on_end)
   self.reply = task.start(owner, work) --[[@as glnn.Reply]]
   self.reply.text = ""
   self.reply.ids = {}
+  self.reply.fields = self.follow_fields and {}
   jobs.on_cancel(self.reply, function() return conclude "cancelled" end)
   return self.reply
 end

@@ -22,7 +22,8 @@ local NAMING_KEYS = { "role", "type" }
 local REASONING_KEYS = { "reasoning_content", "thinking", "reasoning" }
 
 -- What a model writes within its own turn.
-local REPLY_TAGS = { "<think>", "</think>", "<tool_call>", "</tool_call>" }
+local REPLY_TAGS =
+  { "<think>", "</think>", "<tool_call>", "</tool_call>", "<|tool_call|>", "<|tool_call_start|>", "<|tool_call_end|>" }
 
 ---@param object table<string, any>
 ---@return string[]
