@@ -223,7 +223,7 @@ describe("a character", function()
       1,
       true
     )
-    expect.error(function() chat:ask("Wave", { tool = "none" }) end, "the mask forbids <tool_call>")
+    assert.error_matches(function() chat:ask("Wave", { tool = "none" }) end, "the mask forbids <tool_call>")
     other:close()
   end)
 

@@ -161,10 +161,8 @@ function constraint.new(tokenizer, options)
   local layout = options.layout
   local key =
     json.encode { choices = choices, schema = described, stop_ids = stop_ids, is_ordered = is_ordered, layout = layout }
-  local compiled = lexicon.automata(
-    key,
-    function() return compile(lexicon.vocabulary, choices and choices_rule(choices) or schema.rule(described, layout)) end
-  )
+  local function rule() return choices and choices_rule(choices) or schema.rule(described, layout) end
+  local compiled = lexicon.automata(key, function() return compile(lexicon.vocabulary, rule()) end)
   local self =
     { compiled = compiled, pieces = lexicon.pieces, size = size, stop_ids = stop_ids, state = compiled.start }
   return setmetatable(self, metatable)

@@ -66,7 +66,7 @@ end
 
 ---@param tool glnn.CheckedTool
 ---@return table # as a model is told of it
-function tools.describe(tool) return { name = tool.name, description = tool.description, parameters = tool.parameters } end
+    function(name) return errors.during("checking the tool " .. check.describe(name), check_tool, name, given[name]) end
 
 ---A part of a call that the model writes.
 ---@class glnn.CallPart
