@@ -66,7 +66,11 @@ end
 
 ---@param tool glnn.CheckedTool
 ---@return table # as a model is told of it
-    function(name) return errors.during("checking the tool " .. check.describe(name), check_tool, name, given[name]) end
+function tools.describe(tool)
+  local described = { name = tool.name, description = tool.description }
+  described.parameters = tool.parameters
+  return described
+end
 
 ---A part of a call that the model writes.
 ---@class glnn.CallPart
