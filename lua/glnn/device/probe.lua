@@ -69,12 +69,24 @@ local function refuse(context, failed)
   errors.unsupported("driver: %s (%s) computes wrongly: %s", info.renderer, info.version, table.concat(names, ", "))
 end
 
+---Whether the process has loaded one of Mesa's stand-ins for a GPU, which are meant to execute nothing. They serve to
+---study a driver's compiler, or the host's costs.
+---@return boolean
+local function has_stand_in()
+  local maps = io.open "/proc/self/maps"
+  if not maps then return false end
+  local libraries = maps:read "*a"
+  maps:close()
+  return libraries:find("_noop_drm_shim.so", 1, true) ~= nil
+end
+
 ---@param context glnn.Context
----@return string[] quirks # that the driver needs
+---@return string[]? quirks # that the driver needs; nil if it cannot be tested
 local function examine(context)
   local program = context:program(probe.source(context))
   local binary = program:binary()
   local failed, needed = probe.run(program), {}
+  if #failed == #probe.CHECKS and has_stand_in() then return nil end
   for _, check in ipairs(failed) do
     needed[#needed + 1] = check.quirk
     if check.quirk then context:add_quirk(check.quirk) end
@@ -103,10 +115,11 @@ function probe.test(context)
   local needed = not info.minimum and disk_cache.read(context, key)
   if not needed then
     local stats = context:stats()
-    needed = table.concat(examine(context), " ")
+    local quirks = examine(context)
+    needed = table.concat(quirks or {}, " ")
     context:collect()
     context:restore_counts(stats)
-    if not info.minimum then disk_cache.write(context, key, needed) end
+    if quirks and not info.minimum then disk_cache.write(context, key, needed) end
   end
   for quirk in needed:gmatch "%S+" do
     context:add_quirk(quirk)
