@@ -155,6 +155,9 @@ describe("a tensor", function()
     for _, part in ipairs { t[1], t:select(2, 1), t:slice(1, 1, 1), t:narrow(1, 1, 1), t:chunk(2)[1], t:unbind()[2] } do
       expect.error(function() part:write { 1, 2 } end, "is a copy", "whole:write(part, axis, position)")
     end
+    for _, index in ipairs { t:eq(0), glnn.tensor({ 1, 2 }, "int32"), {} } do
+      expect.error(function() t[index]:write { 1, 2, 3, 4 } end, "is a copy")
+    end
     assert.same({ 1, 2 }, t[1]:clone():write({ 1, 2 }):totable())
     assert.same({ { 1, 2 }, { 0, 0 } }, t:write({ 1, 2 }, 1, 1):totable())
   end)
@@ -167,6 +170,7 @@ describe("a tensor", function()
       expect.error(function() return t[key] end, "as in x[{ {}, { 1, 2 } }]")
     end
     expect.error(function() return t.device end, "use context")
+    expect.error(function() t:backward() end, "use glnn.grad")
   end)
 
   it("refuses a huge resize before it makes any table", function()

@@ -106,6 +106,7 @@ local FIELDS = {
 local FOREIGN_FIELDS = {
   H = "T",
   mH = "mT",
+  backward = "glnn.grad or glnn.trainer",
   base = "clone",
   data = "the tensor itself, totable or tobytes",
   device = "context",

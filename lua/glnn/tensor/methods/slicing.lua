@@ -43,6 +43,7 @@ local function as_part(part)
   class.value(part).is_unused_part = true
   return part
 end
+slicing.as_part = as_part
 
 ---@param what string
 ---@param x glnn.Tensor

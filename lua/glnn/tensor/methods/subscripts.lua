@@ -64,6 +64,6 @@ function class.internal.subscript(x, entries)
       errors.raise("an index takes places, ranges { first, last, step } and tensors, got %s", check.describe(entry))
     end
   end
-  if axes[1] then return take_together(x, axes, indices) end
-  return rawequal(x, whole) and x:clone() or x
+  if axes[1] then return slicing.as_part(take_together(x, axes, indices)) end
+  return slicing.as_part(rawequal(x, whole) and x:clone() or x)
 end
