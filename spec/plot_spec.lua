@@ -27,6 +27,15 @@ describe("glnn.plot", function()
     assert.same({ 0, 0, 255 }, plot.image((planes - 0.5):sign())[1][1]:totable())
   end)
 
+  it("shows a list of tensors as their stack, and names what it cannot show", function()
+    local folder = scratch { ["a.png"] = "", ["b.png"] = "" }
+    glnn.show({ glnn.tensor(2), glnn.tensor(1) }, folder .. "/a.png")
+    glnn.show({ 2, 1 }, folder .. "/b.png")
+    assert.equal(files.read(folder .. "/b.png"), files.read(folder .. "/a.png"))
+    expect.error(function() glnn.show "a.png" end, "show: expected a tensor")
+    expect.error(function() plot.curve({ 1, 2 }, { low = 3, high = 1 }) end, "low must be less than high")
+  end)
+
   it("draws a curve from corner to corner, and misses no spike", function()
     local function drawn(values) return plot.curve(values, { width = 4, height = 3 }):amax(3):gt(24):int():totable() end
     assert.same({ { 1, 1, 0, 0 }, { 1, 1, 1, 1 }, { 0, 0, 1, 1 } }, drawn { 2, 0 })
@@ -54,6 +63,14 @@ describe("glnn repl", function()
     local output, status = shell(("%s <'%s/input'"):format(command, folder))
     assert.equal(1, status)
     for _, expected in ipairs { "2\tnil\n", "input:1: ", "glnn: matmul", "[curve of 2, 1 to 1]" } do
+      assert.matches(expected, output, 1, true)
+    end
+  end)
+
+  it("prints what a table holds, keeps a constant, and blames the entry for an error", function()
+    local input = "local k <const> = 3\n{ k, { 'a' }, at = {} }\n{ ('x'):rep(21):byte(1, -1) }\nglnn.ones(k):matmul()\n"
+    local output = shell(("%s <'%s/input'"):format(command, scratch { input = input }))
+    for _, expected in ipairs { '{3, {"a"}, at = {}}\n', "120, ... 1 more}", "input:1: glnn: " } do
       assert.matches(expected, output, 1, true)
     end
   end)

@@ -1,6 +1,7 @@
 local errors = require "glnn.base.errors"
 local files = require "glnn.base.files"
 local glnn = require "glnn"
+local list = require "glnn.base.list"
 local terminal = require "glnn.command.terminal"
 
 ---@alias glnn.LineReader fun(prompt: string): string?
@@ -20,6 +21,46 @@ local function editor()
   end
 end
 
+local MOST_ENTRIES, MOST_DEPTH = 20, 3
+
+---Lua itself prints only a plain table's address.
+---@param value any
+---@param depth integer
+---@return string
+local function describe(value, depth)
+  if type(value) == "string" and depth > 0 then return ("%q"):format(value) end
+  if type(value) ~= "table" or (getmetatable(value) or {}).__tostring then return tostring(value) end
+  if depth == MOST_DEPTH then return "{...}" end
+  local keys = list.range(1, #value)
+  for key in pairs(value) do
+    if not keys[key] then table.insert(keys, key) end
+  end
+  local entries = list.map(
+    list.slice(keys, 1, math.min(#keys, MOST_ENTRIES)),
+    function(key, place) return (place > #value and tostring(key) .. " = " or "") .. describe(value[key], depth + 1) end
+  )
+  if #keys > MOST_ENTRIES then table.insert(entries, ("... %d more"):format(#keys - MOST_ENTRIES)) end
+  return "{" .. table.concat(entries, ", ") .. "}"
+end
+
+---@param ... any
+local function print_any(...)
+  local texts = {}
+  for place = 1, select("#", ...) do
+    texts[place] = describe((select(place, ...)), 0)
+  end
+  if texts[1] then print(table.concat(texts, "\t")) end
+end
+
+---Each entry is a chunk of its own, so a `local` would end with it.
+---@param line string
+---@return string
+local function without_local(line)
+  local names, rest = line:match "^%s*local%s+([%w_,%s<>]+)(=.*)"
+  if names then return (names:gsub("<%s*const%s*>", "")) .. rest end
+  return (line:gsub("^%s*local%s+function%f[%W]", "function"))
+end
+
 ---Reads an expression or a statement, of as many lines as it takes.
 ---@param read glnn.LineReader
 ---@return function|false|nil chunk # false if it is wrong, and nil at the end of the input
@@ -27,12 +68,11 @@ end
 local function read_chunk(read)
   local text = read "> "
   if not text then return nil end
-  -- Each entry is a chunk of its own, so a `local` would end with it.
-  text =
-    text:gsub("^\239\187\191", ""):gsub("^%s*local%s+function%f[%W]", "function"):gsub("^%s*local%s+([%w_,%s]+=)", "%1")
+  text = without_local((text:gsub("^\239\187\191", "")))
   while true do
     local expression, expression_problem = load("return " .. text, "=input", "t")
-    if expression then return expression end
+    -- A tail call would leave the entry off the stack, and so out of an error's message.
+    if expression then return load("return select(1, " .. text .. "\n)", "=input", "t") or expression end
     local statement, problem = load(text, "=input", "t")
     if statement then return statement end
     local is_unfinished = problem:find "<eof>'?$" or expression_problem:find "<eof>'?$"
@@ -40,11 +80,6 @@ local function read_chunk(read)
     if not more then return false, problem end
     text = text .. "\n" .. more
   end
-end
-
----@param ... any
-local function print_any(...)
-  if select("#", ...) > 0 then print(...) end
 end
 
 ---@type glnn.Subcommand

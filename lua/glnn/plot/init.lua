@@ -44,6 +44,7 @@ local function scaled(what, x, options)
   local is_finite = x:abs():lt(math.huge)
   local low = check.type(what .. ": low", options.low or x:where(is_finite, math.huge):amin():item(), "number")
   local high = check.type(what .. ": high", options.high or x:where(is_finite, -math.huge):amax():item(), "number")
+  if options.low and options.high and low >= high then errors.raise("%s: low must be less than high", what) end
   local shares = high > low and ((x - low) / (high - low)):clamp(0, 1) or glnn.full_like(x, 0.5)
   return shares:where(is_finite, 0 / 0), low > high and "nothing is finite" or ("%.4g to %.4g"):format(low, high)
 end

@@ -1,5 +1,7 @@
 -- Shows a tensor as the picture that suits it, in the terminal or in a file.
 local check = require "glnn.base.check"
+local class = require "glnn.tensor.class"
+local errors = require "glnn.base.errors"
 local glnn = require "glnn"
 local list = require "glnn.base.list"
 local plot = require "glnn.plot"
@@ -70,14 +72,24 @@ local function print_picture(picture)
   end
 end
 
+---@param data any
+---@return glnn.Tensor
+local function as_tensor(data)
+  if class.unwrap(data) then return data end
+  if type(data) ~= "table" or #data == 0 then
+    errors.raise("show: expected a tensor, or a list of numbers or tensors, got %s", check.describe(data))
+  end
+  return class.unwrap(data[1]) and glnn.stack(data) or glnn.tensor(data)
+end
+
 ---Shows a list of numbers as a curve, a matrix as a heat map, a picture as itself, and other channels as a grid.
----@param data glnn.Tensor|table
+---@param data glnn.Tensor|table # a list of tensors is stacked
 ---@param options? glnn.ShowOptions|string # or just the path
 local function show(data, options)
   options = type(options) == "string" and { path = options } or options
   local drawing = list.copy(check.options("show", options, { "as", "path", "low", "high", "width", "height" }))
-  local x, path = type(data) == "table" and glnn.tensor(data) or data, drawing.path
-  local shape = glnn.size(x)
+  local x, path = as_tensor(data), drawing.path
+  local shape = x.shape
   local kind = check.choice("show: as", drawing.as or kind_for(shape), list.keys(plot))
   drawing.as = nil
   drawing.path = nil
