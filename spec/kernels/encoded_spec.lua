@@ -1,3 +1,4 @@
+local encoded = require "glnn.tensor.encoded"
 local expect = require "spec.support.expect"
 local glnn = require "glnn"
 local list = require "glnn.base.list"
@@ -49,6 +50,23 @@ describe("encoded weights", function()
       end
     end)
   end
+
+  it("multiply each row by the matrices that it chose, across the parts of a stack", function()
+    local storage = require "glnn.device.storage"
+    local most_bytes = storage.most_constant_bytes
+    finally(function() storage.most_constant_bytes = most_bytes end)
+    function storage.most_constant_bytes() return 20 * 100 end
+    local stack = glnn.encode(glnn.randn { 5 * 12, 96 }, "Q8_0")
+    local x, choices = glnn.randn { 3, 96 }, glnn.tensor({ { 5, 2 }, { 1, 4 }, { 2, 3 } }, "int32")
+    local picked = stack:unflatten(1, { 5, 12 }):index_select(1, choices:flatten()):unflatten(1, { 3, 2 })
+    local function body(input, chosen) return encoded.chosen_products(input, stack, 5, chosen) end
+    for _, profile in ipairs { "llvmpipe", "amd", "mali" } do
+      local model = glnn.compile(body, { x, choices }, { kernels = { profile = profile } })
+      expect.near((picked * x:reshape { 3, 1, 1, 96 }):sum(-1), model(x, choices), 2e-5, profile)
+      assert.is_true(model:stats().dispatches >= 3)
+      assert.is_true(vector_products(model) > 0)
+    end
+  end)
 
   it("gate one matrix by another in the K-quants, in parts where the device cannot bind both", function()
     local storage = require "glnn.device.storage"

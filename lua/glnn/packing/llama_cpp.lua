@@ -7,7 +7,6 @@ local generate_options = require "glnn.text.model.options"
 local gguf = require "glnn.models.gguf"
 local list = require "glnn.base.list"
 local models = require "glnn.models"
-local packed = require "glnn.files.packed"
 local tensors = require "glnn.packing.tensors"
 local vocabulary = require "glnn.packing.vocabulary"
 
@@ -36,17 +35,26 @@ end
 
 ---@param opened glnn.ModelFiles
 ---@param read table<string, string>
----@return table<string, string> # the checkpoint's name for each tensor, by GGUF's
+---@return table<string, string> names # the checkpoint's name for each tensor, by GGUF's
+---@return table<string, string[]> stacks # the same for the matrices of experts, which GGUF has in one tensor
 local function names_of(opened, read)
   local rename, names = gguf.renamer(opened.family.gguf_names or {}), {}
+  local stacks = {}
   for name, whole_name in pairs(read) do
+    local experts, expert, matrix = name:match "^(.*%.experts%.)(%d+)%.(.*)"
     if rename(name) == name then errors.unsupported("tensor %s", whole_name) end
-    names[rename(name)] = whole_name
+    if experts then
+      local stack = rename(experts .. matrix)
+      stacks[stack] = stacks[stack] or {}
+      stacks[stack][tonumber(expert) + 1] = whole_name
+    else
+      names[rename(name)] = whole_name
+    end
   end
   names[EMBEDDING] = names[EMBEDDING] or names[HEAD]
   local is_tied = opened.config:get("tie_word_embeddings", "boolean", true)
   if is_tied and names[HEAD] and opened.checkpoint:are_equal(names[HEAD], names[EMBEDDING]) then names[HEAD] = nil end
-  return names
+  return names, stacks
 end
 
 ---@param path string
@@ -81,12 +89,13 @@ local function metadata_of(opened, architecture)
   return metadata
 end
 
----@param divisors number[]
+---@param name string
+---@param numbers number[]
 ---@return glnn.PackedTensor
-local function rope_tensor(divisors)
-  local bytes = array.bytes(array.from_list(divisors, { #divisors }, "float32"))
+local function list_tensor(name, numbers)
+  local bytes = array.bytes(array.from_list(numbers, { #numbers }, "float32"))
   local function write_bytes(write) write(bytes) end
-  return { name = packed.ROPE_DIVISORS, shape = { #divisors }, type = "F32", size = #bytes, write = write_bytes }
+  return { name = name, shape = { #numbers }, type = "F32", size = #bytes, write = write_bytes }
 end
 
 ---@param opened glnn.ModelFiles
@@ -97,15 +106,21 @@ end
 local function translate(opened, layer, read, weights)
   local describe = architectures[opened.model_type] or errors.unsupported("architecture %s", opened.model_type)
   opened.config:expect("is_causal", true)
-  local architecture, names = describe(opened.config, layer), names_of(opened, read)
+  local architecture, names, stacks = describe(opened.config, layer), names_of(opened, read)
   local planned = list.map(list.keys(names), function(name)
     local shape = opened.checkpoint.tensors[names[name]].shape
     local change = architecture.change and architecture.change(name, shape) or {}
     change.name = name
-    change.type = #shape == 1 and "F32" or nil -- llama.cpp's element-wise operators take nothing else
+    change.type = #shape == 1 and "F32" or change.type -- llama.cpp's element-wise operators take nothing else
     return tensors.plan(opened.checkpoint, names[name], weights, change)
   end)
-  if architecture.rope_divisors then table.insert(planned, rope_tensor(architecture.rope_divisors)) end
+  for _, name in ipairs(list.keys(stacks)) do
+    local parts = list.map(stacks[name], function(part) return tensors.plan(opened.checkpoint, part, weights) end)
+    table.insert(planned, tensors.stack(name, parts))
+  end
+  for _, name in ipairs(list.keys(architecture.lists or {})) do
+    table.insert(planned, list_tensor(name, architecture.lists[name]))
+  end
   return { metadata = metadata_of(opened, architecture), tensors = planned }
 end
 

@@ -1,6 +1,7 @@
 -- How a checkpoint's tensor goes into a packed file: in which type, and with which changes.
 local array = require "glnn.array"
 local encodings = require "glnn.array.encodings"
+local errors = require "glnn.base.errors"
 local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
@@ -12,12 +13,14 @@ local PIECE_ELEMENTS = 2 ^ 20
 
 local QUANTIZED = { q8 = "Q8_0", q4 = "Q4_0" }
 
----Tables of tokens or positions, and heads that give a logit for each token, keep 8 bits, as they do when loaded.
-local SENSITIVE = { "embed[%w_]*", "shared", "wte", "wpe", "lm_head", "proj_out", "relative_attention_bias" }
+---Tables of tokens or positions, and heads that give a logit for each token or a gate, keep 8 bits, as when loaded.
+local SENSITIVE =
+  { "embed[%w_]*", "shared", "wte", "wpe", "lm_head", "proj_out", "relative_attention_bias", "in_proj_[ab]" }
 
 ---@class glnn.TensorChange
 ---@field name? string # in the packed file
----@field type? string # unless it is quantized
+---@field type? string # it is then never quantized
+---@field shape? integer[] # for the same elements
 ---@field transposed? boolean
 ---@field apply? fun(whole: glnn.Array): glnn.Array # keeps its shape
 
@@ -59,7 +62,7 @@ function tensors.plan(checkpoint, name, weights, change)
   change = change or {}
   local stored = checkpoint.tensors[name]
   local shape = change.transposed and { stored.shape[2], stored.shape[1] } or stored.shape
-  local kind = chosen_type(name, shape, change.type or nearest_type(stored), weights)
+  local kind = change.type or chosen_type(name, shape, nearest_type(stored), weights)
   local count, encoding = shapes.count(shape), encodings.named[kind]
 
   local function write_whole(write)
@@ -77,11 +80,30 @@ function tensors.plan(checkpoint, name, weights, change)
   local takes_whole = change.transposed or change.apply or count <= PIECE_ELEMENTS
   return {
     name = change.name or name,
-    shape = shape,
+    shape = change.shape or shape,
     type = kind,
     size = encoding and encodings.stored_size(encoding, count) or count * array.item_size("int" .. kind:sub(2)),
     write = takes_whole and write_whole or write_rows,
   }
+end
+
+---Makes one tensor of several, with a new first axis.
+---@param name string
+---@param parts glnn.PackedTensor[] # of one shape
+---@return glnn.PackedTensor
+function tensors.stack(name, parts)
+  local first = parts[1]
+  if list.any(parts, function(part) return part.type ~= first.type end) then
+    errors.unsupported("tensor %s, of several types", name)
+  end
+  local function write_parts(write)
+    for _, part in ipairs(parts) do
+      jobs.checkpoint()
+      part.write(write)
+    end
+  end
+  local shape = list.join({ #parts }, first.shape)
+  return { name = name, shape = shape, type = first.type, size = #parts * first.size, write = write_parts }
 end
 
 return tensors

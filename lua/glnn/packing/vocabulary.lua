@@ -122,6 +122,13 @@ local function vocabulary(path, size)
     ["tokenizer.chat_template"] = { "string", source.chat_template },
     ["tokenizer.chat_template.tool_use"] = { "string", source.tool_template },
   }
+  -- llama.cpp lets special tokens take the spaces after them only in a model of this name, and needs these tokens then.
+  local takes_spaces = list.any(source.description.added_tokens, function(added) return added.rstrip end)
+  local is_phi_3 = list.all(
+    { "<unk>", "<s>", "</s>", "<|endoftext|>" },
+    function(token) return tokenizer.ids[token] end
+  )
+  if takes_spaces and is_phi_3 then metadata["general.name"] = { "string", "Phi-3" } end
   for key, value in pairs(own) do
     metadata["tokenizer.ggml." .. key] = value
   end
