@@ -31,21 +31,24 @@ end
 
 describe("recurrent states", function()
   for _, name in ipairs { "lfm2", "qwen35" } do
-    it("of " .. name .. " follow a prompt that is repeated, lengthened, cut or changed, after a cancelled reply", function()
-      local llm = load(name)
-      local long = list.map(list.range(1, 30), function(place) return place * 7 % 37 end)
-      local prompts = { long, long, list.join(long, { 1, 2 }), list.slice(long, 1, 26), list.with(long, 3, 0), { 5 } }
-      local got = list.map(prompts, function(prompt, index)
-        local reply = llm:start(prompt, GREEDY)
-        for _ = 1, index * index do
-          reply:step(0)
-        end
-        reply:cancel()
-        return written(llm, prompt)
-      end)
-      assert.same(list.map(prompts, function(prompt) return from_start(llm, prompt) end), got)
-      llm:close()
-    end)
+    it(
+      "of " .. name .. " follow a prompt that is repeated, lengthened, cut or changed, after a cancelled reply",
+      function()
+        local llm = load(name)
+        local long = list.map(list.range(1, 30), function(place) return place * 7 % 37 end)
+        local prompts = { long, long, list.join(long, { 1, 2 }), list.slice(long, 1, 26), list.with(long, 3, 0), { 5 } }
+        local got = list.map(prompts, function(prompt, index)
+          local reply = llm:start(prompt, GREEDY)
+          for _ = 1, index * index do
+            reply:step(0)
+          end
+          reply:cancel()
+          return written(llm, prompt)
+        end)
+        assert.same(list.map(prompts, function(prompt) return from_start(llm, prompt) end), got)
+        llm:close()
+      end
+    )
   end
 
   it("survive a reply that is cancelled at any step, the scoring of choices and an edited history", function()
