@@ -96,6 +96,22 @@ describe("a model's metadata", function()
     expect.error(function() vision.classifier(model, { std = 1 }) end, "unsupported ScoreCalibrationOptions")
   end)
 
+  it("from MediaPipe names a segmenter's activation, which a saved model keeps", function()
+    local saved = scratch { ["model.glnn"] = "" } .. "/model.glnn"
+    glnn.load("spec/formats/fixtures/segmenter.tflite"):save(saved)
+    local model, red = glnn.load(saved), support.plain({ 255, 0, 0 }, 2, 2)
+    local function chance(activation)
+      model.outputs[1].activation = activation
+      return vision.segmenter(model, { std = 1 })(red)[1].mask[1][1]
+    end
+    expect.near(
+      { 0.731059, 0.576117, 1 },
+      { chance(model.outputs[1].activation), chance "softmax", chance "none" },
+      1e-5
+    )
+    expect.error(function() chance "unknown" end, "activation", "SEGMENTER_METADATA")
+  end)
+
   it("is read as Python writes it", function()
     assert.same(
       { [0] = "it's", [1] = 'a "b": \\', x = { -1.5, true } },

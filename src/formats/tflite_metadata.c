@@ -6,7 +6,9 @@
 
 /* Field numbers in the metadata schema. */
 enum { MODEL_NAME, MODEL_DESCRIPTION, MODEL_VERSION, MODEL_SUBGRAPHS, MODEL_AUTHOR, MODEL_LICENCE };
-enum { SUBGRAPH_INPUTS = 2, SUBGRAPH_OUTPUTS };
+enum { SUBGRAPH_INPUTS = 2, SUBGRAPH_OUTPUTS, SUBGRAPH_CUSTOM = 9 };
+enum { CUSTOM_NAME, CUSTOM_DATA };
+enum { SEGMENTER_ACTIVATION };
 enum { PORT_NAME, PORT_CONTENT = 3, PORT_PROCESS_UNITS, PORT_FILES = 6 };
 enum { CONTENT_KIND, CONTENT_PROPERTIES };
 enum { BOX_ORDER, BOX_KIND, BOX_UNITS };
@@ -93,11 +95,26 @@ static void put_processing(glnn_flat_table port) {
   glnn_put_text(port.reader, "unapplied", unapplied);
 }
 
+/* MediaPipe's options for a segmenter are a FlatBuffer of their own. */
+static void put_activation(glnn_flat_table subgraph) {
+  static const char *const names[] = {"none", "sigmoid", "softmax"};
+  glnn_flat_vector customs = glnn_flat_children(subgraph, SUBGRAPH_CUSTOM);
+  for (size_t i = 0; i < customs.count; i++) {
+    glnn_flat_table custom = glnn_flat_child_at(customs, i);
+    if (strcmp(glnn_flat_text(custom, CUSTOM_NAME), "SEGMENTER_METADATA") != 0) continue;
+    glnn_flat_table options = glnn_flat_root(subgraph.reader, glnn_flat_bytes(custom, CUSTOM_DATA));
+    uint64_t activation = (uint64_t)glnn_flat_integer(options, SEGMENTER_ACTIVATION, 1, 0);
+    glnn_put_text(subgraph.reader, "activation", activation < GLNN_COUNT(names) ? names[activation] : "unknown");
+    return;
+  }
+}
+
 void glnn_tflite_put_port_metadata(const glnn_tflite_metadata *metadata, bool is_input, size_t index) {
   glnn_flat_vector subgraphs = glnn_flat_children(metadata->root, MODEL_SUBGRAPHS);
   if (subgraphs.count == 0) return;
-  glnn_flat_vector ports =
-      glnn_flat_children(glnn_flat_child_at(subgraphs, 0), is_input ? SUBGRAPH_INPUTS : SUBGRAPH_OUTPUTS);
+  glnn_flat_table subgraph = glnn_flat_child_at(subgraphs, 0);
+  if (!is_input && index == 0) put_activation(subgraph);
+  glnn_flat_vector ports = glnn_flat_children(subgraph, is_input ? SUBGRAPH_INPUTS : SUBGRAPH_OUTPUTS);
   if (index >= ports.count) return;
   glnn_flat_table port = glnn_flat_child_at(ports, index);
   put_first_labels(port, metadata->files);

@@ -125,6 +125,7 @@ function ports.published(among)
       role = port.role,
       classes = port.classes,
       least_score = port.least_score,
+      activation = port.activation,
       unapplied = port.unapplied,
       mean = port.mean,
       std = port.std,

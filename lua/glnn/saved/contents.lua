@@ -50,6 +50,7 @@ local SOURCE_PORT = record {
   labels = optional(NAMES),
   role = optional(text),
   least_score = optional(schema.number),
+  activation = optional(text),
   unapplied = optional(text),
   mean = optional(many(schema.number)),
   std = optional(many(schema.number)),

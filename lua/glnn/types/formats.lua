@@ -46,6 +46,7 @@
 ---@field role? string # TFLite: its name in the metadata, such as "location"
 ---@field classes? integer # TFLite: how many classes its detection operator tells apart
 ---@field least_score? number # TFLite: the metadata drops results that score less
+---@field activation? string # TFLite: "none", "sigmoid" or "softmax", which a segmenter applies to its scores
 ---@field unapplied? string # TFLite: a part of its metadata that changes the results, and that glnn's tasks lack
 ---@field mean? number[] # TFLite: the normalisation of values from 0 to 255
 ---@field std? number[]

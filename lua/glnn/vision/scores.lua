@@ -1,4 +1,5 @@
 -- From a model's scores to probabilities.
+local errors = require "glnn.base.errors"
 local glnn = require "glnn"
 local list = require "glnn.base.list"
 
@@ -17,6 +18,14 @@ local PRODUCTS = {
   "CONV_2D", "Conv", "ConvTranspose", "FULLY_CONNECTED", "Gemm", "MatMul", "TRANSPOSE_CONV",
 }
 
+---By the name that a model's metadata gives.
+---@type table<string, fun(scores: glnn.Tensor, axis: integer): glnn.Tensor>
+local ACTIVATIONS = {
+  none = function(x) return x end,
+  sigmoid = function(x) return x:sigmoid() end,
+  softmax = function(x, axis) return x:softmax(axis) end,
+}
+
 ---@param model glnn.Model
 ---@return boolean
 local function ends_in_product(model)
@@ -28,11 +37,14 @@ local function ends_in_product(model)
   return is_among(PRODUCTS) ~= nil
 end
 
----Gives a function that makes probabilities of a model's scores along an axis. They are logits if its last layer is a
----product, or if any is outside 0 to 1. A config may say that the classes are independent, or are no classes at all.
+---Gives a function that makes probabilities of a model's scores along an axis. Unless its metadata names one, they are
+---logits if its last layer is a product, or if any is outside 0 to 1. A config may say that the classes are
+---independent, or are no classes at all.
 ---@param self glnn.VisionTask
 ---@return fun(scores: glnn.Tensor, axis: integer): glnn.Tensor
 function scores.probabilities(self)
+  local stated = self.model.outputs[1].activation
+  if stated then return ACTIVATIONS[stated] or errors.unsupported "activation in the model's SEGMENTER_METADATA" end
   local problem = self.folder.config:get("problem_type", "string")
   local is_transformers = self.folder.opened or self.folder.processor and self.model.outputs[1].name == "logits"
   local are_surely_logits = is_transformers or #self.blank_outputs == 1 and ends_in_product(self.model)
