@@ -27,8 +27,8 @@ Mali-G57 (Panfrost) | Mesa | mali | phone |
 Mali-G78 | ARM | mali | phone | scalar_bitwise unsafe_threads unsafe_timers
 Mali-G715-Immortalis MC11 | ARM | mali | phone | scalar_bitwise unsafe_threads unsafe_timers
 FD630 | freedreno | adreno | phone |
-Adreno (TM) 506 | Qualcomm | adreno | phone | flush_each_dispatch unsafe_threads unsafe_timers
-Adreno (TM) 740 | Qualcomm | adreno | phone | unsafe_threads
+Adreno (TM) 506 | Qualcomm | adreno | phone | flush_each_dispatch unsafe_threads unsafe_timers useless_timers
+Adreno (TM) 740 | Qualcomm | adreno | phone | unsafe_threads useless_timers
 PowerVR Rogue GE8320 | Imagination Technologies | powervr | phone | ignored_flushes unsafe_binaries unsafe_threads
 V3D 4.2.14.0 | Broadcom | videocore | board |
 V3D 7.1 | Broadcom | videocore | board |
@@ -37,7 +37,7 @@ D3D12 (NVIDIA GeForce RTX 3080) | Microsoft Corporation | nvidia | discrete |
 D3D12 (Qualcomm(R) Adreno(TM) X1-85 GPU) | Microsoft Corporation | adreno | phone |
 ANGLE (Intel, Intel(R) UHD Graphics 630 Direct3D11 vs_5_0 ps_5_0, D3D11) | Google Inc. (Intel) | intel | integrated |
 ANGLE (AMD, AMD Radeon RX 6600 Direct3D11 vs_5_0 ps_5_0, D3D11) | Google Inc. (AMD) | amd | discrete |
-ANGLE (ARM, Vulkan 1.3.247 (Mali-G710 (0xA8620004)), Mali-G710-44.0.0) | Google Inc. (ARM) | mali | phone |
+ANGLE (ARM, Vulkan 1.3.247 (Mali-G710), Mali-G710-44.0.0) | Google Inc. (ARM) | mali | phone | scalar_bitwise
 virgl (Mesa Intel(R) UHD Graphics 620 (KBL GT2)) | Mesa | intel | integrated |
 zink Vulkan 1.3(Turnip Adreno (TM) 618 (MESA_TURNIP)) | Mesa | adreno | phone | early_waits inlined_uniforms
 zink (llvmpipe (LLVM 15.0.6, 256 bits)) | Mesa | llvmpipe | software | early_waits inlined_uniforms
@@ -69,6 +69,12 @@ describe("a device's description", function()
   it("has timers on Mali from release 46", function()
     assert.is_string(core.quirks("Mali-G78", "ARM", nil, "OpenGL ES 3.2 v1.r44p1-01eac0").unsafe_timers)
     assert.is_nil(core.quirks("Mali-G78", "ARM", nil, "OpenGL ES 3.2 v1.r46p0-01eac0").unsafe_timers)
+  end)
+
+  it("has no timers where ANGLE turns them off in every release", function()
+    assert.is_string(core.quirks("Mali-G31", "ARM", nil, "OpenGL ES 3.2 v1.r47p0-01eac0").unsafe_timers)
+    assert.is_nil(core.quirks("Mali-G310", "ARM", nil, "OpenGL ES 3.2 v1.r47p0-01eac0").unsafe_timers)
+    assert.is_string(core.quirks("SVGA3D; build: RELEASE;  LLVM;", "VMware, Inc.").unsafe_timers)
   end)
 
   it("gains and loses quirks as GLNN_QUIRKS says", function()

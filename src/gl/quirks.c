@@ -9,11 +9,17 @@ static bool is_zink(glnn_driver_names device) { return starts_with(device.render
 static bool is_llvmpipe(glnn_driver_names device) { return starts_with(device.renderer, "llvmpipe"); }
 static bool is_nvidia_driver(glnn_driver_names device) { return starts_with(device.vendor, "NVIDIA"); }
 static bool is_mali_driver(glnn_driver_names device) { return strcmp(device.vendor, "ARM") == 0; }
+static bool is_adreno_driver(glnn_driver_names device) { return strcmp(device.vendor, "Qualcomm") == 0; }
 static bool is_powervr_driver(glnn_driver_names device) { return starts_with(device.vendor, "Imagination"); }
 static bool is_powervr_rogue(glnn_driver_names device) { return starts_with(device.renderer, "PowerVR Rogue"); }
 
 static bool is_phone_driver(glnn_driver_names device) {
-  return is_mali_driver(device) || is_powervr_driver(device) || strcmp(device.vendor, "Qualcomm") == 0;
+  return is_mali_driver(device) || is_powervr_driver(device) || is_adreno_driver(device);
+}
+
+/* Arm's compiler also serves Vulkan, which ANGLE runs on. */
+static bool has_mali_compiler(glnn_driver_names device) {
+  return is_mali_driver(device) || starts_with(device.renderer, "ANGLE (ARM,");
 }
 
 static bool is_found_by_probe(glnn_driver_names device) {
@@ -23,7 +29,7 @@ static bool is_found_by_probe(glnn_driver_names device) {
 
 static bool is_old_adreno(glnn_driver_names device) {
   static const char prefix[] = "Adreno (TM) ";
-  if (strcmp(device.vendor, "Qualcomm") != 0 || !starts_with(device.renderer, prefix)) return false;
+  if (!is_adreno_driver(device) || !starts_with(device.renderer, prefix)) return false;
   long model = strtol(device.renderer + strlen(prefix), NULL, 10);
   return model > 0 && model < 630;
 }
@@ -36,8 +42,12 @@ static bool is_old_mali(glnn_driver_names device) {
 }
 
 static bool has_unsafe_timers(glnn_driver_names device) {
-  return is_old_mali(device) || is_old_adreno(device) || starts_with(device.renderer, "NVIDIA Tegra");
+  bool is_small_mali = starts_with(device.renderer, "Mali-T") || strcmp(device.renderer, "Mali-G31") == 0;
+  return is_old_mali(device) || (is_mali_driver(device) && is_small_mali) || is_old_adreno(device) ||
+         starts_with(device.renderer, "NVIDIA Tegra") || starts_with(device.renderer, "SVGA3D");
 }
+
+static bool has_useless_timers(glnn_driver_names device) { return is_llvmpipe(device) || is_adreno_driver(device); }
 
 bool *glnn_quirks_flag(glnn_quirks *quirks, const char *word, size_t length) {
 #define MATCH(name, test, reason)                                                                                      \

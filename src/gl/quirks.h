@@ -18,14 +18,15 @@
   X(flushed_halves, is_found_by_probe, "the driver takes subnormal halves as zero when it packs or unpacks them")      \
   X(ignored_flushes, is_powervr_driver, "glFlush does not start the queued work on PowerVR")                           \
   X(inlined_uniforms, is_zink, "zink 22 builds a loop's bound into the program, and reuses it for other bounds")       \
-  X(scalar_bitwise, is_mali_driver, "the compiler gets bitwise operations on vectors wrong, as Arm's does for Mali")   \
+  X(scalar_bitwise, has_mali_compiler,                                                                                 \
+    "the compiler gets bitwise operations on vectors wrong, as Arm's does for Mali")                                   \
   X(staged_reads, is_nvidia_driver,                                                                                    \
     "NVIDIA's driver moves a buffer to host memory once it is mapped for reading, which slows later writes")           \
   X(unsafe_binaries, is_powervr_rogue, "programs that are loaded from binaries misbehave, as on PowerVR Rogue")        \
   X(unsafe_threads, is_phone_driver, "compiling on another thread can crash the drivers of phones")                    \
   X(unsafe_timers, has_unsafe_timers,                                                                                  \
-    "timer queries crash or corrupt memory on Mali before r46, older Adrenos and Tegra")                               \
-  X(useless_timers, is_llvmpipe, "llvmpipe's timer queries read about zero around a dispatch")
+    "timer queries crash or corrupt memory on older Malis and Adrenos, Tegra and VMware")                              \
+  X(useless_timers, has_useless_timers, "timer queries do not measure the device's work on llvmpipe and Adreno")
 
 typedef struct {
 #define GLNN_FIELD(name, test, reason) bool name;
