@@ -77,6 +77,18 @@ describe("a packed language model", function()
     end
   end)
 
+  it("spells added tokens as llama.cpp's converter does, and drops a special one that the model lacks", function()
+    local description = json.load "spec/text/fixtures/sentencepiece.json"
+    local size = glnn.text.tokenizer("spec/text/fixtures/sentencepiece.json").size + 1
+    table.insert(description.added_tokens, { id = size - 1, content = ("▁"):rep(23), special = false })
+    table.insert(description.added_tokens, { id = size, content = "<image_soft_token>", special = true })
+    local folder, vocabulary =
+      scratch { ["tokenizer.json"] = json.encode(description) }, require "glnn.packing.vocabulary"
+    local tokens = vocabulary(folder, size)["tokenizer.ggml.tokens"][2]
+    assert.same({ size, (" "):rep(23) }, { #tokens, tokens[size] })
+    expect.error(function() vocabulary(folder, size - 1) end, "more tokens than the model")
+  end)
+
   it("is kept from llama.cpp where that would compute something else", function()
     local path, report = pack(changed("llama", { hidden_act = "relu" }))
     assert.is_false(report.llama_cpp)

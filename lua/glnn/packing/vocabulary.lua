@@ -79,7 +79,10 @@ end
 ---@return string[] tokens
 ---@return integer[] types
 local function tokens_of(tokenizer, description, size)
-  if tokenizer.size > size then errors.unsupported "tokenizer, which has more tokens than the model" end
+  -- Gemma 3's tokenizer has a special token for pictures, which its models of text alone lack.
+  for id = size, tokenizer.size - 1 do
+    if not tokenizer:is_special(id) then errors.unsupported "tokenizer, which has more tokens than the model" end
+  end
   local tokens, types = {}, {}
   for index = 1, size do
     local token = tokenizer.tokens[index]
@@ -89,10 +92,16 @@ local function tokens_of(tokenizer, description, size)
   end
   for _, added in ipairs(description.added_tokens) do
     local id = tokenizer.ids[added.content]
-    tokens[id + 1] = added.content
-    if types[id + 1] ~= BYTE then types[id + 1] = added.special and CONTROL or USER_DEFINED end
+    if id < size and types[id + 1] ~= BYTE then
+      -- llama.cpp matches and writes such a token as it is spelled, so its spaces must be plain ones.
+      local has_marks = description.model.byte_fallback and not added.special
+      tokens[id + 1] = has_marks and added.content:gsub("▁", " ") or added.content
+      types[id + 1] = added.special and CONTROL or USER_DEFINED
+    end
   end
-  if tokenizer.unk_id and description.model.byte_fallback then types[tokenizer.unk_id + 1] = UNKNOWN end
+  if tokenizer.unk_id and tokenizer.unk_id < size and description.model.byte_fallback then
+    types[tokenizer.unk_id + 1] = UNKNOWN
+  end
   return tokens, types
 end
 
@@ -117,6 +126,11 @@ local function vocabulary(path, size)
   own.bos_token_id = { "uint32", first or tokenizer.bos_id }
   own.add_bos_token = { "bool", first ~= nil }
   own.add_eos_token = { "bool", around[1] ~= nil }
+
+  for key, value in pairs(own) do
+    local is_past_model = key:find "_token_id$" and value[2] and value[2] >= size
+    if is_past_model then errors.unsupported("tokenizer, whose %s the model lacks", key) end
+  end
 
   local metadata = {
     ["tokenizer.chat_template"] = { "string", source.chat_template },
