@@ -15,12 +15,14 @@ end
 
 describe("a path into an archive", function()
   local plain = files.read(FIXTURES .. "plain.zip")
+  local comment_at = plain:match ".*()PK\5\6" + 19
 
   for kind, bytes in pairs {
     ["a plain one"] = plain,
     ["a fused game"] = "an executable" .. plain,
     ["a signed game"] = "an executable" .. plain .. "its signature",
     ["one whose offsets count what is before it"] = files.read(FIXTURES .. "counted.zip"),
+    ["one whose comment holds an end record's signature"] = plain:sub(1, comment_at) .. "\30\0PK\5\6" .. ("x"):rep(26),
     ["Zip64"] = files.read(FIXTURES .. "wide.zip"),
   } do
     it("names the files and folders of " .. kind, function()
@@ -53,6 +55,12 @@ describe("a path into an archive", function()
     expect.error(function() files.read(root .. "/whole!/assets") end, "it is a directory")
     expect.error(function() files.read(root .. "/whole!/assets/a.txt", 5, 6) end, "truncated, with 10 of 11 bytes")
     expect.error(function() files.read(root .. "/cut!/assets/a.txt") end, "that archive is truncated")
+  end)
+
+  it("is refused if a stored file's size is damaged", function()
+    local size_at = plain:match ".*()assets/a%.txt" - 22
+    local root = scratch { game = plain:sub(1, size_at - 1) .. "\11" .. plain:sub(size_at + 1) }
+    expect.error(function() files.read(root .. "/game!/assets/a.txt") end, "damaged")
   end)
 
   it("follows an archive that is replaced, and survives any damaged byte", function()

@@ -50,16 +50,27 @@ local function has(bytes, offset, record)
   return offset >= 0 and offset + record.size <= #bytes and bytes:sub(offset + 1, offset + 4) == record.signature
 end
 
+---The end record is the one whose comment ends the file. Where a signature follows the archive, it is the last one.
+---@param tail string
+---@return integer? offset
+local function find_end(tail)
+  local last, ending = nil, nil
+  for position in tail:gmatch("()" .. END.signature) do
+    local offset = position - 1
+    if has(tail, offset, END) then
+      last = offset
+      if offset + END.size + number_at(tail, offset + 20, 2) == #tail then ending = offset end
+    end
+  end
+  return ending or last
+end
+
 ---@param tail string # the last bytes of the file
 ---@return integer offset # in `tail`, where the directory ends
 ---@return integer size # of the directory
 ---@return integer start # of the directory, as the archive counts
 local function find_directory(tail)
-  local last = #tail - END.size
-  while last >= 0 and not has(tail, last, END) do
-    last = last - 1
-  end
-  if last < 0 then errors.raise "it is not in a zip archive, or that archive is truncated" end
+  local last = find_end(tail) or errors.raise "it is not in a zip archive, or that archive is truncated"
   local wide = last - WIDE_LOCATOR.size - WIDE_END.size
   if has(tail, wide, WIDE_END) then return wide, number_at(tail, wide + 40, 8), number_at(tail, wide + 48, 8) end
   return last, number_at(tail, last + 12, 4), number_at(tail, last + 16, 4)
@@ -109,6 +120,7 @@ function zip.entries(read, size)
     widen(values, directory:sub(name_end + 1, extra_end))
     local is_encrypted = field(8, 2) % 2 == 1
     local is_stored = field(10, 2) == 0 and not is_encrypted
+    if is_stored and values[1] ~= values[2] then damaged "a stored entry has two sizes" end
     entries[name] = { size = values[1], header = origin + values[3], is_stored = is_stored }
     for slash in name:gmatch "()/" do
       entries[name:sub(1, slash - 1)] = folder
