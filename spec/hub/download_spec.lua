@@ -55,6 +55,13 @@ describe("a download", function()
     assert.equal("", (shell("readlink " .. place)))
   end)
 
+  it("copies a blob that other snapshots may link to, where there are no links", function()
+    fetch()
+    os.remove(place)
+    hub.variables.HF_HUB_DISABLE_SYMLINKS = "1"
+    assert.same({ WEIGHTS, WEIGHTS }, { fetch(), files.read(blob) })
+  end)
+
   it("goes on from where it was cut", function()
     hub.route(target, { file = whole.file, cut = 1000 }, { file = whole.file, cut = 500, has_no_length = true }, whole)
     assert.equal(WEIGHTS, fetch())

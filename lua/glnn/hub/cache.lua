@@ -7,6 +7,7 @@ local check = require "glnn.base.check"
 local environment = require "glnn.hub.environment"
 local errors = require "glnn.base.errors"
 local files = require "glnn.base.files"
+local jobs = require "glnn.base.jobs"
 local json = require "glnn.files.json"
 local list = require "glnn.base.list"
 local listing = require "glnn.hub.listing"
@@ -22,6 +23,7 @@ local cache = {}
 local Cache = {}
 
 local TREE_VERSION = 1
+local COPIED_AT_ONCE = 2 ^ 20
 
 ---@param repository string
 ---@return glnn.HubCache
@@ -95,17 +97,32 @@ function Cache:blob(file) return self.folder .. "/blobs/" .. cache.hash(file) en
 ---@return string
 function Cache:lock(file) return ("%s/%s.lock"):format(self.locks, cache.hash(file)) end
 
+---@param source string
+---@param size integer
+---@param target string
+local function copy(source, size, target)
+  files.write_pieces(target, function(write)
+    for offset = 0, size - 1, COPIED_AT_ONCE do
+      jobs.checkpoint()
+      write(files.read(source, offset, math.min(COPIED_AT_ONCE, size - offset)))
+    end
+  end)
+end
+
 ---Puts a blob in its place in a snapshot.
 ---@param commit string
 ---@param path string
 ---@param file glnn.HubFile
-function Cache:place(commit, path, file)
+---@param is_new boolean # no other snapshot links to the blob, so it may be moved
+function Cache:place(commit, path, file, is_new)
   local place = cache.prepare(self:snapshot(commit, path))
   local _, depth = path:gsub("/", "")
   local target = ("../"):rep(depth + 2) .. "blobs/" .. cache.hash(file)
   store.remove_file(place)
   local is_linked = environment.makes_links() and native.module().link(target, place)
-  if not is_linked then native.module().rename(self:blob(file), place) end
+  if is_linked then return end
+  if is_new then return native.module().rename(self:blob(file), place) end
+  copy(self:blob(file), file.size, place)
 end
 
 return cache

@@ -123,8 +123,9 @@ local function fetch_if_free(self, lock)
   holders[self.cache:lock(self.file)] = jobs.current()
   if files.size(self.cache:snapshot(self.commit, self.path)) == self.file.size then return true end
   local blob = self.cache:blob(self.file)
-  if not download.is_intact(self.file, blob) then fetch_blob(self, blob) end
-  self.cache:place(self.commit, self.path, self.file)
+  local is_new = not download.is_intact(self.file, blob)
+  if is_new then fetch_blob(self, blob) end
+  self.cache:place(self.commit, self.path, self.file, is_new)
   return true
 end
 
