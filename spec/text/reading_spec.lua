@@ -44,6 +44,55 @@ describe("a text task", function()
     expect.error(function() glnn.text.reranker(MODELS .. "bert_reranker", { max_length = 49 }) end, "model's 48")
   end)
 
+  it("refuses is_causal where transformers obeys it, and ignores what it ignores", function()
+    local function opening(model, values)
+      return function() glnn.text.embedder(changed(model, "config.json", values)):close() end
+    end
+    for _, model in ipairs { "bert_tagger", "distilbert_classifier", "bart", "t5" } do
+      expect.error(opening(model, { is_causal = true }), "is_causal")
+    end
+    assert.has_no.errors(opening("distilbert_classifier", { is_decoder = true, position_embedding_type = "other" }))
+  end)
+
+  it("gives token types only with a tokenizer that transformers gives them for", function()
+    local function score(values)
+      local rank = glnn.text.reranker(changed("bert_reranker", "tokenizer_config.json", values))
+      return rank("who", { "the cat" })[1].score
+    end
+    local untyped = score { model_input_names = { "input_ids" } }
+    assert.equal(untyped, score { tokenizer_class = "XLMRobertaTokenizerFast", model_input_names = json.null })
+    assert.are_not.equal(untyped, score { tokenizer_class = "BertTokenizer", model_input_names = json.null })
+  end)
+
+  it("follows the arguments that sentence-transformers passes on, or refuses them", function()
+    local function length(values)
+      local path = changed("bert_tagger", "config.json", {})
+      json.save(path .. "/sentence_bert_config.json", values)
+      return glnn.text.embedder(path).max_length
+    end
+    assert.equal(9, length { max_seq_length = 20, tokenizer_args = { model_max_length = 9, trust_remote_code = true } })
+    expect.error(function() length { config_args = { hidden_act = "relu" } } end, "hidden_act", "config_args")
+  end)
+
+  it("leaves out the positions that an export of RoBERTa never uses", function()
+    local config = json.encode { model_type = "roberta", max_position_embeddings = 514 }
+    local path = folder_with { ["vocab.txt"] = "[UNK]\n[CLS]\n[SEP]\n", ["config.json"] = config }
+    local model = glnn.compile(function(ids) return ids:float() end, { { "input_ids", { 1, -1 }, "int64" } })
+    assert.equal(512, glnn.text.classifier(path, { model = model }).max_length)
+  end)
+
+  it("cuts a text and never its candidate, as the zero-shot pipeline does", function()
+    local config = json.encode { id2label = { ["0"] = "entailment", ["1"] = "other" } }
+    local path = folder_with { ["vocab.txt"] = "[UNK]\n[CLS]\n[SEP]\ncat\ndog\n", ["config.json"] = config }
+    local function count_words(ids) return glnn.concat({ ids:eq(3), ids:eq(4) }, 1):float():sum(2):unsqueeze(1) end
+    local model = glnn.compile(count_words, { { "input_ids", { 1, -1 }, "int64" } })
+    local classify = glnn.text.classifier(path, { model = model, max_length = 9 })
+    local options = { candidates = { ("dog "):rep(5) }, template = "{}", truncate = true }
+    expect.near(1 / (1 + math.exp(5 - 1)), classify(("cat "):rep(8), options)[1].score)
+    options.candidates = { ("dog "):rep(6) }
+    expect.error(function() classify("cat", options) end, "leaves no room")
+  end)
+
   it("refuses llama.cpp's file of an encoder", function()
     local bytes = files.read("spec/fixtures/language_models/gpt2.gguf"):gsub("gpt2", "bert")
     local path = folder_with { ["model.gguf"] = bytes } .. "/model.gguf"

@@ -67,6 +67,24 @@ describe("a vision folder", function()
     expect.near(expected, vision.embedder(folder, { flip = "both" })(photo:flip { 1, 2 }), 1e-6)
   end)
 
+  it("reads a size of one number as default_to_square says", function()
+    local function dimensions(class, is_square)
+      local settings = { image_processor_type = class, size = 4, do_center_crop = false, default_to_square = is_square }
+      return #vision.embedder(exported({ ["preprocessor_config.json"] = settings }, flattened))(
+        support.plain({ 0, 0, 0 }, 8, 16)
+      )
+    end
+    assert.same(
+      { 3 * 4 * 4, 3 * 4 * 8 },
+      { dimensions("BitImageProcessor", true), dimensions("ViTImageProcessor", false) }
+    )
+  end)
+
+  it("has the labels of timm's oldest configs", function()
+    local config = glnn.nn.Config { architecture = "resnet18", labels = { "owl", "fox" } }
+    assert.same({ "owl", "fox" }, require("glnn.models.labels").names(config))
+  end)
+
   it("resizes a whole photo to exactly Pillow's bytes", function()
     local timm =
       { architecture = "any", input_size = { 3, 235, 353 }, crop_mode = "squash", crop_pct = 1, mean = 0, std = 1 }

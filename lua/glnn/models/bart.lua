@@ -70,6 +70,7 @@ local CLASSIFIER = { "classification_head.dense", "tanh", "classification_head.o
 
 ---@param head? glnn.TextHead # with none, it is a language model
 function Bart:init(config, weights, head)
+  config:expect "is_causal" -- either value would apply to both halves
   local width, head_count = config:count "d_model", config:count "decoder_attention_heads"
   local source_words, target_words = encoder_decoder.embeddings(config, weights)
   self.encoder = Stack(config, weights:within "encoder", "encoder", source_words)

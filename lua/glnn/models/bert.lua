@@ -19,6 +19,9 @@ Bert.defaults = {
   layer_norm_eps = 1e-12,
 }
 
+Bert.expected =
+  { is_causal = false, is_decoder = false, add_cross_attention = false, position_embedding_type = "absolute" }
+
 Bert.unneeded = heads.unneeded { "^cls%.", "^lm_head%.", "pooler%.", "embeddings%.[%a_]+_ids$" }
 
 Bert.names = {
@@ -37,7 +40,7 @@ function Bert.first_place(_) return 0 end
 
 ---@param head glnn.TextHead
 function Bert:init(config, weights, head)
-  config:expect_all { is_decoder = false, add_cross_attention = false, position_embedding_type = "absolute" }
+  config:expect_all(self.expected)
   local width, places = config:count "hidden_size", config:count "max_position_embeddings"
   local embeddings, eps = weights:within "embeddings", config:number "layer_norm_eps"
   self.words = nn.Embedding(embeddings:within "word_embeddings", config:count "vocab_size", width)

@@ -8,6 +8,7 @@ DistilBert.prefixes = { "distilbert." }
 DistilBert.unneeded = heads.unneeded { "^vocab_", "^pre_classifier%.", "embeddings%.position_ids$" }
 DistilBert.classifier = { "pre_classifier", "relu", "classifier" }
 DistilBert.has_types = false
+DistilBert.expected = { is_causal = false }
 
 DistilBert.names = {
   layers = "transformer.layer",

@@ -17,6 +17,8 @@ end
 ---@param config glnn.Config
 ---@return string[]?
 function labels.names(config)
+  local is_old_timm = config:has "architecture" and not config:has "pretrained_cfg"
+  if is_old_timm then config = config:with_defaults { label_names = config:get("labels", "table") } end
   local listed = config:get("label_names", "table", {})
   if listed[1] then
     local described = config:section "label_descriptions" or nn.Config {}

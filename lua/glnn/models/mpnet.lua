@@ -9,6 +9,7 @@ local MPNet = Bert.variant("MPNet", { vocab_size = 30527 })
 MPNet.prefixes = { "mpnet." }
 MPNet.classifier = Roberta.classifier
 MPNet.has_types = false
+MPNet.expected = { relative_attention_num_buckets = 32 }
 
 MPNet.names = list.copy(Bert.names)
 MPNet.names.attention = { "attention.attn.q", "attention.attn.k", "attention.attn.v", "attention.attn.o" }
@@ -17,7 +18,6 @@ MPNet.names.norms = { "attention.LayerNorm", "output.LayerNorm" }
 function MPNet.first_place(_) return 2 end
 
 function MPNet:init(config, weights, head)
-  config:expect("relative_attention_num_buckets", 32)
   Bert.init(self, config, weights, head)
   local stored = weights:within "encoder.relative_attention_bias"
   self.relative_bias = RelativeBias(stored, config:count "num_attention_heads", 32, 128, true)

@@ -97,6 +97,7 @@ T5.unneeded = { "EncDecAttention%.relative_attention_bias", "^lm_head%." }
 
 ---@param head? glnn.TextHead # with none, it is a language model
 function T5:init(config, weights, head)
+  config:expect "is_causal" -- either value would apply to both halves
   if head and head ~= "features" then errors.unsupported "task for T5, which only writes and embeds" end
   local source_words, target_words = encoder_decoder.embeddings(config, weights)
   self.encoder = Stack(config, weights:within "encoder", source_words, false)

@@ -52,7 +52,7 @@ local Wav2Vec2 = nn.Module "Wav2Vec2" --[[@as any]]
 Wav2Vec2.prefixes = { "wav2vec2." }
 
 ---What only training reads.
-Wav2Vec2.unneeded = { "masked_spec_embed$" }
+Wav2Vec2.unneeded = { "masked_spec_embed$", "^quantizer%.", "^project_q%.", "^project_hid%." }
 
 Wav2Vec2.defaults = {
   vocab_size = 32,
@@ -72,7 +72,7 @@ Wav2Vec2.defaults = {
 }
 
 function Wav2Vec2:init(config, weights)
-  config:expect("add_adapter", false)
+  config:expect_all { add_adapter = false, is_causal = false }
   config:expect "adapter_attn_dim"
   config:expect("feat_extract_norm", "group", "layer")
   if not weights:has "lm_head.weight" then

@@ -68,11 +68,17 @@ end
 ---@param texts string[]
 ---@param seconds? string[] # each is paired with every text
 ---@param truncates boolean
+---@param keeps_seconds boolean # only the first text of a pair may be cut
 ---@return number[][][] # for each text, the logits of each of its pairs
-local function logits_of(self, texts, seconds, truncates)
+local function logits_of(self, texts, seconds, truncates, keeps_seconds)
   local function encode(text) return self.tokenizer:encode(text, reading.PLAIN) end
   local second_ids = seconds and list.map(seconds, encode)
   local function sequence_of(parts)
+    if truncates and keeps_seconds then
+      local room = self.max_length - #self.tokenizer:arrange { {}, parts[2] }
+      if room < 1 then errors.raise "classify: a candidate leaves no room for the text; shorten it" end
+      parts[1] = list.slice(parts[1], 1, math.min(room, #parts[1]))
+    end
     local sequence = reading.sequence(self, parts, truncates)
     if #sequence.ids <= self.max_length then return sequence end
     local message = "classify: a text takes %d tokens, and the model reads %d; shorten it, or give truncate = true"
@@ -133,7 +139,7 @@ local function prepare(self, given, options)
     ))
   end
   return function()
-    local all = list.map(logits_of(self, texts, seconds, truncates), categories_of)
+    local all = list.map(logits_of(self, texts, seconds, truncates, candidates ~= nil), categories_of)
     return type(given) == "string" and all[1] or all
   end
 end

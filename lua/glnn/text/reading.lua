@@ -50,8 +50,11 @@ local TASKS_BY_SUFFIX = {
 }
 
 ---transformers' tokenizers that give no token types, whatever their template says.
-local UNTYPED_TOKENIZERS =
-  { "PreTrainedTokenizerFast", "TokenizersBackend", "DistilBertTokenizer", "DistilBertTokenizerFast" }
+-- stylua: ignore
+local UNTYPED_TOKENIZERS = {
+  "PreTrainedTokenizer", "TokenizersBackend", "CamembertTokenizer", "DistilBertTokenizer", "MPNetTokenizer",
+  "RobertaTokenizer", "XLMRobertaTokenizer",
+}
 
 local USUAL_LENGTH = 512
 
@@ -123,6 +126,17 @@ local function load_export(self, what, source)
   return fixed_size(self, 2)
 end
 
+---Some families never use the first rows of their table of positions.
+---@param config glnn.Config
+---@return number # not positive if the config does not say
+local function usable_positions(config)
+  local family = models.text[config:get("model_type", "string", "")] --[[@as any]]
+  local unused = type(family) == "table"
+    and family.first_place
+    and family.first_place(config:with_defaults(family.defaults))
+  return config:get("max_position_embeddings", "number", 0) - (unused or 0)
+end
+
 ---@param self glnn.TextTask
 ---@param place string
 ---@param trained? number # a length that the task's own settings give
@@ -130,10 +144,10 @@ end
 local function read_settings(self, place, trained)
   local own = configs.optional(place, "tokenizer_config.json")
   local names = own:get("model_input_names", "table")
-  self.gives_types = not list.find(UNTYPED_TOKENIZERS, own:get("tokenizer_class", "string"))
+  self.gives_types = not list.find(UNTYPED_TOKENIZERS, (own:get("tokenizer_class", "string", ""):gsub("Fast$", "")))
   if names then self.gives_types = list.find(names, "token_type_ids") ~= nil end
 
-  local positions = self.config:get("max_position_embeddings", "number", 0)
+  local positions = usable_positions(self.config)
   trained = trained or own:number("model_max_length", own:number("max_len", NO_LIMIT))
   trained = math.min(trained, positions > 0 and positions or NO_LIMIT)
   return trained < NO_LIMIT and trained or USUAL_LENGTH

@@ -85,7 +85,8 @@ end
 ---@return integer[]? crop
 local function read_size(settings, class)
   if not settings:get("do_resize", "boolean") then return nil end
-  local size = named_sides(settings, "size", class.is_square)
+  local is_square = not class.is_detr and settings:get("default_to_square", "boolean", class.is_square)
+  local size = named_sides(settings, "size", is_square)
   if class.crop_pct then
     -- From 384 pixels on, ConvNeXt's recipe stretches the whole picture.
     local side = size:count "shortest_edge"

@@ -109,13 +109,29 @@ function settings_of.modules(settings, path, model_pools)
   end
 end
 
+---The arguments that the library passes on to transformers, of which it drops trust_remote_code.
+---@param config glnn.Config
+---@param old_key string
+---@param key string
+---@param honoured string[] # any other is refused
+---@return glnn.Config
+local function arguments_in(config, old_key, key, honoured)
+  local arguments = config:section(old_key) or config:section(key) or configs.open {}
+  for _, name in ipairs(list.keys(arguments.values)) do
+    if name ~= "trust_remote_code" and not list.find(honoured, name) then arguments:expect(name) end
+  end
+  return arguments
+end
+
 ---@param settings glnn.EmbedderSettings
 ---@param path string
 local function take_transformer(settings, path)
   local present = list.filter(TRANSFORMER_FILES, function(name) return folder.find(path, name) end)
   local config = configs.optional(path, present[1] or TRANSFORMER_FILES[1])
   config:expect_all { transformer_task = "feature-extraction", module_output_name = "token_embeddings" }
-  config:expect_all { processing_kwargs = {}, processor_kwargs = {}, tokenizer_args = {} }
+  config:expect("processing_kwargs", {})
+  arguments_in(config, "config_args", "config_kwargs", {})
+  local tokenizer = arguments_in(config, "tokenizer_args", "processor_kwargs", { "model_max_length" })
   config:expect "tokenizer_name_or_path"
   local modalities = config:section "modality_config"
   if modalities then
@@ -125,6 +141,7 @@ local function take_transformer(settings, path)
   end
   settings.lowers_case = config:get("do_lower_case", "boolean", false)
   settings.max_length = config:has "max_seq_length" and config:number "max_seq_length" or nil
+  if tokenizer:has "model_max_length" then settings.max_length = tokenizer:number "model_max_length" end
 end
 
 ---Reads the settings of all that comes before the encoder.
