@@ -56,7 +56,26 @@ describe("an embedder", function()
       return { (1 + 5 * kept) / (kept + 2), (1 - kept) / (kept + 2) }
     end)
     local files = { ["sentence_bert_config.json"] = '{"max_seq_length": 400}' }
-    expect.near(expected, embedder(files, { normalize = false })(texts))
+    expect.near(expected, embedder(files, { normalize = false, truncate = true })(texts))
+  end)
+
+  it("says once that it has cut a text, unless it was told to", function()
+    local notices, standard = {}, io.stderr
+    finally(function() rawset(io, "stderr", standard) end)
+    rawset(io, "stderr", { write = function(_, text) table.insert(notices, text) end })
+    local embed = embedder({}, { max_length = 4, normalize = false })
+    embed "cat cat"
+    embed("cat cat dog", { truncate = true })
+    assert.same({}, notices)
+    expect.near({ { 11 / 4, -1 / 4 }, { 1, 2 } }, embed { "cat cat dog", "cat dog dog" })
+    assert.equal(1, #notices)
+    assert.matches("5 tokens was cut to the model's 4", notices[1])
+  end)
+
+  it("reads all of a long text in windows, each after the prompt", function()
+    local embed = embedder({}, { max_length = 4, normalize = false, truncate = false })
+    expect.near({ { 2, 0 }, { 1, 2 }, { -1 / 3, 3 } }, embed { "cat", "cat cat dog dog", "dog" })
+    expect.near({ (1 + 1 - 3 / 4) / 3, (2 + 2 + 17 / 4) / 3 }, embed("cat cat dog", { prompt = "dog " }))
   end)
 
   it("keeps a special token's name as text", function()

@@ -3,6 +3,7 @@ local check = require "glnn.base.check"
 local errors = require "glnn.base.errors"
 local glnn = require "glnn"
 local list = require "glnn.base.list"
+local long_texts = require "glnn.text.embedder.long_texts"
 local modules = require "glnn.text.embedder.modules"
 local reading = require "glnn.text.reading"
 local settings_of = require "glnn.text.embedder.settings"
@@ -26,13 +27,16 @@ local POOLINGS = {
 ---@field package settings glnn.EmbedderSettings
 ---@field package prompt string # for a call that names none
 ---@field package layers? glnn.Model # those after the pooling
+---@field package truncate? boolean # for a call that does not say
+---@field has_told_of_cut? boolean # not public
 local Embedder = {}
 
 ---@class glnn.EmbedOptions
 ---@field prompt? string # goes before each text, such as E5's "query: "
 ---@field prompt_name? string # or the name of one of the folder's prompts, such as "query"
+---@field truncate? boolean # false reads all of a long text, in windows; true cuts it without the usual notice
 
-local PROMPT_OPTIONS = { "prompt", "prompt_name" }
+local CALL_OPTIONS = { "prompt", "prompt_name", "truncate" }
 
 ---@param self glnn.Embedder
 ---@param hidden glnn.Tensor # texts x tokens x features
@@ -71,26 +75,29 @@ end
 ---@param self glnn.Embedder
 ---@param texts string[]
 ---@param prompt string
+---@param truncate? boolean
 ---@return glnn.Tensor
-local function embed_all(self, texts, prompt)
+local function embed_all(self, texts, prompt, truncate)
   local model, first = self.model, first_pooled(self, prompt)
-  local sequences = list.map(
-    texts,
-    function(text) return reading.sequence(self, { encode(self, prompt .. text) }, true) end
-  )
+  local prompt_ids, groups, sequences = encode(self, prompt), {}, {}
+  for index, text in ipairs(texts) do
+    groups[index] = long_texts.sequences(self, encode(self, prompt .. text), prompt_ids, truncate)
+    list.append(sequences, groups[index])
+  end
   local batches, rows = reading.run(self, sequences, function(outputs, batch)
     local hidden = (outputs.sentence_embedding or outputs.last_hidden_state or outputs[model.outputs[1].name]):float()
     return hidden:dim() == 2 and hidden or pool(self, hidden, batch, first) -- a model may pool by itself
   end)
   local embeddings =
     glnn.concat(batches, 1):index_select(1, glnn.tensor(rows, { dtype = "int32", context = model.context }))
+  embeddings = long_texts.join(embeddings, groups)
   if self.layers then embeddings = self.layers(embeddings) end
   if self.settings.normalizes then embeddings = modules.normalize(embeddings) end
   local dimensions = self.settings.dimensions
   return dimensions and dimensions < embeddings:size(2) and embeddings:narrow(2, 1, dimensions) or embeddings
 end
 
----Gives a text's embedding, or a row for each of a list of texts. It reads `max_length` tokens of each.
+---Gives a text's embedding, or a row for each of a list of texts. It reads `max_length` tokens of each, by default.
 ---@param texts string|string[] # a special token's name in one stays text
 ---@param options? glnn.EmbedOptions
 ---@return glnn.Tensor
@@ -122,9 +129,12 @@ end
 local function prepare(self, given, options)
   local texts = reading.texts("embed", given)
   if #texts == 0 then errors.raise "embed: the list of texts is empty" end
-  local prompt = choose_prompt(self, "embed", check.options("embed", options, PROMPT_OPTIONS))
+  options = check.options("embed", options, CALL_OPTIONS)
+  local prompt = choose_prompt(self, "embed", options)
+  local truncate = self.truncate
+  if options.truncate ~= nil then truncate = check.type("embed: truncate", options.truncate, "boolean") end
   return function()
-    local embeddings = embed_all(self, texts, prompt)
+    local embeddings = embed_all(self, texts, prompt, truncate)
     return type(given) == "string" and embeddings[1] or embeddings
   end
 end
@@ -149,6 +159,8 @@ local function open(self, source, options)
     self.layers = task.own(self, glnn.compile(layers, { { -1, -1 } }, { context = self.model.context }))
   end
   self.settings = settings
+  self.truncate = options.truncate
+  if self.truncate ~= nil then check.type("embedder: truncate", self.truncate, "boolean") end
   self.prompts = settings.prompts
   self.prompt = ""
   local has_own = options.prompt ~= nil or options.prompt_name ~= nil
@@ -158,7 +170,7 @@ end
 local class = task.class(Embedder, {
   name = "glnn.Embedder",
   what = "embedder",
-  options = list.join(reading.OPTIONS, PROMPT_OPTIONS, { "pooling", "normalize" }),
+  options = list.join(reading.OPTIONS, CALL_OPTIONS, { "pooling", "normalize" }),
   needs_path = true,
   open = open,
   prepare = prepare,
