@@ -159,6 +159,20 @@ describe("a packed file", function()
     assert.near(0, ((exact - rounded):abs():max() / exact:abs():max()):item(), 0.02)
   end)
 
+  it("holds the export, not the checkpoint, of a family that glnn lacks", function()
+    local contents = { ["config.json"] = '{"model_type": "albert"}' }
+    contents["model.safetensors"] = files.read "spec/fixtures/text_models/bert_reranker/model.safetensors"
+    contents["onnx/model.onnx"] = files.read(BERT .. "/model.onnx")
+    contents["tokenizer.json"] = files.read(BERT .. "/tokenizer.json")
+    local folder = scratch(contents)
+    expect.near(glnn.text.embedder(folder)("a cat"):totable(), glnn.text.embedder((pack(folder))) "a cat")
+  end)
+
+  it("holds a tokenizer of vocab.json and merges.txt", function()
+    local folder = "spec/fixtures/text_models/roberta_classifier"
+    assert.same(glnn.text.classifier(folder) "the gate", glnn.text.classifier((pack(folder))) "the gate")
+  end)
+
   it("holds every file that a task names, and no other", function()
     for name in shell([[grep -rhoE '"[A-Za-z0-9_/]+\.(json|txt|jinja)"' lua/glnn --exclude-dir=hub]]):gmatch '"(.-)"' do
       assert.is_true(name:find "^/" ~= nil or list.find(side_files.NAMES, name) ~= nil, name)

@@ -105,6 +105,18 @@ describe("a text task", function()
     expect.error(function() glnn.text.load(MODELS .. "bart")(LONG) end, "too long")
   end)
 
+  it("takes a folder's export, but its checkpoint for the option weights or a name on the hub", function()
+    local both = changed("bert_reranker", "config.json", {})
+    files.write(both .. "/model.onnx", "")
+    local function score(source, options) return glnn.text.reranker(source, options)("who", { "a" })[1].score end
+    expect.error(function() score(both) end, "model.onnx")
+    assert.equal(score(MODELS .. "bert_reranker"), score(both, { weights = "stored" }))
+    assert.equal(score(MODELS .. "bert_reranker", { weights = "q8" }), score(both, { weights = "q8" }))
+    assert.is_false(require("glnn.task.source").takes_export { folder = both, name = "hf:owner/name" })
+    local export = "spec/fixtures/embedders/bert"
+    expect.error(function() glnn.text.embedder(export, { weights = "q8" }) end, "only a checkpoint")
+  end)
+
   it("takes nothing to read", function()
     assert.same({}, glnn.text.classifier(MODELS .. "distilbert_classifier") {})
     assert.same({}, glnn.text.reranker(MODELS .. "bert_reranker")("who", {}))

@@ -6,6 +6,9 @@ local folder = {}
 ---Where a folder usually has the file that glnn.load reads, best first.
 folder.MODEL_FILES = { "model.glnn", "model.onnx", "onnx/model.onnx", "model.tflite" }
 
+---And where it has its checkpoint.
+folder.CHECKPOINTS = { "model.safetensors", "model.safetensors.index.json" }
+
 ---The path of the first of the named files that the folder has.
 ---@param path string
 ---@param ... string

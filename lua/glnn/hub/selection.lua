@@ -27,7 +27,7 @@ local UNREAD = { "data_config.json", "feature_extractor_config.json", "quantize_
 ---tokenizer.json holds all that these do.
 local SUPERSEDED = { "vocab.json", "vocab.txt", "merges.txt" }
 
-local CHECKPOINTS = { "model.safetensors", "model.safetensors.index.json" }
+local CHECKPOINTS = folder.CHECKPOINTS
 local GRAPH_EXTENSIONS = { "glnn", "onnx", "tflite" }
 local MOST_NAMED = 12
 

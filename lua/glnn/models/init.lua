@@ -98,6 +98,21 @@ models.pictures = registry {
 ---@type table<string, glnn.Family>
 models.objects = registry { detr = "glnn.models.detr" }
 
+---@param config glnn.Config # a folder's config.json
+---@return glnn.Config # timm's has no model_type of its own
+local function with_model_type(config)
+  return config:has "architecture" and config:with_defaults { model_type = "timm_wrapper" } or config
+end
+
+---Whether any task has the family of a folder's config.json.
+---@param config glnn.Config
+---@return boolean
+function models.has_family(config)
+  local model_type = with_model_type(config):get("model_type", "string", "")
+  local registries = { models.language, models.text, models.speech, models.pictures, models.objects }
+  return list.any(registries, function(families) return families[model_type] ~= nil end)
+end
+
 ---A model's files, opened, with their family found.
 ---@class glnn.ModelFiles
 ---@field checkpoint glnn.Checkpoint
@@ -127,7 +142,7 @@ local function identify(path, checkpoint, families)
   local is_gguf, directory = checkpoint.holds_settings, folder.of(path)
   local config = is_gguf and gguf.metadata(checkpoint)
     or nn.Config(folder.find(directory, "config.json") or errors.raise "there is no config.json beside the weights")
-  if config:has "architecture" then config = config:with_defaults { model_type = "timm_wrapper" } end
+  config = with_model_type(config)
   local model_type = config:require(is_gguf and "general.architecture" or "model_type", "string")
   local family = families[model_type]
   if not family then

@@ -48,11 +48,13 @@ end
 local function pack(path, output, weights)
   if packed.holder(path:gsub("/?$", "/", 1) .. packed.WEIGHTS) then errors.raise "it is packed already" end
   local entries, plan, obstacle = side_files.gather(path), as_folder_has_them {}, nil
-  if folder.find(path, "model.safetensors", "model.safetensors.index.json") then
+  local export = folder.find(path, list.unpack(folder.MODEL_FILES))
+  local has_family = models.has_family(configs.optional(path, "config.json"))
+  if folder.find(path, list.unpack(folder.CHECKPOINTS)) and (has_family or not export) then
     entries[packed.WEIGHTS] = { bytes = "" }
     plan, obstacle = plan_checkpoint(path, weights)
   else
-    local file = folder.find(path, list.unpack(folder.MODEL_FILES))
+    local file = export
       or errors.raise("the folder has none of model.safetensors, %s", table.concat(folder.MODEL_FILES, ", "))
     local name, bytes = exports.prepare(file, weights)
     entries[name] = { bytes = bytes }

@@ -42,6 +42,18 @@ end
 ---@return string?
 function source.find_export(path) return folder.find(path, list.unpack(MODEL_FILES)) end
 
+---Whether a task takes a folder's export. A checkpoint comes first if the option `weights` asks for one, and for a
+---name on the hub, whose folder may also hold an export that another program has fetched.
+---@param resolved glnn.TaskSource
+---@param weights? string # the option
+---@return boolean
+function source.takes_export(resolved, weights)
+  local path = assert(resolved.folder)
+  local wants_checkpoint = weights ~= nil or resolved.name ~= nil
+  if wants_checkpoint and folder.find(path, list.unpack(folder.CHECKPOINTS)) then return false end
+  return source.find_export(path) ~= nil
+end
+
 ---The file that glnn.load should read: the path itself, or the usual one in a folder.
 ---@param what string
 ---@param path string

@@ -153,7 +153,7 @@ local function read_settings(self, place, trained)
   return trained < NO_LIMIT and trained or USUAL_LENGTH
 end
 
----Opens a task's tokenizer and model: a folder's ONNX or .glnn file if it has one, and else its checkpoint.
+---Opens a task's tokenizer and model, which is an export or a checkpoint.
 ---@param self glnn.TextTask
 ---@param source glnn.TaskSource
 ---@param options glnn.TextTaskOptions
@@ -165,11 +165,11 @@ function reading.open(self, source, options, how)
   local is_tokenizer = options.model or path:find "%.txt$" or path:find "%.json$" and not path:find "%.index%.json$"
   local is_checkpoint = not (is_export or is_tokenizer or files.is_folder(path))
   local export = options.model or is_export and path
+  if not (export or is_checkpoint) then
+    export = (sources.takes_export(source, options.weights) or not folder.find(place, "config.json")) and place
+  end
   if export and quantize then
     errors.raise("%s: weights can quantize only a checkpoint, such as model.safetensors", what)
-  end
-  if not (export or is_checkpoint or quantize) then
-    export = (sources.find_export(place) or not folder.find(place, "config.json")) and place
   end
 
   self.config = errors.loading(place, configs.optional, place, "config.json")

@@ -24,14 +24,13 @@ local folders = {}
 ---@field head? string # how to read a detector's outputs
 ---@field opened? glnn.ModelFiles # of a checkpoint
 
----A folder's checkpoint is used unless it also has an export, which then gives way only to the option `weights`.
----@param path string
+---@param source glnn.TaskSource
 ---@param options table
 ---@return boolean
-local function is_checkpoint(path, options)
+local function is_checkpoint(source, options)
+  local path = assert(source.path)
   if not files.is_folder(path) then return (path:find "%.safetensors$" or path:find "%.gguf$") ~= nil end
-  local has_weights = folder.find(path, "model.safetensors", "model.safetensors.index.json") ~= nil
-  return options.weights ~= nil and has_weights or not sources.find_export(path)
+  return not sources.takes_export(source, options.weights)
 end
 
 ---Other files may lie beside settings that are not theirs. One of a folder's exports has them, unless told otherwise.
@@ -62,7 +61,7 @@ function folders.open(what, source, options, use)
     return { config = configs.open {} }
   end
   local quantize = models.quantization(what, options.weights)
-  local opened = source.path and is_checkpoint(source.path, options) and models.open(source.path, use.families) or nil
+  local opened = source.path and is_checkpoint(source, options) and models.open(source.path, use.families) or nil
   if quantize and not opened then
     errors.raise("%s: the option weights is for a checkpoint, and this model is an export", what)
   end
