@@ -62,6 +62,20 @@ describe("glnn run", function()
     assert.equal(best.label, json.decode(run(folder, "a fine sword", "--json")).results[1].label)
   end)
 
+  it("takes a long text, and quantizes", function()
+    local long, classifier, embedder = ("the cat "):rep(40), TEXT .. "distilbert_classifier", TEXT .. "mpnet_embedder"
+    local classes = glnn.text.classifier(classifier, { weights = "q8" })(long, { truncate = true })
+    local results = json.decode(run(classifier, long, "--truncate", "--weights", "q8", "--json")).results
+    assert.near(classes[1].score, results[1].score, 1e-6)
+    local whole = glnn.text.embedder(embedder)(long .. "gate", { truncate = false }):totable()
+    assert.near(whole[1], json.decode(run(embedder, long .. "gate", "--json")).values[1], 1e-6)
+  end)
+
+  it("names a picture's classes as another model does", function()
+    local other = scratch { ["config.json"] = '{"id2label": {"0": "pet", "1": "pet", "2": "pet"}}' }
+    assert.matches("^ *%S+  pet\n", run(VISION .. "timm", PHOTO, "--labels", other))
+  end)
+
   it("ranks passages", function()
     local passages = { "a sword", "the bread" }
     local best = glnn.text.reranker(TEXT .. "bert_reranker"):rank("food", passages)[1]

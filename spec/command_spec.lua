@@ -63,6 +63,14 @@ describe("the command", function()
     fails(1, "inspect missing.onnx", "missing.onnx")
   end)
 
+  it("inspects a checkpoint, and a folder's export", function()
+    local fixtures = shell("pwd"):match "[^\n]+" .. "/spec/fixtures/"
+    local found = report("inspect " .. fixtures .. "text_models/bert_tagger")
+    assert.same({ "bert", "tag", found.bytes / 4 }, { found.architecture, found.task, found.types.F32 })
+    assert.matches("architecture +llama\ntask +generate", run("inspect " .. fixtures .. "language_models/llama.gguf"))
+    assert.equal("onnx", report("inspect " .. fixtures .. "embedders/bert").format)
+  end)
+
   it("counts operators, and lists all that is unsupported", function()
     local nodes =
       { { "Relu", { "x" }, { "a" } }, { "Odd\27[2J", { "a" }, { "b" } }, { "Relu", { "b" }, { "y" }, { q = 1 } } }
@@ -137,7 +145,7 @@ describe("the command", function()
     local timing = report "bench pair.glnn --runs 3 --shape a=9x2"
     assert.equal(3, timing.runs)
     assert.is_true(timing.fastest_seconds <= timing.median_seconds and #timing.profile > 0)
-    assert.matches("median .*2 of 2 kernels", run "bench pair.glnn --profile")
+    assert.matches("median .* in (%d+) dispatches.*%1 of %1 kernels", run "bench pair.glnn --profile")
     fails(2, "bench upscaler.onnx", "--shape")
   end)
 end)

@@ -5,6 +5,7 @@ local list = require "glnn.base.list"
 local run_page = require "spec.docs.page"
 local shell = require "spec.support.shell"
 local stand_ins = require "spec.docs.stand_ins"
+local store = require("glnn.core").store
 
 local root = lfs.currentdir()
 
@@ -23,10 +24,24 @@ local function run_in_love(path, text)
   assert.matches("passed\n$", (shell "ALSOFT_DRIVERS=null love ."))
 end
 
+-- Makes a stand-in the only revision of a repository in the hub's cache.
+local function cache(repository, write)
+  local commit = ("a"):rep(40)
+  shell(("mkdir -p '%s/refs' '%s/snapshots'"):format(repository, repository))
+  files.write(repository .. "/refs/main", commit)
+  write(repository .. "/snapshots/" .. commit)
+end
+
 describe("every snippet runs, and prints what is shown:", function()
   local folder
-  before_each(function() folder = shell("mktemp -d"):gsub("\n", "") end)
+  local variable = store.variable
+  before_each(function()
+    folder = shell("mktemp -d"):gsub("\n", "")
+    local offline = { HF_HUB_OFFLINE = "1", HF_HUB_CACHE = folder .. "/hub" }
+    store.variable = function(name) return offline[name] or variable(name) end
+  end)
   after_each(function()
+    store.variable = variable
     lfs.chdir(root)
     shell(("rm -r '%s'"):format(folder))
   end)
@@ -38,6 +53,9 @@ describe("every snippet runs, and prints what is shown:", function()
       local text = files.read(path)
       for name, write in pairs(stand_ins) do
         if text:find('"' .. name, 1, true) then write(folder .. "/" .. name) end
+      end
+      for owner, name in text:gmatch '"hf:([%w-]+)/([%w.-]+)"' do
+        if stand_ins[name] then cache(("%s/hub/models--%s--%s"):format(folder, owner, name), stand_ins[name]) end
       end
       if needs_love and not lfs.attributes(folder .. "/spec") then stand_ins.spec(folder .. "/spec") end
       lfs.chdir(folder)

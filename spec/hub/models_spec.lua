@@ -53,6 +53,17 @@ describe("a name on the hub", function()
     assert.same({}, hub.requests())
   end)
 
+  it("is packed in the current folder, under its own name", function()
+    local contents = {}
+    for _, name in ipairs { "config.json", "model.safetensors" } do
+      contents[name] = files.read("spec/fixtures/vision_models/timm/" .. name)
+    end
+    hub.publish(contents)
+    local command = hub.command("convert hf:owner/name@main"):gsub("bin/glnn", '"$OLDPWD/bin/glnn"')
+    assert.matches("wrote name.gguf", (shell(("mkdir -p %s && cd %s && %s"):format(hub.home, hub.home, command))))
+    assert.is_truthy(files.size(hub.home .. "/name.gguf!/config.json"))
+  end)
+
   it("opens a task, a tokenizer, a config and a checkpoint, each with only its own files", function()
     local contents = {}
     for _, name in ipairs { "config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json" } do

@@ -1,5 +1,6 @@
 local arguments = require "glnn.command.arguments"
 local files = require "glnn.base.files"
+local hub = require "glnn.hub"
 local models = require "glnn.command.models"
 local sources = require "glnn.task.source"
 local store = require("glnn.core").store --[[@as glnn.core.store]]
@@ -32,11 +33,21 @@ local function pack_folder(given, output, options)
   return terminal.with_progress("packing", require("glnn.packing").pack, path, output, options.weights or "stored")
 end
 
+---A name on the hub has no place beside it, so its file goes in the current folder.
+---@param given string
+---@return string
+local function usual_output(given)
+  local path = hub.is_name(given) and assert(sources.resolve("convert", given, true).path) or given
+  local place = hub.is_name(given) and given:gsub("@[^/]*", ""):match "([^/:]+)/*$"
+  if files.is_folder(path) then return (place or store.real_path(path)) .. ".gguf" end
+  return (place and select(2, files.split(path)) or path):gsub("%.%w+$", "") .. ".glnn"
+end
+
 ---@type glnn.Subcommand
 return {
   usage = "MODEL [OUTPUT]",
   summary = "Save a model as a .glnn file, or pack a model's folder into one .gguf file",
-  details = "By default the file goes beside MODEL, with that extension.\n",
+  details = "By default the file goes beside MODEL, or for a name on the hub in the current folder.\n",
   operands = { 1, 2 },
   options = {
     { name = "output", letter = "o", value = "FILE", help = "the same as OUTPUT" },
@@ -46,9 +57,9 @@ return {
   },
 
   run = function(operands, options)
-    local given, output = operands[1], operands[2] or options.output
-    local is_packed = files.is_folder(given) or output and output:lower():find "%.gguf$"
-    output = output or is_packed and store.real_path(given) .. ".gguf" or given:gsub("%.%w+$", "") .. ".glnn"
+    local given = operands[1]
+    local output = operands[2] or options.output or usual_output(given)
+    local is_packed = files.is_folder(given) or output:lower():find "%.gguf$"
     local report = (is_packed and pack_folder or save_model)(given, output, options)
     report.file = output
     report.bytes = files.size(output)

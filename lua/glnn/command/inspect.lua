@@ -1,5 +1,8 @@
+local checkpoints = require "glnn.command.checkpoints"
+local files = require "glnn.base.files"
 local glnn = require "glnn"
 local list = require "glnn.base.list"
+local sources = require "glnn.task.source"
 local terminal = require "glnn.command.terminal"
 
 local LONGEST_VALUE = 80
@@ -36,12 +39,15 @@ end
 return {
   usage = "MODEL",
   summary = "List a model's inputs, outputs, operators, size, and what is unsupported",
-  details = "MODEL is a .onnx, .tflite or .glnn file. Nothing is compiled, and no GL driver is needed.\n",
+  details = "MODEL is a file or a folder. Nothing is compiled, and no GL driver is needed.\n",
   operands = { 1, 1 },
   options = {},
 
   run = function(operands)
-    local description = glnn.describe(operands[1])
+    local source = sources.resolve("inspect", operands[1], true)
+    local path = assert(source.path)
+    if checkpoints.is_meant(source) then return checkpoints.describe(source) end
+    local description = glnn.describe(files.is_folder(path) and sources.model_file("inspect", path) or path)
     if not next(description.metadata) then description.metadata = nil end -- JSON would show it as a list
     return description
   end,
@@ -49,6 +55,7 @@ return {
   show = function(report)
     local size, parameters = terminal.amount(report.bytes, "B"), terminal.amount(report.parameters, "")
     print(("%s, %s, %s parameters"):format(report.format, size, parameters))
+    if report.types then return checkpoints.show(report) end
     section("inputs", list.map(report.inputs, port_row))
     section("outputs", list.map(report.outputs, port_row))
     section("operators", list.map(report.operators, function(used) return { used.name, ("%d"):format(used.count) } end))

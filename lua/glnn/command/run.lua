@@ -31,6 +31,9 @@ local OPTIONS = {
   { name = "task", value = "TASK", read = read_task, help = "one of those above; by default the model's own" },
   { name = "output", letter = "o", value = "[NAME=]FILE", repeats = true, help = "save a tensor, picture or sound" },
   { name = "candidates", value = "A,B,...", read = read_names, help = "classify by entailment among these" },
+  { name = "truncate", help = "cut a text that is longer than the model reads at once" },
+  { name = "labels", value = "SOURCE", help = "of pictures' classes: a file of names, or another model" },
+  arguments.choice("weights", { "stored", "q8", "q4" }, "quantize a checkpoint while it loads"),
   { name = "max-tokens", value = "N", read = arguments.whole(1), help = "of a generated text" },
   { name = "language", value = "CODE", help = "of speech" },
   { name = "style", value = "NAME", help = "of Kokoro's voice" },
@@ -99,10 +102,11 @@ end
 ---@return table
 local function run_task(name, given, words, options)
   local chosen = tasks[name]
-  refuse_other_options(name, options, list.join(chosen.options or {}, chosen.open_options or {}))
+  local open_options = list.join({ "weights" }, chosen.open_options or {})
+  refuse_other_options(name, options, list.join(chosen.options or {}, open_options))
   local inputs, own = inputs_for(name, words), pick(options, chosen.options or {})
   own.output = output_for(name, options.output or {})
-  local opening = pick(options, list.join(MODEL_OPTIONS, chosen.open_options or {}))
+  local opening = pick(options, list.join(MODEL_OPTIONS, open_options))
   local task = terminal.with_progress("loading", chosen.open, given, opening)
   local report = terminal.with_progress("running", chosen.run, task, inputs, own)
   report.task = name

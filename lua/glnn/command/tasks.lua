@@ -17,6 +17,7 @@ local terminal = require "glnn.command.terminal"
 local tasks = {}
 
 local PICTURE_OPTIONS = { "mean", "std", "channels", "fit" }
+local CLASS_OPTIONS = list.join(PICTURE_OPTIONS, { "labels" })
 local SHOWN_VALUES = 8
 
 local function percent(share) return ("%5.1f%%"):format(100 * share) end
@@ -55,7 +56,7 @@ end
 tasks.classify = {
   inputs = "TEXT",
   open = glnn.text.classifier,
-  options = { "candidates" },
+  options = { "candidates", "truncate" },
   run = function(classifier, inputs, options) return { results = classifier:classify(inputs[1], options) } end,
   show = show_classes,
 }
@@ -63,8 +64,9 @@ tasks.classify = {
 tasks.rank = {
   inputs = "QUERY PASSAGE...",
   open = glnn.text.reranker,
-  run = function(reranker, inputs)
-    local results = reranker:rank(inputs[1], list.slice(inputs, 2))
+  options = { "truncate" },
+  run = function(reranker, inputs, options)
+    local results = reranker:rank(inputs[1], list.slice(inputs, 2), options)
     for _, result in ipairs(results) do
       result.text = inputs[result.index + 1]
     end
@@ -90,9 +92,11 @@ tasks.answer = {
 tasks.embed = {
   inputs = "TEXT",
   open = glnn.text.embedder,
-  options = { "output" },
+  options = { "output", "truncate" },
   extension = "npy",
-  run = function(embedder, inputs, options) return report_vector(embedder:embed(inputs[1]), options) end,
+  run = function(embedder, inputs, options)
+    return report_vector(embedder:embed(inputs[1], { truncate = options.truncate == true }), options)
+  end,
   show = show_vector,
 }
 
@@ -110,7 +114,7 @@ tasks.generate = {
 tasks["classify-picture"] = {
   inputs = "PICTURE",
   open = glnn.vision.classifier,
-  open_options = PICTURE_OPTIONS,
+  open_options = CLASS_OPTIONS,
   run = function(classifier, inputs) return { results = classifier:classify(glnn.image.load(inputs[1])) } end,
   show = show_classes,
 }
@@ -118,7 +122,7 @@ tasks["classify-picture"] = {
 tasks.detect = {
   inputs = "PICTURE",
   open = glnn.vision.detector,
-  open_options = PICTURE_OPTIONS,
+  open_options = CLASS_OPTIONS,
   options = { "output" },
   run = function(detector, inputs, options)
     local picture = glnn.image.load(inputs[1])

@@ -1,8 +1,10 @@
 -- The names of a model's classes.
 local ascii = require "glnn.base.ascii"
 local check = require "glnn.base.check"
+local configs = require "glnn.nn.config"
 local errors = require "glnn.base.errors"
 local files = require "glnn.base.files"
+local hub = require "glnn.hub"
 local list = require "glnn.base.list"
 local stated_labels = require "glnn.models.labels"
 
@@ -57,6 +59,12 @@ local function read(path)
   return by_number(lines) or lines
 end
 
+---@param given string # a folder, its config.json, or a name on the hub
+---@return string[]
+local function of_another_model(given)
+  return stated_labels.names(configs.open(given)) or errors.raise("labels: '%s' names no classes", given)
+end
+
 ---@param self glnn.VisionTask
 ---@return string[]? # those of the model's file
 local function embedded(self)
@@ -68,7 +76,10 @@ end
 ---@param given? string|string[]
 ---@return string[]
 local function names_of(self, given)
-  if type(given) == "string" then return read(given) end
+  if type(given) == "string" then
+    local is_model = hub.is_name(given) or files.is_folder(given) or given:find "config%.json$"
+    return is_model and of_another_model(given) or read(given)
+  end
   if given ~= nil then check.type(self.what .. ": labels, if not a path,", given, "table") end
   local names = given or embedded(self) or {}
   return list.map(names, function(name) return check.type(self.what .. ": a label", name, "string") end)
@@ -102,7 +113,7 @@ end
 
 ---Gives a function from a class, counted from 0, to its name. A class without one is called "class 12".
 ---@param self glnn.VisionTask
----@param given? string|string[] # a file with a name on each line, or the names
+---@param given? string|string[] # the names, a file with one on each line, or another model that has them
 ---@param classes? integer # how many the model has, if its outputs show
 ---@return fun(class: integer): string
 function labels.namer(self, given, classes) return namer(self.what, names_of(self, given), classes) end
