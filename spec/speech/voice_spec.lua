@@ -122,7 +122,7 @@ describe("a text", function()
     local function shown(clause)
       return clause.words:match "^ ?(.-) ?$" .. clause.mark .. (clause.ends_sentence and "|" or " ")
     end
-    return table.concat(list.map(require "glnn.speech.clauses"(text), shown))
+    return table.concat(list.map((require "glnn.speech.clauses"(text)), shown))
   end
 
   it("has sentences that end within quotation marks, in any script, and at a blank line", function()
@@ -155,6 +155,14 @@ describe("phonemize", function()
     assert.same({ "jˈɛs, nˈoʊ!", "dˈɑːktɚ hˈuː?" }, phonemize "\239\187\191Yes,\r\nno! Dr. Who?")
     assert.same({}, phonemize " ... ")
     expect.error(function() phonemize("a", "zz") end, "failed for 'zz'")
+  end)
+
+  with_espeak("gives up a job's steps while the program runs", function()
+    local job = glnn.job(phonemize, "Yes.")
+    assert.is_false(job:step(60))
+    repeat
+    until job:step(60)
+    assert.same({ "jˈɛs." }, job:result())
   end)
 
   -- Piper's phonemes, with the question mark.

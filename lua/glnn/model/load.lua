@@ -49,16 +49,34 @@ local function define(bytes, options, path)
   return definition
 end
 
+---@param definition glnn.Definition
+---@param operator? string
+local function expose(definition, operator)
+  local layer = operator and list.filter(definition.layers, function(layer) return layer.operator == operator end)[1]
+  local name = layer and layer.writes[1]
+  if not name or list.any(definition.outputs, function(port) return port.name == name end) then return end
+  definition.outputs = list.join(definition.outputs, { { name = name } })
+  definition.digest = definition.digest and core.hash(definition.digest .. name)
+end
+
+---Loads a file, with the first result of an operator as one more output, if it has such a layer; not public.
+---@param path string
+---@param options? glnn.ModelOptions
+---@param operator? string
+---@return glnn.Model
+function load.exposing(path, options, operator)
+  options = model.options("load", options, OPTIONS)
+  local definition =
+    errors.loading(path, define, files.read(check.type("load: the path", path, "string")), options, path)
+  expose(definition, operator)
+  return model.new(definition, options)
+end
+
 ---Loads a .onnx, .tflite or .glnn file, told apart by content.
 ---@param path string
 ---@param options? glnn.ModelOptions
 ---@return glnn.Model
-function load.file(path, options)
-  options = model.options("load", options, OPTIONS)
-  local definition =
-    errors.loading(path, define, files.read(check.type("load: the path", path, "string")), options, path)
-  return model.new(definition, options)
-end
+function load.file(path, options) return load.exposing(path, options) end
 
 ---Loads a model from a file's contents.
 ---@param bytes string

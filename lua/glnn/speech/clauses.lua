@@ -4,10 +4,11 @@ local tokens = require "glnn.tokens"
 
 ---@class glnn.Clause
 ---@field words string # on one line, without the punctuation that ends them
+---@field text string # with it, and with any space after it
 ---@field mark string # that punctuation as voices know it: one of . ? ! , ; : or none
 ---@field ends_sentence boolean
 
-local CHARACTER = "[^\128-\191][\128-\191]*"
+local CHARACTER = require("glnn.base.unicode").CHARACTER
 
 ---What each mark is to a voice. These end a clause only before a space, since they also occur within words and numbers.
 local SPACED = { ["."] = ".۔", ["?"] = "?؟\205\190", ["!"] = "!", [","] = ",،…", [";"] = ";؛—–", [":"] = ":" }
@@ -53,15 +54,17 @@ local function is_capital(word) return word:match(CHARACTER) == word and tokens.
 ---Whether a full stop only shortens a word: a title, one of several initials, or any before a small letter.
 ---@param before string # the end of the clause
 ---@param after string # the start of what follows
+---@param is_unfinished? boolean # more may follow that
 ---@return boolean
-local function is_abbreviation(before, after)
+local function is_abbreviation(before, after, is_unfinished)
   local following = after:match(CHARACTER) or ""
   if tokens.upper(following) ~= following then return true end
   local earlier, word = before:match "^(.-)([%w\128-\255]*)$"
   if list.find(TITLES, word:match "%a*$") then return true end
   local follows_initial = is_capital(earlier:match "([%w\128-\255]+)%. ?$" or "")
   local precedes_initial = is_capital(after:match "^([%w\128-\255]+)%." or "")
-  return is_capital(word) and (follows_initial or precedes_initial)
+  local may_precede_initial = is_unfinished and after:find "^[%w\128-\255]?[\128-\191]*$" ~= nil
+  return is_capital(word) and (follows_initial or precedes_initial or may_precede_initial)
 end
 
 ---@param text string
@@ -73,14 +76,17 @@ local function plain(text)
 end
 
 ---@param text string
+---@param is_unfinished? boolean # more of the text may come, so its last clause may not be complete
 ---@return glnn.Clause[] # each has something to say
-local function clauses_of(text)
+---@return string rest # of an unfinished text
+local function clauses_of(text, is_unfinished)
   text = plain(text)
   local clauses, first = {}, 1
-  local function add(last, mark, ends_sentence)
-    local words, previous = text:sub(first, last):gsub("%s+", " "), clauses[#clauses]
+  local function one_line(last) return (text:sub(first, last):gsub("%s+", " ")) end
+  local function add(last, stop, mark, ends_sentence)
+    local words, previous = one_line(last), clauses[#clauses]
     if SAYABLE:matches(words)[1] then
-      clauses[#clauses + 1] = { words = words, mark = mark, ends_sentence = ends_sentence }
+      clauses[#clauses + 1] = { words = words, text = one_line(stop), mark = mark, ends_sentence = ends_sentence }
     elseif previous and ends_sentence then
       previous.ends_sentence = true
     end
@@ -90,18 +96,22 @@ local function clauses_of(text)
   for index = 1, #breaks, 2 do
     local start, stop = breaks[index], breaks[index + 1]
     local found = text:sub(start, stop)
-    local mark, ends_paragraph = MARK_OF[found:match(CHARACTER)] or "", found:find "\n.*\n" ~= nil or stop == #text
+    local character, is_last = found:match(CHARACTER), stop == #text
+    local needs_space = is_unfinished and is_last and not found:find "%s$" and spaced:find(character, 1, true)
+    if needs_space then break end
+    local mark, ends_paragraph = MARK_OF[character] or "", found:find "\n.*\n" ~= nil or is_last and not is_unfinished
     local is_ellipsis = found:find "^%.%.%." or found:find "^…"
     if is_ellipsis then mark = ends_paragraph and "." or "," end
     local may_shorten = found:find "^%.[^.\n]*$" and not ends_paragraph
     local before = may_shorten and text:sub(math.max(first, start - 16), start - 1)
-    if not (before and is_abbreviation(before, text:sub(stop + 1, stop + 8))) then
-      add(start - 1, mark, ends_paragraph or mark:find "[.?!]" ~= nil)
+    if not (before and is_abbreviation(before, text:sub(stop + 1, stop + 8), is_unfinished)) then
+      add(start - 1, stop, mark, ends_paragraph or mark:find "[.?!]" ~= nil)
       first = stop + 1
     end
   end
-  add(#text, "", true)
-  return clauses
+  if is_unfinished then return clauses, text:sub(first) end
+  add(#text, #text, "", true)
+  return clauses, ""
 end
 
 return clauses_of

@@ -5,6 +5,7 @@ local core = require "glnn.core"
 local errors = require "glnn.base.errors"
 local files = require "glnn.base.files"
 local jobs = require "glnn.base.jobs"
+local list = require "glnn.base.list"
 
 local store = core.store --[[@as glnn.core.store]]
 
@@ -15,8 +16,13 @@ local VOICES = { cmn = MANDARIN, zh = MANDARIN, ["zh-cmn"] = MANDARIN }
 ---The first bytes of the common Chinese characters, which espeak-ng cannot read in Japanese.
 local KANJI = "[\228-\233]"
 
----Tells of success in a last line, since LuaJIT's close does not. Wine's `&&` goes on after a failure.
-local IF_IT_WORKED = files.windows and "& if not errorlevel 1 echo done" or "&& echo done"
+---Tells of success in a line, since LuaJIT's close does not, and then writes a file to tell that it has ended. Wine's
+---`&&` goes on after a failure.
+local COMMAND = 'espeak-ng -q -b 1 --ipa -v %s -f "%s" >"%s" 2>"%s" '
+  .. (files.windows and '& (if not errorlevel 1 echo done) & echo ended>"%s"' or '&& echo done; echo ended >"%s"')
+
+---After this long, a job stops looking for that file, which a shell that was killed never writes.
+local PATIENCE_SECONDS = 10
 
 local REMEDY = "give the voice a function as its option phonemize"
 
@@ -31,24 +37,49 @@ local function temporary_file()
   return (store.variable "TEMP" or ".") .. name, store.variable "TEMP" and "%TEMP%" .. name or "." .. name
 end
 
+---@class glnn.EspeakRun
+---@field paths string[] # of its text, its output, its log, and the file that tells of its end
+---@field pipe? file*
+
+---@param run glnn.EspeakRun
+local function clean_up(run)
+  if io.type(run.pipe) == "file" then run.pipe:close() end
+  while run.paths[1] do
+    store.remove_file(table.remove(run.paths))
+  end
+end
+
+---A job may be cancelled or dropped while the program runs, and its files hold a player's words.
+local JANITOR = {}
+function JANITOR.__gc(janitor) clean_up(core.unwrap(JANITOR, janitor)) end
+
+---@param path string
+---@return string
+local function contents_of(path) return files.size(path) and files.read(path) or "" end
+
+---A job gives up its steps while the program runs.
 ---@param words string
 ---@param language string
 ---@return string
 local function run_espeak(words, language)
   if core.android_app() then errors.unsupported("espeak-ng on Android, which has no such program; %s", REMEDY) end
-  local text_path, text_name = temporary_file()
-  local log_path, log_name = temporary_file()
-  files.write(text_path, words)
-  local command = 'espeak-ng -q -b 1 --ipa -v %s -f "%s" 2>"%s" %s'
-  local pipe = io.popen(command:format(language, text_name, log_name, IF_IT_WORKED))
-  local output = pipe and pipe:read "*a" or ""
-  if pipe then pipe:close() end
-  local log = files.size(log_path) and files.read(log_path) or ""
-  store.remove_file(text_path)
-  store.remove_file(log_path)
-  local phonemes = output:match "^(.*)done%s*$"
-  if not phonemes then
-    local complaint = (log .. output):match "[^\r\n]*"
+  local run, names = { paths = {} }, {}
+  run.janitor = core.wrap(JANITOR, run)
+  for index = 1, 4 do
+    run.paths[index], names[index] = temporary_file()
+  end
+  local text_path, output_path, log_path, end_path = list.unpack(run.paths)
+  store.replace_file(text_path, words, false)
+  run.pipe = io.popen(COMMAND:format(language, list.unpack(names)))
+  local deadline = core.clock() + PATIENCE_SECONDS
+  while run.pipe and jobs.has_budget() and (files.size(end_path) or 0) == 0 and core.clock() < deadline do
+    jobs.end_step()
+  end
+  local has_worked = run.pipe and run.pipe:read("*a"):find "done"
+  local phonemes, log = contents_of(output_path), contents_of(log_path)
+  clean_up(run)
+  if not has_worked then
+    local complaint = (log .. phonemes):match "[^\r\n]*"
     errors.raise("the espeak-ng program failed for '%s' (install it, or %s): %s", language, REMEDY, complaint)
   end
   -- A word from another language comes between two notes such as (en).
@@ -69,7 +100,7 @@ local function phonemize(text, language)
   -- espeak-ng would take what is between [[ and ]] for phonemes. It leaves out punctuation, which a voice needs, so
   -- each clause is given to it alone.
   local sentences, sentence = {}, {}
-  for _, clause in ipairs(clauses_of((text:gsub("[%[%]]", " ")))) do
+  for _, clause in ipairs((clauses_of((text:gsub("[%[%]]", " "))))) do
     jobs.checkpoint()
     sentence[#sentence + 1] = run_espeak(clause.words, VOICES[language:lower()] or language) .. clause.mark
     if clause.ends_sentence then

@@ -5,7 +5,11 @@ local jobs = require "glnn.base.jobs"
 local kokoro = require "glnn.speech.kokoro"
 local list = require "glnn.base.list"
 local piper = require "glnn.speech.piper"
+local resampling = require "glnn.audio.resampling"
+local stream = require "glnn.speech.stream"
+local streams = require "glnn.audio.streams"
 local task = require "glnn.task"
+local timing = require "glnn.speech.timing"
 
 ---How one kind of model speaks.
 ---@class glnn.VoiceKind
@@ -20,7 +24,13 @@ local task = require "glnn.task"
 ---@field language? string
 ---@field check_pronounceable fun(text: string) # refuses what `pronounce` would get wrong
 ---@field pronounce fun(text: string): string[] # the phonemes of each sentence
----@field inputs fun(sentence: string): table[] # the model's, for each piece of a sentence's phonemes
+---@field pieces fun(sentence: string): { inputs: table, symbols: string[] }[] # for each run of the model
+
+---@class glnn.Manner
+---@field utterance glnn.Utterance
+---@field pause number
+---@field pitch integer # in hundredths
+---@field normalizes boolean
 
 ---Turns text into speech.
 ---@class glnn.Voice: glnn.Task
@@ -28,6 +38,7 @@ local task = require "glnn.task"
 ---@field rate integer # of its sound
 ---@field speakers table<string, integer> # their numbers by name, if it has several
 ---@field package kind glnn.VoiceKind
+---@field package resamplers table<integer, fun(sound: glnn.Stream): glnn.Stream> # by pitch
 ---@field package phonemize? fun(text: string, language?: string): string|string[]
 local Voice = {}
 
@@ -40,6 +51,7 @@ local Voice = {}
 ---@class glnn.SpeakOptions
 ---@field phonemes? boolean # the text is phonemes already
 ---@field speed? number # 1 by default
+---@field pitch? number # from 0.5 to 2, as a ratio; it leaves the speed alone
 ---@field speaker? string|integer # a name, or a number from 0
 ---@field noise_scale? number # how much the sound varies; 0, with noise_w, makes it the same each time
 ---@field noise_w? number # how much the rhythm varies
@@ -49,7 +61,7 @@ local Voice = {}
 ---@field language? string # likewise
 
 local OPTIONS = { "config", "phonemize" }
-local SPEAK_OPTIONS = { "phonemes", "speed", "pause", "normalize" }
+local SPEAK_OPTIONS = { "speed", "pitch", "pause", "normalize" }
 
 ---A sound with fewer frames is a click, not speech, and one with a lower peak is silence. Neither is made louder.
 local FEWEST_FRAMES, LOWEST_PEAK = 1024, 1e-8
@@ -76,24 +88,84 @@ local function normalized(sound)
   return sound / peak:masked_fill(peak:lt(LOWEST_PEAK), 1)
 end
 
+---A sound that was said more slowly by the pitch's ratio is played faster by it.
+---@param self glnn.Voice
+---@param sound glnn.Tensor
+---@param pitch integer # in hundredths
+---@return glnn.Tensor
+local function pitched(self, sound, pitch)
+  self.resamplers[pitch] = self.resamplers[pitch] or resampling.new(pitch, 100, self.model.context)
+  return streams.collect("speak", self.resamplers[pitch](streams.of { sound }))
+end
+
 ---@param self glnn.Voice
 ---@param sentences string[] # of phonemes
----@param how { utterance: glnn.Utterance, pause_frames: integer, normalizes: boolean }
+---@param manner glnn.Manner
+---@param first_pause number # seconds, before them
 ---@return glnn.Tensor
-local function speak(self, sentences, how)
+---@return glnn.SpokenPiece[]
+local function speak(self, sentences, manner, first_pause)
   local pieces = {}
   for _, sentence in ipairs(sentences) do
-    list.append(pieces, how.utterance.inputs(sentence))
+    list.append(pieces, manner.utterance.pieces(sentence))
   end
-  local place = { context = self.model.context }
-  local pause, sounds = glnn.zeros({ 1, how.pause_frames }, place), {}
-  for index, inputs in ipairs(pieces) do
-    local outputs = jobs.part((index - 1) / #pieces, index / #pieces, self.model.run, self.model, inputs)
-    local sound = outputs[self.model.outputs[1].name]:reshape(1, -1)
-    if index > 1 then sounds[#sounds + 1] = pause end
-    sounds[#sounds + 1] = how.normalizes and normalized(sound) or sound
+  local place, sounds, frames = { context = self.model.context }, {}, 0
+  local function add(sound)
+    sounds[#sounds + 1] = sound
+    frames = frames + sound:size(2)
+    return frames / self.rate
   end
-  return sounds[2] and glnn.concat(sounds, 2) or sounds[1] or glnn.zeros({ 1, 0 }, place)
+  for index, piece in ipairs(pieces) do
+    local outputs = jobs.part((index - 1) / #pieces, index / #pieces, self.model.run, self.model, piece.inputs)
+    local ports = self.model.outputs
+    local sound = pitched(self, outputs[ports[1].name]:reshape(1, -1), manner.pitch)
+    local pause_frames = math.floor((index == 1 and first_pause or manner.pause) * self.rate)
+    piece.start = pause_frames > 0 and add(glnn.zeros({ 1, pause_frames }, place)) or frames / self.rate
+    piece.stop = add(manner.normalizes and normalized(sound) or sound)
+    piece.durations = ports[2] and outputs[ports[#ports].name]
+  end
+  return sounds[2] and glnn.concat(sounds, 2) or sounds[1] or glnn.zeros({ 1, 0 }, place), pieces
+end
+
+---@param self glnn.Voice
+---@param what string
+---@param options any
+---@param more string[] # the names of the options that only this method takes
+---@return glnn.Manner
+---@return table options # checked
+local function manner_of(self, what, options, more)
+  options = check.options(what, options, list.join(SPEAK_OPTIONS, self.kind.SPEAK_OPTIONS, more))
+  local speed = check.within(what .. ": speed", options.speed or 1, 0.2, 5)
+  local pitch = math.floor(100 * check.within(what .. ": pitch", options.pitch or 1, 0.5, 2) + 0.5)
+  local manner = {
+    utterance = self.kind.prepare(self, options, speed / (pitch / 100)),
+    pause = check.within(what .. ": pause", options.pause or 0.2, 0, 60),
+    pitch = pitch,
+    normalizes = check.flag(what, "normalize", options.normalize, self.kind.NORMALIZES),
+  }
+  return manner, options
+end
+
+---Begins to say a text that comes in pieces, as a reply's does. It leaves out markup and emoji.
+---@param options? glnn.StreamOptions
+---@return glnn.Speech
+function Voice:stream(options)
+  task.check(self)
+  local manner, checked = manner_of(self, "stream", options, { "on_sound", "player" })
+  local function check_pronounceable(text)
+    if not self.phonemize then manner.utterance.check_pronounceable(text) end
+  end
+  check_pronounceable ""
+  return stream.start(self, checked, function(text, pause_share)
+    check_pronounceable(text)
+    local sentences = pronounce(self, text, manner.utterance)
+    local samples, pieces =
+      task.finish(self, task.start(self, speak, self, sentences, manner, pause_share * manner.pause))
+    local phonemes, word_starts = timing.phonemes(pieces)
+    -- Whoever plays the sound will read it, and should not have to wait for the device.
+    if pieces[1] then jobs.read(samples:narrow(2, 1, 1)) end
+    return samples, { text = text, phonemes = phonemes, words = timing.words(text, phonemes, word_starts) }
+  end)
 end
 
 ---Gives the sound of a text. One with nothing to say gives no frames.
@@ -111,19 +183,13 @@ local function prepare(self, text, options)
   for _, part in ipairs(type(text) == "table" and text or { text or false }) do
     check.type("speak: the text", part, "string")
   end
-  options = check.options("speak", options, list.join(SPEAK_OPTIONS, self.kind.SPEAK_OPTIONS))
-  local are_phonemes = check.flag("speak", "phonemes", options.phonemes, false) or type(text) == "table"
+  local manner, checked = manner_of(self, "speak", options, { "phonemes" })
+  local are_phonemes = check.flag("speak", "phonemes", checked.phonemes, false) or type(text) == "table"
   if type(text) == "table" then text = table.concat(text) end
-  local utterance = self.kind.prepare(self, options, check.within("speak: speed", options.speed or 1, 0.2, 5))
-  if not (are_phonemes or self.phonemize) then utterance.check_pronounceable(text) end
-  local how = {
-    utterance = utterance,
-    pause_frames = math.floor(check.within("speak: pause", options.pause or 0.2, 0, 60) * self.rate),
-    normalizes = check.flag("speak", "normalize", options.normalize, self.kind.NORMALIZES),
-  }
+  if not (are_phonemes or self.phonemize) then manner.utterance.check_pronounceable(text) end
   return function()
-    local sentences = are_phonemes and { text } or pronounce(self, text, utterance)
-    return speak(self, sentences, how), self.rate
+    local sentences = are_phonemes and { text } or pronounce(self, text, manner.utterance)
+    return speak(self, sentences, manner, 0), self.rate
   end
 end
 
@@ -132,6 +198,7 @@ end
 ---@param options glnn.VoiceOptions
 local function open(self, source, options)
   if options.phonemize ~= nil then self.phonemize = check.type("voice: phonemize", options.phonemize, "function") end
+  self.resamplers = {}
   self.kind = kokoro.is_meant(source, options) and kokoro or piper
   check.options("voice", options, list.join(OPTIONS, self.kind.OPTIONS))
   self.kind.open(self, source, options)

@@ -25,6 +25,7 @@ local task = {}
 ---@field kind glnn.TaskKind
 ---@field queue glnn.Queue
 ---@field owned glnn.Closeable[]
+---@field watched table<glnn.Job, true> # its jobs outside the queue; weak, since dropping a job abandons it
 ---@field model_options glnn.ModelOptions
 ---@field are_model_options_used? boolean
 ---@field is_closed? boolean
@@ -60,6 +61,15 @@ end
 function task.start(self, work, ...)
   task.check(self)
   return self.shell.queue:start(work, ...)
+end
+
+---Has a job that does not wait its turn cancelled when the task is closed.
+---@param self glnn.Task
+---@param job glnn.Job
+---@return glnn.Job job
+function task.watch(self, job)
+  self.shell.watched[job] = true
+  return job
 end
 
 ---@param self glnn.Task
@@ -98,6 +108,9 @@ end
 function Task:close()
   local shell = shell_of(self)
   shell.is_closed = true
+  for job in pairs(shell.watched) do
+    job:cancel()
+  end
   shell.queue:cancel()
   while shell.owned[1] do
     table.remove(shell.owned):close()
@@ -133,6 +146,7 @@ end
 ---@return any
 function task.new(class, model_options)
   local shell = { kind = class.kind, queue = queue.new(), owned = {}, model_options = model_options or {} }
+  shell.watched = setmetatable({}, { __mode = "k" })
   return setmetatable({ shell = shell }, class)
 end
 
@@ -165,11 +179,12 @@ end
 ---Gives a source's model. One that it loads is closed with the task.
 ---@param self glnn.Task
 ---@param source glnn.TaskSource
+---@param operator? string # whose first result such a model also gives, as its last output
 ---@return glnn.Model
-function task.model(self, source)
+function task.model(self, source, operator)
   if source.model then return source.model end
   local path = sources.model_file(self.shell.kind.what, assert(source.path))
-  return task.own(self, load.file(path, task.model_options(self)))
+  return task.own(self, load.exposing(path, task.model_options(self), operator))
 end
 
 ---@param kind glnn.TaskKind

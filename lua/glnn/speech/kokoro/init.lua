@@ -27,7 +27,7 @@ local PADDING = 0
 ---The model has 512 positions. A longer sentence is cut at the first space past the usual length.
 local USUAL_IDS, MOST_IDS = 450, 510
 
-local CHARACTER = "[^\128-\191][\128-\191]*"
+local CHARACTER = require("glnn.base.unicode").CHARACTER
 
 ---@param source glnn.TaskSource
 ---@param options glnn.VoiceOptions
@@ -43,12 +43,12 @@ end
 ---A phoneme that the model lacks is left out, as in Kokoro.
 ---@param self glnn.KokoroVoice
 ---@param sentence string
----@return integer[][]
+---@return string[][] # the phonemes of each
 local function pieces_of(self, sentence)
   local pieces = { {} }
   for phoneme in tokens.repair(sentence):gmatch(CHARACTER) do
     local piece, id = pieces[#pieces], self.ids_of[phoneme]
-    if id ~= PADDING then piece[#piece + 1] = id end
+    if id and id ~= PADDING then piece[#piece + 1] = phoneme end
     if #piece >= (phoneme == " " and USUAL_IDS or MOST_IDS) then pieces[#pieces + 1] = {} end
   end
   return list.filter(pieces, function(piece) return piece[1] end)
@@ -75,11 +75,13 @@ function kokoro.prepare(self, options, speed)
   function utterance.pronounce(text)
     return list.map(espeak(text, language), function(sentence) return respell(sentence, language) end)
   end
-  function utterance.inputs(sentence)
+  function utterance.pieces(sentence)
     style = style or styles.open(self.source, options.style, self.width, self.model.context)
-    return list.map(pieces_of(self, sentence), function(ids)
+    return list.map(pieces_of(self, sentence), function(phonemes)
+      local ids = list.pick(self.ids_of, phonemes)
       local row = style:narrow(1, math.min(#ids + 1, #style), 1)
-      return { [self.ids_name] = { list.join({ PADDING }, ids, { PADDING }) }, style = row, speed = { speed } }
+      local inputs = { [self.ids_name] = { list.join({ PADDING }, ids, { PADDING }) }, style = row, speed = { speed } }
+      return { inputs = inputs, symbols = list.join({ "." }, phonemes, { "." }) }
     end)
   end
   return utterance
@@ -107,7 +109,7 @@ function kokoro.open(self, source, options)
   self.rate = RATE
   self.speakers = {}
   self.ids_of = read_ids(source, options.config)
-  self.model = task.model(self, source)
+  self.model = task.model(self, source, "Round") -- which gives the frames of each id
   local names = list.map(self.model.inputs, function(port) return port.name end)
   if #names ~= 3 or names[2] ~= "style" or names[3] ~= "speed" then
     errors.raise("voice: Kokoro takes input_ids, style, speed, but this takes %s", table.concat(names, ", "))

@@ -61,11 +61,11 @@ function piper.prepare(self, options, speed)
   function utterance.pronounce(text)
     return settings.phoneme_type == "text" and { text } or espeak(text, settings.language)
   end
-  function utterance.inputs(sentence)
-    return list.map(
-      phonemes.pieces(settings, sentence),
-      function(ids) return { input = { ids }, input_lengths = { #ids }, scales = shared.scales, sid = shared.sid } end
-    )
+  function utterance.pieces(sentence)
+    return list.map(phonemes.pieces(settings, sentence), function(piece)
+      local inputs = { input = { piece.ids }, input_lengths = { #piece.ids }, scales = shared.scales, sid = shared.sid }
+      return { inputs = inputs, symbols = piece.symbols }
+    end)
   end
   return utterance
 end
@@ -88,7 +88,7 @@ function piper.open(self, source, options)
   self.settings = phonemes.settings(config_of(source, options.config))
   self.rate = self.settings.rate
   self.speakers = self.settings.speakers
-  self.model = task.model(self, source)
+  self.model = task.model(self, source, "Ceil") -- which gives the frames of each id
   local names = list.map(self.model.inputs, function(port) return port.name end)
   local wanted = { "input", "input_lengths", "scales", self.settings.speaker_count > 1 and "sid" or nil }
   if #names ~= #wanted or not list.all(wanted, function(name) return list.find(names, name) end) then

@@ -23,7 +23,7 @@ local piper = {}
 
 local PADDING, START, STOP = "_", "^", "$"
 
-local CHARACTER = "[^\128-\191][\128-\191]*"
+local CHARACTER = require("glnn.base.unicode").CHARACTER
 
 ---A longer sentence is cut at the next space, since time and memory grow with its square.
 local USUAL_IDS, MOST_IDS = 600, 800
@@ -102,18 +102,27 @@ end
 ---A phoneme that the voice lacks is left out, as in Piper.
 ---@param settings glnn.PiperSettings
 ---@param sentence string
----@return integer[][] # the model's input for each piece of the sentence
+---@return { ids: integer[], symbols: string[] }[] # for each piece of the sentence
 function piper.pieces(settings, sentence)
-  local ids_of, pieces, ids = settings.ids_of, {}, {}
+  local ids_of, pieces, ids, symbols = settings.ids_of, {}, {}, {}
+  local function silence(count) return list.filled(count, ".") end
   local function end_piece()
-    if #ids > 0 then pieces[#pieces + 1] = list.join(ids_of[START], ids_of[PADDING], ids, ids_of[STOP]) end
+    local start, stop = list.join(ids_of[START], ids_of[PADDING]), ids_of[STOP]
+    if #ids > 0 then
+      pieces[#pieces + 1] =
+        { ids = list.join(start, ids, stop), symbols = list.join(silence(#start), symbols, silence(#stop)) }
+    end
     ids = {}
+    symbols = {}
   end
   local phonemes, index = phonemes_of(settings, sentence), 1
   while phonemes[index] do
     local run = run_at(settings, phonemes, index)
     local phoneme = table.concat(run)
-    if ids_of[phoneme] then list.append(ids, list.join(ids_of[phoneme], ids_of[PADDING])) end
+    for place, id in ipairs(ids_of[phoneme] and list.join(ids_of[phoneme], ids_of[PADDING]) or {}) do
+      ids[#ids + 1] = id
+      symbols[#ids] = place == 1 and phoneme or ""
+    end
     if #ids >= (phoneme == " " and USUAL_IDS or MOST_IDS) then end_piece() end
     index = index + #run
   end
