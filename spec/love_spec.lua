@@ -13,6 +13,11 @@ local function largest_difference(a, b) return (a - b):abs():amax():item() end
 describe("glnn.love #love", function()
   it("says that it needs LÖVE", function() expect.error(glnn.love.context, "needs LÖVE") end)
 
+  it("plays a voice's stream through a queue", function()
+    if not archive then return pending("needs LÖVE and an X server: make test-love") end
+    assert.matches("passed\n$", (require "spec.support.shell" "ALSOFT_DRIVERS=null timeout 300 love spec/love/speech"))
+  end)
+
   for _, mode in ipairs {
     { "OpenGL on GLX", es = 0, egl = 0, gamma = 0 },
     { "OpenGL on EGL", es = 0, egl = 1, gamma = 0 },

@@ -73,7 +73,7 @@ describe("a voice's stream", function()
     local speech, sounds = recorded()
     speech:push(("word "):rep(60) .. "unfin")
     speech:step(math.huge)
-    assert.equal(60, #sounds[1].words)
+    assert.same({ 48, 12 }, { #sounds[1].words, #sounds[2].words })
   end)
 
   it("sounds as speak does, which it does not hold up", function()
@@ -99,6 +99,22 @@ describe("a voice's stream", function()
     expect.near({ 10, 12 }, units(sounds[1].words, "stop"))
     assert.same({ nil, "o" }, { speech:phoneme(unit), speech:phoneme(5 * unit) })
     assert.equal("go", speech:interrupt(10 * unit))
+  end)
+
+  it("finds the words that a phonemizer spelled out or joined", function()
+    local function phonemize() return "pay twenty five coins inthe morning" end
+    local words
+    local speech = glnn.speech.voice(model, { config = config, phonemize = phonemize }):stream {
+      on_sound = function(_, _, details)
+        words = list.map(details.words, function(word)
+          return list.filter(details.phonemes, function(timed) return timed.start == word.start end)[1].phoneme
+        end)
+      end,
+    }
+    speech:push "Pay 25 coins in the morning"
+    speech:finish()
+    speech:result()
+    assert.same({ "p", "t", "c", "i", "t", "m" }, words)
   end)
 
   it("tells what its player had played when it is interrupted, and otherwise ends with it", function()

@@ -280,8 +280,9 @@ end
 
 ---Gives a read-back's result. A job gives up its steps until the device has it.
 ---@param readback glnn.Readback
+---@param form? "table"|"bytes"
 ---@return any
-function jobs.await_readback(readback)
+function jobs.await_readback(readback, form)
   local job = current()
   if job and jobs.has_budget() then
     local is_device_idle = job.allowance.queued == 0
@@ -291,7 +292,7 @@ function jobs.await_readback(readback)
       is_ready = not jobs.has_budget() or readback:ready()
     end
   end
-  return readback:result()
+  return readback:result(form)
 end
 
 ---Reads a tensor back as nested lists. A job pauses, rather than waits, until the device has it.

@@ -108,6 +108,8 @@ function glue.to_samples(data)
 end
 
 glue.to_sound = sound.to_sound
+glue.microphone = sound.microphone
+glue.player = sound.player
 
 ---How much of the work of making an effect is its model's.
 local LOADING_SHARE = 0.85

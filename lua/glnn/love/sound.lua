@@ -1,8 +1,10 @@
--- SoundData to and from samples, which are channels x frames from -1 to 1.
+-- SoundData to and from samples, which are channels x frames from -1 to 1; and both ends of live speech.
 local array = require "glnn.array"
 local check = require "glnn.base.check"
 local class = require "glnn.tensor.class"
+local clock = require("glnn.core").clock
 local errors = require "glnn.base.errors"
+local jobs = require "glnn.base.jobs"
 local objects = require "glnn.love.objects"
 local pcm = require "glnn.array.pcm"
 local shapes = require "glnn.base.shapes"
@@ -35,6 +37,78 @@ function sound.to_sound(samples, rate)
   local bytes = pcm.encode(array.reshape(tracing.read(samples, "to_sound"), { channels, frames }), "int16")
   require("ffi").copy(data:getFFIPointer(), bytes, #bytes)
   return data
+end
+
+---A recording device drops what is not read within this many seconds, as while a level loads.
+local RECORDING_SECONDS, RECORDING_RATE = 30, 16000
+
+---Makes a microphone for a recognizer's `listen`, which starts it and stops it.
+---@param device? any # a RecordingDevice; by default the system's own
+---@return glnn.Microphone? # nil if there is none
+function sound.microphone(device)
+  device = device or objects.module("audio").getRecordingDevices()[1]
+  if not device then return nil end
+  if not objects.is(device, "RecordingDevice") then
+    errors.raise("microphone: expected a RecordingDevice, got %s", check.describe(device))
+  end
+  local microphone, is_started = {}, false
+  function microphone.read()
+    is_started = is_started or device:start(RECORDING_SECONDS * RECORDING_RATE, RECORDING_RATE, 16, 1)
+    if not is_started then errors.raise("microphone: '%s' cannot record", device:getName()) end
+    return device:getData()
+  end
+  function microphone.stop()
+    if is_started then device:stop() end
+    is_started = false
+  end
+  return microphone
+end
+
+---The most that LÖVE allows.
+local QUEUE_BUFFERS = 64
+
+---A queue that has just run dry looks paused for up to this long, until LÖVE's audio thread empties it.
+local SETTLING_SECONDS = 0.02
+
+---Makes a player for a voice's `stream`. It plays one stream at a time.
+---@param source? any # a queueable Source of one 16-bit channel at the voice's rate; by default it makes one
+---@return glnn.Player
+function sound.player(source)
+  local audio = objects.module "audio"
+  if source ~= nil and not (objects.is(source, "Source") and source:getType() == "queue") then
+    errors.raise("player: expected a Source from love.audio.newQueueableSource, got %s", check.describe(source))
+  end
+  -- A queue's getDuration goes on counting what was stopped, so the seconds of the latest buffers are kept here.
+  local player, lengths, capacity = {}, {}, source and source:getFreeBufferCount() or QUEUE_BUFFERS
+  local function queued() return source and capacity - source:getFreeBufferCount() or 0 end
+  local function is_paused() return queued() > 0 and not source:isPlaying() end
+  function player.play(_, samples, rate)
+    local data = sound.to_sound(samples, rate)
+    source = source or audio.newQueueableSource(rate, 16, 1, capacity)
+    local settled = clock() + SETTLING_SECONDS
+    while queued() == capacity or is_paused() and clock() < settled do
+      jobs.end_step()
+    end
+    local was_paused = is_paused()
+    source:queue(data)
+    table.insert(lengths, 1, data:getDuration())
+    lengths[capacity + 1] = nil
+    if not was_paused then source:play() end
+  end
+  function player.remaining()
+    local count, seconds = queued(), 0
+    if count == 0 then return 0 end
+    for index = 1, count do
+      seconds = seconds + (lengths[index] or 0)
+    end
+    seconds = seconds - source:tell()
+    -- LÖVE's audio thread may have taken a buffer back meanwhile.
+    return queued() == count and math.max(seconds, 0) or player.remaining()
+  end
+  function player.stop()
+    if source then source:stop() end
+  end
+  return player
 end
 
 return sound

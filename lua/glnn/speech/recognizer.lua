@@ -2,7 +2,9 @@
 local check = require "glnn.base.check"
 local errors = require "glnn.base.errors"
 local folders = require "glnn.files.folder"
+local glnn = require "glnn"
 local list = require "glnn.base.list"
+local listener = require "glnn.speech.listener"
 local models = require "glnn.models"
 local resampling = require "glnn.audio.resampling"
 local samples = require "glnn.audio.samples"
@@ -27,13 +29,15 @@ local Recognizer = {}
 ---@class glnn.TranscribeOptions
 ---@field language? string # such as "en"; by default the model's own, or else it is detected
 ---@field task? "transcribe"|"translate" # into English
+---@field prompt? string|string[] # names, or text that might have come before, whose spelling it then favours
 ---@field rate? integer # of samples that are given as a tensor; by default the model's, which is usually 16000
 ---@field timestamps? boolean # false gives one segment for each of Whisper's windows, or one in all
 ---@field temperature? number # 0, the default, takes the likeliest token
 ---@field max_tokens? integer # for each window
 ---@field on_segment? fun(segment: glnn.SpeechSegment) # called as soon as each is known
 
-local TRANSCRIBE_OPTIONS = { "language", "task", "rate", "timestamps", "temperature", "max_tokens", "on_segment" }
+local SHARED_OPTIONS = { "language", "task", "prompt", "rate", "temperature", "max_tokens" }
+local TRANSCRIBE_OPTIONS = list.join(SHARED_OPTIONS, { "timestamps", "on_segment" })
 
 ---@class glnn.SpeechSegment
 ---@field start number # seconds
@@ -59,6 +63,25 @@ end
 ---@return glnn.SpeechSegment[] segments
 ---@return string? language # unless it was neither given nor heard
 function Recognizer:transcribe(source, options) return task.run(self, source, options) end
+
+---Begins to listen to live sound. It finds where each utterance starts and ends, and hears nothing in noise.
+---@param options? glnn.ListenOptions
+---@return glnn.Listener
+function Recognizer:listen(options)
+  task.check(self)
+  local own = list.copy(check.options("listen", options, list.join(SHARED_OPTIONS, listener.OPTIONS)))
+  local shared, context, resample = { timestamps = false }, self.encoder.context, nil
+  for _, name in ipairs(SHARED_OPTIONS) do
+    shared[name] = own[name]
+  end
+  own.rate = checked(self, shared).rate
+  local function transcribe(bytes, rate)
+    resample = resample or resampling.new(resampling.check_rate("listen", rate), self.rate, context)
+    local sound = glnn.frombytes(bytes, { 1, math.floor(#bytes / 4) }, { context = context })
+    return self.kind.transcribe(self, function() return resample(streams.of { sound }) end, checked(self, shared))
+  end
+  return listener.start(self, own, function(bytes, rate) return task.start(self, transcribe, bytes, rate) end)
+end
 
 ---@param self glnn.Recognizer
 ---@param source any

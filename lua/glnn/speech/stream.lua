@@ -104,21 +104,36 @@ function Speech:phoneme(seconds)
   return nil
 end
 
+---@param parts glnn.Clause[]
+---@param clause glnn.Clause # is cut at spaces, if it is too long for one sound
+local function add_in_parts(parts, clause)
+  local first = 1
+  while #clause.text - first > LONGEST_TEXT do
+    local words = clause.text:sub(first, first + LONGEST_TEXT):match "^.+ "
+    if not words then break end
+    parts[#parts + 1] = { text = words, words = words, mark = "", ends_sentence = false }
+    first = first + #words
+  end
+  clause.text = clause.text:sub(first)
+  parts[#parts + 1] = clause
+end
+
 ---@param self glnn.Speech
 ---@return fun(): glnn.Clause[] # gives those that have been completed since it was last called
 local function clause_reader(self)
   local filter, rest = markup.filter(), ""
   return function()
     if not (self.pieces[1] or self.is_finished) then return {} end
-    local text, clauses = rest .. filter(table.concat(self.pieces), self.is_finished), nil
+    local text = rest .. filter(table.concat(self.pieces), self.is_finished)
     self.pieces = {}
-    clauses, rest = clauses_of(text, not self.is_finished)
-    local words, last_word = rest:match(#rest > LONGEST_TEXT and "^(.* )(.*)" or "^$")
-    if words and last_word then
-      list.append(clauses, (clauses_of(words)))
-      rest = last_word
+    local clauses, unfinished = clauses_of(text, not self.is_finished)
+    local overlong = #unfinished > LONGEST_TEXT and unfinished:match "^.+ " or ""
+    rest = unfinished:sub(#overlong + 1)
+    local parts = {}
+    for _, clause in ipairs(list.join(clauses, (clauses_of(overlong)))) do
+      add_in_parts(parts, clause)
     end
-    return clauses
+    return parts
   end
 end
 

@@ -21,8 +21,11 @@ local SOUNDED = tokens.pattern [=[^[\p{Ll}\p{Lu}\p{Lo}ᵊ]]=]
 local SILENT = tokens.pattern [=[^\p{P}]=]
 local STRESS = { ["ˈ"] = true, ["ˌ"] = true }
 
----A digit takes about as long to say as this many letters.
-local LETTERS_A_DIGIT = 5
+---A digit takes about as long to say as these letters.
+local DIGIT = "seven"
+
+---Words are joined or spelled out only where that explains more phonemes than this.
+local UNEVEN_COST = 2
 
 ---@param piece glnn.SpokenPiece
 ---@return number[] # the seconds of each id; equal, if the model does not tell
@@ -66,20 +69,46 @@ function timing.phonemes(pieces)
   return phonemes, word_starts
 end
 
----Shares the phonemes among words by their lengths.
----@param words string[]
----@param count integer # of the phonemes
----@return integer[] # the position of each word's first one
-local function estimated_starts(words, count)
-  local before, sum = {}, 0
-  for index, word in ipairs(words) do
-    before[index] = sum
-    sum = sum + #word:gsub("%p", ""):gsub("%d", ("x"):rep(LETTERS_A_DIGIT))
+---Finds which of a text's words are which of its phonemes' words, by their lengths.
+---@param letters number[] # before each of the text's words, and in all
+---@param starts integer[] # of the phonemes' words, and one past the end
+---@return integer[] # the first phoneme of each of the text's words, and one past the end
+local function align(letters, starts)
+  local pace = (starts[#starts] - 1) / letters[#letters]
+  local best = list.map(letters, function() return {} end)
+  best[1][1] = { cost = 0 }
+  local function consider(word, spoken, earlier_word, earlier_spoken)
+    local earlier = best[earlier_word][earlier_spoken]
+    if not earlier then return end
+    local mismatch = pace * (letters[word] - letters[earlier_word]) - (starts[spoken] - starts[earlier_spoken])
+    local is_one_each = word - earlier_word == 1 and spoken - earlier_spoken == 1
+    local cost = earlier.cost + math.abs(mismatch) + (is_one_each and 0 or UNEVEN_COST)
+    if not best[word][spoken] or cost < best[word][spoken].cost then
+      best[word][spoken] = { cost = cost, word = earlier_word, spoken = earlier_spoken }
+    end
   end
-  return list.map(
-    before,
-    function(letters) return math.min(math.floor(letters / math.max(sum, 1) * count + 1.5), count) end
-  )
+  for word = 2, #letters do
+    jobs.checkpoint()
+    for spoken = 2, #starts do
+      for earlier = 1, spoken - 1 do
+        consider(word, spoken, word - 1, earlier)
+      end
+      for earlier = 1, word - 2 do
+        consider(word, spoken, earlier, spoken - 1)
+      end
+    end
+  end
+
+  local firsts, word, spoken = { [#letters] = starts[#starts] }, #letters, #starts
+  while word > 1 do
+    local step = best[word][spoken]
+    for joined = step.word, word - 1 do
+      local share = (letters[joined] - letters[step.word]) / (letters[word] - letters[step.word])
+      firsts[joined] = starts[step.spoken] + math.floor(share * (starts[spoken] - starts[step.spoken]))
+    end
+    word, spoken = step.word, step.spoken
+  end
+  return firsts
 end
 
 ---A phonemizer joins some words and spells out others. Where it has, the words' times are estimates.
@@ -88,17 +117,18 @@ end
 ---@param word_starts integer[]
 ---@return glnn.SpeechSegment[]
 function timing.words(text, phonemes, word_starts)
-  local words = {}
+  local words, letters = {}, { 0 }
   for word in text:gmatch "[^ ]+" do
-    words[#words + 1] = word
+    words[#words + 1] = { text = word, start = 0, stop = 0 }
+    letters[#words + 1] = letters[#words] + math.max(#word:gsub("%p", ""):gsub("%d", DIGIT), 0.1)
   end
-  local starts = #words == #word_starts and word_starts or estimated_starts(words, #phonemes)
-  return list.map(words, function(word, index)
-    local first = starts[index]
-    local last = math.max((starts[index + 1] or #phonemes + 1) - 1, first)
-    if not phonemes[first] then return { text = word, start = 0, stop = 0 } end
-    return { text = word, start = phonemes[first].start, stop = phonemes[last].stop }
-  end)
+  if not (words[1] and phonemes[1]) then return words end
+  local firsts = align(letters, list.join(word_starts, { #phonemes + 1 }))
+  for index, word in ipairs(words) do
+    word.start = phonemes[firsts[index]].start
+    word.stop = phonemes[math.max(firsts[index + 1] - 1, firsts[index])].stop
+  end
+  return words
 end
 
 return timing

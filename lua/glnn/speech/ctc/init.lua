@@ -99,7 +99,7 @@ end
 
 ---@param options glnn.TranscribeOptions
 function ctc.complete(_, options)
-  for _, name in ipairs { "language", "task", "temperature", "max_tokens" } do
+  for _, name in ipairs { "language", "task", "prompt", "temperature", "max_tokens" } do
     if options[name] ~= nil then errors.raise("transcribe: a CTC model takes no option %s", name) end
   end
 end

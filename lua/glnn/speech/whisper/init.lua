@@ -25,6 +25,16 @@ local whisper = {}
 
 local FRAMES_PER_TICK, FRAMES_PER_SECOND = Features.FRAMES_PER_TICK, Features.RATE / Features.HOP
 
+---A prompt is read as the text that came before, of which the end fills at most half of the decoder.
+---@param self glnn.WhisperRecognizer
+---@param prompt string
+---@return integer[]
+local function prompt_ids(self, prompt)
+  local ids = self.tokenizer:encode(" " .. prompt, { special = false, literal = true })
+  local room = math.floor(self.settings.positions / 2) - 1
+  return list.join({ self.vocabulary.previous }, list.slice(ids, math.max(#ids - room + 1, 1)))
+end
+
 ---Whisper invents words for noise. A window is dropped if the model thinks that nobody speaks, and either the sound is
 ---steady or, by its authors' test, the model is unsure of its tokens.
 ---@param self glnn.WhisperRecognizer
@@ -45,6 +55,10 @@ local function hear(self, window, with_times, options)
   if seems_empty and Features.is_steady(window) then return {} end
   local language = options.language or self.languages[likeliest]
   local prompt = vocabulary.codes[1] and { vocabulary.languages[language], vocabulary.tasks[options.task] } or {}
+  if options.prompt then
+    position = 0
+    prompt = list.join(prompt_ids(self, options.prompt --[[@as string]]), { vocabulary.start }, prompt)
+  end
   for _, id in ipairs(list.join(prompt, with_times and {} or { vocabulary.no_times })) do
     logits = read(id)
   end
@@ -119,6 +133,13 @@ function whisper.complete(self, options)
   options.language = options.language or prompt.language
   options.max_tokens = options.max_tokens or defaults.max_tokens
   check.choice("transcribe: language", options.language or self.languages[1], self.languages)
+  local names = type(options.prompt) == "table" and options.prompt or { options.prompt }
+  for _, name in
+    ipairs(names --[[@as any[] ]])
+  do
+    check.type("transcribe: prompt", name, "string")
+  end
+  options.prompt = table.concat(names, ", "):match "^%s*(.*%S)"
   local temperature = check.type("transcribe: temperature", options.temperature or 0, "number")
   local is_temperature = temperature >= 0 and temperature < math.huge
   if not is_temperature then errors.raise("transcribe: temperature must be 0 or more, got %g", temperature) end

@@ -9,6 +9,7 @@ local list = require "glnn.base.list"
 ---@class glnn.WhisperVocabulary
 ---@field start integer
 ---@field stop integer
+---@field previous integer # begins a prompt
 ---@field no_speech integer
 ---@field no_times integer
 ---@field first_time integer # that of 0 seconds
@@ -56,6 +57,7 @@ function Vocabulary.new(config, size)
   return setmetatable({
     start = id_of "decoder_start_token_id",
     stop = id_of "eos_token_id",
+    previous = config:has "prev_sot_token_id" and id_of "prev_sot_token_id" or no_times - 2,
     no_speech = no_times - 1,
     no_times = no_times,
     first_time = no_times + 1,

@@ -1,0 +1,41 @@
+-- Runs inside LÖVE, with sound: a stream plays through a queue, which is paused so that the clock does not matter.
+local glnn = require "glnn"
+
+local RATE = 8000
+
+local function main()
+  local inputs = { { "input", { 1, -1 }, "int64" }, { "input_lengths", { 1 }, "int64" }, { "scales", { 3 } } }
+  local model = glnn.compile(function(ids) return ids:float():sin():tile { 1, RATE / 2 } end, inputs)
+  local ids = { _ = { 0 }, ["^"] = { 1 }, ["$"] = { 2 }, a = { 3 } }
+  local config = { audio = { sample_rate = RATE }, phoneme_type = "text", phoneme_id_map = ids }
+  local source = love.audio.newQueueableSource(RATE, 16, 1)
+  local player = glnn.love.player(source)
+  local function pause()
+    source:pause()
+    source:seek(1.25)
+  end
+  local speech = glnn.speech.voice(model, { config = config }):stream { player = player, pause = 0, on_sound = pause }
+
+  speech:push "a, "
+  speech:step(math.huge)
+  assert(player:remaining() == 1.25 and speech:phoneme() == "a")
+  player:play(glnn.zeros { RATE }, RATE)
+  assert(player:remaining() == 2.25 and not source:isPlaying())
+  speech:interrupt()
+  assert(player:remaining() == 0)
+
+  player:play(glnn.zeros { RATE }, RATE)
+  assert(player:remaining() <= 1)
+
+  player = glnn.love.player()
+  player:play(glnn.zeros { 80 }, RATE)
+  repeat
+    love.timer.sleep(0.01)
+  until player:remaining() == 0
+  assert(not pcall(glnn.love.player, {}) and not pcall(glnn.love.microphone, source))
+end
+
+function love.run()
+  print(select(2, xpcall(main, debug.traceback)) or "passed")
+  return function() return 0 end
+end
