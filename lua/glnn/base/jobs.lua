@@ -14,6 +14,8 @@ local jobs = {}
 ---@field queued number # the seconds of work that the device was given in this step, and has not been waited for
 ---@field is_fresh boolean # the device has been given nothing in this step
 ---@field is_leftover boolean # another job has had the start of the step
+---@field is_shared? boolean # a scheduler has several jobs for it
+---@field has_news? boolean # a job that gave up the step may be able to go on
 
 ---Work in progress, which is done a step at a time.
 ---@class glnn.Job
@@ -21,6 +23,7 @@ local jobs = {}
 ---@field status "running"|"done"|"failed"|"cancelled"
 ---@field package thread? thread # nil once it is cancelled
 ---@field allowance glnn.Allowance # not public; of the current step
+---@field turns integer # not public; how often it has been resumed
 ---@field package own_allowance glnn.Allowance # used again for each step, so that stepping makes no garbage
 ---@field package partial? fun(): ...: any # gives its results if it is cancelled
 ---@field package results? table
@@ -64,7 +67,7 @@ local function pack(...) return { count = select("#", ...), ... } end
 function jobs.new(body, ...)
   check.callable("job", body)
   local arguments = pack(...)
-  local job = { progress = 0, status = "running", span = { 0, 1 }, held = {}, own_allowance = {} }
+  local job = { progress = 0, status = "running", span = { 0, 1 }, held = {}, own_allowance = {}, turns = 0 }
   job.thread = coroutine.create(function() return pack(body(list.unpack(arguments, 1, arguments.count))) end)
   return setmetatable(job, metatable)
 end
@@ -100,6 +103,7 @@ function jobs.resume(job, allowance)
   local outer = stepping
   stepping = job
   job.allowance = allowance
+  job.turns = job.turns + 1
   local succeeded, outcome = coroutine.resume(job.thread)
   stepping = outer
   if job.status == "cancelled" then
@@ -214,6 +218,27 @@ end
 ---Ends the step now, for work that waits on something else.
 function jobs.end_step()
   if current() then coroutine.yield() end
+end
+
+---Whether the caller's job is one of several that a scheduler steps.
+---@return boolean
+function jobs.has_company()
+  local job = current()
+  return job ~= nil and job.allowance.is_shared == true
+end
+
+---Whether a job is in progress, and had its latest turn from whatever steps the caller's.
+---@param other glnn.Job
+---@return boolean
+function jobs.shares_steps(other)
+  local job = current()
+  return job ~= nil and other.status == "running" and other.allowance == job.allowance
+end
+
+---Has a scheduler give each of its jobs another turn in this step, if there is time: what they wait for has come.
+function jobs.wake_others()
+  local job = current()
+  if job then job.allowance.has_news = true end
 end
 
 ---Tells the job how much of the work, or of the present part of it, is done.

@@ -295,6 +295,15 @@ function Runner:reset() open_state(self).execution:reset() end
 ---@return glnn.Tensor
 function Runner:state(which) return open_state(self).execution:state_tensor(which) end
 
+---Keeps a state in the caller's buffer, which a reset leaves as it is; not public.
+---@param which glnn.State
+---@param buffer glnn.Buffer
+function Runner:bind_state(which, buffer) open_state(self).execution.states:borrow(which, buffer) end
+
+---Gives what holds the verdicts of the runs that wrote its states; not public.
+---@return glnn.VerdictHolder
+function Runner:state_verdicts() return open_state(self).execution.states end
+
 ---Gives an output, which each later run of the same shapes overwrites. Before the first run it holds zeros.
 ---@param key? string|integer # a name or a position; by default the first
 ---@return glnn.Tensor

@@ -1,11 +1,13 @@
 -- The layers that transformers share. They take their parameters from Weights, by Hugging Face's usual names.
 local basic = require "glnn.nn.basic"
+local cache = require "glnn.nn.cache"
 local check = require "glnn.base.check"
 local create = require "glnn.tensor.create"
 local errors = require "glnn.base.errors"
 local feed_forward = require "glnn.nn.feed_forward"
 local list = require "glnn.base.list"
 local module = require "glnn.nn.module"
+local slicing = require "glnn.tensor.methods.slicing"
 
 local LayerNorm = require("glnn.nn.norms").LayerNorm
 local Linear = basic.Linear
@@ -45,16 +47,35 @@ local CachedAttention = module.define "CachedAttention" --[[@as any]]
 function CachedAttention:init(weights, key_heads, features, options)
   check_weights("CachedAttention", weights)
   self._scores = check.options("CachedAttention", options, SCORE_OPTIONS)
-  self._keys = weights:cache(key_heads, features, self._scores.context_length)
-  self._values = weights:cache(key_heads, features, self._scores.context_length)
+  self._keys = cache.declare(weights, key_heads, features, self._scores)
+  self._values = cache.declare(weights, key_heads, features, self._scores)
+end
+
+---Attends within one text.
+---@param self glnn.Module
+---@param row integer # of a batch
+---@param heads glnn.Tensor[] # the new tokens' queries, keys and values
+---@param position? glnn.Tensor|integer
+---@param mask? glnn.Tensor
+---@return glnn.Tensor
+local function attend_to_cache(self, row, heads, position, mask)
+  local keys, values = cache.in_row(self._keys, row), cache.in_row(self._values, row)
+  local place = cache.place(self._keys, row, position)
+  keys:write(heads[2], 1, place)
+  values:write(heads[3], 1, place)
+  local how = { is_causal = true, position = place, attn_mask = mask }
+  return attend(heads[1], swap_heads(keys:read()), swap_heads(values:read()), self._scores, how)
 end
 
 function CachedAttention:forward(queries, keys, values, position, mask)
-  if position == nil then errors.raise "attention with a cache needs the position of the first new token" end
-  self._keys:write(swap_heads(keys), 2, position)
-  self._values:write(swap_heads(values), 2, position)
-  local how = { is_causal = true, position = position, attn_mask = mask }
-  return attend(queries, self._keys:read(), self._values:read(), self._scores, how)
+  local heads, positions = { queries, keys, values }, cache.batch_positions(position)
+  if mask and self._keys.window then self._keys.window.keeps_all = true end
+  if not positions then return attend_to_cache(self, 1, heads, position, mask) end
+  if mask then errors.raise "attention with a mask takes one text at a time" end
+  local rows = list.map(positions:split(1), function(own_position, row)
+    return attend_to_cache(self, row, list.map(heads, function(all) return all:narrow(1, row, 1) end), own_position)
+  end)
+  return slicing.concat(rows, 1)
 end
 
 ---Causal attention over all the tokens so far. `layer(queries, keys, values, position)` takes the new tokens' heads, as
@@ -221,6 +242,8 @@ transformer.Head = Head
 ---@param position? glnn.Tensor|integer # of the first, from 1
 ---@return glnn.Tensor
 function transformer.places(ids, position)
+  local positions = cache.batch_positions(position)
+  if positions then return positions - 1 end
   local counted = create.arange(0, ids:bare_size(-1), 1, { dtype = "int32" })
   return position and counted + position - 1 or counted
 end

@@ -2,6 +2,7 @@
 local arrays = require "glnn.device.arrays"
 local errors = require "glnn.base.errors"
 local state = require "glnn.tensor.state"
+local storage = require "glnn.device.storage"
 local verdicts = require "glnn.device.verdicts"
 
 ---@class glnn.States
@@ -40,6 +41,20 @@ function States:copy_of(which)
   return self.copies[which]
 end
 
+---Keeps a state in a buffer of the caller's, whose contents are then the caller's to reset.
+---@param which glnn.State
+---@param buffer glnn.Buffer
+function States:borrow(which, buffer)
+  local copy = { shape = which.shape, dtype = which.dtype, buffer = buffer, context = self.context }
+  if not which.is_partial and buffer:size() < storage.dense_bytes(which.shape, which.dtype) then
+    errors.raise("a buffer of %d bytes is too short for %s", buffer:size(), tostring(which))
+  end
+  copy.borrowed = true
+  copy.shown = true
+  self.copies[which] = copy
+  self.versions[which] = which.version
+end
+
 ---@param which glnn.State
 ---@return glnn.DeviceArray # as the present run has left it
 function States:current(which) return self.pending[which] or self:copy_of(which) end
@@ -76,7 +91,7 @@ end
 function States:reset()
   verdicts.clear(self)
   for which, copy in pairs(self.copies) do
-    if not arrays.is_closed(copy) then state.initialise(which, copy) end
+    if not (copy.borrowed or arrays.is_closed(copy)) then state.initialise(which, copy) end
   end
 end
 
@@ -84,7 +99,7 @@ end
 function States:detach()
   for _, copy in pairs(self.copies) do
     copy.verdicts = nil
-    if copy.shown then verdicts.inherit(copy, self) end
+    if copy.shown and not copy.borrowed then verdicts.inherit(copy, self) end
   end
   verdicts.clear(self)
 end

@@ -87,6 +87,18 @@ local function conclude(self)
   end
 end
 
+---@param entries glnn.ScheduledJob[]
+---@param allowance glnn.Allowance
+---@return boolean has_time_left
+local function give_turns(entries, allowance)
+  for _, entry in ipairs(entries) do
+    jobs.resume(entry.job, allowance)
+    allowance.is_leftover = true
+    if allowance.deadline - clock() < LEAST_SHARE * allowance.budget then return false end
+  end
+  return true
+end
+
 ---Does about this much work in all, and calls the callbacks of the jobs that end.
 ---@param seconds number
 ---@return boolean is_idle # nothing is left to do
@@ -100,11 +112,10 @@ function Scheduler:step(seconds)
     table.sort(waiting, self.steps % FAIR_STEPS == 0 and has_waited_longer or is_more_urgent)
     waiting[1].waiting_since = self.events
   end
-  for _, entry in ipairs(waiting) do
-    jobs.resume(entry.job, allowance)
-    allowance.is_leftover = true
-    if allowance.deadline - clock() < LEAST_SHARE * seconds then break end
-  end
+  allowance.is_shared = #waiting > 1
+  repeat
+    allowance.has_news = false
+  until not (give_turns(waiting, allowance) and allowance.has_news)
   conclude(self)
   return #self.entries == 0
 end

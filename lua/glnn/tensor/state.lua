@@ -22,6 +22,7 @@ local state = {}
 ---@field name? string
 ---@field initial? glnn.Array|fun(): glnn.Array # not public; zeros by default
 ---@field stream? { seed: number? } # not public; it is the key of random numbers
+---@field is_partial? boolean # not public; runs touch only a start of it, which is all that a runner needs
 ---@field version integer # not public; copies of an older one start again
 ---@field own? glnn.DeviceArray # not public
 ---@field own_version? integer # not public

@@ -1,5 +1,6 @@
 -- The tokens that follow a prompt. Each is fed back on the device, so later ones are queued while the host has yet to
 -- see it. Those past the end of the text are dropped, and the text is the same however many were in flight.
+local errors = require "glnn.base.errors"
 local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
 
@@ -26,6 +27,7 @@ function Continuation.new(session, prompt, most, next_settings)
   local self = { session = session, ids = list.slice(prompt), longest = #prompt + most, next_settings = next_settings }
   self.settings = {}
   self.in_flight = {}
+  session.stays_alone = false
   return setmetatable(self, Continuation)
 end
 
@@ -90,9 +92,17 @@ end
 ---@param mask? string # a bit for each token that is allowed; give one for every token or for none
 ---@return integer id
 function Continuation:next(mask)
-  local id = self.session:despite_losses(take, self, mask)
+  local session = self.session
+  local succeeded, id = pcall(session.despite_losses, session, take, self, mask)
+  if not succeeded then
+    if not session.was_batched then errors.rethrow(id) end
+    -- The fault may be another row's.
+    session.stays_alone = true
+    self.losses = nil
+    id = session:despite_losses(take, self, mask)
+  end
   table.remove(self.in_flight, 1)
-  self.session:confirm(self.ids)
+  session:confirm(self.ids)
   self.ids[#self.ids + 1] = id
   return id
 end

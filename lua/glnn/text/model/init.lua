@@ -188,6 +188,7 @@ local function open(self, source, own)
   if self.network.encoder then task.own(self, self.network.encoder) end
   task.own(self, self.network.sampler.draw)
   task.own(self, self.network.sampler.mark)
+  if self.network.batch then task.own(self, self.network.batch) end
   task.own(self, { close = function() close_caches(self) end })
   self.statistics = own_session(self):warm()
 end

@@ -1,8 +1,12 @@
 -- From a folder or a GGUF file to the compiled functions of a language model.
+local Batch = require "glnn.text.model.batch"
 local Sampler = require "glnn.text.model.sampler"
+local caches = require "glnn.nn.cache"
 local check = require "glnn.base.check"
+local core = require "glnn.core"
 local encoder_decoder = require "glnn.text.model.encoder_decoder"
 local errors = require "glnn.base.errors"
+local files = require "glnn.base.files"
 local folder = require "glnn.files.folder"
 local generate_options = require "glnn.text.model.options"
 local glnn = require "glnn"
@@ -12,7 +16,7 @@ local searches = require "glnn.text.model.searches"
 
 local network = {}
 
----A cache is as large as its context from the start, and most models allow far more than a game needs.
+---Most models allow far more than a game needs, and a chat would fill it with turns that slow every token.
 local DEFAULT_CONTEXT = 2048
 
 ---@class glnn.NetworkDescription
@@ -22,6 +26,7 @@ local DEFAULT_CONTEXT = 2048
 ---@field context_length integer
 ---@field caches glnn.State[]
 ---@field recurrent_states glnn.State[]
+---@field identity string
 ---@field defaults glnn.GenerateDefaults
 ---@field rules? glnn.SearchRules # of a model with an encoder
 ---@field tokenizer_source string|glnn.Checkpoint
@@ -43,6 +48,21 @@ end
 ---@return boolean
 local function is_quantized(checkpoint)
   return list.any(checkpoint.names, function(name) return checkpoint.tensors[name].block > 1 end)
+end
+
+---A hash of what a cache's contents depend on. A file counts as changed whenever it is written or replaced.
+---@param opened glnn.ModelFiles
+---@param options glnn.LanguageModelOptions
+---@param context_length integer
+---@return string
+local function identify(opened, options, context_length)
+  local config_path = not opened.checkpoint.holds_settings and folder.find(opened.folder, "config.json")
+  local facts = { glnn.version, options.weights or "stored", options.precision or "fp32", context_length }
+  table.insert(facts, config_path and files.stamp(config_path) or "")
+  for _, name in ipairs(opened.checkpoint.names) do
+    table.insert(facts, assert(opened.checkpoint.tensors[name].stamp))
+  end
+  return core.hash(table.concat(facts, "\n"))
 end
 
 ---@param opened glnn.ModelFiles
@@ -68,6 +88,7 @@ local function describe(opened, options)
     context_length = context_length,
     caches = weights:caches(),
     recurrent_states = weights:recurrent_states(),
+    identity = identify(opened, options, context_length),
     tokenizer_source = is_gguf and checkpoint or opened.folder,
     has_tokenizer = folder.find(opened.folder, "tokenizer.json") ~= nil,
   }
@@ -97,17 +118,21 @@ end
 ---@return glnn.TextNetwork
 function network.compile(described, options)
   local layer = described.layer
-  local function transform(ids, position, wanted) return layer.head(wanted:embedding(layer(ids, position))) end
+  local function transform(ids, position, wanted)
+    local is_batch = position:size(1) > 1
+    return layer.head(wanted:embedding(layer(ids, is_batch and caches.batch(position) or position)))
+  end
   local inputs = { { "ids", { -1 }, "int32" }, { "position", { 1 }, "int32" }, { "wanted", { -1 }, "int32" } }
   options.pure = true
   local transformer, encoder
   if described.rules then
     transformer, encoder = encoder_decoder.compile(described, inputs, options)
   else
-    options.shapes = { ids = { 1 }, wanted = { 1 } }
+    inputs[2] = { "position", { -1 }, "int32" } -- a batch has one for each token
+    options.shapes = { ids = { 1 }, position = { 1 }, wanted = { 1 } }
     transformer = glnn.compile(transform, inputs, options)
   end
-  return {
+  local compiled = {
     transformer = transformer,
     encoder = encoder,
     rules = described.rules,
@@ -116,7 +141,12 @@ function network.compile(described, options)
     recurrent_states = described.recurrent_states,
     vocabulary = described.vocabulary,
     context_length = described.context_length,
+    identity = described.identity,
+    sessions = setmetatable({}, { __mode = "k" }),
   }
+  local takes_batches = not encoder and #described.recurrent_states == 0
+  compiled.batch = takes_batches and Batch.new(compiled) or nil
+  return compiled
 end
 
 return network

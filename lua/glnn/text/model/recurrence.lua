@@ -45,6 +45,31 @@ function Recurrence:rewind()
   return self.length
 end
 
+---@param count integer
+---@return integer # the most tokens, up to that many, that the states or their copies have read
+function Recurrence:latest_within(count)
+  if self.length and self.length <= count then return self.length end
+  return self.copied <= count and self.copied or 0
+end
+
+---@alias glnn.RecurrenceLengths { length: integer?, copied: integer }
+
+---@return glnn.RecurrenceLengths
+function Recurrence:lengths() return { length = self.length, copied = self.copied } end
+
+---Notes that its blocks have been filled from another's.
+---@param lengths glnn.RecurrenceLengths
+function Recurrence:set_lengths(lengths)
+  self.length = lengths.length
+  self.copied = lengths.copied
+end
+
+---@return glnn.Block[]
+function Recurrence:blocks()
+  local function whole(tensor) return { buffer = tensor:buffer(), size = tensor:buffer():size() } end
+  return list.map(list.join(self.states, self.copies), whole)
+end
+
 function Recurrence:close()
   for _, tensor in ipairs(list.join(self.states, self.copies)) do
     tensor:close()

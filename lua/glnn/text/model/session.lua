@@ -1,4 +1,5 @@
 -- One text in a model's cache: it reads tokens, and gives the logits of the next one.
+local Cache = require "glnn.text.model.cache"
 local Continuation = require "glnn.text.model.continuation"
 local Recurrence = require "glnn.text.model.recurrence"
 local Sampler = require "glnn.text.model.sampler"
@@ -6,6 +7,7 @@ local errors = require "glnn.base.errors"
 local glnn = require "glnn"
 local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
+local sharing = require "glnn.text.model.sharing"
 
 ---What the sessions of a model share.
 ---@class glnn.TextNetwork
@@ -14,6 +16,9 @@ local list = require "glnn.base.list"
 ---@field sampler glnn.SamplerModels
 ---@field caches glnn.State[]
 ---@field recurrent_states glnn.State[]
+---@field sessions table<glnn.Session, boolean> # weak; those that may copy from each other
+---@field batch? glnn.Batch # if their tokens can be read together
+---@field identity string # changes with whatever a cache's contents depend on, besides the text
 ---@field vocabulary integer
 ---@field context_length integer
 
@@ -23,17 +28,21 @@ local list = require "glnn.base.list"
 ---@field runner glnn.Runner
 ---@field sampler glnn.Sampler
 ---@field inputs table<string, glnn.Tensor>
----@field caches glnn.Tensor[]
+---@field cache glnn.Cache
+---@field bound? table # the version of the cache that the runner has
 ---@field recurrence? glnn.Recurrence # of a model that has recurrent states
 ---@field ids integer[] # those that the cache holds
 ---@field losses integer # of the context, when they were read
 ---@field runs_ahead boolean # the device works beside the host, so it pays to queue tokens that may go unused
 ---@field fed_position? integer # of the latest token that was read from the sampler, since any from the host
+---@field prompt? { ids: integer[], job: glnn.Job? } # that it is in the middle of
+---@field logits? glnn.Tensor # its row of a batch's
+---@field was_batched? boolean # since it last read from the host
+---@field stays_alone? boolean # it joins no batch until its next continuation
 local Session = {}
 Session.__index = Session
 
----A prompt is read this many tokens at a time, which bounds its activations.
-Session.CHUNK = 128
+Session.CHUNK = Cache.CHUNK
 
 ---A plan serves sizes within a factor of eight, so the one for this many tokens serves every chunk.
 local TYPICAL_PROMPT = 16
@@ -51,15 +60,16 @@ function Session.new(network)
   -- A run only appends to the cache, so one that is cancelled has nothing to put back.
   self.runner = network.transformer:runner { isolated = false }
   self.sampler = Sampler.new(network.sampler)
-  -- Asking for a cache allocates it, which would otherwise hold up a reply's first step.
+  -- Asking for a state allocates it, which would otherwise hold up a reply's first step.
   local function allocate(state)
     jobs.checkpoint()
     return self.runner:state(state)
   end
-  self.caches = list.map(network.caches, allocate)
+  self.cache = Cache.new(network.caches, context)
   if network.recurrent_states[1] then
     self.recurrence = Recurrence.new(list.map(network.recurrent_states, allocate), context)
   end
+  if not network.encoder then network.sessions[self] = true end -- a decoder's cache also depends on its source
   return setmetatable(self, Session)
 end
 
@@ -83,13 +93,31 @@ local function note_progress(self, length)
   if self.recurrence then self.recurrence.length = length end
 end
 
+---Abandons any run that is still writing to the cache: that of a token past the end of the last text.
+---@param self glnn.Session
+local function interrupt(self)
+  self.runner:cancel()
+  if self.network.batch then self.network.batch:withdraw(self) end
+  self.fed_position = nil
+end
+
+---@param self glnn.Session
+---@param held integer # the tokens before a run
+---@param count integer # of its own
+local function make_room(self, held, count)
+  self.cache:reserve(held, count)
+  if self.bound ~= self.cache.version then self.cache:bind(self.runner, 1) end
+  self.bound = self.cache.version
+end
+
 ---Adds at most a chunk of tokens to the cache.
 ---@param ids integer[]
 ---@param wanted integer[] # the tokens whose logits to give, from 0
 ---@return glnn.Tensor # which the next call overwrites
 function Session:run(ids, wanted)
-  self.runner:cancel() -- a token past the end of the last text
-  self.fed_position = nil
+  interrupt(self)
+  self.was_batched = false
+  make_room(self, #self.ids, #ids)
   self:give("ids", ids)
   self:give("position", { #self.ids + 1 })
   self:give("wanted", wanted)
@@ -100,11 +128,60 @@ function Session:run(ids, wanted)
   return self.runner:output()
 end
 
----Forgets all but the first tokens.
+---Forgets all but the first tokens, and those too if a window has moved past them.
 ---@param count integer
 function Session:keep(count)
-  self.ids = list.slice(self.ids, 1, count)
+  interrupt(self)
+  self.ids = self.cache:can_continue(count) and list.slice(self.ids, 1, count) or {}
+  if #self.ids == 0 then self.cache:set_dropped() end
   if self.recurrence then self.recurrence:keep(#self.ids) end
+end
+
+---How many of its first tokens, up to a count, a text could go on from without reading them again.
+---@param count integer
+---@return integer
+function Session:reusable(count)
+  if self.recurrence then count = self.recurrence:latest_within(count) end
+  return self.losses == self.context:losses() and self.cache:can_continue(count) and count or 0
+end
+
+---What a session has read, apart from the bytes on the device.
+---@class glnn.Reading
+---@field ids integer[]
+---@field dropped integer[] # as Cache:dropped gives them
+---@field recurrence? glnn.RecurrenceLengths
+
+---@param self glnn.Session
+---@param count integer
+---@return glnn.Block[]
+local function blocks_of(self, count)
+  if count == 0 then return {} end
+  return list.join(self.cache:blocks(count), self.recurrence and self.recurrence:blocks() or {})
+end
+
+---Gives all that another session needs to hold its first tokens too.
+---@param count integer
+---@return glnn.Reading
+---@return glnn.Block[]
+function Session:describe(count)
+  local reading = { ids = list.slice(self.ids, 1, count), dropped = self.cache:dropped() }
+  reading.recurrence = self.recurrence and self.recurrence:lengths()
+  return reading, blocks_of(self, count)
+end
+
+---Replaces its text by one that `describe` gave.
+---@param reading glnn.Reading
+---@param fill fun(block: glnn.Block, index: integer)
+function Session:adopt(reading, fill)
+  self:keep(0)
+  self.cache:grow(#reading.ids)
+  self.cache:set_dropped(reading.dropped)
+  for index, block in ipairs(blocks_of(self, #reading.ids)) do
+    fill(block, index)
+  end
+  self.ids = reading.ids
+  if self.recurrence then self.recurrence:set_lengths(assert(reading.recurrence)) end
+  self:keep(#self.ids)
 end
 
 ---Takes recurrent states back to within the text that was kept, reads on to a place, and keeps a copy of them there.
@@ -112,7 +189,6 @@ end
 ---@param ids integer[]
 ---@param place integer
 local function resume_recurrence(self, ids, place)
-  self.runner:cancel()
   self:keep(self.recurrence:rewind())
   if place <= #self.ids then return end
   while #self.ids < place do
@@ -127,17 +203,18 @@ end
 ---@return glnn.Tensor # the logits of the token after each of that many last ones, which the next call overwrites
 function Session:read(ids, rows)
   rows = rows or 1
-  local shared = 0
-  while shared < #ids - rows and self.ids[shared + 1] == ids[shared + 1] do
-    shared = shared + 1
-  end
-  self:keep(shared)
+  self.prompt = nil
+  self:keep(sharing.common_start(self.ids, ids, #ids - rows))
+  sharing.catch_up(self, ids, #ids - rows)
+  self.prompt = { ids = ids, job = jobs.current() }
   if self.recurrence then resume_recurrence(self, ids, #ids - rows - REPLY_OPENING) end
   while #ids - #self.ids > Session.CHUNK do
     self:run(list.slice(ids, #self.ids + 1, math.min(#self.ids + Session.CHUNK, #ids - rows)), { 0 })
   end
   local last = list.slice(ids, #self.ids + 1)
-  return self:run(last, list.range(#last - rows, #last - 1))
+  local logits = self:run(last, list.range(#last - rows, #last - 1))
+  self.prompt = nil
+  return logits
 end
 
 ---Spends the rest of the job's step on reading the token that the sampler drew last.
@@ -148,8 +225,15 @@ function Session:step_token(position)
     self.runner:bind("ids", self.sampler.token)
     self:give("wanted", { 0 })
   end
-  if position ~= self.fed_position then self.inputs.position:write { position } end
+  if position ~= self.fed_position then
+    make_room(self, position - 1, 1)
+    self.inputs.position:write { position }
+  end
   self.fed_position = position
+  if self.network.batch and not self.stays_alone then
+    local is_batched, logits = self.network.batch:step_token(self, position)
+    if is_batched then return logits end
+  end
   note_progress(self, nil)
   if not self.runner:step() then return nil end
   note_progress(self, position)
@@ -174,7 +258,7 @@ end
 ---Empties the cache, in which a run that met a fault has left wrong numbers.
 function Session:forget()
   self:keep(0)
-  self.runner:cancel()
+  self.cache:clear()
   self.runner:reset()
 end
 
@@ -187,6 +271,8 @@ function Session:despite_losses(body, ...)
     if self.losses ~= self.context:losses() then
       self.losses = self.context:losses()
       self:keep(0)
+      -- Asking for a state has the runner notice now, rather than reset those that are copied before its next run.
+      if self.recurrence then self.runner:state(self.network.recurrent_states[1]) end
     end
     local succeeded, result = pcall(body, self, ...)
     if self.losses == self.context:losses() then
@@ -204,23 +290,21 @@ function Session:warm()
   self:run({ 0 }, { 0 })
   local token = self.runner:stats()
   self:keep(0)
-  local statistics = { weight_bytes = token.weight_bytes, cache_bytes = 0 }
+  local statistics = { weight_bytes = token.weight_bytes, cache_bytes = self.cache:most_bytes() }
   statistics.dispatches = token.dispatches + self.sampler:dispatches()
-  for _, cache in ipairs(self.caches) do
-    statistics.cache_bytes = statistics.cache_bytes + cache:buffer():size()
-  end
   return statistics
 end
 
 function Session:close()
+  self.network.sessions[self] = nil
+  if self.network.batch then self.network.batch:withdraw(self) end
   self.runner:close()
+  self.cache:close()
+  if self.logits then self.logits:close() end
   self.sampler:close()
   if self.recurrence then self.recurrence:close() end
   for _, input in pairs(self.inputs) do
     input:close()
-  end
-  for _, cache in ipairs(self.caches) do
-    cache:close()
   end
 end
 
