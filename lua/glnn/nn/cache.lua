@@ -33,8 +33,7 @@ end
 ---@param options glnn.ScoreOptions
 ---@return glnn.State # places x heads x features
 function cache.declare(weights, heads, features, options)
-  local made = weights:cache(heads, features, options.context_length)
-  made.shape = { made.shape[2], heads, features }
+  local made = weights:cache_of_shape { options.context_length or weights:context_length(), heads, features }
   made.is_partial = features <= attention.MOST_FEATURES -- products read all the places
   local slides = made.is_partial and type(options.window) == "number" and options.window < made.shape[1]
   made.window = slides and window_of(weights, options.window) or nil

@@ -245,9 +245,14 @@ end
 ---@param places? integer # by default, the `context_length` of the weights
 ---@return glnn.State
 function Weights:cache(heads, features, places)
-  local options = self.source.options
-  places = places or self:context_length()
-  local cache = state.declare({ heads, places, features }, { dtype = options.cache_dtype })
+  return self:cache_of_shape { heads, places or self:context_length(), features }
+end
+
+---The same in any layout; not public.
+---@param shape integer[]
+---@return glnn.State
+function Weights:cache_of_shape(shape)
+  local cache = state.declare(shape, { dtype = self.source.options.cache_dtype })
   table.insert(self.source.caches, cache)
   return cache
 end
