@@ -184,17 +184,27 @@ function Session:adopt(reading, fill)
   self:keep(#self.ids)
 end
 
----Takes recurrent states back to within the text that was kept, reads on to a place, and keeps a copy of them there.
+---Reads on to a place, unless it is past that, and keeps a copy of the recurrent states there.
 ---@param self glnn.Session
 ---@param ids integer[]
 ---@param place integer
-local function resume_recurrence(self, ids, place)
-  self:keep(self.recurrence:rewind())
+---@param is_opening? boolean
+local function remember_at(self, ids, place, is_opening)
   if place <= #self.ids then return end
   while #self.ids < place do
     self:run(list.slice(ids, #self.ids + 1, math.min(#self.ids + Session.CHUNK, place)), { 0 })
   end
-  self.recurrence:remember()
+  self.recurrence:remember(is_opening)
+end
+
+---Takes recurrent states back to within the text that was kept, and reads all but the end of a prompt.
+---@param self glnn.Session
+---@param ids integer[]
+---@param most integer # tokens
+local function resume_recurrence(self, ids, most)
+  self:keep(self.recurrence:rewind())
+  remember_at(self, ids, sharing.longest_in_common(self, ids, most) - REPLY_OPENING, true)
+  remember_at(self, ids, most - REPLY_OPENING)
 end
 
 ---Makes the cache hold a text, reading only what differs from the one before.
@@ -207,7 +217,7 @@ function Session:read(ids, rows)
   self:keep(sharing.common_start(self.ids, ids, #ids - rows))
   sharing.catch_up(self, ids, #ids - rows)
   self.prompt = { ids = ids, job = jobs.current() }
-  if self.recurrence then resume_recurrence(self, ids, #ids - rows - REPLY_OPENING) end
+  if self.recurrence then resume_recurrence(self, ids, #ids - rows) end
   while #ids - #self.ids > Session.CHUNK do
     self:run(list.slice(ids, #self.ids + 1, math.min(#self.ids + Session.CHUNK, #ids - rows)), { 0 })
   end

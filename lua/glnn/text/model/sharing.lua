@@ -22,6 +22,18 @@ function sharing.common_start(a, b, most)
   return count
 end
 
+---@param session glnn.Session
+---@param ids integer[]
+---@param most integer
+---@return integer # the longest start of a text that another session has too
+function sharing.longest_in_common(session, ids, most)
+  local longest = 0
+  for other in pairs(session.network.sessions) do
+    if other ~= session then longest = math.max(longest, sharing.common_start(other.ids, ids, most)) end
+  end
+  return longest
+end
+
 ---Lets a session that is scheduled with this one get through the part of its prompt that both need.
 ---@param session glnn.Session
 ---@param ids integer[]
