@@ -23,6 +23,7 @@ local function path_beside(conversation) return conversation .. ".cache" end
 ---@param session glnn.Session
 ---@param conversation string # the path of the saved chat
 function cache_file.save(session, conversation)
+  if session.is_closed then return end
   local is_sound, fault = pcall(verdicts.check, session.runner:state_verdicts())
   if not is_sound then
     session:forget()

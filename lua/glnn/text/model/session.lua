@@ -37,6 +37,7 @@ local sharing = require "glnn.text.model.sharing"
 ---@field fed_position? integer # of the latest token that was read from the sampler, since any from the host
 ---@field prompt? { ids: integer[], job: glnn.Job? } # that it is in the middle of
 ---@field logits? glnn.Tensor # its row of a batch's
+---@field is_closed? boolean
 ---@field was_batched? boolean # since it last read from the host
 ---@field stays_alone? boolean # it joins no batch until its next continuation
 local Session = {}
@@ -306,6 +307,7 @@ function Session:warm()
 end
 
 function Session:close()
+  self.is_closed = true
   self.network.sessions[self] = nil
   if self.network.batch then self.network.batch:withdraw(self) end
   self.runner:close()
