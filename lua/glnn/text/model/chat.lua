@@ -1,5 +1,6 @@
 -- Conversations.
 local Turn = require "glnn.text.model.turn"
+local cache_file = require "glnn.text.model.cache_file"
 local check = require "glnn.base.check"
 local errors = require "glnn.base.errors"
 local forms = require "glnn.text.tools.form"
@@ -237,10 +238,22 @@ end
 
 ---Writes the whole conversation as JSON, for `llm:load_chat`. It may be called in the middle of a reply.
 ---@param path string
-function Chat:save(path)
+---@param options? { cache: boolean? } # also writes what the model has read of it, to the path with ".cache" added
+function Chat:save(path, options)
   if getmetatable(self) ~= class then task.check(self) end -- a closed chat still has its words
   check.list("save: the chat's messages", self.messages)
+  local saves_cache = check.flag("save", "cache", check.options("save", options, { "cache" }).cache, false)
   history.save(check.type("save: the path", path, "string"), messages_so_far(self, true), self.variables)
+  if saves_cache then cache_file.save(self.session, path) end
+end
+
+---Gives a chat that has just been loaded the cache that was saved with it, if that still serves.
+---@param loaded glnn.Chat
+---@param path string # of the conversation
+---@return glnn.Chat loaded
+function chat.restore_cache(loaded, path)
+  cache_file.restore(loaded.session, path)
+  return loaded
 end
 
 return chat

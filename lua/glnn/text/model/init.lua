@@ -141,7 +141,7 @@ function LanguageModel:load_chat(path, options)
   for name, value in pairs(check.options("load_chat", options, chat.OPTIONS)) do
     saved[name] = value
   end
-  return self:chat(saved)
+  return chat.restore_cache(self:chat(saved), path)
 end
 
 ---Gives the bytes of the weights and of one cache on the device, and the dispatches for one token.
