@@ -64,7 +64,10 @@ end
 
 ---@param part glnn.CachePart
 ---@return integer
-local function most_places(part) return math.min(part.state.shape[1], part.window and span_of(part.window) or math.huge) end
+local function most_places(part)
+  local span = part.window and span_of(part.window) or math.huge
+  return math.min(part.state.shape[1], span)
+end
 
 ---@param part glnn.CachePart
 ---@param places integer

@@ -1,4 +1,4 @@
--- A session's recurrent states. Unlike a cache, they cannot be cut back to an earlier token, so copies are kept of them:
+-- A session's recurrent states. Unlike a cache, they cannot be cut back to an earlier token, so copies are kept:
 -- one from the text's opening, which other texts may share, and one from its latest prompt.
 local glnn = require "glnn"
 local list = require "glnn.base.list"
