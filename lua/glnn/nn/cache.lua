@@ -52,7 +52,9 @@ function cache.batch(positions) return setmetatable({ positions = positions }, B
 
 ---@param position any
 ---@return glnn.Tensor? positions # if it is a batch's
-function cache.batch_positions(position) return getmetatable(position) == BatchPositions and position.positions or nil end
+function cache.batch_positions(position)
+  return getmetatable(position) == BatchPositions and position.positions or nil
+end
 
 ---@type table<glnn.State, glnn.State[]>
 local of_later_rows = setmetatable({}, { __mode = "k" })
