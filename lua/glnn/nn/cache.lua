@@ -53,7 +53,8 @@ function cache.batch(positions) return setmetatable({ positions = positions }, B
 ---@param position any
 ---@return glnn.Tensor? positions # if it is a batch's
 function cache.batch_positions(position)
-  return getmetatable(position) == BatchPositions and position.positions or nil
+  local is_batch = getmetatable(position) == BatchPositions
+  return is_batch and position.positions or nil
 end
 
 ---@type table<glnn.State, glnn.State[]>
