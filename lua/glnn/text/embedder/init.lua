@@ -2,6 +2,7 @@
 local check = require "glnn.base.check"
 local errors = require "glnn.base.errors"
 local glnn = require "glnn"
+local indexes = require "glnn.text.index"
 local list = require "glnn.base.list"
 local long_texts = require "glnn.text.embedder.long_texts"
 local modules = require "glnn.text.embedder.modules"
@@ -102,6 +103,16 @@ end
 ---@param options? glnn.EmbedOptions
 ---@return glnn.Tensor
 function Embedder:embed(texts, options) return task.run(self, texts, options) end
+
+---Makes an empty index, in which texts are found by their meaning.
+---@param options? glnn.IndexOptions
+---@return glnn.Index
+function Embedder:index(options) return indexes.new(self, options) end
+
+---Opens an index that `index:save` wrote. If another model made it, its texts are embedded again.
+---@param path string
+---@return glnn.Index
+function Embedder:load_index(path) return indexes.load(self, path) end
 
 ---@param self glnn.Embedder
 ---@param what string
