@@ -20,6 +20,8 @@ end
 
 local function giving(shape, dtype, body) return model(body, { { "image", shape, dtype } }) end
 
+local TINY_CHAT = lfs.currentdir() .. "/spec/fixtures/language_models/tiny_chat"
+
 local photo, sound = link "examples/photos/chelsea.png", link "spec/audio/fixtures/tone.mp3"
 local language_model = link "spec/fixtures/language_models/llama.gguf"
 local halve = giving({ 1, 3, 8, 8 }, "float32", function(x) return x / 2 end)
@@ -34,6 +36,13 @@ return {
   ["interview.mp3"] = sound,
 
   ["SmolLM2-135M-Instruct"] = link "spec/fixtures/language_models/tiny_chat",
+  ["SmolLM2-360M-Instruct"] = function(path) -- with room for a list of tools, at a token for each byte
+    assert(lfs.mkdir(path))
+    for _, name in ipairs { "config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json" } do
+      local contents = files.read(TINY_CHAT .. "/" .. name)
+      files.write(path .. "/" .. name, name == "config.json" and contents:gsub("512", "2048") or contents)
+    end
+  end,
   ["distilbert-base-uncased-finetuned-sst-2-english"] = link "spec/fixtures/text_models/distilbert_classifier",
   ["distilbert-base-cased-distilled-squad"] = link "spec/fixtures/text_models/distilbert_answerer",
   ["ms-marco-MiniLM-L6-v2"] = link "spec/fixtures/text_models/bert_reranker",

@@ -31,7 +31,7 @@ describe("an index", function()
 
   it("finds the nearest entries, in full pages and past them, as they come and go", function()
     local texts = list.map(
-      list.range(0, 150),
+      list.range(0, 199),
       function(number)
         return ("%s %s %s"):format(
           WORDS[number % 7 + 1],
@@ -41,7 +41,7 @@ describe("an index", function()
       end
     )
     local index, wanted = embedder:index(), cosines("north gate", texts)
-    index.vectors.page_size = 37
+    index.vectors.page_size = 128
     local function check_search()
       local found = index:search("north gate", { limit = 4 })
       local best = list.slice(list.ranking(wanted, function(cosine) return cosine end), 1, 4)

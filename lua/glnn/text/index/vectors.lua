@@ -1,5 +1,5 @@
--- Entries with unit vectors, and the search for the nearest. Each full page of them is on the device in 8 bits, where a
--- product picks candidates. Those, and the entries past the last page, are then scored from their halves.
+-- Entries with unit vectors, and the search for the nearest. Pages of them are on the device in 8 bits, where a
+-- product picks candidates. Those, and the latest few entries, are then scored from their halves.
 local glnn = require "glnn"
 local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
@@ -12,12 +12,16 @@ local list = require "glnn.base.list"
 ---@class glnn.IndexVectors
 ---@field entries glnn.IndexEntry[] # more may be appended
 ---@field page_size integer
----@field package pages table<integer, glnn.Model> # from a query to a page's scores; made when first searched
+---@field package pages table<integer, { model: glnn.Model, runner: glnn.Runner, count: integer }>
+---@field package ranker? { model: glnn.Model, count: integer } # from all scores to that many best positions
 ---@field package context glnn.Context
 local Vectors = {}
 Vectors.__index = Vectors
 
 local PAGE_SIZE = 4096
+
+---The last page is made again only for this many new entries.
+local PAGE_GROWTH = 64
 
 ---Scores in 8 bits are off by under a thousandth, which may put a few entries ahead of a better one.
 local SPARE_CANDIDATES = 32
@@ -28,7 +32,8 @@ local BLOCK = 32
 ---@param context glnn.Context
 ---@return glnn.IndexVectors
 function Vectors.new(context)
-  return setmetatable({ entries = {}, pages = {}, page_size = PAGE_SIZE, context = context }, Vectors)
+  local self = { entries = {}, pages = {}, page_size = PAGE_SIZE, context = context }
+  return setmetatable(self, Vectors)
 end
 
 ---@param embeddings glnn.Tensor # a row for each text
@@ -62,7 +67,7 @@ end
 ---@param position integer # of an entry that has changed
 local function drop_page(self, position)
   local number = math.ceil(position / self.page_size)
-  if self.pages[number] then self.pages[number]:close() end
+  if self.pages[number] then self.pages[number].model:close() end
   self.pages[number] = nil
 end
 
@@ -77,15 +82,33 @@ end
 
 ---@param self glnn.IndexVectors
 ---@param number integer
----@return glnn.Model
-local function page(self, number)
-  if self.pages[number] then return self.pages[number] end
-  local rows = self:unpack(list.slice(self.entries, (number - 1) * self.page_size + 1, number * self.page_size))
+---@param count integer # of its entries
+---@return glnn.Runner # from a query to their scores
+local function page(self, number, count)
+  local made, first = self.pages[number], (number - 1) * self.page_size + 1
+  if made and made.count == count then return made.runner end
+  drop_page(self, first)
+  local rows = self:unpack(list.slice(self.entries, first, first + count - 1))
   local codes = glnn.encode(rows, "Q8_0")
   local function score(query) return query:linear(codes) end
-  self.pages[number] = glnn.compile(score, { { 1, rows:size(2) } }, { context = self.context })
+  local model = glnn.compile(score, { { "query", { 1, rows:size(2) } } }, { context = self.context })
+  self.pages[number] = { model = model, runner = model:runner { isolated = false }, count = count }
   rows:close()
-  return self.pages[number]
+  return self.pages[number].runner
+end
+
+---@param self glnn.IndexVectors
+---@param scores glnn.Tensor
+---@param count integer
+---@return integer[]
+local function best_positions(self, scores, count)
+  if not self.ranker or self.ranker.count ~= count then
+    if self.ranker then self.ranker.model:close() end
+    self.ranker = nil
+    local function rank(all) return (select(2, all:topk(count))) end
+    self.ranker = { model = glnn.compile(rank, { { -1 } }, { context = self.context }), count = count }
+  end
+  return jobs.read(self.ranker.model(scores))
 end
 
 ---@param self glnn.IndexVectors
@@ -93,15 +116,19 @@ end
 ---@param most integer # from the pages
 ---@return glnn.IndexEntry[]
 local function candidates(self, query, most)
-  local full_pages = math.floor(#self.entries / self.page_size)
-  local paged = full_pages * self.page_size
+  local paged = #self.entries - #self.entries % PAGE_GROWTH
   if paged <= most then return list.slice(self.entries) end
-  local scores = list.map(list.range(1, full_pages), function(number)
+  local scores = glnn.zeros({ paged }, { context = self.context })
+  for number = 1, math.ceil(paged / self.page_size) do
     jobs.checkpoint()
-    return page(self, number)(query)
-  end)
-  local _, best = glnn.concat(scores, 2)[1]:topk(most)
-  local positions = jobs.read(best)
+    local before = (number - 1) * self.page_size
+    local count = math.min(self.page_size, paged - before)
+    local runner = page(self, number, count)
+    runner:bind("query", query)
+    runner:bind("output1", scores:buffer():view(4 * before, 4 * count))
+    runner:execute()
+  end
+  local positions = best_positions(self, scores, most)
   table.sort(positions)
   return list.join(list.pick(self.entries, positions), list.slice(self.entries, paged + 1))
 end
@@ -113,15 +140,17 @@ end
 function Vectors:nearest(query, limit)
   local entries = candidates(self, query, limit + SPARE_CANDIDATES)
   if not entries[1] then return {}, {} end
-  local cosines, best = self:unpack(entries):matmul(query[1]):topk(math.min(limit, #entries))
-  return list.pick(entries, jobs.read(best)), jobs.read(cosines)
+  local cosines = jobs.read(self:unpack(entries):matmul(query[1]))
+  local best = list.slice(list.ranking(cosines, function(cosine) return cosine end), 1, math.min(limit, #entries))
+  return list.pick(entries, best), list.pick(cosines, best)
 end
 
 function Vectors:close()
-  for _, model in pairs(self.pages) do
-    model:close()
+  for _, made in pairs(self.pages) do
+    made.model:close()
   end
   self.pages = {}
+  if self.ranker then self.ranker.model:close() end
 end
 
 return Vectors

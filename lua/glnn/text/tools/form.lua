@@ -17,11 +17,7 @@ Form.__index = Form
 
 local PLAIN_CALL = '<tool_call>{"name": "%s", "arguments": %s}</tool_call>'
 local PLAIN_RESULT = "<tool_response>%s</tool_response>"
-local PLAIN_LISTING = [[
-You have these tools:
-%s
-To use one, write:
-<tool_call>{"name": "the tool", "arguments": {...}}</tool_call>]]
+local PLAIN_LISTING = "You have these tools:\n%s\nUse one only if it fits the request. For example:\n%s"
 
 ---Some templates list tools but leave calls to a message's content. A token of the model's then tells their notation.
 local CONTENT_CALLS = {
@@ -165,6 +161,21 @@ local function present_message(self, given)
   return message
 end
 
+---Without an example of each tool, a small model mostly calls the first.
+---@param described table[]
+---@return string
+local function plain_listing(described)
+  local lines, examples = {}, {}
+  for index, tool in ipairs(described) do
+    local members = list.map(tool.parameters.required or {}, function(name) return json.encode(name) .. ": ..." end)
+    lines[index] = json.encode(template_data.settle(tool))
+    examples[index] = tool.description
+      .. "\n"
+      .. PLAIN_CALL:format(tool.name, "{" .. table.concat(members, ", ") .. "}")
+  end
+  return PLAIN_LISTING:format(table.concat(lines, "\n"), table.concat(examples, "\n"))
+end
+
 ---Gives a conversation as the template should be given it.
 ---@param messages glnn.ChatMessage[]
 ---@param variables? table
@@ -179,8 +190,7 @@ function Form:present(messages, variables, described)
     variables.tools = list.map(described, function(tool) return { type = "function", ["function"] = tool } end)
     return messages, variables
   end
-  local lines = list.map(described, function(tool) return json.encode(template_data.settle(tool)) end)
-  local listing, first = PLAIN_LISTING:format(table.concat(lines, "\n")), list.copy(messages[1])
+  local listing, first = plain_listing(described), list.copy(messages[1])
   if first.role == "system" then
     first.content = first.content .. "\n\n" .. listing
   elseif self.takes_system then
