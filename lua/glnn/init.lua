@@ -40,6 +40,7 @@ end
 
 ---Each method of a tensor is also a function here: `glnn.relu(x)` is `x:relu()`.
 ---@class glnn: glnn.Tensor
+---@field [string] any # those that load on first use
 local glnn = setmetatable({}, { __index = task_or_method })
 
 ---The version of glnn, such as "0.2.0".

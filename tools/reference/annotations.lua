@@ -41,7 +41,7 @@ local function parse_note(lines)
       end
       tags[#tags + 1] = entry
     elseif last and line:find "^|" then
-      last.type = (last.type .. line:gsub(" ", "")):gsub("^|", "")
+      last.type = (last.type .. line:gsub("^| *", "|"):gsub(" *| *", "|")):gsub("^|", "")
     elseif last then
       last.comment = (last.comment and last.comment .. " " or "") .. line
     else

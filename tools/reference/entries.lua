@@ -51,7 +51,7 @@ end
 ---@return reference.Definition
 local function with_spelt_out_type(definition)
   local declared = tagged(definition, "type")[1]
-  local parameters, result = (declared and declared.type or ""):match "^fun(%b()): (.*)"
+  local parameters, result = (declared and declared.type or ""):match "^[%w.|]-fun(%b()): (.*)"
   if not parameters then return definition end
   local tags = { { tag = "return", type = result } }
   local guarded = parameters:sub(2, -2):gsub("%b{}", function(fields) return (fields:gsub(",", ";")) end)

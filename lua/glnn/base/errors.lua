@@ -120,7 +120,7 @@ end
 ---Refuses a wrong input.
 ---@param format string
 ---@param ... any
----@return any # never
+---@return any ... # never
 function errors.raise(format, ...) return errors.raise_as("refused", format, ...) end
 
 ---Refuses something valid that glnn lacks.

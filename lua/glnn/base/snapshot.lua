@@ -48,7 +48,9 @@ function snapshot.take(root, landmarks, stand_in)
 
   local function new_label(value)
     local kept, metatable = value, getmetatable(value)
-    if type(value) == "table" then kept = stand_in(value) end
+    if type(value) == "table" then
+      kept = stand_in(value) --[[@as any]]
+    end
     if label_of[kept] then return label_of[kept] end
     labels = labels + 1
     local label = ("%d"):format(labels)

@@ -97,7 +97,7 @@ end
 ---@param name string
 function Watch:blame(name)
   for number, layer in pairs(self.layers) do
-    self.layers[number] = { names = { name }, operators = layer.operators } --[[@as glnn.Layer]]
+    self.layers[number] = { names = { name }, operators = layer.operators, shape = {}, multiply_adds = 0 }
   end
 end
 

@@ -3,11 +3,12 @@ local ascii = require "glnn.base.ascii"
 
 local families = {}
 
----@alias glnn.Family "llvmpipe"|"nvidia"|"amd"|"intel"|"apple"|"mali"|"adreno"|"powervr"|"videocore"|"other"
+---@alias glnn.DeviceFamily
+---| "llvmpipe"|"nvidia"|"amd"|"intel"|"apple"|"mali"|"adreno"|"powervr"|"videocore"|"other"
 
 ---Patterns for lower-case names; the first that matches decides. Layers such as ANGLE, zink, virgl and D3D12 quote the
 ---name of the device under them, so they need no entry.
----@type { family: glnn.Family, patterns: string[] }[]
+---@type { family: glnn.DeviceFamily, patterns: string[] }[]
 local NAMES = {
   { family = "llvmpipe", patterns = { "llvmpipe" } },
   { family = "other", patterns = { "swiftshader", "softpipe", "basic render" } },
@@ -22,7 +23,7 @@ local NAMES = {
 }
 
 ---@param name string
----@return glnn.Family?
+---@return glnn.DeviceFamily?
 local function match(name)
   local lower = ascii.lower(name)
   for _, entry in ipairs(NAMES) do
@@ -34,7 +35,7 @@ end
 
 ---The renderer's name decides, and the vendor's only where that says nothing.
 ---@param info { renderer: string, vendor: string } # from `context:info()`
----@return glnn.Family
+---@return glnn.DeviceFamily
 function families.of(info) return match(info.renderer) or match(info.vendor) or "other" end
 
 return families

@@ -157,7 +157,7 @@ local function arrange_group(profile, size)
   group.passes = math.floor(group.slices / group.slices_a_turn)
   group.copies = 4 * group.slices_a_turn
   group.depth_a_turn = even_share(size.depth_slices, math.ceil(loads / (2 * group.keys)))
-  group.keys_a_turn = group.staged and group.keys or math.max(loads, group.keys)
+  group.keys_a_turn = group.staged and group.keys or math.max(loads, assert(group.keys))
   return group
 end
 

@@ -157,7 +157,7 @@ end
 
 ---@param schedule glnn.Schedule
 ---@param how glnn.EncodedProduct
----@param reads table<string, glnn.View>
+---@param reads table<string, glnn.View?>
 ---@param part glnn.EncodedPart
 ---@param target glnn.Target
 local function multiply_vectors(schedule, how, reads, part, target)
@@ -222,7 +222,7 @@ end
 
 ---@param schedule glnn.Schedule
 ---@param how glnn.EncodedProduct
----@param reads table<string, glnn.View>
+---@param reads table<string, glnn.View?>
 ---@param part glnn.EncodedPart
 ---@param target glnn.Target
 local function multiply_matrix(schedule, how, reads, part, target)

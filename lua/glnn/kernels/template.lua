@@ -50,7 +50,7 @@ end
 local rendered = {}
 
 ---@param name string # a path in shaders/, without .glsl
----@param parameters table<string, string|integer|boolean>
+---@param parameters table<string, string|integer|boolean|nil>
 ---@return string
 function template.render(name, parameters)
   local texts = {}

@@ -177,7 +177,7 @@ end
 
 ---@param schedule glnn.Schedule
 ---@param layer glnn.Separable
----@param reads table<string, glnn.View> # `source`, `weights`, and any `table`: see shaders/separable.glsl
+---@param reads table<string, glnn.View?> # `source`, `weights`, and any `table`: see shaders/separable.glsl
 ---@param target glnn.Target
 function windows.separable(schedule, layer, reads, target)
   local launch = window_launch("separable", reads.source, layer.window, target)

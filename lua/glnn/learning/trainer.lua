@@ -43,7 +43,7 @@ end
 ---@param targets any
 ---@return glnn.Tensor[] # the inputs, then the targets
 local function check_examples(self, inputs, targets)
-  local context = task.model_options(self).context
+  local context = assert(task.model_options(self).context)
   local are_several = type(inputs) == "table" and class.unwrap(inputs[1])
   local examples = list.map(
     are_several and inputs or { inputs },

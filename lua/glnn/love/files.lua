@@ -63,6 +63,7 @@ local function origin_of(name)
   local prefix = files.is_folder(holder) and holder:gsub("/?$", "/", 1) or holder .. "!/"
   local candidates = {}
   for first in name:gmatch "()[^/]+" do
+    ---@cast first +integer, -string
     local is_readable, found_size = pcall(files.size, prefix .. name:sub(first)) -- LÖVE knows other kinds of archive
     if is_readable and found_size == size then candidates[#candidates + 1] = prefix .. name:sub(first) end
     if is_at_root then break end

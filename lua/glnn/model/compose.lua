@@ -71,7 +71,7 @@ local function function_layer(body, definition, names)
   if names then declare_outputs(#names) end
 
   function layer.build(environment)
-    local results = flatten_results(pcall(body, list.unpack(list.pick(environment, layer.reads))))
+    local results = flatten_results(pcall(body --[[@as function]], list.unpack(list.pick(environment, layer.reads))))
     local scope = assert(tracing.scope())
     if #results == 0 and not scope.effects and not (scope.states and scope.states.written[1]) then
       errors.raise("compile: the function must return tensors")

@@ -3,6 +3,7 @@ local check = require "glnn.base.check"
 local checkpoints = require "glnn.files.checkpoint"
 local errors = require "glnn.base.errors"
 local folder = require "glnn.files.folder"
+local following = require "glnn.nn.following"
 local gguf = require "glnn.models.gguf"
 local list = require "glnn.base.list"
 local nn = require("glnn").nn
@@ -200,6 +201,7 @@ function models.build(opened, options, ...)
   local weights = nn.Weights(opened.checkpoint, options)
   local layer = opened.family(opened.config, weights, ...)
   weights:refuse_unread(layer.unneeded or fields.unneeded)
+  following.seal(layer)
   return layer, weights
 end
 

@@ -61,7 +61,7 @@ function ResNet:init(config, weights)
   self.channels = config:count "num_channels"
   local layers = {
     NormedConv(weights:within "embedder.embedder", PARTS, self.channels, width, stem),
-    nn.MaxPool2d(3, 2, 1),
+    nn.MaxPool2d(3, { stride = 2, padding = 1 }),
   }
   for stage, depth in ipairs(config:counts("depths", #widths)) do
     local halves = stage > 1 or config:get("downsample_in_first_stage", "boolean")

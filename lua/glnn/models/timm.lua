@@ -132,7 +132,7 @@ function ResNet:init(config, weights)
   local arguments = arguments_of(config)
   arguments:expect("output_stride", 8, 16, 32)
   local layers, width = stem(arguments, weights)
-  table.insert(layers, nn.MaxPool2d(3, 2, 1))
+  table.insert(layers, nn.MaxPool2d(3, { stride = 2, padding = 1 }))
   local planes, dilation = arguments:counts "channels", 1
   for stage, depth in ipairs(arguments:counts("layers", #planes)) do
     for index = 0, depth - 1 do

@@ -123,7 +123,8 @@ local layers = {}
 
 ---Attends with several heads. `layer(query, key, value, options)` gives the result and the weights; its options are
 ---attn_mask and key_padding_mask (true hides a key), is_causal, need_weights and average_attn_weights.
----@type fun(embed_dim: integer, num_heads: integer, options?: glnn.MultiheadAttentionOptions): glnn.Module
+---@type glnn.FromWeights
+---| fun(embed_dim: integer, num_heads: integer, options?: glnn.MultiheadAttentionOptions): glnn.Module
 layers.MultiheadAttention = builtin.define(NAME, SIGNATURE, forward, build)
 
 return layers

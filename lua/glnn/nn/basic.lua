@@ -22,7 +22,8 @@ local basic = {}
 ---@field sensitive? boolean # quantized Weights leave it at least 8 bits
 
 ---Multiplies the last axis by a matrix, and adds a bias.
----@type fun(in_features: integer, out_features: integer, options?: glnn.LinearOptions): glnn.Module
+---@type glnn.FromWeights
+---| fun(in_features: integer, out_features: integer, options?: glnn.LinearOptions): glnn.Module
 basic.Linear = define(
   "Linear",
   { "in_features", "out_features", { "bias" }, { "transposed", false }, { "sensitive", false } },
@@ -54,7 +55,8 @@ local function embed(self, ids)
 end
 
 ---Looks up a row of its weight for each id. Ids count from 0, as a tokenizer's do.
----@type fun(num_embeddings: integer, embedding_dim: integer, options?: { padding_idx: integer? }): glnn.Module
+---@type glnn.FromWeights
+---| fun(num_embeddings: integer, embedding_dim: integer, options?: { padding_idx: integer? }): glnn.Module
 basic.Embedding = define(
   "Embedding",
   { "num_embeddings", "embedding_dim", { "padding_idx" }, { "sensitive", true } },

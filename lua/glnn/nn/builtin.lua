@@ -14,6 +14,9 @@ local weights = require "glnn.nn.weights"
 
 local builtin = {}
 
+---A layer with parameters also takes Weights, before its other arguments.
+---@alias glnn.FromWeights fun(weights: glnn.Weights, ...: any): glnn.Module
+
 ---A name alone is a required count; `{ name, default }` is optional, and must be of its default's type if that is
 ---boolean; `{ name, required = true }` is anything else that is required.
 ---@alias glnn.Argument string|{ [1]: string, [2]: any, required: boolean? }

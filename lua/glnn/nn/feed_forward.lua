@@ -38,7 +38,9 @@ local ACTIVATIONS = {
 ---@param key? string # of that setting
 ---@return fun(x: glnn.Tensor): glnn.Tensor
 function feed_forward.activation(name, key)
-  if check.type_name(name) == "glnn.Config" then return name:choose(key, ACTIVATIONS) end
+  if check.type_name(name) == "glnn.Config" then
+    return (name --[[@as any]]):choose(key, ACTIVATIONS)
+  end
   return ACTIVATIONS[name] or errors.unsupported("activation %s", check.describe(name))
 end
 

@@ -20,6 +20,18 @@ local identity_count = 0
 ---@type table<glnn.Module, integer>
 local additions = setmetatable({}, { __mode = "k" })
 
+---@type table<glnn.Module, boolean>
+local sealed = setmetatable({}, { __mode = "k" })
+
+---Spares each run the comparison, for a layer whose fields nobody else can reach. A language model has hundreds.
+---@param layer glnn.Module
+function following.seal(layer)
+  sealed[layer] = true
+  for _, member in ipairs(tree.walk(layer)) do
+    sealed[member.item] = true
+  end
+end
+
 ---@param item any
 ---@return integer
 local function identify(item)
@@ -65,7 +77,7 @@ end
 ---@param layer glnn.Module
 function following.settle(layer)
   local captured = (tracing.scope() or {}).captured
-  if not captured then return end
+  if not captured or sealed[layer] then return end
   local surveyed, added = survey(layer, {}), additions[layer]
   parameters.guard(captured, layer, function(own) return additions[own] == added and agrees(own, surveyed) end)
 end
@@ -74,7 +86,7 @@ end
 ---@param layer glnn.Module
 function following.note_use(layer)
   local scope = tracing.scope()
-  if not (scope and scope.captured) or parameters.is_guarded(scope.captured, layer) then return end
+  if not (scope and scope.captured) or sealed[layer] or parameters.is_guarded(scope.captured, layer) then return end
   following.settle(layer)
   for _, member in ipairs(tree.members(layer, { [layer] = true })) do
     parameters.adopt(member.item)

@@ -76,31 +76,38 @@ local function define_channel_norm(name, ranks, is_batch)
 end
 
 ---Normalises each channel of batch x channels x length by stored statistics.
----@type fun(num_features: integer, options?: glnn.NormOptions): glnn.Module
+---@type glnn.FromWeights
+---| fun(num_features: integer, options?: glnn.NormOptions): glnn.Module
 norms.BatchNorm1d = define_channel_norm("BatchNorm1d", { 2, 3 }, true)
 
 ---Normalises each channel of batch x channels x height x width by stored statistics.
----@type fun(num_features: integer, options?: glnn.NormOptions): glnn.Module
+---@type glnn.FromWeights
+---| fun(num_features: integer, options?: glnn.NormOptions): glnn.Module
 norms.BatchNorm2d = define_channel_norm("BatchNorm2d", { 4 }, true)
 
 ---Normalises each channel of batch x channels x depth x height x width by stored statistics.
----@type fun(num_features: integer, options?: glnn.NormOptions): glnn.Module
+---@type glnn.FromWeights
+---| fun(num_features: integer, options?: glnn.NormOptions): glnn.Module
 norms.BatchNorm3d = define_channel_norm("BatchNorm3d", { 5 }, true)
 
 ---Normalises each channel over its own length.
----@type fun(num_features: integer, options?: glnn.NormOptions): glnn.Module
+---@type glnn.FromWeights
+---| fun(num_features: integer, options?: glnn.NormOptions): glnn.Module
 norms.InstanceNorm1d = define_channel_norm("InstanceNorm1d", { 2, 3 }, false)
 
 ---Normalises each channel over its own height x width.
----@type fun(num_features: integer, options?: glnn.NormOptions): glnn.Module
+---@type glnn.FromWeights
+---| fun(num_features: integer, options?: glnn.NormOptions): glnn.Module
 norms.InstanceNorm2d = define_channel_norm("InstanceNorm2d", { 3, 4 }, false)
 
 ---Normalises each channel over its own depth x height x width.
----@type fun(num_features: integer, options?: glnn.NormOptions): glnn.Module
+---@type glnn.FromWeights
+---| fun(num_features: integer, options?: glnn.NormOptions): glnn.Module
 norms.InstanceNorm3d = define_channel_norm("InstanceNorm3d", { 4, 5 }, false)
 
 ---Normalises each group of channels over the group and the axes after it.
----@type fun(num_groups: integer, num_channels: integer, options?: { eps: number?, affine: boolean? }): glnn.Module
+---@type glnn.FromWeights
+---| fun(num_groups: integer, num_channels: integer, options?: { eps: number?, affine: boolean? }): glnn.Module
 norms.GroupNorm = builtin.define(
   "GroupNorm",
   { "num_groups", "num_channels", EPS, { "affine", true } },
@@ -129,7 +136,8 @@ local function build_trailing(self, add, settings)
 end
 
 ---Gives the last axes mean 0 and variance 1, then scales and shifts them.
----@type fun(normalized_shape: integer|integer[], options?: glnn.LayerNormOptions): glnn.Module
+---@type glnn.FromWeights
+---| fun(normalized_shape: integer|integer[], options?: glnn.LayerNormOptions): glnn.Module
 norms.LayerNorm = builtin.define(
   "LayerNorm",
   { SHAPE, EPS, { "elementwise_affine", true }, { "bias", true } },
@@ -138,7 +146,8 @@ norms.LayerNorm = builtin.define(
 )
 
 ---Divides the last axes by their root mean square, then scales them.
----@type fun(normalized_shape: integer|integer[], options?: glnn.LayerNormOptions): glnn.Module
+---@type glnn.FromWeights
+---| fun(normalized_shape: integer|integer[], options?: glnn.LayerNormOptions): glnn.Module
 norms.RMSNorm = builtin.define(
   "RMSNorm",
   { SHAPE, { "eps" }, { "elementwise_affine", true }, { "offset" } },

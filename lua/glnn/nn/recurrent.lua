@@ -142,23 +142,28 @@ local function define_cell(kind)
 end
 
 ---Runs long short-term memory over a sequence: `outputs, state = layer(x, state)`, with a state of `{ hidden, cell }`.
----@type fun(input_size: integer, hidden_size: integer, options?: glnn.RecurrentOptions): glnn.Module
+---@type glnn.FromWeights
+---| fun(input_size: integer, hidden_size: integer, options?: glnn.RecurrentOptions): glnn.Module
 layers.LSTM = define_sequence("LSTM", nil, { "proj_size", 0 })
 
 ---Runs gated recurrent units over a sequence: `outputs, hidden = layer(x, hidden)`.
----@type fun(input_size: integer, hidden_size: integer, options?: glnn.RecurrentOptions): glnn.Module
+---@type glnn.FromWeights
+---| fun(input_size: integer, hidden_size: integer, options?: glnn.RecurrentOptions): glnn.Module
 layers.GRU = define_sequence "GRU"
 
 ---Runs a plain recurrent layer over a sequence: `outputs, hidden = layer(x, hidden)`.
----@type fun(input_size: integer, hidden_size: integer, options?: glnn.RecurrentOptions): glnn.Module
+---@type glnn.FromWeights
+---| fun(input_size: integer, hidden_size: integer, options?: glnn.RecurrentOptions): glnn.Module
 layers.RNN = define_sequence("RNN", { "nonlinearity", "tanh" })
 
 ---Takes one step of an LSTM: `hidden, cell = layer(x, { hidden, cell })`.
----@type fun(input_size: integer, hidden_size: integer, options?: { bias: boolean? }): glnn.Module
+---@type glnn.FromWeights
+---| fun(input_size: integer, hidden_size: integer, options?: { bias: boolean? }): glnn.Module
 layers.LSTMCell = define_cell "LSTM"
 
 ---Takes one step of a GRU: `hidden = layer(x, hidden)`.
----@type fun(input_size: integer, hidden_size: integer, options?: { bias: boolean? }): glnn.Module
+---@type glnn.FromWeights
+---| fun(input_size: integer, hidden_size: integer, options?: { bias: boolean? }): glnn.Module
 layers.GRUCell = define_cell "GRU"
 
 return layers

@@ -105,27 +105,33 @@ local function define_adaptive(kind, axes)
 end
 
 ---Convolves batch x channels x length.
----@type fun(in_channels: integer, out_channels: integer, kernel_size: glnn.Sizes, options?: glnn.ConvArgs): glnn.Module
+---@type glnn.FromWeights
+---| fun(in_channels: integer, out_channels: integer, kernel_size: glnn.Sizes, options?: glnn.ConvArgs): glnn.Module
 spatial.Conv1d = define_convolution(1)
 
 ---Convolves batch x channels x height x width.
----@type fun(in_channels: integer, out_channels: integer, kernel_size: glnn.Sizes, options?: glnn.ConvArgs): glnn.Module
+---@type glnn.FromWeights
+---| fun(in_channels: integer, out_channels: integer, kernel_size: glnn.Sizes, options?: glnn.ConvArgs): glnn.Module
 spatial.Conv2d = define_convolution(2)
 
 ---Convolves batch x channels x depth x height x width.
----@type fun(in_channels: integer, out_channels: integer, kernel_size: glnn.Sizes, options?: glnn.ConvArgs): glnn.Module
+---@type glnn.FromWeights
+---| fun(in_channels: integer, out_channels: integer, kernel_size: glnn.Sizes, options?: glnn.ConvArgs): glnn.Module
 spatial.Conv3d = define_convolution(3)
 
 ---Applies a transposed convolution to batch x channels x length.
----@type fun(in_channels: integer, out_channels: integer, kernel_size: glnn.Sizes, options?: glnn.ConvArgs): glnn.Module
+---@type glnn.FromWeights
+---| fun(in_channels: integer, out_channels: integer, kernel_size: glnn.Sizes, options?: glnn.ConvArgs): glnn.Module
 spatial.ConvTranspose1d = define_transposed(1)
 
 ---Applies a transposed convolution to batch x channels x height x width.
----@type fun(in_channels: integer, out_channels: integer, kernel_size: glnn.Sizes, options?: glnn.ConvArgs): glnn.Module
+---@type glnn.FromWeights
+---| fun(in_channels: integer, out_channels: integer, kernel_size: glnn.Sizes, options?: glnn.ConvArgs): glnn.Module
 spatial.ConvTranspose2d = define_transposed(2)
 
 ---Applies a transposed convolution to batch x channels x depth x height x width.
----@type fun(in_channels: integer, out_channels: integer, kernel_size: glnn.Sizes, options?: glnn.ConvArgs): glnn.Module
+---@type glnn.FromWeights
+---| fun(in_channels: integer, out_channels: integer, kernel_size: glnn.Sizes, options?: glnn.ConvArgs): glnn.Module
 spatial.ConvTranspose3d = define_transposed(3)
 
 ---Gives the maximum of each window of batch x channels x length.

@@ -33,7 +33,7 @@ local MOST_ELEMENTS = 65536
 ---@param constants? table<string, glnn.Value> # of a trace, by key
 ---@return glnn.Landmarks
 local function landmarks(constants)
-  local named = list.copy(constants or {})
+  local named = list.copy(constants or {}) ---@type table<string, any>
   named.size = expressions.metatable
   named.symbols = Symbols
   for number, operation in ipairs(expressions.operations) do

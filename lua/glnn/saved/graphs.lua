@@ -116,7 +116,7 @@ local function run_variant(made, inputs, row)
   if has_open_sizes and errors.kind(result) == "refused" then
     errors.raise_as("needs_number", "%s", errors.inspect(result).text)
   end
-  errors.rethrow(result)
+  return errors.rethrow(result)
 end
 
 ---@param graph glnn.SavedGraph # of the right form

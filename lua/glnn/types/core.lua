@@ -225,13 +225,11 @@ function Context:list(dispatches) end
 ---@return glnn.Fence
 function Context:fence() end
 
----Turns on a workaround, unless `GLNN_QUIRKS` has removed it. It is for the probe, before any kernel is made.
----@private
+---Turns on a workaround before any kernel is made, unless `GLNN_QUIRKS` has removed it; not public.
 ---@param name string
 function Context:add_quirk(name) end
 
----Takes what has been done since those stats out of the running counts.
----@private
+---Takes what has been done since those stats out of the running counts; not public.
 ---@param stats glnn.ContextStats
 function Context:restore_counts(stats) end
 

@@ -126,7 +126,7 @@ function neighbours.absorb_norms(outputs, profile)
   local function is_product(reader) return reader and is(reader, "encoded_matmul") end
   return graph.replace_each(outputs, function(value, readers)
     local x, weights, constants = patterns.operands(value, "encoded_matmul")
-    if not (x and list.all(readers[x], is_product)) then return nil end
+    if not (x and weights and list.all(readers[x], is_product)) then return nil end
     local found = affine_norm(x, readers)
     if not found or sizes.estimate(shapes.count(x.shape, 1, #x.shape - 1)) > encoded.MOST_VECTORS then return nil end
     local how = found.norm.attributes

@@ -20,7 +20,7 @@ end
 local function averaged(value)
   local sum, count = operands(value, "div")
   local x = reduced(sum, "sum")
-  return x and tables.scalar_of(count) == x.shape[#x.shape] and x or nil
+  return x and count and tables.scalar_of(count) == x.shape[#x.shape] and x or nil
 end
 
 local function squared(value)

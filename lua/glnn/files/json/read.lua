@@ -32,7 +32,7 @@ local function read_escape(text, position)
   local code = tonumber(text:match("^\\u(%x%x%x%x)", position) or fail(text, position, "an invalid escape"), 16)
   if code < 0xd800 or code > 0xdfff then return unicode.character(code), position + 6 end
   local low = code < 0xdc00 and text:match("^\\u([dD][c-fC-F]%x%x)", position + 6)
-  if not low then fail(text, position, "half of a surrogate pair") end
+  if not low then return fail(text, position, "half of a surrogate pair") end
   return unicode.character(0x10000 + (code - 0xd800) * 1024 + tonumber(low, 16) - 0xdc00), position + 12
 end
 
