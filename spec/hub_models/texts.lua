@@ -11,7 +11,7 @@ local function run_on_texts(task, case) return task(texts_of(case), case.options
 return {
   classifier = { open = glnn.text.classifier, run = run_on_texts },
   tagger = { open = glnn.text.tagger, run = run_on_texts },
-  embedder = { open = glnn.text.embedder, run = run_on_texts },
+  embedder = { open = function(source) return glnn.text.embedder(source, { truncate = true }) end, run = run_on_texts },
   reranker = {
     open = glnn.text.reranker,
     run = function(reranker, case) return reranker:rank(case.query, case.passages, case.options) end,

@@ -138,7 +138,7 @@ describe("a packed file", function()
     expect_logits("llama", archive .. "!/models/npc.gguf")
   end)
 
-  it("holds an ONNX model in 8 bits", function()
+  it("holds an ONNX model in 8 bits, as a task loads it with the same weights", function()
     local function matrix(rows, columns) return array.random({ rows, columns }, "normal", rows) end
     local folder = scratch {
       ["model.onnx"] = onnx.model {
@@ -157,6 +157,11 @@ describe("a packed file", function()
     assert.is_true(files.size(path) < files.size(folder .. "/model.onnx") / 2.5)
     local exact, rounded = glnn.load(folder .. "/model.onnx")(ids), glnn.load(path .. "!/model.glnn")(ids)
     assert.near(0, ((exact - rounded):abs():max() / exact:abs():max()):item(), 0.02)
+    local task = require "glnn.task"
+    local function open(self, source) self.model = task.model(self, source) end
+    local quantized =
+      task.open(task.class({}, { name = "Task", what = "task", open = open }), folder, { weights = "q8" })
+    assert.same(rounded:totable(), quantized.model(ids):totable())
   end)
 
   it("holds the export, not the checkpoint, of a family that glnn lacks", function()

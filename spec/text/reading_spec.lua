@@ -114,7 +114,7 @@ describe("a text task", function()
     assert.equal(score(MODELS .. "bert_reranker", { weights = "q8" }), score(both, { weights = "q8" }))
     assert.is_false(require("glnn.task.source").takes_export { folder = both, name = "hf:owner/name" })
     local export = "spec/fixtures/embedders/bert"
-    expect.error(function() glnn.text.embedder(export, { weights = "q8" }) end, "only a checkpoint")
+    expect.error(function() glnn.text.embedder(export, { weights = "q4" }) end, "ONNX takes q8")
   end)
 
   it("takes nothing to read", function()
@@ -156,7 +156,7 @@ describe("a text task", function()
     local answer = glnn.text.answerer(path, { model = model })("dog cat", "the dog, a cat or a dog too")
     assert.same({ "cat or a dog", 12, 23 }, { answer.text, answer.start, answer.stop })
     expect.near(0.5, answer.score)
-    expect.error(function() glnn.text.answerer(path, { model = model, weights = "q8" }) end, "only a checkpoint")
+    expect.error(function() glnn.text.answerer(path, { model = model, weights = "q8" }) end, "loaded already")
   end)
 end)
 

@@ -33,7 +33,7 @@ local OPTIONS = {
   { name = "candidates", value = "A,B,...", read = read_names, help = "classify by entailment among these" },
   { name = "truncate", help = "cut a text that is longer than the model reads at once" },
   { name = "labels", value = "SOURCE", help = "of pictures' classes: a file of names, or another model" },
-  arguments.choice("weights", { "stored", "q8", "q4" }, "quantize a checkpoint while it loads"),
+  arguments.choice("weights", { "stored", "q8", "q4" }, "quantize a task's model while it loads"),
   { name = "max-tokens", value = "N", read = arguments.whole(1), help = "of a generated text" },
   { name = "language", value = "CODE", help = "of speech" },
   { name = "style", value = "NAME", help = "of Kokoro's voice" },

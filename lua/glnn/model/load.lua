@@ -63,11 +63,13 @@ end
 ---@param path string
 ---@param options? glnn.ModelOptions
 ---@param operator? string
+---@param quantize? "q8"|"q4"
 ---@return glnn.Model
-function load.exposing(path, options, operator)
+function load.exposing(path, options, operator, quantize)
   options = model.options("load", options, OPTIONS)
-  local definition =
-    errors.loading(path, define, files.read(check.type("load: the path", path, "string")), options, path)
+  check.type("load: the path", path, "string")
+  local bytes = quantize and select(2, require("glnn.model.exports").prepare(path, quantize)) or files.read(path)
+  local definition = errors.loading(path, define, bytes, options, path)
   expose(definition, operator)
   return model.new(definition, options)
 end

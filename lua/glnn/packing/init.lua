@@ -2,7 +2,7 @@
 local checkpoints = require "glnn.files.checkpoint"
 local configs = require "glnn.nn.config"
 local errors = require "glnn.base.errors"
-local exports = require "glnn.packing.exports"
+local exports = require "glnn.model.exports"
 local files = require "glnn.base.files"
 local folder = require "glnn.files.folder"
 local identify = require "glnn.base.identify"

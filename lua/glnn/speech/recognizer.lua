@@ -118,7 +118,6 @@ end
 local class = task.class(Recognizer, {
   name = "glnn.Recognizer",
   what = "recognizer",
-  options = { "weights" },
   is_family = true,
   open = open,
   prepare = prepare,

@@ -43,6 +43,7 @@ local timing = require "glnn.speech.timing"
 local Voice = {}
 
 ---@class glnn.VoiceOptions: glnn.ModelOptions
+---@field weights? "stored"|"q8" # its matrices: as the file has them, by default, or quantized to 8 bits
 ---@field config? string|table # the path of its JSON, or that decoded; by default the model's path plus ".json"
 ---@field style? glnn.Style # Kokoro's: a name such as "af_heart", a .bin or .npy file, or its numbers
 ---@field language? string # Kokoro's, as espeak-ng names it; by default that of the style's name, or "en-us"

@@ -14,7 +14,7 @@ local task = {}
 ---@class glnn.TaskKind
 ---@field name string # of its type, such as "glnn.Classifier"
 ---@field what string # as errors name it, such as "classifier"
----@field options? string[] # its own; those of a model are added
+---@field options? string[] # its own; `weights` and those of a model are added
 ---@field is_family? boolean # its model is built from a checkpoint, so a loaded one, or a file's options, will not do
 ---@field needs_path? boolean # it reads more than the model's file
 ---@field open? fun(self: any, source: glnn.TaskSource, options: table) # is given only its own options
@@ -27,6 +27,7 @@ local task = {}
 ---@field owned glnn.Closeable[]
 ---@field watched table<glnn.Job, true> # its jobs outside the queue; weak, since dropping a job abandons it
 ---@field model_options glnn.ModelOptions
+---@field quantize? "q8"|"q4" # as the option `weights` asks
 ---@field are_model_options_used? boolean
 ---@field is_closed? boolean
 
@@ -176,15 +177,23 @@ function task.model_options(self)
   return list.copy(self.shell.model_options)
 end
 
+---@param self glnn.Task
+---@param option string
+local function refuse_for_loaded(self, option)
+  errors.raise("%s: the option %s cannot change a model that is loaded already", self.shell.kind.what, option)
+end
+
 ---Gives a source's model. One that it loads is closed with the task.
 ---@param self glnn.Task
 ---@param source glnn.TaskSource
 ---@param operator? string # whose first result such a model also gives, as its last output
 ---@return glnn.Model
 function task.model(self, source, operator)
+  local quantize = self.shell.quantize
+  if source.model and quantize then refuse_for_loaded(self, "weights") end
   if source.model then return source.model end
   local path = sources.model_file(self.shell.kind.what, assert(source.path))
-  return task.own(self, load.exposing(path, task.model_options(self), operator))
+  return task.own(self, load.exposing(path, task.model_options(self), operator, quantize))
 end
 
 ---@param kind glnn.TaskKind
@@ -192,7 +201,8 @@ end
 ---@return table own
 ---@return glnn.ModelOptions
 local function split_options(kind, given)
-  local own_names, model_names = kind.options or {}, kind.is_family and FAMILY_OPTIONS or load.OPTIONS
+  local own_names = list.join(kind.options or {}, { "weights" })
+  local model_names = kind.is_family and FAMILY_OPTIONS or load.OPTIONS
   local own, for_model = {}, {}
   for name, value in pairs(check.options(kind.what, given, list.join(own_names, model_names))) do
     local options = list.find(own_names, name) and own or for_model
@@ -208,9 +218,7 @@ local function open(self, source, options)
   local shell = self.shell
   shell.kind.open(self, source, options)
   local unused = not shell.are_model_options_used and list.keys(shell.model_options)[1]
-  if unused then
-    errors.raise("%s: the option %s cannot change a model that is loaded already", shell.kind.what, unused)
-  end
+  if unused then refuse_for_loaded(self, unused) end
 end
 
 ---Opens a task, a step at a time if this is a job. If that fails or is cancelled, all that it had made is released.
@@ -221,8 +229,10 @@ end
 function task.open(class, given, options)
   local kind = class.kind ---@type glnn.TaskKind
   local own, for_model = split_options(kind, options)
+  local weights = check.choice(kind.what .. ": weights", own.weights or "stored", { "stored", "q8", "q4" })
   local source = sources.resolve(kind.what, given, kind.is_family or kind.needs_path, kind.is_family)
   local self = task.new(class, for_model)
+  self.shell.quantize = weights ~= "stored" and weights or nil
   local opening = { cancel = function() Task.close(self) end }
   jobs.hold(opening)
   local succeeded, problem = pcall(open, self, source, own)

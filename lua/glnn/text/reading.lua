@@ -22,11 +22,11 @@ local reading = {}
 ---@field gives_types boolean # not public; the model is told which text of a pair each token is from
 
 ---@class glnn.TextTaskOptions: glnn.ModelOptions
----@field weights? "stored"|"q8"|"q4" # of a checkpoint: as its file has them, by default, or quantized to 8 or 4 bits
+---@field weights? "stored"|"q8"|"q4" # as the file has them, by default, or quantized to 8 or 4 bits
 ---@field model? string|glnn.Model # in place of the folder's own
 ---@field max_length? integer # by default, the length that the model was trained for
 
-reading.OPTIONS = { "weights", "model", "max_length" }
+reading.OPTIONS = { "model", "max_length" }
 
 ---What the model reads at once.
 ---@class glnn.Sequence
@@ -167,9 +167,6 @@ function reading.open(self, source, options, how)
   local export = options.model or is_export and path
   if not (export or is_checkpoint) then
     export = (sources.takes_export(source, options.weights) or not folder.find(place, "config.json")) and place
-  end
-  if export and quantize then
-    errors.raise("%s: weights can quantize only a checkpoint, such as model.safetensors", what)
   end
 
   self.config = errors.loading(place, configs.optional, place, "config.json")

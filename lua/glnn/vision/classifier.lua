@@ -19,7 +19,7 @@ local Classifier = {}
 ---@field label string
 ---@field score number # from 0 to 1
 
----@class glnn.ClassifierOptions: glnn.FolderOptions
+---@class glnn.ClassifierOptions: glnn.VisionOptions
 ---@field labels? string|string[] # a file with a name on each line, or the names
 ---@field limit? integer # how many classes to give; 5 by default
 
@@ -70,7 +70,7 @@ end
 local class = viewer.class(Classifier, {
   name = "glnn.Classifier",
   what = "classifier",
-  options = { "labels", "limit", "weights" },
+  options = { "labels", "limit" },
   open = open,
   interpret = interpret,
 })

@@ -23,7 +23,7 @@ local OBJECTS = {
 ---@class glnn.Detector: glnn.Finder
 local Detector = {}
 
----@class glnn.DetectorOptions: glnn.FinderOptions, glnn.FolderOptions
+---@class glnn.DetectorOptions: glnn.FinderOptions
 ---@field labels? string|string[] # a file with a name on each line, or the names
 
 ---Finds the objects, best first.
@@ -43,7 +43,7 @@ end
 local class = viewer.class(Detector, {
   name = "glnn.Detector",
   what = "detector",
-  options = list.join({ "labels", "weights" }, finder.OPTIONS),
+  options = list.join({ "labels" }, finder.OPTIONS),
   open = open,
   interpret = function(self, picture) return (finder.find(self, picture)) end,
 })

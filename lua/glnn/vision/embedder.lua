@@ -11,7 +11,7 @@ local viewer = require "glnn.vision.viewer"
 ---@field package pool fun(output: glnn.Tensor): glnn.Tensor
 local Embedder = {}
 
----@class glnn.PictureEmbedderOptions: glnn.FolderOptions
+---@class glnn.PictureEmbedderOptions: glnn.VisionOptions
 ---@field normalize? boolean # gives vectors of length 1, whose dot product is their cosine; false by default
 
 local CHECKPOINT = { families = models.pictures, method = "pool", outputs = { "pooler_output" } }
@@ -61,7 +61,7 @@ end
 local class = viewer.class(Embedder, {
   name = "glnn.PictureEmbedder",
   what = "embedder",
-  options = { "normalize", "weights" },
+  options = { "normalize" },
   open = open,
   interpret = function(self, picture) return self.pool(viewer.infer(self, picture)[self.output]) end,
 })

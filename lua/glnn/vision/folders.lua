@@ -60,11 +60,7 @@ function folders.open(what, source, options, use)
     end
     return { config = configs.open {} }
   end
-  local quantize = models.quantization(what, options.weights)
   local opened = source.path and is_checkpoint(source, options) and models.open(source.path, use.families) or nil
-  if quantize and not opened then
-    errors.raise("%s: the option weights is for a checkpoint, and this model is an export", what)
-  end
   local path = opened and source.folder or folder_of_export(source, options)
   if not path then return { config = configs.open {} } end
   local config = opened and opened.config or configs.optional(path, "config.json")

@@ -15,6 +15,7 @@ local viewer = {}
 
 ---How a model wants its picture. Each is read from the file, or known for the model's family, where it can be.
 ---@class glnn.VisionOptions: glnn.ModelOptions
+---@field weights? "stored"|"q8"|"q4" # its matrices: as the file has them, by default, or quantized to 8 or 4 bits
 ---@field mean? number|number[] # the model is given (colour - mean) / std, for colours from 0 to 1
 ---@field std? number|number[]
 ---@field channels? glnn.Channels
@@ -24,9 +25,6 @@ local viewer = {}
 ---@field height? integer
 ---@field layout? glnn.Layout
 ---@field flip? "vertical"|"horizontal"|"both"|boolean # for a source that is upside down or mirrored
-
----@class glnn.FolderOptions: glnn.VisionOptions
----@field weights? "stored"|"q8"|"q4" # a checkpoint's matrices: as it has them, by default, or quantized to 8 or 4 bits
 
 local PICTURE_OPTIONS = { "mean", "std", "channels", "fit", "fill", "width", "height", "layout", "flip" }
 
@@ -121,7 +119,7 @@ end
 ---Opens a task's model, and runs it once, since only a run tells the shapes of every model's outputs.
 ---@param self glnn.VisionTask
 ---@param source glnn.TaskSource
----@param options glnn.VisionOptions|glnn.FolderOptions
+---@param options glnn.VisionOptions|glnn.VisionOptions
 ---@param use? glnn.CheckpointUse
 function viewer.open(self, source, options, use)
   self.folder = folders.open(self.what, source, options, use)

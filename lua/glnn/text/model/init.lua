@@ -203,7 +203,7 @@ end
 local class = task.class(LanguageModel, {
   name = "glnn.LanguageModel",
   what = "language model",
-  options = { "weights", "context_length" },
+  options = { "context_length" },
   is_family = true,
   open = open,
   describe = describe,

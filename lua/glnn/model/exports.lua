@@ -1,4 +1,4 @@
--- A folder's ONNX, TFLite or .glnn file, as it goes into a packed one.
+-- An ONNX, TFLite or .glnn file as a task's option `weights` asks for it, to load or to pack.
 local array = require "glnn.array"
 local errors = require "glnn.base.errors"
 local files = require "glnn.base.files"
