@@ -119,7 +119,7 @@ end
 ---Opens a task's model, and runs it once, since only a run tells the shapes of every model's outputs.
 ---@param self glnn.VisionTask
 ---@param source glnn.TaskSource
----@param options glnn.VisionOptions|glnn.VisionOptions
+---@param options glnn.VisionOptions
 ---@param use? glnn.CheckpointUse
 function viewer.open(self, source, options, use)
   self.folder = folders.open(self.what, source, options, use)
