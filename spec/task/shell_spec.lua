@@ -218,7 +218,7 @@ for _, case in ipairs(TASKS) do
       if not files.is_folder(source) then folder = scratch { ["model.glnn"] = files.read(source) } end
       local path = scratch { ["packed.gguf"] = "" } .. "/packed.gguf"
       packing.pack(folder, path, "stored")
-      local packed = open({}, path)
+      local packed = open({ weights = "stored" }, path)
       same_but_for_rounding(wanted[1], plain { packed(list.unpack(calls[1])) })
       packed:close()
     end)

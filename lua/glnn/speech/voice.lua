@@ -201,7 +201,7 @@ local function open(self, source, options)
   if options.phonemize ~= nil then self.phonemize = check.type("voice: phonemize", options.phonemize, "function") end
   self.resamplers = {}
   self.kind = kokoro.is_meant(source, options) and kokoro or piper
-  check.options("voice", options, list.join(OPTIONS, self.kind.OPTIONS))
+  check.options("voice", options, list.join(OPTIONS, self.kind.OPTIONS, { "weights" }))
   self.kind.open(self, source, options)
 end
 
