@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define GLNN_VERSION "0.2.0"
+#define GLNN_VERSION "0.3.0"
 
 #ifdef __cplusplus
 extern "C" {

@@ -43,7 +43,7 @@ end
 ---@field [string] any # those that load on first use
 local glnn = setmetatable({}, { __index = task_or_method })
 
----The version of glnn, such as "0.2.0".
+---The version of glnn, such as "0.3.0".
 glnn.version = core.version
 glnn.available = contexts.available
 glnn.devices = core.devices

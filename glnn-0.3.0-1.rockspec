@@ -1,6 +1,6 @@
 rockspec_format = "3.0"
 package = "glnn"
-version = "0.2.0-1"
+version = "0.3.0-1"
 
 -- `luarocks make` builds the checkout and ignores this. For `luarocks build`, put your clone's URL here.
 source = { url = "git+file:///path/to/glnn" }
