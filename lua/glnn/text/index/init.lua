@@ -163,7 +163,7 @@ end
 local function has_own_vector(self, entry)
   local row = embed(self, { entry.text }, "document_prompt")
   if #entry.vector ~= 2 * row:size(2) then return false end
-  return jobs.read(self.vectors:unpack({ entry }):matmul(row[1]))[1] >= SAME_MODEL
+  return self.vectors:cosines({ entry }, row)[1] >= SAME_MODEL
 end
 
 ---@param embedder glnn.Embedder

@@ -14,6 +14,7 @@ local list = require "glnn.base.list"
 ---@field page_size integer
 ---@field package pages table<integer, { model: glnn.Model, runner: glnn.Runner, count: integer }>
 ---@field package ranker? { model: glnn.Model, count: integer } # from all scores to that many best positions
+---@field package scorer? glnn.Model
 ---@field package context glnn.Context
 local Vectors = {}
 Vectors.__index = Vectors
@@ -55,12 +56,24 @@ function Vectors.pack(rows)
   return list.map(list.range(0, rows:size(1) - 1), function(row) return bytes:sub(row * size + 1, (row + 1) * size) end)
 end
 
+---@param self glnn.IndexVectors
 ---@param entries glnn.IndexEntry[]
----@return glnn.Tensor # a row for each
-function Vectors:unpack(entries)
+---@return glnn.Tensor # a row of halves for each
+local function rows_of(self, entries)
   local bytes = table.concat(list.map(entries, function(entry) return entry.vector end))
   local options = { dtype = "float16", context = self.context }
-  return glnn.frombytes(bytes, { #entries, #entries[1].vector / 2 }, options):float()
+  return glnn.frombytes(bytes, { #entries, #entries[1].vector / 2 }, options)
+end
+
+local function products(rows, query) return (rows:float() * query):sum(2) end
+
+---@param entries glnn.IndexEntry[]
+---@param query glnn.Tensor # one row, from `unit`
+---@return number[]
+function Vectors:cosines(entries, query)
+  local inputs = { { "rows", { -1, query:size(2) }, "float16" }, { "query", { 1, query:size(2) } } }
+  self.scorer = self.scorer or glnn.compile(products, inputs, { context = self.context, precision = "fp32" })
+  return jobs.read(self.scorer(rows_of(self, entries), query))
 end
 
 ---@param self glnn.IndexVectors
@@ -88,7 +101,7 @@ local function page(self, number, count)
   local made, first = self.pages[number], (number - 1) * self.page_size + 1
   if made and made.count == count then return made.runner end
   drop_page(self, first)
-  local rows = self:unpack(list.slice(self.entries, first, first + count - 1))
+  local rows = rows_of(self, list.slice(self.entries, first, first + count - 1))
   local codes = glnn.encode(rows, "Q8_0")
   local function score(query) return query:linear(codes) end
   local model = glnn.compile(score, { { "query", { 1, rows:size(2) } } }, { context = self.context })
@@ -140,7 +153,7 @@ end
 function Vectors:nearest(query, limit)
   local entries = candidates(self, query, limit + SPARE_CANDIDATES)
   if not entries[1] then return {}, {} end
-  local cosines = jobs.read(self:unpack(entries):matmul(query[1]))
+  local cosines = self:cosines(entries, query)
   local best = list.slice(list.ranking(cosines, function(cosine) return cosine end), 1, math.min(limit, #entries))
   return list.pick(entries, best), list.pick(cosines, best)
 end
@@ -150,6 +163,7 @@ function Vectors:close()
     made.model:close()
   end
   self.pages = {}
+  if self.scorer then self.scorer:close() end
   if self.ranker then self.ranker.model:close() end
 end
 

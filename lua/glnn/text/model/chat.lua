@@ -191,7 +191,11 @@ function Chat:start(text, options)
   }
   local reply = writer:start(self, function() return self.session end, prompt, turn)
   reply.calls = self.tools[1] and {}
-  if self.turn then self.turn.writer.reply:cancel() end
+  if self.turn then
+    self.turn.writer.reply:cancel()
+    conversation = list.join(self.messages, { question }) -- the same, but `forget` must mark the chat's own messages
+    unread = select(2, fit(self, conversation, writer))
+  end
   self.turn = turn
   self.question = question
   if remembers then self.messages = list.join(self.messages, { question }) end

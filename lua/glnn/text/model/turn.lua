@@ -2,6 +2,7 @@
 -- turn or calls a tool, whose result begins the next.
 local list = require "glnn.base.list"
 local parts = require "glnn.text.model.parts"
+local replies = require "glnn.text.model.reply"
 local template_data = require "glnn.text.template.data"
 local tools = require "glnn.text.tools"
 
@@ -242,6 +243,7 @@ local function write_round(self, session, prompt, mode)
     writer.reply.ids = list.slice(writer.reply.ids, 1, kept)
     if has_room(self, ids, writer.options.max_tokens) then start = ids end
   end
+  replies.check_prompt(start, writer.network, writer.least_room)
   return writer:write(session, start, writer:room_after(start))
 end
 
