@@ -117,6 +117,14 @@ describe("an index", function()
     other:close()
   end)
 
+  it("tells long entries apart by their ends", function()
+    local index, start = embedder:index(), ("the "):rep(embedder.max_length)
+    index:add { start .. "sword sword", start .. "bread bread" }
+    local found = index:search(start .. "bread bread")
+    assert.equal(start .. "bread bread", found[1].text)
+    assert.is_true(found[2].score < found[1].score)
+  end)
+
   it("refuses a file that is cut short, newer, or no index", function()
     local bytes = files.read(FIXTURE)
     for message, contents in pairs {

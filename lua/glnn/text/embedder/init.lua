@@ -28,7 +28,7 @@ local POOLINGS = {
 ---@field package settings glnn.EmbedderSettings
 ---@field package prompt string # for a call that names none
 ---@field package layers? glnn.Model # those after the pooling
----@field package truncate? boolean # for a call that does not say
+---@field truncate? boolean # not public; for a call that does not say
 ---@field has_told_of_cut? boolean # not public
 local Embedder = {}
 

@@ -43,7 +43,9 @@ local SAME_MODEL = 0.995
 local function embed(self, texts, role)
   local prompt, prompts = self.options[role], self.embedder.prompts
   local names = list.filter(PROMPT_NAMES[role], function(name) return (prompts[name] or "") ~= "" end)
-  return Vectors.unit(self.embedder:embed(texts, prompt and { prompt = prompt } or { prompt_name = names[1] }))
+  local options = { prompt = prompt, prompt_name = not prompt and names[1] or nil }
+  options.truncate = self.embedder.truncate == true -- or the end of a long entry could never be found
+  return Vectors.unit(self.embedder:embed(texts, options))
 end
 
 ---Gives entries their vectors, and then adds all of them.
