@@ -117,6 +117,67 @@ describe("a recognizer", function()
     end
   end)
 
+  local details = json.load("spec/speech/fixtures/heard_in_detail.json")
+  local function plainly(name, value) return { language = "en", timestamps = false, max_tokens = 8, [name] = value } end
+
+  it("takes a prompt as transformers does", function()
+    local model = json.load(FOLDER .. "/tokenizer.json").model
+    model.ignore_merges = true
+    local splitter = { type = "ByteLevel", add_prefix_space = false }
+    local prompted = glnn.speech.recognizer(changed("tokenizer.json", { model = model, pre_tokenizer = splitter }))
+    assert.equal(details.prompted, (prompted:transcribe(chirp(9000, 16000), plainly("prompt", "b c"))))
+    prompted:close()
+  end)
+
+  it("times words by the attention of its alignment heads", function()
+    local aligning = glnn.speech.recognizer(changed("generation_config.json", { alignment_heads = details.heads }))
+    local _, segments = aligning:transcribe(chirp(9000, 16000), plainly("words", true))
+    expect.near(
+      list.slice(details.starts, 1, 8),
+      glnn.tensor(list.map(segments[1].words, function(word) return word.start end))
+    )
+    _, segments = aligning:transcribe(chirp(44000, 16000), { words = true })
+    for _, segment in ipairs(segments) do
+      assert.equal(segment.text, table.concat(list.map(segment.words, function(word) return word.text end), " "))
+    end
+    assert.is_true(segments[#segments].words[1].start > 1)
+    aligning:close()
+    expect.error(function() recognizer:start(glnn.ones { 9 }, { words = true }) end, "alignment_heads")
+  end)
+
+  it("writes a window again, ever more freely, while it repeats itself", function()
+    local stuck = glnn.speech.recognizer(changed("generation_config.json", { suppress_tokens = list.range(2, 27) }))
+    local function temperatures(by, options)
+      local sampler, seen = by.sampler, {}
+      function by.sampler(logits, limits, temperature)
+        if seen[#seen] ~= temperature then seen[#seen + 1] = temperature end
+        return sampler(logits:masked_fill(glnn.arange(#logits):eq(0), -math.huge), limits, temperature)
+      end
+      by:transcribe(chirp(9000, 16000), options)
+      by.sampler = sampler
+      return seen
+    end
+    assert.same({ 0, 0.2, 0.4, 0.6, 0.8, 1 }, temperatures(stuck, { timestamps = false }))
+    assert.same({ 0 }, temperatures(stuck, { timestamps = false, temperature = 0 }))
+    assert.same({ 0 }, temperatures(recognizer, { timestamps = false }))
+    stuck:close()
+    -- zlib's ratios.
+    local ratio, text = require "glnn.speech.whisper.repetition", "Open the gate. "
+    expect.near({ 1.15, 2.88 }, glnn.tensor { ratio(text:rep(2)), ratio(text:rep(5)) }, 0.15)
+  end)
+
+  it("encodes the start of a window alone, given the keys and values of the rest", function()
+    local models = require "glnn.models"
+    local network = models.build(models.open(FOLDER, models.speech), {})
+    local function difference(features)
+      local heard, seen = network:encode(features)
+      local again = network:encode(features:narrow(2, 1, 32), { heard = heard, seen = seen })
+      return glnn.stack(heard) - glnn.stack(again)
+    end
+    local features = glnn.randn({ 10, 32 }):pad { 0, 68 }
+    expect.near(0, glnn.compile(difference, { features })(features):abs():amax():item(), 1e-4)
+  end)
+
   it("drops steady noise that the model takes for no speech, and keeps a sound that swells", function()
     local doubting = { no_speech_threshold = 0, logprob_threshold = -99 }
     local doubter, noise =

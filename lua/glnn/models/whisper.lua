@@ -1,6 +1,8 @@
 -- Whisper: one transformer listens to a window of a mel spectrogram, and another writes down what it heard.
+local glnn = require "glnn"
 local list = require "glnn.base.list"
-local nn = require("glnn").nn
+
+local nn = glnn.nn
 
 local PROJECTIONS = { "q_proj", "k_proj", "v_proj", "out_proj" }
 
@@ -31,10 +33,24 @@ function Layer:init(config, weights, half)
   self.activate = nn.activation(config, "activation_function")
 end
 
-function Layer:forward(x, position, heard)
-  x = x + self.self_attn(self.self_attn_layer_norm(x), { position = position })
-  if heard then x = x + self.encoder_attn(self.encoder_attn_layer_norm(x), heard) end
-  return x + self.fc2(self.activate(self.fc1(self.final_layer_norm(x))))
+---Also gives the input of its attention to what was heard.
+function Layer:forward(x, own, heard)
+  x = x + self.self_attn(self.self_attn_layer_norm(x), own)
+  local asking = heard and self.encoder_attn_layer_norm(x)
+  if heard then x = x + self.encoder_attn(asking, heard) end
+  return x + self.fc2(self.activate(self.fc1(self.final_layer_norm(x)))), asking
+end
+
+---Adds a layer's keys and values to a list. Those of a silent window fill in the positions that `x` lacks.
+---@param kept glnn.Tensor[]
+---@param attention glnn.Module
+---@param x glnn.Tensor
+---@param silent? glnn.Tensor[] # such a list
+local function keep_keys_and_values(kept, attention, x, silent)
+  for _, own in ipairs { attention:keys_and_values(x) } do
+    local whole, length = silent and silent[#kept + 1], x:open_size(1)
+    kept[#kept + 1] = whole and glnn.concat({ own, whole:narrow(2, length + 1, whole:size(2) - length) }, 2) or own
+  end
 end
 
 ---@param config glnn.Config
@@ -60,13 +76,14 @@ function Encoder:init(config, weights)
   self.layer_norm = nn.LayerNorm(weights:within "layer_norm", width)
 end
 
-function Encoder:forward(features)
-  local x = self.conv2(self.conv1(features:unsqueeze(1)):gelu()):gelu()
-  x = x[1]:t() + self.positions
+function Encoder:forward(features, silent)
+  local x, seen = self.conv2(self.conv1(features:unsqueeze(1)):gelu()):gelu(), {}
+  x = x[1]:t() + self.positions:narrow(1, 1, x:open_size(3))
   for _, layer in ipairs(self.layers) do
-    x = layer(x)
+    keep_keys_and_values(seen, layer.self_attn, layer.self_attn_layer_norm(x), silent)
+    x = layer(x, { keys = seen[#seen - 1], values = seen[#seen] })
   end
-  return self.layer_norm(x)
+  return self.layer_norm(x), seen
 end
 
 local Decoder = nn.Module "WhisperDecoder" --[[@as any]]
@@ -80,11 +97,11 @@ function Decoder:init(config, weights)
 end
 
 function Decoder:forward(token, position, heard)
-  local x = self.embed_tokens(token) + self.positions:index_select(1, position)
+  local x, asking = self.embed_tokens(token) + self.positions:index_select(1, position), {}
   for index, layer in ipairs(self.layers) do
-    x = layer(x, position, { keys = heard[2 * index - 1], values = heard[2 * index] })
+    x, asking[index] = layer(x, { position = position }, { keys = heard[2 * index - 1], values = heard[2 * index] })
   end
-  return self.layer_norm(x)
+  return self.layer_norm(x), asking
 end
 
 local Whisper = nn.Module "Whisper" --[[@as any]]
@@ -97,15 +114,17 @@ function Whisper:init(config, weights)
   self.proj_out = nn.Head(config, weights:within "proj_out", self.decoder.embed_tokens)
 end
 
----Listens to a window.
+---Listens to a window, or to the start of one that is otherwise silent.
 ---@param features glnn.Tensor # mels x frames
+---@param silence? { heard: glnn.Tensor[], seen: glnn.Tensor[] } # the results for a whole silent window
 ---@return glnn.Tensor[] heard # the keys and the values that each layer of the decoder attends to
-function Whisper:encode(features)
-  local x, heard = self.encoder(features), {}
+---@return glnn.Tensor[] seen # those of the encoder
+function Whisper:encode(features, silence)
+  local heard, x, seen = {}, self.encoder(features, silence and silence.seen)
   for _, layer in ipairs(self.decoder.layers) do
-    list.append(heard, { layer.encoder_attn:keys_and_values(x) })
+    keep_keys_and_values(heard, layer.encoder_attn, x, silence and silence.heard)
   end
-  return heard
+  return heard, seen
 end
 
 ---Reads one more token, and gives the logits of the next.
@@ -113,6 +132,22 @@ end
 ---@param position glnn.Tensor # from 1
 ---@param heard glnn.Tensor[]
 ---@return glnn.Tensor
-function Whisper:decode(token, position, heard) return self.proj_out(self.decoder(token, position, heard))[1] end
+function Whisper:decode(token, position, heard) return self.proj_out((self.decoder(token, position, heard)))[1] end
+
+---Reads one more token, and gives the scores of some heads' attention to what was heard.
+---@param token glnn.Tensor
+---@param position glnn.Tensor
+---@param heard glnn.Tensor[]
+---@param heads integer[][] # each one's layer and its number there, from 0
+---@return glnn.Tensor # heads x positions
+function Whisper:attend(token, position, heard, heads)
+  local _, asking = self.decoder(token, position, heard)
+  return glnn.concat(list.map(heads, function(place)
+    local layer, head = place[1] + 1, place[2] + 1
+    local attention = self.decoder.layers[layer].encoder_attn
+    local query = attention.q_proj(asking[layer]):reshape(-1, attention.head_size):narrow(1, head, 1)
+    return query:linear(heard[2 * layer - 1][head]) / math.sqrt(attention.head_size)
+  end))
+end
 
 return Whisper

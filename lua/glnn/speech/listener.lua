@@ -22,6 +22,7 @@ local listener = {}
 ---@field on_start? fun() # somebody has begun to speak
 ---@field on_partial? fun(text: string) # all of the utterance so far, which replaces the last
 ---@field on_final? fun(text: string, details: { start: number, stop: number, language: string? })
+---@field full_window? boolean # true has Whisper compute all of its 30 seconds for each utterance
 ---@field prompt? string|string[] # this and the rest are as for transcribe
 ---@field language? string
 ---@field task? "transcribe"|"translate"
@@ -175,7 +176,7 @@ local function run(state)
     if state.work and jobs.share_step(state.work.job) then
       conclude_work(state)
       jobs.checkpoint()
-    elseif state.work or not self.is_finished or self.is_speaking then
+    elseif state.work or self.inputs[1] or self.is_speaking or not self.is_finished then
       jobs.end_step()
     else
       return

@@ -32,17 +32,20 @@ local Recognizer = {}
 ---@field prompt? string|string[] # names, or text that might have come before, whose spelling it then favours
 ---@field rate? integer # of samples that are given as a tensor; by default the model's, which is usually 16000
 ---@field timestamps? boolean # false gives one segment for each of Whisper's windows, or one in all
----@field temperature? number # 0, the default, takes the likeliest token
+---@field words? boolean # each segment also gives the times of its words
+---@field full_window? boolean # false makes Whisper's cost follow the length of a short recording
+---@field temperature? number # by default 0, which takes the likeliest token, and then more if the text repeats itself
 ---@field max_tokens? integer # for each window
 ---@field on_segment? fun(segment: glnn.SpeechSegment) # called as soon as each is known
 
-local SHARED_OPTIONS = { "language", "task", "prompt", "rate", "temperature", "max_tokens" }
-local TRANSCRIBE_OPTIONS = list.join(SHARED_OPTIONS, { "timestamps", "on_segment" })
+local SHARED_OPTIONS = { "language", "task", "prompt", "rate", "temperature", "max_tokens", "full_window" }
+local TRANSCRIBE_OPTIONS = list.join(SHARED_OPTIONS, { "timestamps", "words", "on_segment" })
 
 ---@class glnn.SpeechSegment
 ---@field start number # seconds
 ---@field stop number
 ---@field text string
+---@field words? glnn.SpeechSegment[] # with the option `words`
 
 ---@param self glnn.Recognizer
 ---@param given? glnn.TranscribeOptions
@@ -51,6 +54,8 @@ local function checked(self, given)
   local options = list.copy(check.options("transcribe", given, TRANSCRIBE_OPTIONS))
   self.kind.complete(self, options)
   check.flag("transcribe", "timestamps", options.timestamps, true)
+  check.flag("transcribe", "words", options.words, false)
+  options.full_window = check.flag("transcribe", "full_window", options.full_window, true)
   options.rate = resampling.check_rate("transcribe", options.rate or self.rate)
   if options.on_segment ~= nil then check.type("transcribe: on_segment", options.on_segment, "function") end
   return options
@@ -74,6 +79,7 @@ function Recognizer:listen(options)
   for _, name in ipairs(SHARED_OPTIONS) do
     shared[name] = own[name]
   end
+  shared.full_window = shared.full_window or false
   own.rate = checked(self, shared).rate
   local function transcribe(bytes, rate)
     resample = resample or resampling.new(resampling.check_rate("listen", rate), self.rate, context)

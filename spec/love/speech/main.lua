@@ -1,4 +1,5 @@
--- Runs inside LÖVE, with sound: a stream plays through a queue, which is paused so that the clock does not matter.
+-- Runs inside LÖVE, with sound: a stream plays through a queue, which is paused so that the clock does not matter,
+-- and a listener takes SoundData.
 local glnn = require "glnn"
 
 local RATE = 8000
@@ -33,6 +34,12 @@ local function main()
     love.timer.sleep(0.01)
   until player:remaining() == 0
   assert(not pcall(glnn.love.player, {}) and not pcall(glnn.love.microphone, source))
+
+  local vowel = (glnn.arange(RATE / 4) * 0.4):sin():pad { RATE / 4, 0 }
+  local microphone = { read = function() return glnn.love.to_sound(vowel, RATE) end, stop = function() end }
+  local listener = glnn.speech.recognizer("spec/speech/fixtures/wav2vec2"):listen { microphone = microphone }
+  listener:step(math.huge)
+  assert(listener.is_speaking and not pcall(listener.push, listener, love.sound.newSoundData(9, 2 * RATE, 16, 1)))
 end
 
 function love.run()

@@ -67,7 +67,8 @@ function ctc.transcribe(self, play, options)
   local letters, words, segments = {}, {}, {}
   local word, previous
 
-  local function add_segment(segment)
+  local function add_segment(segment, own_words)
+    segment.words = options.words and list.map(own_words, list.copy) or nil
     segments[#segments + 1] = segment
     if options.on_segment then options.on_segment(segment) end
   end
@@ -75,7 +76,7 @@ function ctc.transcribe(self, play, options)
     if not word then return end
     words[#words + 1] = { start = word.start, stop = word.stop, text = alphabet:text(list.slice(letters, word.first)) }
     word = nil
-    if options.timestamps ~= false then add_segment(words[#words]) end
+    if options.timestamps ~= false then add_segment(words[#words], { words[#words] }) end
   end
 
   each_frame(self, play(), function(id, frame)
@@ -92,7 +93,7 @@ function ctc.transcribe(self, play, options)
   end_word()
   local text = alphabet:text(letters)
   if options.timestamps == false and words[1] then
-    add_segment { start = words[1].start, stop = words[#words].stop, text = text }
+    add_segment({ start = words[1].start, stop = words[#words].stop, text = text }, words)
   end
   return text, segments
 end

@@ -1,6 +1,7 @@
 -- Whisper: from a recording to its words, a window of 30 seconds at a time.
 local Features = require "glnn.speech.whisper.features"
 local Vocabulary = require "glnn.speech.whisper.vocabulary"
+local alignment = require "glnn.speech.whisper.alignment"
 local check = require "glnn.base.check"
 local configs = require "glnn.nn.config"
 local errors = require "glnn.base.errors"
@@ -10,72 +11,27 @@ local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
 local models = require "glnn.models"
 local settings = require "glnn.speech.whisper.settings"
+local short = require "glnn.speech.whisper.short"
 local task = require "glnn.task"
+local windows = require "glnn.speech.whisper.window"
 
 local whisper = {}
 
 ---@class glnn.WhisperRecognizer: glnn.Recognizer
 ---@field tokenizer glnn.Tokenizer
 ---@field decoder glnn.Model|function # for one token
----@field package sampler glnn.Model|function # chooses the next token
----@field package detector glnn.Model # of silence, and of the language
----@field package features glnn.WhisperFeatures
----@field package vocabulary glnn.WhisperVocabulary
----@field package settings glnn.WhisperSettings
+---@field sampler glnn.Model|function # chooses the next token
+---@field detector glnn.Model # of silence, and of the language
+---@field short_encoder fun(): function # made on first use
+---@field aligner fun(): glnn.Model|function # likewise; reads a token, and gives the scores of the alignment heads
+---@field features glnn.WhisperFeatures
+---@field vocabulary glnn.WhisperVocabulary
+---@field settings glnn.WhisperSettings
 
 local FRAMES_PER_TICK, FRAMES_PER_SECOND = Features.FRAMES_PER_TICK, Features.RATE / Features.HOP
 
----A prompt is read as the text that came before, of which the end fills at most half of the decoder.
----@param self glnn.WhisperRecognizer
----@param prompt string
----@return integer[]
-local function prompt_ids(self, prompt)
-  local ids = self.tokenizer:encode(" " .. prompt, { special = false, literal = true })
-  local room = math.floor(self.settings.positions / 2) - 1
-  return list.join({ self.vocabulary.previous }, list.slice(ids, math.max(#ids - room + 1, 1)))
-end
-
----Whisper invents words for noise. A window is dropped if the model thinks that nobody speaks, and either the sound is
----steady or, by its authors' test, the model is unsure of its tokens.
----@param self glnn.WhisperRecognizer
----@param window glnn.WhisperWindow
----@param with_times boolean
----@param options glnn.TranscribeOptions # gets the language, if it has none and there is speech
----@return integer[] ids
-local function hear(self, window, with_times, options)
-  local vocabulary, heard, position = self.vocabulary, { self.encoder(window.input) }, 0
-  local function read(id)
-    position = position + 1
-    return self.decoder({ id }, { position }, list.unpack(heard))
-  end
-
-  local logits = read(vocabulary.start)
-  local no_speech, likeliest = list.unpack(jobs.read(self.detector(logits)))
-  local seems_empty = no_speech > self.settings.no_speech_threshold
-  if seems_empty and Features.is_steady(window) then return {} end
-  local language = options.language or self.languages[likeliest]
-  local prompt = vocabulary.codes[1] and { vocabulary.languages[language], vocabulary.tasks[options.task] } or {}
-  if options.prompt then
-    position = 0
-    prompt = list.join(prompt_ids(self, options.prompt --[[@as string]]), { vocabulary.start }, prompt)
-  end
-  for _, id in ipairs(list.join(prompt, with_times and {} or { vocabulary.no_times })) do
-    logits = read(id)
-  end
-
-  local ids, log_probability = {}, 0
-  for _ = 1, math.min(options.max_tokens or math.huge, self.settings.positions - position) do
-    local choice = jobs.read(self.sampler(logits, vocabulary:limits(ids, with_times), options.temperature or 0))
-    local id = math.floor(choice[1])
-    log_probability = log_probability + choice[2]
-    if id == vocabulary.stop then break end
-    ids[#ids + 1] = id
-    logits = read(id)
-  end
-  if seems_empty and log_probability / (#ids + 1) < self.settings.logprob_threshold then return {} end
-  options.language = language
-  return ids
-end
+---Of an utterance, with its margin.
+local TYPICAL_FRAMES = short.frames(300)
 
 ---@param parts glnn.WhisperSegment[]
 ---@return glnn.WhisperSegment[]
@@ -102,16 +58,29 @@ function whisper.transcribe(self, play, options)
   local first, frames, window_frames = 0, spectrogram.frames, self.features.window_frames
   -- Without times, a word that two windows share would be lost.
   local with_times = options.timestamps ~= false or frames > window_frames
-  local function is_text(id) return id < self.vocabulary.stop end
   while first < frames do
     local count, window = math.min(window_frames, frames - first), spectrogram:window(first)
-    local ids = window and jobs.part(first / frames, (first + count) / frames, hear, self, window, with_times, options)
+    local ids, heard = {}, nil
+    if window then
+      ids, heard = jobs.part(first / frames, (first + count) / frames, windows.hear, self, window, with_times, options)
+    end
     local function seconds(tick) return (first + math.min(FRAMES_PER_TICK * tick, count)) / FRAMES_PER_SECOND end
-    local parts, rest = self.vocabulary:segments(ids or {})
+    local parts, rest = self.vocabulary:segments(ids)
+    local kept = self.vocabulary:text_ids(as_one(parts)[1].ids)
+    local times = options.words
+      and window
+      and kept[1]
+      and list.map(windows.align(self, window, heard, kept, options), seconds)
     for _, part in ipairs(options.timestamps == false and as_one(parts) or parts) do
-      local text = self.tokenizer:decode(list.filter(part.ids, is_text))
+      local own = self.vocabulary:text_ids(part.ids)
+      local text = self.tokenizer:decode(own)
       texts[#texts + 1] = text
       local segment = { start = seconds(part.start), stop = seconds(part.stop or count), text = trimmed(text) }
+      if times then
+        segment.words =
+          alignment.words(self.tokenizer, own, times, options.task == "translate" and "en" or options.language)
+        times = list.slice(times, #own + 1)
+      end
       if segment.text ~= "" then
         segments[#segments + 1] = segment
         if options.on_segment then options.on_segment(segment) end
@@ -140,6 +109,9 @@ function whisper.complete(self, options)
     check.type("transcribe: prompt", name, "string")
   end
   options.prompt = table.concat(names, ", "):match "^%s*(.*%S)"
+  if options.words and not defaults.alignment_heads[1] then
+    errors.unsupported "times for words: the model's generation_config.json has no alignment_heads that its decoder has"
+  end
   local temperature = check.type("transcribe: temperature", options.temperature or 0, "number")
   local is_temperature = temperature >= 0 and temperature < math.huge
   if not is_temperature then errors.raise("transcribe: temperature must be 0 or more, got %g", temperature) end
@@ -149,18 +121,34 @@ end
 ---@return any # an input of a model
 local function integers(name, count) return { name = name, shape = { count }, dtype = "int32" } end
 
+---@param make fun(): any
+---@return fun(): any # gives what that made, at the first call that was not cancelled
+local function on_first_use(make)
+  local made
+  return function()
+    made = made or make()
+    return made
+  end
+end
+
 ---@param self glnn.WhisperRecognizer
 ---@param network glnn.Module
 ---@param options glnn.ModelOptions
 local function compile_models(self, network, options)
   local function compile(from, to, ...) return task.own(self, jobs.part(from, to, glnn.compile, ...)) end
-  local function encode(features) return network:encode(features) end
+  local function encode(features) return (network:encode(features)) end
   self.encoder = compile(0.1, 0.5, encode, { { self.features.mels, self.features.window_frames } }, options)
 
   local function decode(token, position, ...) return network:decode(token, position, { ... }) end
   local heard = list.map(self.encoder.outputs, function(port) return port.shape end)
   local inputs = list.join({ integers("token", 1), integers("position", 1) }, heard)
   self.decoder = compile(0.5, 0.95, decode, inputs, options)
+
+  local function attend(token, position, ...)
+    return network:attend(token, position, { ... }, self.settings.alignment_heads)
+  end
+  self.aligner = on_first_use(function() return task.own(self, glnn.compile(attend, inputs, options)) end)
+  self.short_encoder = on_first_use(function() return short.encoder(self, network, self.features) end)
 
   local vocabulary, place = self.vocabulary, { context = options.context }
   local function choose(logits, limits, temperature)
@@ -192,6 +180,10 @@ function whisper.open(self, opened, weights)
   self.features = jobs.part(0, 0.1, Features.open, folder, config, options.context)
   task.own(self, self.features.transform)
   compile_models(self, network, options)
+  -- A loading screen has time for this, and a player's first words have not.
+  if jobs.has_budget() and self.features.window_frames > TYPICAL_FRAMES then
+    self.short_encoder()(glnn.zeros({ self.features.mels, TYPICAL_FRAMES }, { context = options.context }))
+  end
 end
 
 return whisper

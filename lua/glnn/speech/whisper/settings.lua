@@ -1,9 +1,10 @@
 -- How a Whisper model asks to be decoded, in its generation_config.json. As in transformers, that file's do_sample and
--- temperature count for nothing, and compression_ratio_threshold only matters to a retry at a higher temperature.
+-- temperature count for nothing.
 local check = require "glnn.base.check"
 local code_of = require "glnn.speech.whisper.languages"
 local generation = require "glnn.models.generation"
 local json = require "glnn.files.json"
+local list = require "glnn.base.list"
 
 local settings = {}
 
@@ -18,6 +19,9 @@ local settings = {}
 ---@field max_tokens? integer
 ---@field no_speech_threshold number
 ---@field logprob_threshold number
+---@field compression_ratio_threshold? number # of the tokens' ids, as transformers measures it
+---@field alignment_heads integer[][] # the layer and the head, from 0, of those that follow the words
+---@field median_filter_width integer
 ---@field sampling { top_k: integer?, top_p: number?, min_p: number? }
 
 ---Those of Whisper's authors.
@@ -64,6 +68,24 @@ local function named_prompt(config, vocabulary)
   return { language = language, task = task }
 end
 
+---Distilled models often keep their teacher's list, which then tells nothing.
+---@param config glnn.Config
+---@param model_config glnn.Config
+---@return integer[][]
+local function alignment_heads(config, model_config)
+  local function is_below(number, key) return list.find(list.range(0, model_config:count(key) - 1), number) ~= nil end
+  local heads = config:get("alignment_heads", "table", {})
+  local exist = list.all(
+    heads,
+    function(place)
+      return type(place) == "table"
+        and is_below(place[1], "decoder_layers")
+        and is_below(place[2], "decoder_attention_heads")
+    end
+  )
+  return exist and heads or {}
+end
+
 ---@param config glnn.Config # generation_config.json
 ---@param model_config glnn.Config # config.json
 ---@param vocabulary glnn.WhisperVocabulary
@@ -81,6 +103,9 @@ function settings.read(config, model_config, vocabulary)
     max_tokens = config:has(length) and config:count(length) or nil,
     no_speech_threshold = config:get("no_speech_threshold", "number", NO_SPEECH_THRESHOLD),
     logprob_threshold = config:get("logprob_threshold", "number", LOGPROB_THRESHOLD),
+    compression_ratio_threshold = config:get("compression_ratio_threshold", "number"),
+    alignment_heads = alignment_heads(config, model_config),
+    median_filter_width = model_config:count("median_filter_width", 7),
     sampling = {
       top_k = config:get("top_k", "number"),
       top_p = config:get("top_p", "number"),

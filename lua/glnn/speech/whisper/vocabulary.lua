@@ -75,6 +75,12 @@ end
 ---@return boolean
 function Vocabulary:is_time(id) return id ~= nil and id >= self.first_time end
 
+---@param ids integer[]
+---@return integer[] # without times and other special tokens
+function Vocabulary:text_ids(ids)
+  return list.filter(ids, function(id) return id < self.stop end)
+end
+
 ---What may follow the ids so far.
 ---@param ids integer[] # without the prompt
 ---@param with_times boolean

@@ -1,0 +1,49 @@
+-- Hears a short recording at a cost that follows its length. Whisper only knows whole windows, and repeats itself if one
+-- is cut. So the keys and values of a silent window are computed once, and stand in for the silence after the sound.
+local Features = require "glnn.speech.whisper.features"
+local glnn = require "glnn"
+local jobs = require "glnn.base.jobs"
+local list = require "glnn.base.list"
+local task = require "glnn.task"
+
+local short = {}
+
+---About the feature that silence has, after speech at a usual level.
+local SILENT_FEATURE = -0.7
+
+---This many frames of the silence are really computed, and lengths are rounded up so that kernels stay aligned.
+local MARGIN_FRAMES, ROUNDING_FRAMES = 100, 8 * Features.FRAMES_PER_TICK
+
+---@param frames integer # of a recording
+---@return integer # how many must be computed
+function short.frames(frames) return math.ceil((frames + MARGIN_FRAMES) / ROUNDING_FRAMES) * ROUNDING_FRAMES end
+
+---@param recognizer glnn.Task
+---@param network glnn.Module
+---@param features glnn.WhisperFeatures
+---@return fun(input: glnn.Tensor): ... # gives what the encoder would for a window that begins so
+function short.encoder(recognizer, network, features)
+  local options = task.model_options(recognizer)
+  local function encode_silence(input)
+    local heard, seen = network:encode(input)
+    return list.join(heard, seen)
+  end
+  local input = glnn.full({ features.mels, features.window_frames }, SILENT_FEATURE, { context = options.context })
+  local once = glnn.compile(encode_silence, { input }, options)
+  local silence = { once(input) }
+  jobs.read(silence[1]:amax())
+  once:close()
+
+  local function encode(start, ...)
+    local given, count = { ... }, #network.decoder.layers * 2
+    return (network:encode(start, { heard = list.slice(given, 1, count), seen = list.slice(given, count + 1) }))
+  end
+  local inputs = list.join({ { features.mels, -1 } }, list.map(silence, function(part) return part.shape end))
+  local encoder = task.own(recognizer, glnn.compile(encode, inputs, options))
+  for _, part in ipairs(silence) do
+    task.own(recognizer, part)
+  end
+  return function(start) return encoder(start, list.unpack(silence)) end
+end
+
+return short
