@@ -1,5 +1,5 @@
--- Hears a short recording at a cost that follows its length. Whisper only knows whole windows, and repeats itself if one
--- is cut. So the keys and values of a silent window are computed once, and stand in for the silence after the sound.
+-- Hears a short recording at a cost that follows its length. Whisper repeats itself if a window is cut, so the keys and
+-- values of a silent window are computed once, and stand in for the silence after the sound.
 local Features = require "glnn.speech.whisper.features"
 local glnn = require "glnn"
 local jobs = require "glnn.base.jobs"
