@@ -119,9 +119,9 @@ describe("an index", function()
 
   it("tells long entries apart by their ends", function()
     local index, start = embedder:index(), ("the "):rep(embedder.max_length)
-    index:add { start .. "sword sword", start .. "bread bread" }
-    local found = index:search(start .. "bread bread")
-    assert.equal(start .. "bread bread", found[1].text)
+    index:add { start .. "the the", start .. "a a" }
+    local found = index:search(start .. "a a")
+    assert.equal(start .. "a a", found[1].text)
     assert.is_true(found[2].score < found[1].score)
   end)
 
