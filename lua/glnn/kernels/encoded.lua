@@ -16,6 +16,9 @@ encoded.MOST_DEPTH = 131072
 ---Up to this many rows are each multiplied as a vector.
 encoded.MOST_VECTORS = 2
 
+---A fixed number of rows up to this is a batch, of which each invocation takes all: a matrix's tile would be half empty.
+local LARGEST_BATCH = 4
+
 ---Each member of a vector's team reads its own cache line of the vector. And at least this share of them should have
 ---work in a turn, on average.
 local LARGEST_VECTOR_TEAM, LEAST_BUSY_SHARE = 16, 0.75
@@ -191,6 +194,27 @@ local function multiply_vectors(schedule, how, reads, part, target)
 end
 
 ---@param schedule glnn.Schedule
+---@param how glnn.EncodedProduct
+---@param reads table<string, glnn.View>
+---@param part glnn.EncodedPart
+---@param target glnn.Target
+local function multiply_batch(schedule, how, reads, part, target)
+  local profile = schedule.profile
+  local run = encoded.is_cramped(profile, part.encoding) and 1 or math.floor(profile.vector_run / 2)
+  local launch = reading(schedule, "matvec_batch", part, run)
+  local parameters, uniforms = assert(launch.parameters), assert(launch.uniforms)
+  local tiles = describe_product(launch, part, how, profile.vector_slices)
+  local size = vector_team(schedule, tiles, shapes.pieces(part.depth, 4 * run))
+  parameters.vectors = sizes.simplest(views.rows(reads.source))
+  uniforms.stripe = shapes.pieces(tiles, 8)
+  launch.reads = reads
+  launch.target = target
+  launch.invocations = size > 1 and tiles or 8 * uniforms.stripe
+  launch.work = 4 * parameters.vectors * parameters.sums * part.depth
+  team.launch(schedule, launch, size)
+end
+
+---@param schedule glnn.Schedule
 ---@param members integer
 ---@param runs integer # in the depth
 ---@return integer # the most tiles for which teams of that size pay
@@ -271,8 +295,10 @@ end
 ---@param part glnn.EncodedPart # a row for each of its columns of the result
 ---@param target glnn.Target
 function encoded.multiply(schedule, how, reads, part, target)
-  local by_vectors = how.norm or how.sharing or sizes.estimate(views.rows(reads.source)) <= encoded.MOST_VECTORS
-  local multiply = by_vectors and multiply_vectors or multiply_matrix
+  local rows = sizes.simplest(views.rows(reads.source))
+  local by_vectors = how.norm or how.sharing or sizes.estimate(rows) <= encoded.MOST_VECTORS
+  local is_batch = not sizes.is_open(rows) and rows <= LARGEST_BATCH
+  local multiply = by_vectors and multiply_vectors or is_batch and multiply_batch or multiply_matrix
   multiply(schedule, how, reads, part, target)
 end
 
