@@ -364,6 +364,19 @@ describe("a user's family", function()
     answer_together(llm)
   end)
 
+  it("fails only the chat whose row of a batch meets a fault", function()
+    local rows = glnn.zeros { 20, 32 }
+    local llm = extended(function(x, position) return x + glnn.nn.places(x:select(2, 1), position):embedding(rows) end)
+    finally(function() llm:close() end)
+    llm.tokenizer.stop_ids = {}
+    local scheduler, options = glnn.scheduler(), { max_tokens = 12, temperature = 0 }
+    local short = scheduler:add(llm:chat():start("a", options))
+    local long = scheduler:add(llm:chat():start("twelve bytes", options), { on_error = function() end })
+    finish(scheduler, 60)
+    assert.equal("done", llm.network.batch.preparation.status)
+    assert.same({ "failed", alone(llm, {}, "a", options) }, { long.status, ids_of(short:result()) })
+  end)
+
   it("has its recurrent states shared and saved", function()
     local llm = extended(function(x, position, sum)
       local sums = x:cumsum(1) + sum:read():where(position:gt(1), 0)
