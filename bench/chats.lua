@@ -29,23 +29,23 @@ end
 local chats = list.map(PLACES, function(place) return llm:chat { system = ("You keep %s."):format(place) } end)
 
 -- The turn is taken back each time, so after the first round a prompt is in its cache and only writing is timed.
-local function answer(group, options)
+local function answer(group, seconds)
   local scheduler = glnn.scheduler()
   local replies = list.map(group, function(chat)
     chat.messages = { chat.messages[1] }
-    return scheduler:add(chat:start("Tell me of your day.", options))
+    return scheduler:add(chat:start("Tell me of your day.", GREEDY))
   end)
   repeat
-  until scheduler:step(STEP)
+  until scheduler:step(seconds)
   return list.map(replies, function(reply) return (reply:result()) end)
 end
 
 local function answer_in_turn()
-  return list.map(chats, function(chat) return answer({ chat }, GREEDY)[1] end)
+  return list.map(chats, function(chat) return answer({ chat }, STEP)[1] end)
 end
 
-answer(chats, GREEDY) -- makes the plan of a batch
-local alone, together = timed(answer_in_turn), timed(answer, chats, GREEDY)
+answer(chats, math.huge) -- makes the plan of a batch
+local alone, together = timed(answer_in_turn), timed(answer, chats, STEP)
 local are_same = list.equal(alone.result, together.result)
 print(("%-28s %8s %10s"):format("seconds", "wall", "processor"))
 row(("4 x %d tokens, in turn"):format(TOKENS), alone)

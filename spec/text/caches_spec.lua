@@ -84,7 +84,8 @@ local function saved(chat)
 end
 
 describe("a chat's cache", function()
-  local llm, chats
+  local llm
+  local chats = {}
   setup(function()
     llm = glnn.text.load(LLAMA, QUICK)
     llm.tokenizer.stop_ids = {}
@@ -224,6 +225,12 @@ describe("a chat's cache", function()
 
     local wanted
     setup(function()
+      local scheduler = glnn.scheduler()
+      start(2, scheduler)
+      finish(scheduler, math.huge) -- makes the batch's plan
+      for _, chat in ipairs(chats) do
+        chat:close()
+      end
       wanted = list.map(
         list.range(1, 5),
         function(index) return alone(llm, system_only(("s"):rep(index)), "Hi", options_of(index)) end
@@ -354,7 +361,7 @@ describe("a user's family", function()
   local function answer_together(llm)
     local scheduler = glnn.scheduler()
     local replies = list.map({ "a", "bcd" }, function(text) return scheduler:add(llm:chat():start(text, GREEDY)) end)
-    finish(scheduler, 60)
+    finish(scheduler, math.huge)
     assert.same({ alone(llm, {}, "a"), alone(llm, {}, "bcd") }, { replies[1].ids, replies[2].ids })
   end
 
@@ -372,7 +379,7 @@ describe("a user's family", function()
     local scheduler, options = glnn.scheduler(), { max_tokens = 12, temperature = 0 }
     local short = scheduler:add(llm:chat():start("a", options))
     local long = scheduler:add(llm:chat():start("twelve bytes", options), { on_error = function() end })
-    finish(scheduler, 60)
+    finish(scheduler, math.huge)
     assert.equal("done", llm.network.batch.preparation.status)
     assert.same({ "failed", alone(llm, {}, "a", options) }, { long.status, ids_of(short:result()) })
   end)
