@@ -263,6 +263,24 @@ describe("a chat's cache", function()
       end
     end)
 
+    it("lets go of chats that are dropped", function()
+      local sessions = setmetatable({}, { __mode = "v" })
+      local function talk()
+        local scheduler = glnn.scheduler()
+        for index = 1, 2 do
+          local chat = llm:chat()
+          sessions[index] = chat.session
+          scheduler:add(chat:start("Hi", GREEDY))
+        end
+        finish(scheduler, math.huge)
+      end
+      coroutine.wrap(talk)()
+      for _ = 1, 4 do
+        collectgarbage()
+      end
+      assert.is_nil(next(sessions))
+    end)
+
     it("ends within one step that has time for it", function()
       local scheduler = glnn.scheduler()
       start(3, scheduler)

@@ -16,7 +16,7 @@ encoded.MOST_DEPTH = 131072
 ---Up to this many rows are each multiplied as a vector.
 encoded.MOST_VECTORS = 2
 
----A fixed number of rows up to this is a batch, of which each invocation takes all: a matrix's tile would be half empty.
+---A fixed number of rows up to this is a batch, and each invocation takes all. A matrix's tile would be half empty.
 local LARGEST_BATCH = 4
 
 ---Each member of a vector's team reads its own cache line of the vector. And at least this share of them should have

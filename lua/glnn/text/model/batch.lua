@@ -35,6 +35,9 @@ local ROWS = 4
 ---A member waits this many turns for another that is busy with something else, such as a callback.
 local PATIENCE = 8
 
+---A job holds its session, which LuaJIT would never collect if the member held the job.
+local WEAK_VALUES = { __mode = "v" }
+
 ---@param network glnn.TextNetwork
 ---@return glnn.Batch
 function Batch.new(network)
@@ -160,7 +163,7 @@ function Batch:step_token(session, position)
   local member = self.members[session]
   if not member and not jobs.has_company() then return false end
   if not member then
-    self.members[session] = { job = jobs.current(), ticket = 0, waited = 0 }
+    self.members[session] = setmetatable({ job = jobs.current(), ticket = 0, waited = 0 }, WEAK_VALUES)
     jobs.wake_others() -- those that have yet to begin may join it
     return true
   end

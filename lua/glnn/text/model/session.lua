@@ -35,7 +35,7 @@ local sharing = require "glnn.text.model.sharing"
 ---@field losses integer # of the context, when they were read
 ---@field runs_ahead boolean # the device works beside the host, so it pays to queue tokens that may go unused
 ---@field fed_position? integer # of the latest token that was read from the sampler, since any from the host
----@field prompt? { ids: integer[], job: glnn.Job? } # that it is in the middle of
+---@field prompt? { ids: integer[], job: glnn.Job? } # that it is in the middle of; weak, as a job may be dropped
 ---@field logits? glnn.Tensor # its row of a batch's
 ---@field is_closed? boolean
 ---@field was_batched? boolean # since it last read from the host
@@ -217,7 +217,7 @@ function Session:read(ids, rows)
   self.prompt = nil
   self:keep(sharing.common_start(self.ids, ids, #ids - rows))
   sharing.catch_up(self, ids, #ids - rows)
-  self.prompt = { ids = ids, job = jobs.current() }
+  self.prompt = setmetatable({ ids = ids, job = jobs.current() }, { __mode = "v" })
   if self.recurrence then resume_recurrence(self, ids, #ids - rows) end
   while #ids - #self.ids > Session.CHUNK do
     self:run(list.slice(ids, #self.ids + 1, math.min(#self.ids + Session.CHUNK, #ids - rows)), { 0 })
