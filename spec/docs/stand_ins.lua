@@ -43,6 +43,7 @@ return {
       files.write(path .. "/" .. name, name == "config.json" and contents:gsub("512", "2048") or contents)
     end
   end,
+  ["SmolVLM-256M-Instruct"] = link "spec/fixtures/language_models/smolvlm",
   ["distilbert-base-uncased-finetuned-sst-2-english"] = link "spec/fixtures/text_models/distilbert_classifier",
   ["distilbert-base-cased-distilled-squad"] = link "spec/fixtures/text_models/distilbert_answerer",
   ["ms-marco-MiniLM-L6-v2"] = link "spec/fixtures/text_models/bert_reranker",

@@ -24,6 +24,7 @@ return {
     return { screen = rawget(_G, "love").graphics.newCanvas(16, 16), react = ignore, recompute_embeddings = ignore }
   end,
   ["docs/platforms.md"] = function() return { package = { path = "" }, arg = { [0] = "game/main.lua" } } end,
+  ["docs/seeing.md"] = function() return { canvas = texture(12) } end,
   ["docs/text.md"] = function() return { love = { graphics = { print = ignore } } } end,
   ["docs/tokenizers.md"] = function()
     return { typed = "A sword, please.", pick_among = first_allowed, tokens_left = 200, io = { write = ignore } }

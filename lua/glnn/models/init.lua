@@ -43,6 +43,7 @@ end
 ---Language models, by config.json's model_type or GGUF's general.architecture. `layer(ids, position)` gives a row of
 ---features for each new token, where `position` is that of the first, from 1; `layer.head(rows)` gives their logits.
 ---One with an encoder has `layer:encode(ids)`, which gives tensors of `layer.attended_shape`, and `layer:decode`.
+---One that sees has a `layer.tile_encoder`, and reads the rows of the state `layer.shown` as ids past its vocabulary.
 ---@type table<string, glnn.Family>
 models.language = registry {
   bart = "glnn.models.bart",
@@ -51,6 +52,7 @@ models.language = registry {
   gemma3_text = "glnn.models.gemma3",
   gpt2 = "glnn.models.gpt2",
   granite = "glnn.models.granite",
+  idefics3 = "glnn.models.smolvlm",
   lfm2 = "glnn.models.lfm2",
   llama = "glnn.models.llama",
   ministral = "glnn.models.mistral",
@@ -64,6 +66,7 @@ models.language = registry {
   qwen3_moe = "glnn.models.qwen3_moe",
   qwen3moe = "glnn.models.qwen3_moe",
   smollm3 = "glnn.models.smollm3",
+  smolvlm = "glnn.models.smolvlm",
   t5 = "glnn.models.t5",
 }
 

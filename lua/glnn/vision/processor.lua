@@ -101,12 +101,27 @@ local function read_size(settings, class)
   return { size:count "width", size:count "height" }
 end
 
+---Adds what all of transformers' processors read alike: the filter, and how colours are normalised.
+---@param settings glnn.Config
+---@param made table # the rest of a processor; it is changed
+---@return glnn.Processor
+function processor.with_colours(settings, made)
+  local white = settings:get("do_rescale", "boolean") and 255 * settings:number("rescale_factor", 1 / 255) or 255
+  local normalises = settings:get("do_normalize", "boolean")
+  local function in_colours(number) return number / white end
+  made.filter = FILTERS[settings:get("resample", "number", BILINEAR)] or settings:refuse "resample"
+  made.library = "torchvision"
+  made.mean = list.map(normalises and numbers(settings, "image_mean") or { 0 }, in_colours)
+  made.std = list.map(normalises and numbers(settings, "image_std") or { 1 }, in_colours)
+  return made
+end
+
 ---@param given glnn.Config
 ---@param config glnn.Config # the model's
 ---@return glnn.Processor
 local function of_transformers(given, config)
   local class = class_of(given, config)
-  local settings = given:with_defaults(COMMON):with_defaults(class):with_defaults(class.colours or {})
+  local settings = given:with_defaults(class):with_defaults(class.colours or {})
   if settings:get("do_pad", "boolean", class.is_detr) then settings:expect "pad_size" end
 
   local resized, crop = read_size(settings, class)
@@ -115,18 +130,7 @@ local function of_transformers(given, config)
     local size = named_sides(settings, "crop_size", true)
     crop = { size:count "width", size:count "height" }
   end
-  local white = settings:get("do_rescale", "boolean") and 255 * settings:number("rescale_factor", 1 / 255) or 255
-  local normalises = settings:get("do_normalize", "boolean")
-  local function in_colours(number) return number / white end
-  return {
-    resized = resized,
-    crop = crop,
-    filter = FILTERS[settings:get("resample", "number", BILINEAR)] or settings:refuse "resample",
-    library = "torchvision",
-    mean = list.map(normalises and numbers(settings, "image_mean") or { 0 }, in_colours),
-    std = list.map(normalises and numbers(settings, "image_std") or { 1 }, in_colours),
-    is_detr = class.is_detr,
-  }
+  return processor.with_colours(settings, { resized = resized, crop = crop, is_detr = class.is_detr })
 end
 
 local TIMM_FILTERS = { nearest = "nearest", bilinear = "linear", bicubic = "cubic", lanczos = "lanczos" }
@@ -153,12 +157,19 @@ local function of_timm(given)
 end
 
 ---@param path string # of a folder
+---@return glnn.Config # those of its processor of pictures, with the defaults that all of transformers' share
+function processor.settings_in(path)
+  local settings = configs.optional(path, "processor_config.json"):section "image_processor"
+    or configs.optional(path, "preprocessor_config.json")
+  return settings:with_defaults(COMMON)
+end
+
+---@param path string # of a folder
 ---@param config glnn.Config # its model's
 ---@return glnn.Processor? # nil if the folder does not say
 function processor.read(path, config)
   if config:has "architecture" then return of_timm(config:section "pretrained_cfg" or config) end
-  local settings = configs.optional(path, "processor_config.json"):section "image_processor"
-    or configs.optional(path, "preprocessor_config.json")
+  local settings = processor.settings_in(path)
   return next(settings.values) and of_transformers(settings, config) or nil
 end
 

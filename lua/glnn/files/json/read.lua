@@ -5,7 +5,6 @@ local jobs = require "glnn.base.jobs"
 local unicode = require "glnn.base.unicode"
 local values = require "glnn.files.json.values"
 
-local MOST_BYTES = 100000000
 local VALUES_PER_CHECKPOINT = 128
 
 local QUOTE, COMMA, OPEN_ARRAY, OPEN_OBJECT = ('",[{'):byte(1, -1)
@@ -69,7 +68,7 @@ end
 ---@param keeps_null boolean
 ---@return any
 return function(text, keeps_null)
-  if #text > MOST_BYTES then errors.unsupported("JSON: it is past the limit of %d bytes", MOST_BYTES) end
+  if #text > values.MOST_BYTES then errors.unsupported("JSON: it is past the limit of %d bytes", values.MOST_BYTES) end
   local read_value
   local count = 0
 

@@ -5,6 +5,7 @@ local list = require "glnn.base.list"
 
 local values = {}
 
+values.MOST_BYTES = 100000000
 values.MOST_LEVELS = 32
 
 local function refuse_field(_, key) errors.raise("JSON's null has no field %s", check.describe(key)) end

@@ -7,6 +7,7 @@ local forms = require "glnn.text.tools.form"
 local generate_options = require "glnn.text.model.options"
 local history = require "glnn.text.model.history"
 local list = require "glnn.base.list"
+local pictures = require "glnn.text.model.pictures"
 local replies = require "glnn.text.model.reply"
 local task = require "glnn.task"
 local tools = require "glnn.text.tools"
@@ -25,10 +26,12 @@ chat.OPTIONS = { "system", "messages", "variables", "tools", "on_forget" }
 ---@class glnn.AskOptions: glnn.GenerateOptions
 ---@field tool? string # a tool's name to have it called once, or "auto" (the default), "any" or "none"
 ---@field max_calls? integer # in this reply; 4 by default
+---@field pictures? glnn.PictureSource[] # for a model that sees; they come before the text
+---@field tiles? boolean # cuts each picture into tiles, which shows its detail and takes many times as long
 ---@field remember? boolean # false leaves the question and its answer out of the conversation
 ---@field on_thinking? fun(piece: string) # called with each new piece of what the model thinks
 
-local ASK_OPTIONS = { "tool", "max_calls", "remember", "on_thinking" }
+local ASK_OPTIONS = { "tool", "max_calls", "remember", "on_thinking", "pictures", "tiles" }
 
 local USUAL_CALLS = 4
 
@@ -81,6 +84,7 @@ function chat.new(tokenizer, defaults, options, open_session)
   self.on_forget = options.on_forget
   self.forms = {}
   self.session = task.own(self, open_session())
+  pictures.take_all(messages, self.session.network.eyes)
   return self
 end
 
@@ -115,7 +119,8 @@ local function encode(self, messages)
   if self.tools[1] or list.any(messages, has_calls) and not (variables or {}).tools then
     messages, variables = tool_form(self):present(messages, variables, list.map(self.tools, tools.describe))
   end
-  return self.tokenizer:encode_chat(messages, { variables = variables })
+  local eyes, options = self.session.network.eyes, { variables = variables }
+  return eyes and eyes:encode_chat(self.tokenizer, messages, options) or self.tokenizer:encode_chat(messages, options)
 end
 
 ---The ids that the model reads of a conversation, which leave room for a reply.
@@ -169,6 +174,9 @@ function Chat:start(text, options)
   local question = { role = "user", content = check.type("chat: the text", text, "string"), unanswered = true }
   local writer = new_writer(self, options)
   local remembers = writer.options.remember
+  question.pictures = writer.options.pictures
+  pictures.take_all(self.messages, writer.network.eyes)
+  pictures.take_all({ question }, writer.network.eyes, check.flag("chat", "tiles", writer.options.tiles, false))
   local conversation = list.join(messages_so_far(self, false), { question })
   local prompt, unread = fit(self, conversation, writer)
 
@@ -237,6 +245,7 @@ end
 function Chat:prefill(options)
   task.check(self)
   check.list("chat: messages", self.messages)
+  pictures.take_all(self.messages, self.session.network.eyes)
   task.finish(self, task.start(self, read_ahead, self, options))
 end
 

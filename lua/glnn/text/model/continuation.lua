@@ -53,7 +53,8 @@ function Continuation:begin(mask)
   self.in_flight = {}
   local settings, session = self:upcoming_settings(), self.session
   local has_penalty = settings[#settings] ~= 1
-  session.sampler:begin(has_penalty and self.ids or {})
+  local penalised, eyes = has_penalty and self.ids or {}, session.network.eyes
+  session.sampler:begin(eyes and eyes:plain(penalised) or penalised)
   self:draw(session:read(self.ids), mask)
   self.losses = session.losses
 end

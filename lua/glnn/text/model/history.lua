@@ -4,11 +4,15 @@ local errors = require "glnn.base.errors"
 local files = require "glnn.base.files"
 local json = require "glnn.files.json"
 local list = require "glnn.base.list"
+local pictures = require "glnn.text.model.pictures"
 local template_data = require "glnn.text.template.data"
+
+local MOST_BYTES = require("glnn.files.json.values").MOST_BYTES
 
 local history = {}
 
-local SAVED_VERSION = 1
+---Only a chat with pictures has the second, so that no release reads it without them.
+local VERSION, VERSION_WITH_PICTURES = 1, 2
 
 ---Most conversations have fewer turns than this, and so are encoded only once.
 local USUAL_TURNS = 32
@@ -39,6 +43,7 @@ local function join_unanswered(messages)
     if last and last.unanswered and message.role == "user" then
       message = list.copy(message)
       message.content = table.remove(joined).content .. "\n\n" .. message.content
+      if last.pictures then message.pictures = list.join(last.pictures, message.pictures or {}) end
     end
     joined[#joined + 1] = message
   end
@@ -100,8 +105,13 @@ end
 ---@param messages glnn.ChatMessage[]
 ---@param variables? table
 function history.save(path, messages, variables)
-  local saved = { glnn_chat = SAVED_VERSION, messages = messages, variables = variables }
-  files.write(path, json.encode(template_data.settle(saved), { indent = 2 }))
+  local saved = { messages = pictures.map(messages, pictures.save), variables = variables }
+  saved.glnn_chat = list.any(messages, pictures.are_in) and VERSION_WITH_PICTURES or VERSION
+  local text = json.encode(template_data.settle(saved), { indent = 2 })
+  if #text > MOST_BYTES then
+    errors.raise("save: the chat takes %d bytes, and at most %d can be loaded; remove pictures", #text, MOST_BYTES)
+  end
+  files.write(path, text)
 end
 
 ---@param path string
@@ -109,8 +119,11 @@ end
 function history.load(path)
   local saved = json.load(path)
   if type(saved) ~= "table" or not saved.glnn_chat then errors.raise("'%s' is not a saved chat", path) end
-  if saved.glnn_chat ~= SAVED_VERSION then errors.unsupported("version of the saved chat '%s'", path) end
-  return { messages = saved.messages, variables = saved.variables }
+  if saved.glnn_chat ~= VERSION and saved.glnn_chat ~= VERSION_WITH_PICTURES then
+    errors.unsupported("version of the saved chat '%s'", path)
+  end
+  local messages = history.check("chat", saved.messages or {})
+  return { messages = pictures.map(messages, pictures.restore), variables = saved.variables }
 end
 
 return history

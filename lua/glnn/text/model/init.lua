@@ -191,6 +191,11 @@ local function open(self, source, own)
   if self.network.batch then task.own(self, self.network.batch) end
   task.own(self, { close = function() close_caches(self) end })
   self.statistics = own_session(self):warm()
+  if described.eyes then
+    local eyes = task.own(self, require("glnn.text.model.eyes").compile(described.eyes, task.model_options(self)))
+    self.network.eyes = eyes
+    self.statistics.weight_bytes = self.statistics.weight_bytes + eyes.model:stats().weight_bytes
+  end
 end
 
 ---@param self glnn.LanguageModel

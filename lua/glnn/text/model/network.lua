@@ -29,6 +29,7 @@ local DEFAULT_CONTEXT = 2048
 ---@field identity string
 ---@field defaults glnn.GenerateDefaults
 ---@field rules? glnn.SearchRules # of a model with an encoder
+---@field eyes? glnn.EyesDescription # of a model that sees
 ---@field tokenizer_source string|glnn.Checkpoint
 ---@field has_tokenizer boolean
 
@@ -89,6 +90,7 @@ local function describe(opened, options)
     caches = weights:caches(),
     recurrent_states = weights:recurrent_states(),
     identity = identify(opened, options, context_length),
+    eyes = layer.tile_encoder and require("glnn.text.model.eyes").describe(opened, layer),
     tokenizer_source = is_gguf and checkpoint or opened.folder,
     has_tokenizer = folder.find(opened.folder, "tokenizer.json") ~= nil,
   }

@@ -41,7 +41,8 @@ function reply.check_prompt(ids, network, spare)
     errors.raise(message, #ids, network.context_length, spare > 1 and (", with a choice of %d"):format(spare) or "")
   end
   for _, id in ipairs(ids) do
-    if check.whole("a token's id", id, 0) >= network.vocabulary then
+    local is_word = check.whole("a token's id", id, 0) < network.vocabulary
+    if not (is_word or network.eyes and network.eyes:picture_of(id)) then
       errors.raise("the id %d is outside the model's vocabulary of %d", id, network.vocabulary)
     end
   end

@@ -13,6 +13,7 @@ local sharing = require "glnn.text.model.sharing"
 ---@class glnn.TextNetwork
 ---@field transformer glnn.Model # ids, the first one's position, and the rows whose logits are wanted, all to logits
 ---@field encoder? glnn.Model # of T5 or BART
+---@field eyes? glnn.Eyes # of a model that sees
 ---@field sampler glnn.SamplerModels
 ---@field caches glnn.State[]
 ---@field recurrent_states glnn.State[]
@@ -119,7 +120,7 @@ function Session:run(ids, wanted)
   interrupt(self)
   self.was_batched = false
   make_room(self, #self.ids, #ids)
-  self:give("ids", ids)
+  self:give("ids", self.network.eyes and self.network.eyes:show(self.runner, ids) or ids)
   self:give("position", { #self.ids + 1 })
   self:give("wanted", wanted)
   note_progress(self, nil)

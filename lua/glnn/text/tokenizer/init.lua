@@ -118,6 +118,7 @@ end
 ---@class glnn.ChatMessage
 ---@field role string # "system", "user" or "assistant"
 ---@field content string
+---@field pictures? glnn.ChatPicture[] # in a chat with a model that sees
 
 ---@class glnn.FormatOptions
 ---@field reply? boolean # false leaves out the start of the assistant's next turn

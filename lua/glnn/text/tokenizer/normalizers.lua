@@ -1,5 +1,6 @@
 -- Normalisers, which rewrite text before it is split. Each builder gives a list of steps.
 local aligned = require "glnn.text.tokenizer.aligned"
+local base64 = require "glnn.base.base64"
 local byte_level = require "glnn.text.tokenizer.byte_level"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
@@ -8,8 +9,6 @@ local patterns = require "glnn.text.patterns"
 local tokens = require "glnn.tokens"
 
 local normalizers = {}
-
-local BASE64 = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 
 local CHINESE = [=[[\x{4E00}-\x{9FFF}\x{3400}-\x{4DBF}\x{20000}-\x{2A6DF}\x{2A700}-\x{2B81F}\x{2B920}-\x{2CEAF}]=]
   .. [=[\x{F900}-\x{FAFF}\x{2F800}-\x{2FA1F}]]=]
@@ -33,23 +32,6 @@ local function replacing(pattern, replacement)
     apply = function(text) return patterns.replace(text, compiled, replacement) end,
     align = function(text) return aligned.replace(text, compiled, replacement) end,
   }
-end
-
----@param text string
----@return string
-local function from_base64(text)
-  local values = {}
-  for index = 1, #BASE64 do
-    values[BASE64:byte(index)] = index - 1
-  end
-  local digits, padding = text:match("^([A-Za-z0-9+/]*)(=?=?)$")
-  if not digits or #text % 4 ~= 0 then errors.raise("damaged tokenizer: its charsmap is not base64") end
-  local bytes = (digits .. ("A"):rep(#padding)):gsub("....", function(group)
-    local a, b, c, d = group:byte(1, 4)
-    local bits = ((values[a] * 64 + values[b]) * 64 + values[c]) * 64 + values[d]
-    return string.char(math.floor(bits / 65536), math.floor(bits / 256) % 256, bits % 256)
-  end)
-  return bytes:sub(1, #bytes - #padding)
 end
 
 local builders = {}
@@ -104,7 +86,8 @@ end
 -- A GGUF file has the table's bytes, where tokenizer.json has base64.
 function builders.Precompiled(part)
   local charsmap = parts.setting(part, "bytes", "string", false)
-    or from_base64(parts.setting(part, "precompiled_charsmap", "string", ""))
+    or base64.decode(parts.setting(part, "precompiled_charsmap", "string", ""))
+    or errors.raise("damaged tokenizer: its charsmap is not base64")
   if charsmap == "" then return {} end
   tokens.map_characters("", charsmap) -- refuses a damaged one now
   return { rewriting(function(text) return tokens.map_characters(text, charsmap) end) }

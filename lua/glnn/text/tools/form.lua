@@ -146,7 +146,10 @@ end
 ---@return glnn.ChatMessage
 local function present_message(self, given)
   if given.role == "system" then return given end
-  local message = defuse(self, given)
+  local message = list.copy(given)
+  message.pictures = nil
+  message = defuse(self, message)
+  message.pictures = given.pictures
   if message.role == "tool" and not self.knows_tools then
     return { role = "user", content = PLAIN_RESULT:format(message.content) }
   end
