@@ -54,6 +54,21 @@ describe("a GGUF checkpoint", function()
     assert.equal(text, checkpoint.open(root .. "/a.gguf").metadata.k)
   end)
 
+  it("pauses within a long list of strings", function()
+    local words, parts = {}, { number(1, 8), "k", number(9, 4), number(8, 4), number(5000, 8) }
+    for index = 1, 5000 do
+      words[index] = ("\0w"):rep(index == 7 and 40000 or index % 3)
+      table.insert(parts, number(#words[index], 8) .. words[index])
+    end
+    local root =
+      folder_with { ["a.gguf"] = "GGUF" .. number(3, 4) .. number(0, 8) .. number(1, 8) .. table.concat(parts) }
+    local job = glnn.job(checkpoint.open, root .. "/a.gguf")
+    for _ = 1, 100 do
+      assert.is_false(job:step(0))
+    end
+    assert.same(words, job:result().metadata.k)
+  end)
+
   it("is refused wherever it is cut", function()
     local packed = formats.gguf(WHOLE).tensors.packed
     for size = 0, packed.offset + packed.size - 1 do

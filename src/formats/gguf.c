@@ -5,7 +5,7 @@
 #include "formats/formats.h"
 #include "formats/header.h"
 
-enum { DEFAULT_ALIGNMENT = 32, LEAST_ENTRY_BYTES = 13, LEAST_TENSOR_BYTES = 24 };
+enum { DEFAULT_ALIGNMENT = 32, LEAST_ENTRY_BYTES = 13, LEAST_TENSOR_BYTES = 24, MOST_STRINGS_AT_ONCE = 4096 };
 
 enum { UINT8, INT8, UINT16, INT16, UINT32, INT32, FLOAT32, BOOL, STRING, ARRAY, UINT64, INT64, FLOAT64, VALUE_TYPES };
 
@@ -76,7 +76,14 @@ static void put_list(cursor *in, const char *key, int depth) {
   uint32_t type = take_value_type(in);
   uint64_t count = take_count(in, "values", value_sizes[type]);
   glnn_begin(in->reader, key);
-  for (uint64_t index = 0; index < count; index++) put_value(in, GLNN_NEXT, type, depth);
+  if (type == STRING && depth == 1 && count > MOST_STRINGS_AT_ONCE) {
+    /* A vocabulary is only checked here. Lua makes its strings, so that a job can pause among them. */
+    glnn_put_integer(in->reader, "offset", (int64_t)in->at);
+    glnn_put_integer(in->reader, "count", (int64_t)count);
+    for (uint64_t index = 0; index < count; index++) take_string(in);
+  } else {
+    for (uint64_t index = 0; index < count; index++) put_value(in, GLNN_NEXT, type, depth);
+  }
   glnn_end(in->reader);
 }
 

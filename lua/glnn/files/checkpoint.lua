@@ -128,6 +128,22 @@ local function new(format, tensors, metadata)
   return setmetatable(self, metatable)
 end
 
+---Reads a long list of strings that the reader of GGUF has checked. Each follows its length, of 8 bytes.
+---@param head string
+---@param place { offset: integer, count: integer }
+---@return string[]
+local function strings_at(head, place)
+  local strings, offset = {}, place.offset
+  for index = 1, place.count do
+    jobs.checkpoint()
+    local first, second, third, fourth = head:byte(offset + 1, offset + 4)
+    local length = first + 256 * (second + 256 * (third + 256 * fourth))
+    strings[index] = head:sub(offset + 9, offset + 8 + length)
+    offset = offset + 8 + length
+  end
+  return strings
+end
+
 ---@param head string
 ---@param size integer
 ---@return glnn.Checkpoint? # nil if `head` ends inside the header
@@ -135,6 +151,9 @@ local function parse(head, size)
   local formats = require "glnn.formats"
   if formats.identify(head) == "gguf" then
     local header = formats.gguf(head, size)
+    for key, value in pairs(header and header.metadata or {}) do
+      if type(value) == "table" and value.offset then header.metadata[key] = strings_at(head, value) end
+    end
     return header and new("gguf", header.tensors, header.metadata)
   end
   local tensors, metadata = formats.safetensors(head, size)
@@ -164,6 +183,7 @@ local function open_file(path)
       return result
     end
     length = length * 4
+    jobs.checkpoint()
   end
 end
 

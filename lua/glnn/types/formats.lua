@@ -126,7 +126,7 @@ function formats.npy(bytes) end
 ---@return table<string, string> metadata
 function formats.safetensors(bytes, size) end
 
----Reads a GGUF file's header.
+---Reads a GGUF file's header. A list of thousands of strings is given as its `offset` and `count`.
 ---@param bytes string # the file, or its start
 ---@param size? integer # of the whole file
 ---@return { tensors: table<string, glnn.StoredTensor>, metadata: table<string, any> }? # nil if `bytes` is too few
