@@ -36,7 +36,7 @@ for name, dtype in pairs { F32 = "float32", F16 = "float16", BF16 = "bfloat16" }
 end
 
 for name, format in pairs(native.block_formats) do
-  encodings.named[name] = list.copy(format)
+  encodings.named[name] = list.copy(format) --[[@as glnn.Encoding]]
   encodings.named[name].name = name
 end
 

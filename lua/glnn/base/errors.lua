@@ -126,7 +126,7 @@ function errors.raise(format, ...) return errors.raise_as("refused", format, ...
 ---Refuses something valid that glnn lacks.
 ---@param format string
 ---@param ... any
----@return any # never
+---@return any ... # never
 function errors.unsupported(format, ...) return errors.raise_as("unsupported", UNSUPPORTED .. format, ...) end
 
 ---Raises again, as it is, an error that a user's function gave: their own errors are refusals too.

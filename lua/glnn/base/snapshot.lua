@@ -12,7 +12,7 @@ local PAGE_ITEMS = 4096
 ---@alias glnn.Landmarks table<string, table>
 
 ---Gives what to store in a table's place, which may be a string or a landmark, or nil if nothing can stand for it.
----@alias glnn.StandIn fun(object: table): (table|string)?
+---@alias glnn.StandIn fun(object: table): table|string|nil
 
 ---@class glnn.SnapshotPage
 ---@field strings table<string, string> # by label, those that no earlier page has
@@ -48,9 +48,7 @@ function snapshot.take(root, landmarks, stand_in)
 
   local function new_label(value)
     local kept, metatable = value, getmetatable(value)
-    if type(value) == "table" then
-      kept = stand_in(value) --[[@as any]]
-    end
+    if type(value) == "table" then kept = stand_in(value) end
     if label_of[kept] then return label_of[kept] end
     labels = labels + 1
     local label = ("%d"):format(labels)

@@ -61,6 +61,10 @@ local function without_local(line)
   return (line:gsub("^%s*local%s+function%f[%W]", "function"))
 end
 
+---@param problem? string # from `load`
+---@return boolean
+local function is_cut_short(problem) return tostring(problem):find "<eof>'?$" ~= nil end
+
 ---Reads an expression or a statement, of as many lines as it takes.
 ---@param read glnn.LineReader
 ---@return function|false|nil chunk # false if it is wrong, and nil at the end of the input
@@ -75,7 +79,7 @@ local function read_chunk(read)
     if expression then return load("return select(1, " .. text .. "\n)", "=input", "t") or expression end
     local statement, problem = load(text, "=input", "t")
     if statement then return statement end
-    local is_unfinished = problem:find "<eof>'?$" or expression_problem:find "<eof>'?$"
+    local is_unfinished = is_cut_short(problem) or is_cut_short(expression_problem)
     local more = is_unfinished and read ">> "
     if not more then return false, problem end
     text = text .. "\n" .. more
@@ -101,12 +105,12 @@ return {
     local read = is_interactive and editor() or function() return io.read() end
     if is_interactive then print(("glnn %s. help() lists the functions, and Ctrl-D leaves."):format(glnn.version)) end
     for chunk, problem in read_chunk, read do
-      local succeeded = false
+      local succeeded, failure = false, problem ---@type boolean, any
       if chunk then
-        succeeded, problem = pcall(function() print_any(chunk()) end)
+        succeeded, failure = pcall(function() print_any(chunk()) end)
       end
       if not succeeded then
-        io.stderr:write(tostring(problem), "\n")
+        io.stderr:write(tostring(failure), "\n")
         failures = failures + 1
       end
     end

@@ -14,12 +14,12 @@ local description = {}
 ---@field parallel_compile boolean
 
 ---@class glnn.DeviceDescription: glnn.ContextInfo
----@field family glnn.DeviceFamily
+---@field family glnn.GpuKind
 ---@field class glnn.DeviceClass
 ---@field batch_work number # the multiply-adds that may be queued between two flushes
 ---@field capabilities glnn.Capabilities
 
----@type table<glnn.DeviceFamily, glnn.DeviceClass>
+---@type table<glnn.GpuKind, glnn.DeviceClass>
 local CLASSES = {
   llvmpipe = "software",
   nvidia = "discrete",
@@ -51,7 +51,7 @@ local EXCEPTIONS = {
 
 ---A name that leaves doubt gets the slower class, which only costs a few more flushes.
 ---@param info glnn.ContextInfo
----@param family glnn.DeviceFamily
+---@param family glnn.GpuKind
 ---@return glnn.DeviceClass
 local function class_of(info, family)
   if info.software then return "software" end

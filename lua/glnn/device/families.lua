@@ -3,12 +3,11 @@ local ascii = require "glnn.base.ascii"
 
 local families = {}
 
----@alias glnn.DeviceFamily
----| "llvmpipe"|"nvidia"|"amd"|"intel"|"apple"|"mali"|"adreno"|"powervr"|"videocore"|"other"
+---@alias glnn.GpuKind "llvmpipe"|"nvidia"|"amd"|"intel"|"apple"|"mali"|"adreno"|"powervr"|"videocore"|"other"
 
 ---Patterns for lower-case names; the first that matches decides. Layers such as ANGLE, zink, virgl and D3D12 quote the
 ---name of the device under them, so they need no entry.
----@type { family: glnn.DeviceFamily, patterns: string[] }[]
+---@type { family: glnn.GpuKind, patterns: string[] }[]
 local NAMES = {
   { family = "llvmpipe", patterns = { "llvmpipe" } },
   { family = "other", patterns = { "swiftshader", "softpipe", "basic render" } },
@@ -23,7 +22,7 @@ local NAMES = {
 }
 
 ---@param name string
----@return glnn.DeviceFamily?
+---@return glnn.GpuKind?
 local function match(name)
   local lower = ascii.lower(name)
   for _, entry in ipairs(NAMES) do
@@ -35,7 +34,7 @@ end
 
 ---The renderer's name decides, and the vendor's only where that says nothing.
 ---@param info { renderer: string, vendor: string } # from `context:info()`
----@return glnn.DeviceFamily
+---@return glnn.GpuKind
 function families.of(info) return match(info.renderer) or match(info.vendor) or "other" end
 
 return families

@@ -151,10 +151,11 @@ local function parse(head, size)
   local formats = require "glnn.formats"
   if formats.identify(head) == "gguf" then
     local header = formats.gguf(head, size)
-    for key, value in pairs(header and header.metadata or {}) do
+    if not header then return nil end
+    for key, value in pairs(header.metadata) do
       if type(value) == "table" and value.offset then header.metadata[key] = strings_at(head, value) end
     end
-    return header and new("gguf", header.tensors, header.metadata)
+    return new("gguf", header.tensors, header.metadata)
   end
   local tensors, metadata = formats.safetensors(head, size)
   for _, stored in pairs(tensors or {}) do

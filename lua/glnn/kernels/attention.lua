@@ -137,7 +137,7 @@ local function even_share(count, most) return count % most == 0 and most or even
 local function arrange_group(profile, size)
   local rows, loads = sizes.estimate(size.rows), profile.attention_loads
   local most_rows, most_slices = list.unpack(profile.attention_tile)
-  local group
+  local group ---@type table
   if rows < FEWEST_ROWS_FOR_TEAMS then
     local across = size.value_slices <= 16 and 16 or size.value_slices <= 32 and 32 or 64
     group = { team = GROUP_SIZE, across = across, keys = 1, rows = shapes.pieces(rows, shapes.pieces(rows, most_rows)) }
@@ -157,7 +157,7 @@ local function arrange_group(profile, size)
   group.passes = math.floor(group.slices / group.slices_a_turn)
   group.copies = 4 * group.slices_a_turn
   group.depth_a_turn = even_share(size.depth_slices, math.ceil(loads / (2 * group.keys)))
-  group.keys_a_turn = group.staged and group.keys or math.max(loads, assert(group.keys))
+  group.keys_a_turn = group.staged and group.keys or math.max(loads, group.keys --[[@as integer]])
   return group
 end
 

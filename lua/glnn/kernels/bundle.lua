@@ -181,7 +181,7 @@ local function journal(schedule, writes)
   local aside, saves, restores = schedule:branch(schedule.profile), {}, {}
   for _, write in ipairs(writes) do
     local kept = aside:allocate(write.result.shape, write.result.slot.format, false, "journal")
-    local from, to = list.copy(assert(write.placing)), list.copy(write.placing)
+    local from, to = list.copy(assert(write.placing)), list.copy(assert(write.placing))
     from.is_unchecked = true
     to.is_unchecked = true
     to.position = aside:allocate({}, "int32", false, "journal")

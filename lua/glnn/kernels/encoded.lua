@@ -160,7 +160,7 @@ end
 
 ---@param schedule glnn.Schedule
 ---@param how glnn.EncodedProduct
----@param reads table<string, glnn.View?>
+---@param reads table
 ---@param part glnn.EncodedPart
 ---@param target glnn.Target
 local function multiply_vectors(schedule, how, reads, part, target)
@@ -246,7 +246,7 @@ end
 
 ---@param schedule glnn.Schedule
 ---@param how glnn.EncodedProduct
----@param reads table<string, glnn.View?>
+---@param reads table
 ---@param part glnn.EncodedPart
 ---@param target glnn.Target
 local function multiply_matrix(schedule, how, reads, part, target)

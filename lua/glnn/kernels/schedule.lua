@@ -158,7 +158,7 @@ end
 ---@field invocations glnn.Size
 ---@field parameters? table
 ---@field uniforms? table
----@field reads? table<string, glnn.View?> # each gives the kernel a `load_NAME(row, slice)`
+---@field reads? table<string, glnn.View> # each gives the kernel a `load_NAME(row, slice)`
 ---@field writes? table<string, glnn.View> # each gives it a `store_NAME(row, slice, value)`
 ---@field shares_bindings? boolean # reads of one slot take one binding
 ---@field computed? table<glnn.Slot, string> # slots with no memory, for which the kernel has a `get_NAME(index)`

@@ -177,7 +177,7 @@ end
 
 ---@param schedule glnn.Schedule
 ---@param layer glnn.Separable
----@param reads table<string, glnn.View?> # `source`, `weights`, and any `table`: see shaders/separable.glsl
+---@param reads table # `source`, `weights`, and any `table`: see shaders/separable.glsl
 ---@param target glnn.Target
 function windows.separable(schedule, layer, reads, target)
   local launch = window_launch("separable", reads.source, layer.window, target)
@@ -227,7 +227,7 @@ function windows.separable_staged(schedule, layer, reads, target)
   -- Taller tiles share more loads of weights, where they are still enough to keep a large GPU busy.
   local is_busy = sizes.estimate(uniforms.rows) * uniforms.tile_members >= schedule.profile.busy_invocations
   parameters.tile_rows = schedule.profile.staged and is_busy and 4 or 2
-  launch.reads = reads
+  launch.reads = reads --[[@as table]]
   launch.held_slices = 1
   launch.group_size = windows.STAGED_GROUP
   launch.invocations = shapes.pieces(uniforms.rows, uniforms.group_tiles * parameters.tile_rows) * launch.group_size

@@ -87,7 +87,7 @@ end
 
 ---Turns a function of tensors into a model. It is called with placeholders, once for each plan.
 ---@param body function|table # or anything callable, such as a layer
----@param inputs (integer[]|glnn.Port|glnn.Tensor)[] # each a shape, in which -1 is open, or a { name, shape, dtype }
+---@param inputs (any[]|glnn.Port|glnn.Tensor)[] # each a shape, in which -1 is open, or a { name, shape, dtype }
 ---@param options? glnn.ModelOptions
 ---@return glnn.Model
 function compose.compile(body, inputs, options)

@@ -47,10 +47,18 @@ local function quantize_matrices(graph)
     jobs.checkpoint()
     local name, axis = matrix_of(node)
     local matrix = name and graph.constants[name]
-    if matrix and matrix.dtype == "float32" and #matrix.shape == 2 and matrix.shape[axis + 1] % BLOCK == 0 then
+    if
+      name
+      and axis
+      and matrix
+      and matrix.dtype == "float32"
+      and #matrix.shape == 2
+      and matrix.shape[axis + 1] % BLOCK == 0
+    then
       local codes, scales = name .. " (codes)", name .. " (scales)"
-      graph.constants[codes], graph.constants[scales] = quantize(matrix, axis)
-      graph.constants[name] = nil
+      local constants = graph.constants --[[@as table<string, glnn.Array>]]
+      constants[codes], constants[scales] = quantize(matrix, axis)
+      constants[name] = nil
       table.insert(added, {
         operator = "DequantizeLinear",
         domain = "",
@@ -79,7 +87,8 @@ function exports.prepare(path, weights)
   local source = errors.loading(path, formats.onnx, bytes)
   local definition = errors.loading(path, import.define, source, {}, path)
   if weights == "q8" then quantize_matrices(source.graph) end
-  return "model.glnn", saving.encode({ definition = definition } --[[@as glnn.Engine]], source, {})
+  local engine = { definition = definition } ---@type any # a file's model is saved without a device
+  return "model.glnn", saving.encode(engine, source, {})
 end
 
 return exports

@@ -9,8 +9,8 @@ local memory = {}
 ---@param position glnn.Tensor|integer # of the first new token, from 1
 ---@return glnn.Tensor
 function memory.recall(state, position)
-  if type(position) ~= "number" then return state:read():where(position:ne(1), 0) end
-  return position == 1 and glnn.zeros(state.shape) or state:read()
+  if type(position) == "number" then return position == 1 and glnn.zeros(state.shape) or state:read() end
+  return state:read():where(glnn.ne(position --[[@as glnn.Tensor]], 1), 0)
 end
 
 local Convolution = nn.Module "CausalConvolution" --[[@as any]]
@@ -25,12 +25,13 @@ end
 function Convolution:forward(x, position)
   local tokens, by_tap = x:bare_size(1), self.weight:reshape({ -1, self.taps }):t()
   local sum = x * by_tap:select(1, self.taps)
-  if self._past then
-    local joined = glnn.concat({ memory.recall(self._past, position), x }, 1)
+  local past = self._past --[[@as glnn.State?]]
+  if past then
+    local joined = glnn.concat({ memory.recall(past, position), x }, 1)
     for tap = 1, self.taps - 1 do
       sum = sum + joined:narrow(1, tap, tokens) * by_tap:select(1, tap)
     end
-    self._past:write(joined:narrow(1, tokens + 1, self.taps - 1))
+    past:write(joined:narrow(1, tokens + 1, self.taps - 1))
   end
   return self.bias and sum + self.bias or sum
 end

@@ -11,9 +11,7 @@ local Attention = nn.Module "GatedAttention" --[[@as any]]
 function Attention:init(config, weights, Norm)
   local width, heads = config:count "hidden_size", config:count "num_attention_heads"
   local options, bias = decoder.attention_options(config), { bias = config:get("attention_bias", "boolean", false) }
-  local key_heads, size =
-    options.key_heads, --[[@as integer]]
-    options.head_size --[[@as integer]]
+  local key_heads, size = assert(options.key_heads), assert(options.head_size)
   self.head_size = size
   self.q_proj = nn.Linear(weights:within "q_proj", width, 2 * heads * size, bias)
   self.k_proj = nn.Linear(weights:within "k_proj", width, key_heads * size, bias)

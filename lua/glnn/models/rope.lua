@@ -12,7 +12,7 @@ local function clamp(share) return math.max(0, math.min(share, 1)) end
 
 ---Each kind gives a function from a pair's index, from 0, to the share of its frequency that stays as trained. The
 ---rest is divided by the settings' factor. A kind may also give a gain.
----@type table<string, fun(settings: glnn.Config, theta: number, size: integer): (fun(pair: integer): number)?, number?>
+---@type table<string, fun(settings: glnn.Config, theta: number, size: integer): ...>
 local SCALINGS = {}
 
 function SCALINGS.default() return nil end

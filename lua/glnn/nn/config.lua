@@ -14,7 +14,7 @@ local config = {}
 ---@class glnn.Config
 ---@field values table<string, any> # as the file has them
 ---@field name string # of the file, for errors
----@field package defaults table<string, any>
+---@field defaults table<string, any> # not public
 local Config = {}
 local metatable = { __name = "glnn.Config", __index = Config }
 

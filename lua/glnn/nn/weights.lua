@@ -215,7 +215,7 @@ function Weights:matrix(name, outputs, inputs, options)
   local shrinks = encoding
     and inputs % encoding.elements == 0
     and encodings.stored_size(encoding, matrix:numel()) < (source.tensors[whole_name].size or math.huge)
-  if shrinks then matrix = encoded.encode(matrix, encoding.name) end
+  if encoding and shrinks then matrix = encoded.encode(matrix, encoding.name) end
   source.matrix_names[matrix] = whole_name
   weights.origins[matrix] = { name = whole_name, is_transposed = options.transposed }
   return matrix

@@ -26,7 +26,7 @@ function architectures.llama(config, layer)
     name = "llama",
     settings = translation.llama_settings(config, layer, kinds),
     change = translation.interleaving(config),
-    lists = is_llama3 and { [packed.ROPE_DIVISORS] = rope.divisors(rotary, head_size, 1) } or nil,
+    lists = is_llama3 and { [packed.ROPE_DIVISORS] = rope.divisors(rotary, assert(head_size), 1) } or nil,
   }
 end
 

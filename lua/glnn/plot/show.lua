@@ -87,7 +87,8 @@ end
 ---@param options? glnn.ShowOptions|string # or just the path
 local function show(data, options)
   options = type(options) == "string" and { path = options } or options
-  local drawing = list.copy(check.options("show", options, { "as", "path", "low", "high", "width", "height" }))
+  local drawing =
+    list.copy(check.options("show", options --[[@as table?]], { "as", "path", "low", "high", "width", "height" }))
   local x, path = as_tensor(data), drawing.path
   local shape = x.shape
   local kind = check.choice("show: as", drawing.as or kind_for(shape), list.keys(plot))

@@ -63,7 +63,7 @@ local function is_abbreviation(before, after, is_unfinished)
   if list.find(TITLES, word:match "%a*$") then return true end
   local follows_initial = is_capital(earlier:match "([%w\128-\255]+)%. ?$" or "")
   local precedes_initial = is_capital(after:match "^([%w\128-\255]+)%." or "")
-  local may_precede_initial = is_unfinished and after:find "^[%w\128-\255]?[\128-\191]*$" ~= nil
+  local may_precede_initial = is_unfinished == true and after:find "^[%w\128-\255]?[\128-\191]*$" ~= nil
   return is_capital(word) and (follows_initial or precedes_initial or may_precede_initial)
 end
 

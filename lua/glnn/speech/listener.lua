@@ -101,7 +101,10 @@ local function find_utterances(state)
   while self.inputs[1] do
     local input = self.inputs[1]
     if type(input) ~= "string" and state.work and not input:ready() then return end
-    local bytes = state.rest .. (type(input) == "string" and input or jobs.await_readback(input, "bytes"))
+    local bytes = state.rest
+      .. (
+        type(input) == "string" and input or jobs.await_readback(input --[[@as any]], "bytes")
+      )
     table.remove(self.inputs, 1)
     local endpoints = state.endpoints or Endpoints.new(assert(self.rate), self.options.silence or 0.6)
     local size = endpoints.frame_bytes

@@ -56,12 +56,13 @@ end
 ---@return any
 function live.start(owner, what, methods, body)
   local job ---@type any
-  job = task.watch(owner, jobs.new(function() return body(job) end))
+  job = task.watch(owner, jobs.new(function() return body(job) end)) --[[@as table]]
   job.is_finished = false
   for name, method in pairs(methods) do
     job[name] = method
   end
   local result = job.result
+  ---@param self table
   function job.result(self)
     live.check(what, self)
     local would_hang = self.status == "running" and not self.is_finished and not jobs.has_budget()

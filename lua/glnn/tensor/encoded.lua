@@ -43,7 +43,7 @@ function encoded.encoded(source, shape, encoding)
   local size = encodings.stored_size(encoding_for("encoded", encoding, shape), shapes.count(shape))
   local attributes = { shape = shape, encoding = encoding }
   if type(source) ~= "table" then
-    local bytes = create.checked_array("encoded", source, { size }, "uint8")
+    local bytes = create.checked_array("encoded", source --[[@as string]], { size }, "uint8")
     return class.wrap(ops.record("decode", { ops.constant(bytes) }, attributes))
   end
   attributes.path = check.type("encoded: the path", source.path, "string")

@@ -229,8 +229,8 @@ end
 ---@param options? { context: glnn.Context?, seed: integer? }
 ---@return glnn.Tensor
 function random.randperm(count, options)
-  check.options("randperm", options, { "context", "seed" })
-  return random.rand({ check.size("randperm: the count", count, 0) }, options):argsort()
+  local given = check.options("randperm", options, { "context", "seed" })
+  return random.rand({ check.size("randperm: the count", count, 0) }, given):argsort()
 end
 
 return random

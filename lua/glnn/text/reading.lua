@@ -166,7 +166,7 @@ function reading.open(self, source, options, how)
   local is_checkpoint = not (is_export or is_tokenizer or files.is_folder(path))
   local export = options.model or is_export and path
   if not (export or is_checkpoint) then
-    export = (sources.takes_export(source, options.weights) or not folder.find(place, "config.json")) and place
+    export = (sources.takes_export(source, options.weights) or not folder.find(place, "config.json")) and place or nil
   end
 
   self.config = errors.loading(place, configs.optional, place, "config.json")

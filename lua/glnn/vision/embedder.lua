@@ -37,8 +37,8 @@ local function choose_output(self)
   local output = pooled or #names == 1 and names[1] ~= "logits" and 1
   local blank = self.blank_outputs[output]
   if not (blank and list.find(blank.shape, blank:numel())) then viewer.refuse(self, "one vector of features") end
-  return output, --[[@as integer]]
-    false
+  ---@cast output integer
+  return output, false
 end
 
 ---@param self glnn.PictureEmbedder

@@ -22,7 +22,7 @@ local finder = {}
 ---How to read a family of models. Its `decode` is compiled.
 ---@class glnn.Head
 ---@field decode fun(outputs: glnn.Tensor[], width: integer, height: integer, ports: glnn.Port[]): glnn.Guesses
----@field fits? fun(outputs: glnn.Tensor[], width: integer, height: integer, ports: glnn.Port[]): any # is it one?
+---@field fits? fun(outputs: glnn.Tensor[], width: integer, height: integer, ports?: glnn.Port[]): any # is it one?
 ---@field input? glnn.ToTensorOptions # how the family wants its picture
 ---@field score? number # the least that is usually reported
 ---@field suppressed? boolean # the model removes overlapping boxes itself

@@ -100,7 +100,7 @@ function viewer.compiled(self, body)
       model = fresh
       compiled_for = wanted
     end
-    return model(list.unpack(tensors))
+    return assert(model)(list.unpack(tensors))
   end
 end
 

@@ -108,7 +108,7 @@ function whisper.complete(self, options)
   do
     check.type("transcribe: prompt", name, "string")
   end
-  options.prompt = table.concat(names, ", "):match "^%s*(.*%S)"
+  options.prompt = table.concat(names --[[@as table]], ", "):match "^%s*(.*%S)"
   if options.words and not defaults.alignment_heads[1] then
     errors.unsupported "times for words: the model's generation_config.json has no alignment_heads that its decoder has"
   end

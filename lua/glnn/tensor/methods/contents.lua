@@ -107,7 +107,7 @@ local function check_writable(tensor)
 end
 
 ---Replaces the tensor's contents or, given an axis and a position, the part of them that `put` would.
----@param source string|table|number|boolean|glnn.Tensor # bytes, nested or flat lists, or a tensor of the same shape
+---@param source any # bytes, nested or flat lists, or a tensor of the same shape
 ---@param axis? integer
 ---@param position? integer|glnn.Tensor
 ---@return glnn.Tensor self

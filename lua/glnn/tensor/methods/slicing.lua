@@ -256,7 +256,7 @@ function Tensor:put(axis, place, part)
     and class.value(place).buffer
     and tracing.is_known(place --[[@as glnn.Tensor]])
   then
-    place = check.whole("put: the position", place:int():item(), 1)
+    place = check.whole("put: the position", Tensor.int(place --[[@as glnn.Tensor]]):item(), 1)
   end
   local start = class.unwrap(place) and promotion.cast(place --[[@as glnn.Tensor]], "int32"):reshape {}
   if not start then

@@ -70,7 +70,7 @@ function Tensor:unique()
   local sorted, order = Tensor.flatten(self):sort()
   local count = #sorted
   if count == 0 then return sorted, order:reshape(self.shape), order:clone() end
-  local is_first = sorted:narrow(1, 2, count - 1):ne(sorted:narrow(1, 1, count - 1)):pad({ 1, 0 }, "constant", true)
+  local is_first = sorted:narrow(1, 2, count - 1):ne(sorted:narrow(1, 1, count - 1)):pad({ 1, 0 }, "constant", 1)
   local starts = is_first:nonzero():flatten():int()
   local ends = starts:pad({ -1, 1 }, "constant", count + 1)
   return sorted:index_select(1, starts), order:scatter(1, order, is_first:cumsum()):reshape(self.shape), ends - starts

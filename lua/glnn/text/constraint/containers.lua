@@ -36,7 +36,7 @@ end
 ---@param constants? string[]
 ---@return glnn.Grammar
 local function unique_items(constants, least, most)
-  if not constants then errors.unsupported("schema keyword 'uniqueItems', unless the items are of one enum") end
+  if not constants then return errors.unsupported("schema keyword 'uniqueItems', unless the items are of one enum") end
   if #constants <= MOST_IN_ANY_ORDER then return grammar.each_once(list.map(constants, text), COMMA, least, most) end
   local members = list.map(constants, function(constant) return { label = constant, rule = text "" } end)
   return grammar.in_order(members, COMMA, least, most)

@@ -112,7 +112,7 @@ function Reader:class()
     local member = self:character()
     if type(member) == "number" then
       local is_range = self.source:find("^%-[^%]]", self.position) and self:take "%-"
-      local last = is_range and self:character() or member
+      local last = is_range and self:character() or member ---@type any
       if type(last) ~= "number" or last < member then self:refuse "a range that is out of order" end
       member = class_of { member, last }
     end
@@ -146,7 +146,9 @@ function Reader:atom(level)
   end
   if self:take "[*+?]" or self:take "{[%d,]+}" then self:refuse "a quantifier that is out of place" end
   local found = self:character()
-  if type(found) ~= "number" then return one_of(found) end
+  if type(found) ~= "number" then
+    return one_of(found --[[@as glnn.Language]])
+  end
   return function(after) return languages.range(found, found, after) end
 end
 

@@ -153,7 +153,7 @@ end
 ---@param message glnn.ChatMessage
 ---@return table
 local function in_parts(message)
-  local changed = list.copy(message)
+  local changed = list.copy(message) --[[@as table]]
   changed.pictures = nil
   if type(message.content) ~= "string" then return changed end
   changed.content = list.filled(#(message.pictures or {}), { type = "image" })

@@ -63,7 +63,7 @@ function LanguageModel:logits(ids, source)
   task.check(self)
   replies.check_prompt(check.type("logits: the ids", ids, "table"), self.network, 0)
   if self.network.encoder then
-    replies.check_prompt(check.type("logits: the source", source, "table"), self.network, 0)
+    replies.check_prompt(check.type("logits: the source", source --[[@as table]], "table"), self.network, 0)
   elseif source ~= nil then
     errors.raise "logits: the model has no encoder to read a source"
   end

@@ -91,7 +91,7 @@ function pictures.take(source, context, grid)
     pixels = errors.loading(source, glnn.image.decode, bytes, { context = context })
     self.base64 = base64.encode(bytes)
   else
-    pixels = require("glnn.vision.sources").picture("chat", source)
+    pixels = require("glnn.vision.sources").picture("chat", source --[[@as any]])
     if not rawequal(pixels.context, context) then errors.raise "chat: the picture belongs to another context" end
     self.pixels = rawequal(pixels, source) and pixels:clone() or pixels
     self.losses = context:losses()
@@ -131,7 +131,7 @@ function pictures.map(messages, change)
     if not pictures.are_in(message) then return message end
     message = list.copy(message)
     message.pictures = list.map(
-      check.list("a message's pictures", message.pictures),
+      check.list("a message's pictures", assert(message.pictures)),
       function(picture) return change(picture) end
     )
     return message
@@ -144,8 +144,10 @@ end
 ---@param is_cut? boolean # into tiles
 function pictures.take_all(messages, eyes, is_cut)
   for _, message in ipairs(list.filter(messages, pictures.are_in)) do
-    local taken = list.map(check.list("chat: pictures", message.pictures), function(source)
-      if not eyes then errors.raise "chat: this model cannot see pictures; load one that can, such as SmolVLM" end
+    local taken = list.map(check.list("chat: pictures", assert(message.pictures)), function(source)
+      if not eyes then
+        return errors.raise "chat: this model cannot see pictures; load one that can, such as SmolVLM"
+      end
       return eyes:take(source, is_cut)
     end)
     message.pictures = taken[1] and taken

@@ -181,7 +181,7 @@ function Writer:write(session, prompt, most)
   local function take(id) return self:add(self.stream:push(id)) end
   local reason = self:draw(session, prompt, most, { constraint = self.constraint, take = take })
   if reason == "taken" then return "stop" end
-  return self:finish(self.stream:finish(), reason)
+  return self:finish(self.stream:finish(), reason --[[@as "stop"|"length"]])
 end
 
 ---@param session glnn.Session

@@ -97,7 +97,7 @@ function searches.by_rules(tokens, session, prompt, rules)
     table.insert(ids, (tokens:next(mask or mask_without(session.network.vocabulary, banned_after(rules, ids)))))
     return ids[#ids]
   end
-  return { next = next_token } --[[@as glnn.Continuation]]
+  return { next = next_token } --[[@as any]]
 end
 
 ---@class glnn.Beam
@@ -234,7 +234,7 @@ function searches.by_beams(session, prompt, most, rules)
     position = position + 1
     return found[position]
   end
-  return { next = next_token } --[[@as glnn.Continuation]]
+  return { next = next_token } --[[@as any]]
 end
 
 return searches

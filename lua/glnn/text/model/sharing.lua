@@ -42,8 +42,8 @@ local function wait_for_reader(session, ids, most)
   for other in pairs(session.network.sessions) do
     local prompt = other.prompt
     local job = prompt and prompt.job
-    local common = job and jobs.shares_steps(job) and sharing.common_start(prompt.ids, ids, most) or 0
-    if common >= #session.ids + FEWEST_TOKENS and common > #other.ids then
+    local common = prompt and job and jobs.shares_steps(job) and sharing.common_start(prompt.ids, ids, most) or 0
+    if job and common >= #session.ids + FEWEST_TOKENS and common > #other.ids then
       local idle = 0
       while other.prompt == prompt and #other.ids < common and jobs.shares_steps(job) and idle < PATIENCE do
         local turns = job.turns

@@ -141,7 +141,7 @@ local function write_freely(self, session, prompt, may_call, on_speech)
     return is_ended
   end
   local rules = { take = take, mask = not may_call and mask_without_calls(self) or nil }
-  local reason = self.writer:draw(session, prompt, self.writer:room_after(prompt), rules)
+  local reason = self.writer:draw(session, prompt, self.writer:room_after(prompt), rules) ---@type any
   if reason ~= "taken" and sorter:finish() then reason = "taken" end
   local thought = thought_length and followed_by(self, list.slice(ids, 1, thought_length), "\n\n")
   if reason == "taken" then reason = may_call and sorter.part == "call" and "call" or "stop" end

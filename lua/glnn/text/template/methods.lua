@@ -115,6 +115,7 @@ function of_string.format(value, arguments, named)
   local text, by_name = strings.text(value), values.dictionary(named).entries
   local pieces, position, count = {}, 1, 0
   for first in text:gmatch("()[{}]") do
+    ---@cast first +integer, -string
     if first >= position then
       local is_doubled = text:byte(first + 1) == text:byte(first)
       table.insert(pieces, strings.sub(value, position, is_doubled and first or first - 1))

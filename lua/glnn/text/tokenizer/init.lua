@@ -31,8 +31,8 @@ local ROLES = { "bos", "eos", "unk", "pad" }
 ---@field stop_ids integer[] # those that end a reply
 ---@field chat_template? string # in Jinja; may be replaced
 ---@field continuing_mark? string # not public; it begins each token that goes on with a word
----@field package tokens (string|false)[] # not public
----@field package ids table<string, integer> # not public
+---@field tokens (string|false)[] # not public
+---@field ids table<string, integer> # not public
 ---@field package special table<integer, boolean> # not public
 ---@field package parsed table<string, table> # not public
 ---@field package layouts glnn.TokenLayouts # not public
@@ -116,8 +116,11 @@ function Tokenizer:arrange(texts, max_length)
 end
 
 ---@class glnn.ChatMessage
----@field role string # "system", "user" or "assistant"
+---@field role string # "system", "user", "assistant" or "tool"
 ---@field content string
+---@field unanswered? boolean # a question whose reply has not ended
+---@field forgotten? boolean # `on_forget` has had it
+---@field tool_calls? table[] # an assistant's
 ---@field pictures? glnn.ChatPicture[] # in a chat with a model that sees
 
 ---@class glnn.FormatOptions
@@ -270,7 +273,7 @@ local function assign_roles(self, source)
   end
   for key, token in pairs(source.named) do
     local id = known_id(token)
-    self.named[key] = id and (self.ids[token] and token or self.tokens[id + 1])
+    self.named[key] = id and (self.ids[token] and token or self.tokens[id + 1]) --[[@as string]]
   end
   for _, role in ipairs(ROLES) do
     self[role .. "_id"] = known_id(source.named[role .. "_token"])

@@ -67,7 +67,7 @@ end
 local function describe_merges(path, own, model)
   local class = (own:get("tokenizer_class", "string") or model:get("model_type", "string", "")):lower()
   local listed = (class:find "^roberta" or class:find "^bart") and folder.find(folder.of(path), "vocab.json")
-  if not listed then errors.raise(NO_DESCRIPTION, folder.of(path)) end
+  if not listed then return errors.raise(NO_DESCRIPTION, folder.of(path)) end
   local ids, merges, named, added = check.type("vocab.json", json.load(listed), "table"), {}, {}, {}
   for line in read_text(path):gsub("^#version[^\n]*", ""):gmatch "[^\r\n]+" do
     jobs.checkpoint()

@@ -46,7 +46,7 @@ function spans.spell(model, words, literal, found)
     for index, id in ipairs(ids) do
       local first, last = find(model, word.text, ids, index, position)
       local is_known = first ~= nil
-      if not is_known then -- it has one character for now, and takes more until the next token
+      if not (first and last) then -- it has one character for now, and takes more until the next token
         first = math.min(position, size)
         last = first + #(word.text:match("^" .. unicode.CHARACTER, first) or " ") - 1
       end

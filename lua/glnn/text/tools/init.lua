@@ -43,7 +43,9 @@ local function check_tool(name, given)
   tool.name = name
   tool.description = check.type("its description", tool.description or "", "string")
   check.callable("its run", tool.run)
-  local parameters = type(tool.parameters) == "string" and json.decode(tool.parameters) or tool.parameters or {}
+  local parameters = type(tool.parameters) == "string" and json.decode(tool.parameters --[[@as string]])
+    or tool.parameters
+    or {}
   tool.parameters = next(check.type("its parameters", parameters, "table")) and parameters or NO_PARAMETERS
   schemas.rule(tool.parameters, "json")
   tool.only_strings = schemas.arguments(tool.parameters) or errors.raise "its parameters must be an object's schema"
