@@ -6,7 +6,7 @@ local support = require "bench.support"
 
 local nn = glnn.nn
 
-local BATCH, STEPS, ROUNDS = tonumber(arg[1]) or 32, 32, 5
+local BATCH, STEPS, ROUNDS = tonumber(arg[1]) or 32, 128, 3
 
 local NETWORKS = {
   { "perceptron", { 784 }, nn.Sequential { nn.Linear(784, 128), nn.ReLU(), nn.Linear(128, 10) } },

@@ -38,12 +38,14 @@ describe("a driver's compiler", function()
   local original, context, uninstall
   local function open(fault, changes)
     original = glnn.default_context()
+    glnn.set_cache_folder(false) -- or a program that a sound compiler made would be found there
     uninstall = faulty_driver.install(fault)
     context = with_quirks(glnn, changes, { limits = "minimum" })
     glnn.set_default_context(context)
   end
   after_each(function()
     uninstall()
+    glnn.set_cache_folder(nil)
     context:close()
     glnn.set_default_context(original)
   end)

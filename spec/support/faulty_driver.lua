@@ -1,5 +1,5 @@
--- Emulates the faults of drivers' compilers, by changing each shader on its way to the driver. Nothing that it compiles
--- may reach a cache: use the minimum limits.
+-- Emulates the faults of drivers' compilers, by changing each shader on its way to the driver. Turn the cache off,
+-- and use the minimum limits, under which no other thread compiles.
 local bitwise = require "glnn.device.bitwise"
 local workarounds = require "glnn.device.workarounds"
 

@@ -100,6 +100,13 @@ return {
     ways = { desktop = DESKTOP },
   },
   {
+    name = "batch of vectors",
+    inputs = { { 4, 160 } },
+    constants = { { 37, 160 } },
+    body = function(vectors, weights) return vectors:linear(glnn.encode(weights, "Q4_0")) end,
+    ways = { desktop = DESKTOP },
+  },
+  {
     name = "gated layer",
     inputs = { { 1, 160 }, { 11, 160 } },
     constants = { { 36, 160 }, { 36, 160 }, { 160 } },
