@@ -109,6 +109,11 @@ describe("a trainer", function()
     assert.is_true(list.are_distinct(losses(1, 0)))
   end)
 
+  it("learns through a dropout of everything, whose gradient is zero", function()
+    local losses = classifier(perceptron(nn.Dropout(1)), {}):fit(POINTS, CLASSES, { epochs = 2, batch_size = 5 })
+    assert.is_true(losses[2] < losses[1])
+  end)
+
   it("keeps frozen layers as they are, with their statistics", function()
     local net = perceptron(nn.BatchNorm1d(8))
     local before = contents(net)

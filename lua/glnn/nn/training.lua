@@ -31,7 +31,8 @@ function training.dropout(layer, x, share, shape)
   if share == 0 or not training.includes(layer) then return x end
   local is_share = check.type("dropout: the probability", share, "number") >= 0 and share <= 1
   if not is_share then errors.raise("dropout: the probability must be from 0 to 1, got %.14g", share) end
-  return (x / (1 - share)):where(random.stream("uniform", shape or x:bare_shape()):ge(share), 0)
+  local scale = share < 1 and 1 / (1 - share) or 0
+  return (x * scale):where(random.stream("uniform", shape or x:bare_shape()):ge(share), 0)
 end
 
 ---@param statistic glnn.Tensor
