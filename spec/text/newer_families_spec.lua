@@ -1,4 +1,5 @@
 -- Small random checkpoints with transformers' logits. llama.cpp b9222 gives those too, for the GGUF files.
+local Session = require "glnn.text.model.session"
 local array = require "glnn.array"
 local expect = require "spec.support.expect"
 local files = require "glnn.base.files"
@@ -65,6 +66,41 @@ for _, name in ipairs(FAMILIES) do
     end)
   end)
 end
+
+describe("LongRoPE's factors follow the text's length, as in transformers,", function()
+  local TRAINED, llm = 8, nil
+  setup(function() llm = load(FIXTURES .. "phi3") end)
+  teardown(function() llm:close() end)
+
+  it("whatever was read before", function()
+    for _ = 1, 2 do
+      expect.near(expected:tensor "phi3_short", llm:logits(list.slice(IDS, 1, TRAINED)), 2e-3)
+      expect.near(expected:tensor "phi3", llm:logits(IDS), 2e-3)
+    end
+  end)
+
+  it("in a reply that outgrows the trained length, with or without tokens drawn ahead", function()
+    llm.tokenizer = glnn.text.tokenizer "spec/fixtures/language_models/llama"
+    local prompt = list.slice(IDS, 1, TRAINED - 2)
+    local ids = list.slice(prompt)
+    for _ = 1, 10 do
+      table.insert(ids, llm:logits(ids)[-1]:argmax():item() - 1)
+    end
+    for _, runs_ahead in ipairs { false, true } do
+      llm.session.runs_ahead = runs_ahead
+      local _, details = llm:generate(prompt, { max_tokens = 10, temperature = 0 })
+      assert.same(ids, list.join(prompt, details.ids))
+    end
+  end)
+
+  it("though another session has read the same start as a short text", function()
+    local other = Session.new(llm.network)
+    other:read(list.slice(IDS, 1, TRAINED))
+    llm:logits { 1 }
+    expect.near(expected:tensor("phi3")[-1], llm.session:read(IDS)[1], 2e-3)
+    other:close()
+  end)
+end)
 
 describe("a newer family reads its config as transformers does:", function()
   local variants = glnn.json.load(FIXTURES .. "variants.json")

@@ -78,6 +78,9 @@ function Gemma3:init(config, weights)
     table.insert(self.layers, Block(config, weights:within("layers", index), index, traits))
   end
   local near, far = Gemma3.rope_settings(config)
+  for _, settings in ipairs { near, far } do
+    if rope.follows_length(settings, weights) then settings:refuse(rope.kind_key(settings)) end
+  end
   self.near = rope.layer(near, config:count "head_dim", weights)
   self.far = rope.layer(far, config:count "head_dim", weights)
   self.head = nn.Sequential {

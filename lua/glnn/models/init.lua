@@ -44,6 +44,7 @@ end
 ---features for each new token, where `position` is that of the first, from 1; `layer.head(rows)` gives their logits.
 ---One with an encoder has `layer:encode(ids)`, which gives tensors of `layer.attended_shape`, and `layer:decode`.
 ---One that sees has a `layer.tile_encoder`, and reads the rows of the state `layer.shown` as ids past its vocabulary.
+---One whose rotary positions depend on the whole text's length has a `layer.long_rope`.
 ---@type table<string, glnn.Family>
 models.language = registry {
   bart = "glnn.models.bart",

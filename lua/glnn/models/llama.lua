@@ -73,7 +73,9 @@ local function init(self, config, weights)
     table.insert(self.layers, traits.Block(config, weights:within("layers", index), index, traits))
   end
   local rotary = { interleaved = traits.interleaved, stretch = traits.stretch, turns_part = traits.turns_part }
-  self.rotary = rope.layer(rope.settings(config), decoder.attention_options(config).head_size, weights, rotary)
+  local settings = rope.settings(config)
+  self.rotary = rope.layer(settings, decoder.attention_options(config).head_size, weights, rotary)
+  self.long_rope = rope.follows_length(settings, weights) and self.rotary or nil
   self.head = nn.Sequential {
     traits.Norm(weights:within(traits.final_norm or "norm"), config:count "hidden_size"),
     decoder.head(config, weights, self.embed_tokens),

@@ -1,8 +1,9 @@
 -- Rotary positions as a config's rope_parameters describe them, with the ways to stretch them over a longer context.
 local create = require "glnn.tensor.create"
 local errors = require "glnn.base.errors"
+local glnn = require "glnn"
 local list = require "glnn.base.list"
-local nn = require("glnn").nn
+local nn = glnn.nn
 
 local rope = {}
 
@@ -69,7 +70,7 @@ end
 ---@return string
 function rope.kind(settings) return settings:get(rope.kind_key(settings), "string", "default") end
 
----LongRoPE lists the divisors themselves: one set for a context within the trained length, and one for a longer.
+---LongRoPE lists the divisors themselves: one set for a text within the trained length, and one for a longer.
 ---@param settings glnn.Config
 ---@param size integer
 ---@param context_length integer
@@ -124,6 +125,37 @@ end
 ---@return number
 function rope.share(turned, size) return (turned + 0.5) / size end
 
+---LongRoPE where a text may outgrow the trained length. No run sees the whole text, so its caller says whether it has.
+---@class glnn.LongRope: glnn.Module
+---@field trained_length integer
+---@field is_long glnn.State
+
+local LongRope = nn.Module "LongRope" --[[@as any]]
+
+function LongRope:init(settings, size, interleaved)
+  self.trained_length = settings:count "original_max_position_embeddings"
+  self.is_long = glnn.state {}
+  local long, gain = listed_divisors(settings, size, self.trained_length + 1)
+  self._long = create.numbers(long, "float32")
+  self._short = create.numbers(listed_divisors(settings, size, self.trained_length), "float32")
+  self.rotary = nn.Rotary(size, { theta = settings:number "rope_theta", interleaved = interleaved, gain = gain })
+end
+
+function LongRope:forward(places)
+  local is_long = self.is_long:read():ne(0)
+  return self.rotary(places, self._long:where(is_long, self._short))
+end
+
+---Whether the factors depend on a text's length, as in transformers. llama.cpp chooses them by the context's.
+---@param settings glnn.Config
+---@param weights glnn.Weights
+---@return boolean
+function rope.follows_length(settings, weights)
+  return rope.kind(settings) == "longrope"
+    and weights.format ~= "gguf"
+    and weights:context_length() > settings:number "original_max_position_embeddings"
+end
+
 ---@class glnn.RopeOptions
 ---@field interleaved? boolean
 ---@field stretch? glnn.Tensor # the file's, beyond the settings'
@@ -139,6 +171,7 @@ function rope.layer(settings, size, weights, options)
   if options.turns_part then size = rope.turned(settings, size) end
   local divisors, gain = rope.divisors(settings, size, weights:context_length())
   if divisors and not options.turns_part then settings:expect("partial_rotary_factor", 1) end
+  if rope.follows_length(settings, weights) then return LongRope(settings, size, options.interleaved) end
   return nn.Rotary(size, {
     theta = settings:number "rope_theta",
     interleaved = options.interleaved,

@@ -29,12 +29,13 @@ function Rotary:init(features, options)
   self._options = { interleaved = options.interleaved, gain = options.gain }
 end
 
-function Rotary:forward(places)
-  return rotation.by_places(places:float():unsqueeze(-1), self._frequencies, self._options)
+function Rotary:forward(places, stretch)
+  local frequencies = stretch and self._frequencies / stretch or self._frequencies
+  return rotation.by_places(places:float():unsqueeze(-1), frequencies, self._options)
 end
 
 ---Rotary positions. `layer(places)` gives a function that turns the first `features` of each head to those places. It
----takes heads as tokens x heads x features.
+---takes heads as tokens x heads x features. `layer(places, stretch)` divides the frequencies further, for that call.
 ---@type fun(features: integer, options?: glnn.RotaryOptions): glnn.Module
 rotary.Rotary = Rotary
 

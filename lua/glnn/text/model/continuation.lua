@@ -47,7 +47,7 @@ function Continuation:draw(logits, mask)
   table.insert(self.in_flight, self.session.sampler:draw(logits, self:upcoming_settings(), mask))
 end
 
----Reads the text so far from the host: at the start, and after the device has lost its memory.
+---Reads the text so far from the host: at the start, and whenever the cache is lost or no longer serves.
 ---@param mask? string
 function Continuation:begin(mask)
   self.in_flight = {}
@@ -78,7 +78,7 @@ end
 ---@param mask? string
 ---@return integer id
 local function take(session, self, mask)
-  if self.losses ~= session.losses then self:begin(mask) end
+  if self.losses ~= session.losses or session:changes_factors(#self.ids) then self:begin(mask) end
   while not self.in_flight[1] do
     self:advance(mask)
   end

@@ -45,7 +45,7 @@ local function all_logits(session, ids)
   session:keep(0)
   for first = 1, #ids, Session.CHUNK do
     local last = math.min(first + Session.CHUNK - 1, #ids)
-    parts[#parts + 1] = session:read(list.slice(ids, 1, last), last - first + 1):clone()
+    parts[#parts + 1] = session:read(list.slice(ids, 1, last), last - first + 1, #ids):clone()
   end
   if #parts == 1 then return parts[1] end
   local whole = glnn.concat(parts, 1)

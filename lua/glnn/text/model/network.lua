@@ -141,12 +141,13 @@ function network.compile(described, options)
     sampler = Sampler.compile(described.vocabulary, transformer.context),
     caches = described.caches,
     recurrent_states = described.recurrent_states,
+    long_rope = layer.long_rope,
     vocabulary = described.vocabulary,
     context_length = described.context_length,
     identity = described.identity,
     sessions = setmetatable({}, { __mode = "k" }),
   }
-  local takes_batches = not encoder and #described.recurrent_states == 0
+  local takes_batches = not encoder and #described.recurrent_states == 0 and not layer.long_rope
   compiled.batch = takes_batches and Batch.new(compiled) or nil
   return compiled
 end

@@ -17,6 +17,7 @@ local sharing = require "glnn.text.model.sharing"
 ---@field sampler glnn.SamplerModels
 ---@field caches glnn.State[]
 ---@field recurrent_states glnn.State[]
+---@field long_rope? glnn.LongRope
 ---@field sessions table<glnn.Session, boolean> # weak; those that may copy from each other
 ---@field batch? glnn.Batch # if their tokens can be read together
 ---@field identity string # changes with whatever a cache's contents depend on, besides the text
@@ -33,6 +34,7 @@ local sharing = require "glnn.text.model.sharing"
 ---@field bound? table # the version of the cache that the runner has
 ---@field recurrence? glnn.Recurrence # of a model that has recurrent states
 ---@field ids integer[] # those that the cache holds
+---@field is_long? boolean # they were read with LongRoPE's long factors
 ---@field losses integer # of the context, when they were read
 ---@field runs_ahead boolean # the device works beside the host, so it pays to queue tokens that may go unused
 ---@field fed_position? integer # of the latest token that was read from the sampler, since any from the host
@@ -152,6 +154,7 @@ end
 ---@field ids integer[]
 ---@field dropped integer[] # as Cache:dropped gives them
 ---@field recurrence? glnn.RecurrenceLengths
+---@field is_long? boolean
 
 ---@param self glnn.Session
 ---@param count integer
@@ -166,7 +169,7 @@ end
 ---@return glnn.Reading
 ---@return glnn.Block[]
 function Session:describe(count)
-  local reading = { ids = list.slice(self.ids, 1, count), dropped = self.cache:dropped() }
+  local reading = { ids = list.slice(self.ids, 1, count), dropped = self.cache:dropped(), is_long = self.is_long }
   reading.recurrence = self.recurrence and self.recurrence:lengths()
   return reading, blocks_of(self, count)
 end
@@ -182,6 +185,7 @@ function Session:adopt(reading, fill)
     fill(block, index)
   end
   self.ids = reading.ids
+  self.is_long = reading.is_long
   if self.recurrence then self.recurrence:set_lengths(assert(reading.recurrence)) end
   self:keep(#self.ids)
 end
@@ -209,14 +213,34 @@ local function resume_recurrence(self, ids, most)
   remember_at(self, ids, most - REPLY_OPENING)
 end
 
+---Whether a text of this length needs LongRoPE's other factors, and so must be read from its start.
+---@param length integer
+---@return boolean
+function Session:changes_factors(length)
+  local long_rope = self.network.long_rope
+  return long_rope ~= nil and (length > long_rope.trained_length) ~= (self.is_long == true)
+end
+
+---@param self glnn.Session
+---@param length integer
+local function choose_factors(self, length)
+  if self:changes_factors(length) then
+    self:keep(0)
+    self.is_long = not self.is_long or nil
+  end
+  self.runner:state(self.network.long_rope.is_long):write(self.is_long and 1 or 0)
+end
+
 ---Makes the cache hold a text, reading only what differs from the one before.
 ---@param ids integer[]
 ---@param rows? integer # at most a chunk; 1 by default
+---@param whole_length? integer # of the text, if these are only its start
 ---@return glnn.Tensor # the logits of the token after each of that many last ones, which the next call overwrites
-function Session:read(ids, rows)
+function Session:read(ids, rows, whole_length)
   rows = rows or 1
   self.prompt = nil
   self:keep(sharing.common_start(self.ids, ids, #ids - rows))
+  if self.network.long_rope then choose_factors(self, whole_length or #ids) end
   sharing.catch_up(self, ids, #ids - rows)
   self.prompt = setmetatable({ ids = ids, job = jobs.current() }, { __mode = "v" })
   if self.recurrence then resume_recurrence(self, ids, #ids - rows) end

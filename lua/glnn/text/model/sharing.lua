@@ -64,7 +64,7 @@ local function find_source(session, ids, most)
   local source, longest = nil, session:reusable(#session.ids) + FEWEST_TOKENS - 1
   for other in pairs(session.network.sessions) do
     local count = other:reusable(sharing.common_start(other.ids, ids, most))
-    if count > longest then
+    if count > longest and other.is_long == session.is_long then
       source = other
       longest = count
     end
