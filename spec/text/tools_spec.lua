@@ -171,6 +171,23 @@ describe("a character", function()
     end
   end)
 
+  it("leaves room for a call, however full it is", function()
+    local tools = { look = { run = function() end } }
+    for length = 600, 1200, 25 do
+      local chat = tool_chat({ "{}", "a" }, tools)
+      chat.messages = { { role = "user", content = ("x"):rep(length) }, { role = "assistant", content = "" } }
+      assert.equal("a", (chat:ask("Hi", { tool = "look", max_tokens = 4 })))
+    end
+  end)
+
+  it("takes a new question from one of its tools", function()
+    local chat, next_reply
+    local function ask_again() next_reply = chat:start "And?" end
+    chat = tool_chat({ "{}", "Yes." }, { leave = { run = ask_again } })
+    chat:ask("Hi", { tool = "leave" })
+    assert.same({ "Yes.", "uataua" }, { next_reply:result(), roles(chat) })
+  end)
+
   it("keeps a call that was made when its reply is cancelled", function()
     llm.tokenizer.chat_template = TEMPLATES.without_system
     local reply

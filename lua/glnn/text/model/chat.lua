@@ -7,6 +7,7 @@ local forms = require "glnn.text.tools.form"
 local generate_options = require "glnn.text.model.options"
 local history = require "glnn.text.model.history"
 local list = require "glnn.base.list"
+local parts = require "glnn.text.model.parts"
 local pictures = require "glnn.text.model.pictures"
 local replies = require "glnn.text.model.reply"
 local task = require "glnn.task"
@@ -123,6 +124,19 @@ local function encode(self, messages)
   return eyes and eyes:encode_chat(self.tokenizer, messages, options) or self.tokenizer:encode_chat(messages, options)
 end
 
+---The most tokens that a call takes before its arguments, with the end of any thought that the template begins.
+---@param self glnn.Chat
+---@return integer
+local function room_for_call(self)
+  local most = 0
+  for _, tool in ipairs(self.tools) do
+    local notation = tool_form(self).notation
+    local opening = "\n" .. parts.END_THINK .. "\n\n" .. notation.opening .. tool.name .. notation.after_name
+    most = math.max(most, #self.tokenizer:encode(opening, { special = false }))
+  end
+  return most
+end
+
 ---The ids that the model reads of a conversation, which leave room for a reply.
 ---@param self glnn.Chat
 ---@param messages glnn.ChatMessage[]
@@ -133,7 +147,7 @@ local function fit(self, messages, writer)
   local context_length = writer.network.context_length
   local wanted_room = writer.choices and not self.tools[1] and 1
     or math.min(writer.options.max_tokens, context_length / 4)
-  local room = context_length - math.max(wanted_room, writer.least_room)
+  local room = context_length - math.max(wanted_room, writer.least_room) - room_for_call(self)
   return history.fit(messages, room, function(part) return encode(self, part) end)
 end
 
@@ -201,8 +215,11 @@ function Chat:start(text, options)
   reply.calls = self.tools[1] and {}
   if self.turn then
     self.turn.writer.reply:cancel()
-    conversation = list.join(self.messages, { question }) -- the same, but `forget` must mark the chat's own messages
-    unread = select(2, fit(self, conversation, writer))
+    -- The same again, since `forget` must mark the chat's own messages. Nothing may pause here: if this is a callback
+    -- of the reply that was just cancelled, it would never go on.
+    local first = list.find(conversation, unread[1]) or 1
+    conversation = list.join(self.messages, { question })
+    unread = list.slice(conversation, first, first + #unread - 1)
   end
   self.turn = turn
   self.question = question
