@@ -159,6 +159,9 @@ describe("a character", function()
   it("tells the model of a tool that raises, or whose result it cannot read", function()
     for wanted, run in pairs {
       ["out of stock"] = function() error "out of stock" end,
+      ["sold out"] = function() return nil, "sold out" end,
+      ["too dear"] = function() return false, "too dear" end,
+      ["[404]"] = function() error { 404 } end,
       ["JSON cannot hold a function"] = function() return { print } end,
       ["the result is too long to read"] = function() return ("x"):rep(2000) end,
     } do

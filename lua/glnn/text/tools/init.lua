@@ -113,12 +113,20 @@ function tools.arguments_part(writing, tool)
   }
 end
 
+---@param problem any
+---@return string
+local function problem_text(problem)
+  if type(problem) ~= "table" or getmetatable(problem) then return tostring(problem) end
+  local is_json, text = pcall(json.encode, problem)
+  return is_json and text or "the tool failed"
+end
+
 ---Notes why a call has no result for the model.
 ---@param call glnn.ToolCall
 ---@param problem any
 ---@return string # for the model to read
 function tools.fail(call, problem)
-  call.error = tokens.repair(tostring(problem))
+  call.error = tokens.repair(problem_text(problem))
   return json.encode { error = (call.error:gsub("^[^\n]-:%d+: ", "", 1)) }
 end
 
@@ -135,8 +143,10 @@ end
 ---@return string # for the model to read
 function tools.run(tool, call)
   local succeeded, outcome = pcall(function()
-    call.result = tool.run(template_data.settle(call.arguments))
-    return result_text(call.result)
+    local result, problem = tool.run(template_data.settle(call.arguments))
+    if not result and problem ~= nil then errors.rethrow(problem) end -- Lua's other way to fail
+    call.result = result
+    return result_text(result)
   end)
   call.error = nil
   return succeeded and outcome or tools.fail(call, outcome)
