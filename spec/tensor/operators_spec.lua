@@ -44,6 +44,8 @@ end)
 
 local OTHER_SPECS = {
   "spec/tensor/tensor_spec.lua",
+  "spec/tensor/experiments_spec.lua",
+  "spec/learning/grad_spec.lua",
   "spec/audio/spectra_spec.lua",
   "spec/kernels/attention_spec.lua",
   "spec/kernels/encoded_spec.lua",

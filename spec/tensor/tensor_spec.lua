@@ -90,7 +90,7 @@ describe("Lua's operators on a tensor", function()
     assert.is_nil(x[3])
     assert.is_nil(x[1][4])
     refuses(function() return #glnn.tensor(1) end, "rank 0")
-    refuses(function() return x[{ 1, 2 }], nil end, "use slice")
+    assert.equal(x[1][2], x[{ 1, 2 }]:item())
   end)
 
   it("compare identity, and neither order nor assign", function()

@@ -23,18 +23,7 @@ local function logits_of(path)
   return logits
 end
 
--- A copy of a fixture, with some keys of its config changed and some left out.
-local function changed(name, changes, left_out)
-  local config = glnn.json.load(FIXTURES .. name .. "/config.json")
-  for _, key in ipairs(left_out or {}) do
-    config[key] = nil
-  end
-  for key, value in pairs(changes) do
-    config[key] = value
-  end
-  local weights = files.read(FIXTURES .. name .. "/model.safetensors")
-  return scratch { ["config.json"] = glnn.json.encode(config), ["model.safetensors"] = weights }
-end
+local changed = require "spec.text.variants"(FIXTURES, scratch)
 
 local function pack(folder)
   local path = scratch { ["packed.gguf"] = "" } .. "/packed.gguf"

@@ -1,6 +1,5 @@
 local Gemma3 = require "glnn.models.gemma3"
 local expect = require "spec.support.expect"
-local files = require "glnn.base.files"
 local generation = require "glnn.models.generation"
 local gguf = require "glnn.models.gguf"
 local glnn = require "glnn"
@@ -21,18 +20,7 @@ local function last_logits(path, ids)
   return logits
 end
 
--- A copy of a fixture, with some keys of its config changed and some left out.
-local function changed(name, changes, left_out)
-  local config = glnn.json.load(FIXTURES .. name .. "/config.json")
-  for _, key in ipairs(left_out or {}) do
-    config[key] = nil
-  end
-  for key, value in pairs(changes) do
-    config[key] = value
-  end
-  local weights = files.read(FIXTURES .. name .. "/model.safetensors")
-  return scratch { ["config.json"] = glnn.json.encode(config), ["model.safetensors"] = weights }
-end
+local changed = require "spec.text.variants"(FIXTURES, scratch)
 
 describe("a language model reads its config as transformers does:", function()
   local variants = glnn.json.load(FIXTURES .. "variants.json")
