@@ -2,7 +2,6 @@
 local Session = require "glnn.text.model.session"
 local array = require "glnn.array"
 local expect = require "spec.support.expect"
-local files = require "glnn.base.files"
 local glnn = require "glnn"
 local list = require "glnn.base.list"
 local packing = require "glnn.packing"
