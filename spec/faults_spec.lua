@@ -13,10 +13,15 @@ local support = require "spec.model.support"
 
 local folder, jit = os.tmpname(), rawget(_G, "jit")
 
--- LuaJIT 2.1.0-beta3 itself crashes if an allocation fails inside compiled code.
+-- LuaJIT 2.1.0-beta3 itself crashes if an allocation fails inside compiled code, or in a built-in function that it
+-- has in assembly.
 if jit then
   jit.off()
   jit.flush()
+  for name in ("char lower reverse sub upper"):gmatch "%S+" do
+    rawset(string, name, driver.spare(string[name]))
+  end
+  rawset(_G, "tostring", driver.spare(tostring))
 end
 
 -- The models are tiny, since a walk is repeated for each of its allocations.

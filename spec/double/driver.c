@@ -283,10 +283,29 @@ typedef struct {
   int64_t count, refused;
 } rationing;
 
+static bool is_sparing;
+
+static int call_spared(lua_State *L) {
+  bool was_sparing = is_sparing;
+  lua_pushvalue(L, lua_upvalueindex(1));
+  lua_insert(L, 1);
+  is_sparing = true;
+  int status = lua_pcall(L, lua_gettop(L) - 1, LUA_MULTRET, 0);
+  is_sparing = was_sparing;
+  return status == 0 ? lua_gettop(L) : lua_error(L);
+}
+
+/* driver.spare(f): gives a function that calls `f`, whose allocations `starve` leaves alone. */
+static int spare(lua_State *L) {
+  lua_settop(L, 1);
+  lua_pushcclosure(L, call_spared, 1);
+  return 1;
+}
+
 /* Lua 5.4 collects and asks again, so the next request is refused too. */
 static void *ration(void *data, void *block, size_t old_size, size_t size) {
   rationing *state = data;
-  bool grows = size > (block != NULL ? old_size : 0);
+  bool grows = !is_sparing && size > (block != NULL ? old_size : 0);
   int64_t since = grows ? state->count++ - state->refused : -1;
   return since == 0 || since == 1 ? NULL : state->allocate(state->data, block, old_size, size);
 }
@@ -316,6 +335,7 @@ GLNN_EXPORT int luaopen_spec_double_driver(lua_State *L) {
       {"calls", take_calls},
       {"behave", behave},
       {"starve", starve},
+      {"spare", spare},
       {"heap_blocks", count_heap_blocks},
       {"hardware_buffer", double_hardware_buffer},
       {NULL, NULL},

@@ -73,6 +73,7 @@ local function assign(pool, requests)
     local request = not thread.request and list.filter(requests, is_waiting)[1]
     if request then
       thread.compiler:start(request.source, request.resources and request.resources(), not jobs.has_budget())
+      request.resources = nil -- or the thread would hold a cancelled job's memory until its next shader
       thread.request = request
     end
   end
