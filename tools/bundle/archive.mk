@@ -6,6 +6,10 @@ BUNDLED_LIBRARIES = $(BUNDLED_MODULES:%=$(BUNDLED_PATTERN))
 BUNDLED_FILES += $(BUNDLED_LIBRARIES) $(addprefix $(STAGE)/,glnn.lua glnn/glnn glnn/README.txt glnn/LICENSES.txt)
 ARCHIVE = $(BUNDLES)/glnn-$(VERSION)-$(TARGET).zip
 
+ifneq ($(filter linux-%,$(TARGET)),)
+MODULE_LDFLAGS += -Wl,--version-script=tools/bundle/exports.map
+endif
+
 .PHONY: bundle-archive
 bundle-archive: $(ARCHIVE)
 
