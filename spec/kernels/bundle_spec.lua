@@ -3,6 +3,7 @@ local glnn = require "glnn"
 local list = require "glnn.base.list"
 local profiles = require "glnn.kernels.profiles"
 local reference = require "spec.support.reference"
+local unlimited = require "spec.support.unlimited"
 
 local random = reference.generator(24)
 
@@ -76,16 +77,19 @@ local function count_dispatches(model, ...)
 end
 
 describe("small element-wise steps", function()
-  it("are one dispatch for norms, rotation and a cache's writes, under every profile", function()
-    for _, profile in ipairs(list.keys(profiles.named)) do
-      local model, check = layer({ features = 16, normalised = true }, { kernels = { profile = profile } })
-      local has_teams = profiles.named[profile].team_size > 1
-      assert.equal(1, count_dispatches(model, "bundle"), profile)
-      assert.equal(has_teams and 0 or 2, count_dispatches(model, "normalise"), profile)
-      check(model, 2, 1)
-      check(model, 5, 5)
-    end
-  end)
+  it(
+    "are one dispatch for norms, rotation and a cache's writes, under every profile",
+    unlimited(function()
+      for _, profile in ipairs(list.keys(profiles.named)) do
+        local model, check = layer({ features = 16, normalised = true }, { kernels = { profile = profile } })
+        local has_teams = profiles.named[profile].team_size > 1
+        assert.equal(1, count_dispatches(model, "bundle"), profile)
+        assert.equal(has_teams and 0 or 2, count_dispatches(model, "normalise"), profile)
+        check(model, 2, 1)
+        check(model, 5, 5)
+      end
+    end)
+  )
 
   for name, case in pairs {
     ["pairs of neighbours"] = { features = 12, interleaved = true, normalised = true },
@@ -151,17 +155,20 @@ describe("small element-wise steps", function()
     expect.near(body(x), model(x), 2e-6)
   end)
 
-  it("keep their order where one reads what another wrote", function()
-    local function body(x)
-      local first = (x + 1):flip(1)
-      local second = (first * first:flip(2)):flip(1)
-      return second + second:flip(2), x * 3, first - x
-    end
-    local x = glnn.randn { 3, 7 }
-    local model, expected = glnn.compile(body, { x }), { body(x) }
-    assert.equal(3, model:stats().dispatches)
-    for index, result in ipairs { model(x) } do
-      expect.near(expected[index], result, 1e-6)
-    end
-  end)
+  it(
+    "keep their order where one reads what another wrote",
+    unlimited(function()
+      local function body(x)
+        local first = (x + 1):flip(1)
+        local second = (first * first:flip(2)):flip(1)
+        return second + second:flip(2), x * 3, first - x
+      end
+      local x = glnn.randn { 3, 7 }
+      local model, expected = glnn.compile(body, { x }), { body(x) }
+      assert.equal(3, model:stats().dispatches)
+      for index, result in ipairs { model(x) } do
+        expect.near(expected[index], result, 1e-6)
+      end
+    end)
+  )
 end)

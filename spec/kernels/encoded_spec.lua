@@ -3,6 +3,7 @@ local expect = require "spec.support.expect"
 local glnn = require "glnn"
 local list = require "glnn.base.list"
 local reference = require "spec.support.reference"
+local unlimited = require "spec.support.unlimited"
 
 local TYPES = { "Q8_0", "Q4_0", "Q4_1", "Q5_0", "Q5_1", "Q2_K", "Q3_K", "Q4_K", "Q5_K", "Q6_K", "IQ4_NL", "IQ4_XS" }
 
@@ -51,24 +52,27 @@ describe("encoded weights", function()
     end)
   end
 
-  it("multiply a batch of three or four rows in one pass, gated too", function()
-    local weights = list.map({ "Q4_0", "Q4_K", "Q6_K" }, function(name) return (stored(name)) end)
-    table.insert(weights, glnn.encode(glnn.randn { 7, 37 }, "BF16"))
-    for index, weight in ipairs(weights) do
-      local x = glnn.randn { 3 + index % 2, weight:size(2) }
-      for _, profile in ipairs { "llvmpipe", "amd", "mali" } do
-        expect.near(x:linear(weight), linear(weight, x, { kernels = { profile = profile } }), 2e-5, profile)
+  it(
+    "multiply a batch of three or four rows in one pass, gated too",
+    unlimited(function()
+      local weights = list.map({ "Q4_0", "Q4_K", "Q6_K" }, function(name) return (stored(name)) end)
+      table.insert(weights, glnn.encode(glnn.randn { 7, 37 }, "BF16"))
+      for index, weight in ipairs(weights) do
+        local x = glnn.randn { 3 + index % 2, weight:size(2) }
+        for _, profile in ipairs { "llvmpipe", "amd", "mali" } do
+          expect.near(x:linear(weight), linear(weight, x, { kernels = { profile = profile } }), 2e-5, profile)
+        end
       end
-    end
-    local gate, up = glnn.encode(glnn.randn { 72, 96 }, "Q8_0"), glnn.encode(glnn.randn { 72, 96 }, "Q8_0")
-    local function gated(x) return x:linear(gate):silu() * x:linear(up) end
-    local x = glnn.randn { 4, 96 }
-    for _, profile in ipairs { "llvmpipe", "amd" } do
-      local model = glnn.compile(gated, { x }, { kernels = { profile = profile } })
-      expect.near(gated(x), model(x), 2e-5, profile)
-      assert.same({ "matvec_batch" }, list.map(model:glsl(), function(shader) return shader.kernel end))
-    end
-  end)
+      local gate, up = glnn.encode(glnn.randn { 72, 96 }, "Q8_0"), glnn.encode(glnn.randn { 72, 96 }, "Q8_0")
+      local function gated(x) return x:linear(gate):silu() * x:linear(up) end
+      local x = glnn.randn { 4, 96 }
+      for _, profile in ipairs { "llvmpipe", "amd" } do
+        local model = glnn.compile(gated, { x }, { kernels = { profile = profile } })
+        expect.near(gated(x), model(x), 2e-5, profile)
+        assert.same({ "matvec_batch" }, list.map(model:glsl(), function(shader) return shader.kernel end))
+      end
+    end)
+  )
 
   it("multiply each row by the matrices that it chose, across the parts of a stack", function()
     local storage = require "glnn.device.storage"

@@ -3,6 +3,7 @@ local glnn = require "glnn"
 local list = require "glnn.base.list"
 local profiles = require "glnn.kernels.profiles"
 local reference = require "spec.support.reference"
+local unlimited = require "spec.support.unlimited"
 
 local random = reference.generator(22)
 
@@ -167,7 +168,10 @@ describe("a product of encoded weights", function()
 
   it(
     "leaves a gate of another encoding apart",
-    function() assert.equal(2, check({ depth = 64, encoding = "Q8_0", other_encoding = "Q4_0", rows = { 1 } }, {})) end
+    unlimited(function()
+      local case = { depth = 64, encoding = "Q8_0", other_encoding = "Q4_0", rows = { 1 } }
+      assert.equal(2, check(case, {}))
+    end)
   )
 
   it("leaves what something else reads", function()

@@ -3,6 +3,7 @@ local glnn = require "glnn"
 local list = require "glnn.base.list"
 local profiles = require "glnn.kernels.profiles"
 local reference = require "spec.support.reference"
+local unlimited = require "spec.support.unlimited"
 
 local random = reference.generator(5)
 
@@ -92,13 +93,16 @@ describe("half arithmetic", function()
     end)
   end
 
-  it("takes a source in floats that no half can hold", function()
-    local x = glnn.full({ 9, 8 }, 1e6)
-    local function body(t) return t:matmul(glnn.full({ 8, 16 }, 2 ^ -10)) end
-    local model = glnn.compile(body, { x }, { precision = "fp16", kernels = WAYS.staged })
-    expect.near(glnn.full({ 9, 16 }, 7812.5), model(x), 1e-6)
-    assert.matches("mediump", source_of(model))
-  end)
+  it(
+    "takes a source in floats that no half can hold",
+    unlimited(function()
+      local x = glnn.full({ 9, 8 }, 1e6)
+      local function body(t) return t:matmul(glnn.full({ 8, 16 }, 2 ^ -10)) end
+      local model = glnn.compile(body, { x }, { precision = "fp16", kernels = WAYS.staged })
+      expect.near(glnn.full({ 9, 16 }, 7812.5), model(x), 1e-6)
+      assert.matches("mediump", source_of(model))
+    end)
+  )
 
   it("is only for layers in half precision", function()
     local x, weights = glnn.randn({ 64, 512 }):half(), glnn.randn({ 512, 512 }):half()

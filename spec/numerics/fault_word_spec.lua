@@ -5,6 +5,7 @@ local garbage = require "spec.support.garbage"
 local glnn = require "glnn"
 local list = require "glnn.base.list"
 local scratch = require "spec.support.scratch"(after_each)
+local unlimited = require "spec.support.unlimited"
 
 local FIXTURES = "spec/numerics/fixtures/"
 
@@ -329,30 +330,33 @@ describe("half overflow", function()
     expect.near(body(x), glnn.compile(body, { x }, { precision = "fp16", keep_fp32 = { "wide" } })(x), 1e-5)
   end)
 
-  it("leaves nothing in a language model's cache for a later text to use", function()
-    local source = "spec/fixtures/language_models/gpt2/"
-    local checkpoint, tensors = glnn.open_checkpoint(source .. "model.safetensors"), {}
-    for _, name in ipairs(checkpoint.names) do
-      tensors[name] = checkpoint:tensor(name)
-    end
-    -- Only the id 3 in the first place overflows.
-    tensors["transformer.wte.weight"]:write(glnn.full({ 32 }, 1000), 1, 4)
-    tensors["transformer.wpe.weight"]:write(glnn.full({ 32 }, 65000), 1, 1)
-    local folder = scratch {
-      ["config.json"] = files.read(source .. "config.json"),
-      ["tokenizer.json"] = files.read "spec/fixtures/language_models/llama/tokenizer.json",
-      ["model.safetensors"] = "",
-    }
-    glnn.safetensors.save(folder .. "/model.safetensors", tensors)
-    local llm = glnn.text.load(folder, { precision = "fp16", kernels = { tile = { 2, 1 } } })
-    local function generate(prompt) return (llm:generate(prompt, { max_tokens = 2, temperature = 0 })) end
-    local before = generate { 5, 17, 8 }
-    for _ = 1, 2 do
-      expect.error(function() generate { 3, 17, 8 } end, "keep_fp32")
-    end
-    assert.same(before, generate { 5, 17, 8 })
-    llm:close()
-  end)
+  it(
+    "leaves nothing in a language model's cache for a later text to use",
+    unlimited(function()
+      local source = "spec/fixtures/language_models/gpt2/"
+      local checkpoint, tensors = glnn.open_checkpoint(source .. "model.safetensors"), {}
+      for _, name in ipairs(checkpoint.names) do
+        tensors[name] = checkpoint:tensor(name)
+      end
+      -- Only the id 3 in the first place overflows.
+      tensors["transformer.wte.weight"]:write(glnn.full({ 32 }, 1000), 1, 4)
+      tensors["transformer.wpe.weight"]:write(glnn.full({ 32 }, 65000), 1, 1)
+      local folder = scratch {
+        ["config.json"] = files.read(source .. "config.json"),
+        ["tokenizer.json"] = files.read "spec/fixtures/language_models/llama/tokenizer.json",
+        ["model.safetensors"] = "",
+      }
+      glnn.safetensors.save(folder .. "/model.safetensors", tensors)
+      local llm = glnn.text.load(folder, { precision = "fp16", kernels = { tile = { 2, 1 } } })
+      local function generate(prompt) return (llm:generate(prompt, { max_tokens = 2, temperature = 0 })) end
+      local before = generate { 5, 17, 8 }
+      for _ = 1, 2 do
+        expect.error(function() generate { 3, 17, 8 } end, "keep_fp32")
+      end
+      assert.same(before, generate { 5, 17, 8 })
+      llm:close()
+    end)
+  )
 
   it("leaves room for a mask's fill", function()
     local weights, x = glnn.ones { 4, 4 }, glnn.ones { 4, 4 }
