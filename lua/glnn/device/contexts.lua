@@ -9,6 +9,15 @@ local contexts = {}
 ---@type glnn.Context?
 local default
 
+---@param context glnn.Context
+---@return boolean available
+---@return string? reason
+local function passes_probe(context)
+  local passed, problem = pcall(require("glnn.device.description").of, context)
+  if passed then return true end
+  return false, "glnn: " .. errors.inspect(problem).text
+end
+
 ---Makes a context, which becomes the default if there is no open one.
 ---@param options? glnn.ContextOptions
 ---@return glnn.Context
@@ -23,17 +32,11 @@ end
 ---@return glnn.Context
 function contexts.default()
   lazy.load_all()
-  if not default or default:closed() then default = host.context() or core.context() end
+  if not default or default:closed() then
+    default = host.context() or core.context()
+    passes_probe(default) -- now, rather than within a job's step; a refusal comes with the first kernel
+  end
   return default
-end
-
----@param context glnn.Context
----@return boolean available
----@return string? reason
-local function passes_probe(context)
-  local passed, problem = pcall(require("glnn.device.description").of, context)
-  if passed then return true end
-  return false, "glnn: " .. errors.inspect(problem).text
 end
 
 ---Tells whether there is a default context, or one can be made, with a driver that computes rightly; and if not, why.
