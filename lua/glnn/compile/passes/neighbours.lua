@@ -16,7 +16,7 @@ local neighbours = {}
 local is, record = ops.is, ops.record
 
 ---Where there are no teams, loads cost more than launches. A norm adds some to every tile, and a layer norm many.
-local MOST_WEIGHTS_ALONE = 2 ^ 21
+local MOST_WEIGHTS_ALONE = 2 ^ 20
 
 local NO_ACTIVATION = "  vec4 activated = value;"
 
