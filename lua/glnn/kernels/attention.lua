@@ -135,7 +135,7 @@ local function even_share(count, most) return count % most == 0 and most or even
 ---@param size glnn.AttentionSizes
 ---@return table
 local function arrange_group(profile, size)
-  local rows, loads = sizes.estimate(size.rows), profile.attention_loads
+  local rows, loads = sizes.estimate(size.rows), assert(profile.attention_loads)
   local most_rows, most_slices = list.unpack(profile.attention_tile)
   local group ---@type table
   if rows < FEWEST_ROWS_FOR_TEAMS then
@@ -157,7 +157,7 @@ local function arrange_group(profile, size)
   group.passes = math.floor(group.slices / group.slices_a_turn)
   group.copies = 4 * group.slices_a_turn
   group.depth_a_turn = even_share(size.depth_slices, math.ceil(loads / (2 * group.keys)))
-  group.keys_a_turn = group.staged and group.keys or math.max(loads, group.keys --[[@as integer]])
+  group.keys_a_turn = group.staged and group.keys or math.max(loads, group.keys)
   return group
 end
 
