@@ -116,7 +116,7 @@ static void make_room_for_merges(lua_State *L, vocabulary_box *box) {
   glnn_vocabulary *self = &box->vocabulary;
   lua_getfield(L, DESCRIPTION, "merge_count");
   if (lua_isnil(L, -1)) return;
-  box->most_merges = (uint32_t)glnn_check_whole(L, -1, "the count of merges", 0, 4 * GLNN_LIMIT_TOKENS);
+  box->most_merges = (uint32_t)glnn_check_whole(L, -1, "the count of merges", 0, (int64_t)4 * GLNN_LIMIT_TOKENS);
   self->merge_slots = 1;
   while (self->merge_slots <= box->most_merges + box->most_merges / 2) self->merge_slots *= 2;
   self->merges = keep_memory(L, self->merge_slots, sizeof *self->merges);
