@@ -37,9 +37,10 @@ local function fitted(gradient, shape)
   local own = gradient:bare_shape()
   if shapes.equal(own, shape) then return gradient:float() end
   local wanted = shapes.lift(shape, #own)
-  local summed = list.filter(list.range(1, #own), function(axis)
-    return wanted[#wanted - #own + axis] == 1 and own[axis] ~= 1 --
-  end)
+  local summed = list.filter(
+    list.range(1, #own),
+    function(axis) return wanted[#wanted - #own + axis] == 1 and own[axis] ~= 1 end
+  )
   if summed[1] then gradient = gradient:float():sum(summed, true) end
   return gradient:float():expand(wanted):reshape(shape)
 end
@@ -63,6 +64,17 @@ local function find_moving(order, variables)
     end
   end
   return moving
+end
+
+---@param numbers integer[] # of some inputs
+---@param gradients glnn.Tensor[] # one for each of those
+---@return table<integer, glnn.Tensor>
+local function by_input(numbers, gradients)
+  local found = {}
+  for place, number in ipairs(numbers) do
+    found[number] = gradients[place]
+  end
+  return found
 end
 
 ---Records a loop's body again, on other tensors.
@@ -93,9 +105,12 @@ local function through_loop(node, gradients, inputs)
   local carried_count, sequence_end = #body.carried, #body.carried + #body.items
   local initial, sequences = list.slice(inputs, 1, carried_count), list.slice(inputs, carried_count + 1, sequence_end)
   local captured = list.slice(inputs, sequence_end + 1)
-  local _, history = control.scan(function(carried, items, index)
-    return list.slice(replay(body, index, list.join(carried, items, captured)), 1, carried_count), carried --
-  end, { initial = initial, inputs = sequences, count = count, reverse = reverse })
+  local _, history = control.scan(
+    function(carried, items, index)
+      return list.slice(replay(body, index, list.join(carried, items, captured)), 1, carried_count), carried
+    end,
+    { initial = initial, inputs = sequences, count = count, reverse = reverse }
+  )
 
   local function numbers(first, last, keep) return list.filter(list.range(first, last), keep) end
   local function is_needed(number) return node.needs[number] end
@@ -125,11 +140,7 @@ local function through_loop(node, gradients, inputs)
     count = count,
     reverse = not reverse,
   }))
-  local by_input = {}
-  for place, number in ipairs(wanted) do
-    by_input[number] = found[place]
-  end
-  return by_input
+  return by_input(wanted, found)
 end
 
 ---@param composition function
@@ -144,11 +155,7 @@ local function through_composition(composition, node, gradient, inputs)
   )
   local needed = list.filter(list.range(1, #own), function(number) return node.needs[number] end)
   local found = backward.gradients({ composition(node, list.unpack(own)) }, { gradient }, list.pick(own, needed))
-  local by_input = {}
-  for place, number in ipairs(needed) do
-    by_input[number] = found[place]
-  end
-  return by_input
+  return by_input(needed, found)
 end
 
 ---@param value glnn.Value

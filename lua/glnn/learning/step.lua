@@ -111,9 +111,11 @@ local function trace(self, factors, batch)
   end
   local weights = self.states[1]:read()
   local variables = list.map(parts_of(lesson, weights), backward.variable)
-  local loss = gradients.substituting(lesson.weights, variables, function()
-    return lesson.loss(lesson.layer(list.unpack(batch, 1, #batch - 1)), batch[#batch]) --
-  end)
+  local loss = gradients.substituting(
+    lesson.weights,
+    variables,
+    function() return lesson.loss(lesson.layer(list.unpack(batch, 1, #batch - 1)), batch[#batch]) end
+  )
   local gradient = joined(lesson, gradients.of_scalar("trainer: the loss", loss, variables))
   local _, uses = graph.order { tracing.graph_value(loss) }
   local function is_used(tensor) return uses[class.value(tensor)] ~= nil end

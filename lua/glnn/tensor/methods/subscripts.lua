@@ -32,7 +32,8 @@ local function take_together(x, axes, indices)
     shape = shapes.broadcast(shape, index:bare_shape()) or errors.raise "the tensors in an index do not broadcast"
   end
   local coordinates = list.map(axes, function(axis, number)
-    return addressing.places(indices[number], x:bare_size(axis), { origin = 1 }):expand(shape) --
+    local places = addressing.places(indices[number], x:bare_size(axis), { origin = 1 })
+    return places:expand(shape)
   end)
   local others = list.filter(list.range(1, x:dim()), function(axis) return not list.find(axes, axis) end)
   local taken = addressing.take_nd(x:permute(list.join(axes, others)), slicing.stack(coordinates, -1))
