@@ -64,6 +64,12 @@ describe("a sound file", function()
     assert.near(0.25, samples[1][500], 1e-3)
   end)
 
+  it("leaves out the zeros that pad a WAV, which as 8-bit samples would be a click", function()
+    local padded = wav("\2\0\0\0", "\0\64" .. ("\0"):rep(5000))
+    assert.equal(1, frames_in(padded))
+    assert.equal(2502, frames_in(padded .. "\0\64"))
+  end)
+
   it("is read whole when a WAV's header was never finished", function()
     for _, size in ipairs { "\0\0\0\0", "\255\255\255\255", "\0\240\255\127", "\2\0\0\0" } do
       expect.near({ { 0.5, 0.5, 0.5, 0.5, 0.5, 0.5 } }, audio.decode(wav(size, ("\0\64"):rep(6))), 0)

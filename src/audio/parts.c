@@ -32,6 +32,7 @@ int64_t glnn_skip_tags(const glnn_sound_source *source, int64_t offset) {
 enum {
   CHUNK_HEADER = 8,
   RIFF_HEADER = 12,
+  BLOCK = 4096,
   /* A program that writes to a pipe gives the samples a size of 0, or one from here up. */
   LEAST_PLACEHOLDER = 0x7FFF0000,
 };
@@ -62,6 +63,18 @@ static int64_t skip_chunks(const glnn_sound_source *source, int64_t offset, cons
   return offset;
 }
 
+/* Whether only zeros follow, as when a file is padded to a disk's blocks. In 8-bit samples they would be a loud click.
+ */
+static bool is_padding(const glnn_sound_source *source, int64_t offset) {
+  static const uint8_t zeros[BLOCK];
+  uint8_t bytes[BLOCK];
+  for (; offset < source->size; offset += BLOCK) {
+    int size = (int)FFMIN(BLOCK, source->size - offset);
+    if (!glnn_source_read(source, offset, bytes, size) || memcmp(bytes, zeros, (size_t)size) != 0) return false;
+  }
+  return true;
+}
+
 static bool measure_wav(const glnn_sound_source *source, int64_t start, glnn_sound_part *part, glnn_error *error) {
   uint8_t header[CHUNK_HEADER];
   int64_t data = skip_chunks(source, start + RIFF_HEADER, "data");
@@ -77,8 +90,8 @@ static bool measure_wav(const glnn_sound_source *source, int64_t start, glnn_sou
     part->next = end;
   } else if (end == samples_end && source->size - end >= CHUNK_HEADER && !glnn_source_has(source, end, "LIST")) {
     /* A recorder that is stopped abruptly leaves more samples after those that it had counted. */
-    part->is_streamed = true;
-    return true;
+    part->is_streamed = size == 0 || !is_padding(source, end);
+    if (part->is_streamed) return true;
   }
   part->end = samples_end;
   return true;
