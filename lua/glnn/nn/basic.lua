@@ -4,10 +4,8 @@ local array = require "glnn.array"
 local builtin = require "glnn.nn.builtin"
 local check = require "glnn.base.check"
 local class = require "glnn.tensor.class"
-local create = require "glnn.tensor.create"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
-local promotion = require "glnn.tensor.promotion"
 local tracing = require "glnn.tensor.tracing"
 local training = require "glnn.nn.training"
 local window_options = require "glnn.tensor.window_options"
@@ -47,7 +45,7 @@ local function check_ids(ids, count)
 end
 
 local function embed(self, ids)
-  ids = type(ids) == "table" and create.constant(array.from_nested(ids, "int32")) or promotion.cast(ids, "int32")
+  ids = addressing.integers("Embedding", ids)
   check_ids(ids, self.num_embeddings)
   local rows = ids:embedding(self.weight)
   if not self.padding_idx or tracing.is_known(self.weight) then return rows end

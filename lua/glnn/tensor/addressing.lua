@@ -35,6 +35,28 @@ local function check_integers(indices)
   end
 end
 
+---No axis is this long, so as an index it is a fault.
+local NOWHERE = 2 ^ 30
+
+---A user's indices as int32. They may be floats, as those of `glnn.tensor { 1, 2 }` are, but a fraction names no place.
+---@param what string
+---@param indices glnn.Tensor|table
+---@return glnn.Tensor
+function addressing.integers(what, indices)
+  if type(indices) == "table" then return create.constant(array.from_nested(indices, "int32")) end
+  local dtype = class.value(indices, what).dtype
+  if dtype == "bool" then errors.raise("%s: indices must be whole numbers, got bool", what) end
+  if not dtypes.is_float(dtype) then return promotion.cast(indices, "int32") end
+  if tracing.is_known(indices) then
+    local host = tracing.read(indices, what)
+    for _, index in ipairs(array.to_list(array.reshape(host, { shapes.count(host.shape) }))) do
+      if index % 1 ~= 0 then errors.raise("%s: indices must be whole numbers, got %s", what, index) end
+    end
+    return promotion.cast(indices, "int32")
+  end
+  return promotion.cast(indices:where(indices:eq(indices:floor()), NOWHERE), "int32")
+end
+
 ---@param indices glnn.Tensor
 ---@return glnn.Tensor
 local function as_list(indices)

@@ -37,9 +37,7 @@ end
 ---@return glnn.Tensor indices
 local function from_one(what, x, axis, indices)
   axis = shapes.axis(what, axis, #class.value(x, what).shape)
-  local tensor = type(indices) == "table" and create.constant(array.from_nested(indices, "int32")) or indices
-  class.value(tensor, what)
-  tensor = promotion.cast(tensor --[[@as glnn.Tensor]], "int32")
+  local tensor = addressing.integers(what, indices)
   if not tracing.is_known(tensor) then return axis, addressing.places(tensor, x:bare_size(axis), { origin = 1 }) end
   check_range(what, tracing.read(tensor, what), x:bare_size(axis))
   return axis, tensor - tensor:gt(0)

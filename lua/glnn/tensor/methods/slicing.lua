@@ -1,4 +1,5 @@
 -- Cutting tensors up, and joining them.
+local addressing = require "glnn.tensor.addressing"
 local array = require "glnn.array"
 local check = require "glnn.base.check"
 local class = require "glnn.tensor.class"
@@ -256,9 +257,9 @@ function Tensor:put(axis, place, part)
     and class.value(place).buffer
     and tracing.is_known(place --[[@as glnn.Tensor]])
   then
-    place = check.whole("put: the position", Tensor.int(place --[[@as glnn.Tensor]]):item(), 1)
+    place = check.whole("put: the position", Tensor.item(place --[[@as glnn.Tensor]]), 1)
   end
-  local start = class.unwrap(place) and promotion.cast(place --[[@as glnn.Tensor]], "int32"):reshape {}
+  local start = class.unwrap(place) and addressing.integers("put", place --[[@as glnn.Tensor]]):reshape {}
   if not start then
     place = position("put", place, size)
     if sizes.less(place, 1) or sizes.less(size, place + length - 1) then
