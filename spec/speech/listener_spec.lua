@@ -74,6 +74,16 @@ describe("a listener", function()
     assert.equal("", listener:result())
   end)
 
+  it("keeps faint speech, and speech that a louder background follows", function()
+    for _, sound in ipairs { in_a_room { 0.5, speech(1), 1 } / 1500, in_a_room { 0.5, speech(1), 0.2, noise(3, 0.5) } } do
+      local endpoints, bytes, ended = require("glnn.speech.endpoints").new(RATE, 0.6), sound:tobytes(), {}
+      for last = 640, #bytes, 640 do
+        ended[#ended + 1] = endpoints:add(bytes:sub(last - 639, last))
+      end
+      expect.near({ 0.3, 1.7 }, glnn.tensor { ended[1].start, ended[1].stop }, 0.12)
+    end
+  end)
+
   it("cuts a speech that never pauses, and loses none of it", function()
     local endpoints, ended = require("glnn.speech.endpoints").new(RATE, 0.6), {}
     local second = speech(1):tobytes()

@@ -145,6 +145,14 @@ describe("a recognizer", function()
     expect.error(function() recognizer:start(glnn.ones { 9 }, { words = true }) end, "alignment_heads")
   end)
 
+  it("gives a word none of a long pause before it", function()
+    local texts, tokenizer = { " Go", " on", ".", " Stop", " there", " now" }, {}
+    function tokenizer.decode(_, ids) return table.concat(list.pick(texts, ids)) end
+    local seconds = { 0, 3, 3.25, 3.5, 6, 6.25, 6.5 }
+    local words = require("glnn.speech.whisper.alignment").words(tokenizer, list.range(1, 6), seconds)
+    assert.same({ 2.5, 3, 5.5, 6, 6.25 }, list.map(words, function(word) return word.start end))
+  end)
+
   it("writes a window again, ever more freely, while it repeats itself", function()
     local stuck = glnn.speech.recognizer(changed("generation_config.json", { suppress_tokens = list.range(2, 27) }))
     local function temperatures(by, options)
@@ -164,6 +172,11 @@ describe("a recognizer", function()
     -- zlib's ratios.
     local ratio, text = require "glnn.speech.whisper.repetition", "Open the gate. "
     expect.near({ 1.15, 2.88 }, glnn.tensor { ratio(text:rep(2)), ratio(text:rep(5)) }, 0.15)
+    local start = "Nobody has come over the bridge since the river rose, so the keeper sleeps through most of the day. "
+    local russian =
+      "С тех пор как поднялась река, по мосту никто не ходит, и сторож спит. "
+    local ratios = { ratio(start .. ("I don't know. "):rep(12)), ratio(russian .. ("Я не знаю. "):rep(8)) }
+    expect.near({ 2.76, 2.45 }, glnn.tensor(ratios), 0.1)
   end)
 
   it("encodes the start of a window alone, given the keys and values of the rest", function()
@@ -185,7 +198,27 @@ describe("a recognizer", function()
     assert.is_not.equal("", (recognizer:transcribe(noise)))
     assert.equal("", (doubter:transcribe(noise)))
     assert.is_not.equal("", (doubter:transcribe(noise + chirp(2000, 16000):pad { 7000, 7000 })))
+    assert.is_not.equal("", (doubter:transcribe(chirp(5000, 16000) * 0.01 + noise:narrow(1, 1, 5000))))
     doubter:close()
+  end)
+
+  it("drops a few words that begin unsurely, if the model takes the sound for no speech", function()
+    local stub = glnn.speech.recognizer(FOLDER)
+    local function hears(no_speech, log_probabilities)
+      function stub.detector() return glnn.tensor { no_speech, 1 } end
+      function stub.sampler(_, limits)
+        local count = limits[4] + 1
+        return glnn.tensor { count < #log_probabilities and 1 or stub.vocabulary.stop, log_probabilities[count] }
+      end
+      return stub:transcribe(chirp(5000, 16000), { timestamps = false }) ~= ""
+    end
+    -- What whisper-tiny gives: "you" for knocks, "Thank you." for a tune, and "Go." for a faint voice.
+    assert.is_false(hears(0.95, { -1.6, 0 }))
+    assert.is_false(hears(0.72, { -2.4, 0, -0.9, 0 }))
+    assert.is_true(hears(0.83, { -1.2, -0.4, 0 }))
+    assert.is_true(hears(0.5, { -4, 0 }))
+    assert.is_true(hears(0.72, { -2.4, 0, 0, 0, 0, 0 }))
+    stub:close()
   end)
 
   it("cuts a long recording between words, also without times", function()

@@ -34,7 +34,7 @@ Endpoints.__index = Endpoints
 local FRAME_SECONDS, WAVE_RATE = 0.02, 4000
 
 ---The background is the quietest frame of this many seconds, or this power. A loud frame has 8 dB more.
-local BACKGROUND_SECONDS, LEAST_BACKGROUND, LOUD = 2, 1e-8, 6.3
+local BACKGROUND_SECONDS, LEAST_BACKGROUND, LOUD = 2, 1e-9, 6.3
 
 ---A voiced frame correlates this well with itself at the period of some pitch, and speech has this many.
 local LOWEST_PITCH, HIGHEST_PITCH, LEAST_CORRELATION, FEWEST_VOICED = 70, 400, 0.55, 4
@@ -152,16 +152,17 @@ local function take(self, last)
   return speech
 end
 
----Ends the utterance in progress.
+---Ends the utterance in progress. A frame is also measured against those after it, since a background that is louder
+---than the speech may have set in.
 ---@return glnn.HeardSpeech? # nil if there is none, or if it has turned out to be a new background, such as a hum
 function Endpoints:finish()
   if not self.is_speaking then return nil end
   self.is_speaking = false
   local threshold = threshold_of(self)
   for last = #self.frames, 1, -1 do
-    if self.frames[last].power > threshold then
-      return take(self, math.min(last + frames_in(self, MARGIN_SECONDS), #self.frames))
-    end
+    local power = self.frames[last].power
+    if power > threshold then return take(self, math.min(last + frames_in(self, MARGIN_SECONDS), #self.frames)) end
+    threshold = math.min(threshold, LOUD * math.max(power, LEAST_BACKGROUND))
   end
   self.frames = {}
   return nil

@@ -12,6 +12,11 @@ local UNSPACED = { ja = true, lo = true, my = true, th = true, yue = true, zh = 
 
 local PUNCTUATION, REPLACEMENT = tokens.pattern [=[^\s*\p{P}+$]=], "\239\191\189"
 
+local SENTENCE_END = tokens.pattern [=[[.!?。！？]\p{P}*$]=]
+
+---A usual word lasts as long as the median one, but no more seconds than this.
+local LONGEST_USUAL_WORD = 0.7
+
 ---@param scores glnn.Tensor # one head's, as tokens x ticks
 ---@param width integer # of the median filter
 ---@return glnn.Tensor
@@ -64,6 +69,20 @@ function alignment.ticks(scores, count, ticks, width)
   return warp(assert(sum):narrow(1, #scores - count - 1, count + 1))
 end
 
+---The path gives a pause to the word after it. So one that begins a sentence and is over twice as long as usual, or
+---begins the text and is over four times, is cut to twice.
+---@param words glnn.SpeechSegment[]
+local function trim_pauses(words)
+  local lengths = list.map(words, function(word) return word.stop - word.start end)
+  lengths = list.filter(lengths, function(length) return length > 0 end)
+  table.sort(lengths)
+  local usual = math.min(lengths[math.ceil(#lengths / 2)] or 0, LONGEST_USUAL_WORD)
+  for index, word in ipairs(words) do
+    local most = index == 1 and 4 or SENTENCE_END:matches(words[index - 1].text)[1] and 2
+    if most and word.stop - word.start > most * usual then word.start = word.stop - 2 * usual end
+  end
+end
+
 ---Punctuation is written with its word, but takes none of its time.
 ---@param tokenizer glnn.Tokenizer
 ---@param ids integer[] # of a text
@@ -89,7 +108,9 @@ function alignment.words(tokenizer, ids, seconds, language)
       first = last + 1
     end
   end
-  return list.filter(words, function(word) return word.text ~= "" end)
+  words = list.filter(words, function(word) return word.text ~= "" end)
+  trim_pauses(words)
+  return words
 end
 
 return alignment

@@ -28,6 +28,9 @@ local DYNAMIC_RANGE = 8
 ---In steady noise, no patch of this many mels and frames has this many times the mean power of its mels.
 local PATCH_MELS, PATCH_FRAMES, LEAST_SWELL = 8, 10, 4
 
+---In fewer frames, one syllable can fill too many of the patches to stand out.
+local FEWEST_STEADY_FRAMES = 100
+
 ---The blocks of a recording are kept if they are no more than this many, and otherwise computed twice.
 local KEPT_BLOCKS = 20
 
@@ -148,8 +151,9 @@ end
 ---@param window glnn.WhisperWindow
 ---@return boolean
 function Features.is_steady(window)
+  if window.frames < FEWEST_STEADY_FRAMES then return false end
   local power = (window.levels:narrow(2, 1, window.frames) * math.log(10)):exp()
-  local patch = { math.min(PATCH_MELS, #power), math.min(PATCH_FRAMES, window.frames) }
+  local patch = { math.min(PATCH_MELS, #power), PATCH_FRAMES }
   local patches = power:unsqueeze(1):avg_pool2d(patch)
   return jobs.read((patches:amax(-1) / patches:mean(-1)):amax()) < LEAST_SWELL
 end

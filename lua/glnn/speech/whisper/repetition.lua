@@ -5,6 +5,9 @@ local SHORTEST_MATCH, LONGEST_MATCH = 3, 258
 ---zlib's header and checksum, and a block's header and end.
 local FRAMING_BITS = 8 * 6 + 3 + 7
 
+---About what a block spends to describe codes of its own: in all, and for each symbol that it uses.
+local TABLE_BITS, BITS_A_CODE = 120, 4
+
 ---@param text string
 ---@param position integer
 ---@param earlier integer[] # the positions at which its first bytes were seen
@@ -24,30 +27,55 @@ local function longest_match(text, position, earlier)
   return best, distance
 end
 
+---Deflate writes a number as a symbol for its highest bits, and then the others as they are.
 ---@param count integer
----@param spare integer # of its highest bits, which its code tells
----@return integer
-local function extra_bits(count, spare) return math.max(math.ceil(math.log(count + 0.5, 2)) - spare, 0) end
+---@param spare integer # of its highest bits, which its symbol tells
+---@return string symbol
+---@return integer extra_bits
+local function split(count, spare)
+  local extra_bits = math.max(math.ceil(math.log(count + 0.5, 2)) - spare, 0)
+  return ("%d %d"):format(math.floor(count / 2 ^ extra_bits), extra_bits), extra_bits
+end
 
----Counts what Deflate's fixed codes would take, which are what zlib chooses for a text with long repeats.
+---@param symbols string[]
+---@return number # their entropy, which Huffman's codes come close to, and the bits that describe those
+local function coded_bits(symbols)
+  local counts, bits = {}, 0
+  for _, symbol in ipairs(symbols) do
+    counts[symbol] = (counts[symbol] or 0) + 1
+  end
+  for _, count in pairs(counts) do
+    bits = bits + count * math.log(#symbols / count, 2) + BITS_A_CODE
+  end
+  return bits
+end
+
+---Counts what Deflate would take, with its fixed codes or with the text's own, whichever is less.
 ---@param text string
 ---@return number # its size over its compressed size
 local function compression_ratio(text)
-  local bits, seen, covered = FRAMING_BITS, {}, 0
+  local bits, fixed_bits, symbols, distances, seen, covered = FRAMING_BITS, 0, {}, {}, {}, 0
   for position = 1, #text do
     local key = text:sub(position, position + SHORTEST_MATCH - 1)
     seen[key] = seen[key] or {}
     if position > covered then
       local length, distance = longest_match(text, position, seen[key])
       if length >= SHORTEST_MATCH then
-        bits = bits + 7 + extra_bits(length - SHORTEST_MATCH, 3) + 5 + extra_bits(distance - 1, 2)
+        local length_symbol, length_bits = split(length - SHORTEST_MATCH, 3)
+        local distance_symbol, distance_bits = split(distance - 1, 2)
+        table.insert(symbols, length_symbol)
+        table.insert(distances, distance_symbol)
+        bits = bits + length_bits + distance_bits
+        fixed_bits = fixed_bits + 7 + 5
         covered = position + length - 1
       else
-        bits = bits + (text:byte(position) < 144 and 8 or 9)
+        table.insert(symbols, text:sub(position, position))
+        fixed_bits = fixed_bits + (text:byte(position) < 144 and 8 or 9)
       end
     end
     table.insert(seen[key], position)
   end
+  bits = bits + math.min(fixed_bits, TABLE_BITS + coded_bits(symbols) + coded_bits(distances))
   return #text / math.ceil(bits / 8)
 end
 

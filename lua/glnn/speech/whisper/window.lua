@@ -14,6 +14,11 @@ local MOST_COMPRESSION, TEMPERATURES = 2.4, { 0, 0.2, 0.4, 0.6, 0.8, 1 }
 ---Nobody says more in a short recording, so a text that goes round in circles is cut there.
 local MOST_TOKENS_A_FRAME = 0.3
 
+---Whisper gives a knock or a tune a few stock words, such as "Thank you.", and is sure of all but their first token. So
+---a text of so few tokens needs this chance that somebody speaks and begins so. With whisper-tiny, people's single words
+---have 0.05 and more, and those inventions 0.025 and less.
+local FEW_TOKENS, LEAST_OPENING_CHANCE = 4, 0.03
+
 ---A prompt is read as the text that came before, of which the end fills at most half of the decoder.
 ---@param self glnn.WhisperRecognizer
 ---@param prompt string
@@ -60,7 +65,7 @@ local function encode(self, window, options)
 end
 
 ---Whisper invents words for noise. A window is dropped if the model thinks that nobody speaks, and either the sound is
----steady or, by its authors' test, the model is unsure of its tokens.
+---steady, or the model is unsure of its tokens, by its authors' test, or of how a few of them begin.
 ---@param self glnn.WhisperRecognizer
 ---@param window glnn.WhisperWindow
 ---@param with_times boolean
@@ -85,21 +90,23 @@ function windows.hear(self, window, with_times, options)
   end
 
   local function write(temperature)
-    local ids, logits, log_probability = {}, first_logits, 0
+    local ids, logits, log_probability, opening_chance = {}, first_logits, 0, nil
     for _ = 1, math.min(most_tokens, self.settings.positions - #before) do
       local choice = jobs.read(self.sampler(logits, vocabulary:limits(ids, with_times), temperature))
       local id = math.floor(choice[1])
       log_probability = log_probability + choice[2]
       if id == vocabulary.stop then break end
+      if id < vocabulary.stop then opening_chance = opening_chance or (1 - no_speech) * math.exp(choice[2]) end
       ids[#ids + 1] = id
       logits = read(id, #before + #ids)
     end
-    return ids, log_probability / (#ids + 1)
+    local is_stock = #vocabulary:text_ids(ids) <= FEW_TOKENS and (opening_chance or 0) < LEAST_OPENING_CHANCE
+    return ids, is_stock or log_probability / (#ids + 1) < self.settings.logprob_threshold
   end
-  local ids, mean_log_probability
+  local ids, is_unsure
   for _, temperature in ipairs(options.temperature and { options.temperature } or TEMPERATURES) do
-    ids, mean_log_probability = write(temperature)
-    if seems_empty and mean_log_probability < self.settings.logprob_threshold then return {}, heard end
+    ids, is_unsure = write(temperature)
+    if seems_empty and is_unsure then return {}, heard end
     if not repeats_itself(self, ids) then break end
   end
   options.language = language
