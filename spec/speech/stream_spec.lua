@@ -15,6 +15,8 @@ describe("markup", function()
       ["**Halt**, _stranger_! 😀👩‍🚒 Go⚔️on"] = "Halt, stranger! Go on",
       ["## Wares\r\n- a `sword`\n* [bread](http://a.b/c_d)\n---\n> 2*3 < 7"] = "Wares a sword bread 2 3 < 7",
       ["<think>a < b</think>No<br>way. ```lua\nx = `1`\n``` Été ![map](m.png)!"] = "No way. Été map!",
+      ["Halt!😀Who?<br>да<br>нет, **Bo**’s ℹ️"] = "Halt! Who? да нет, Bo’s ",
+      ['[Orc](http://a.b/Orc_(x)) [map](m.png "A map") [1](or so)'] = "Orc map 1(or so)",
       ["-5 is #1, a <b"] = "-5 is #1, a <b",
     } do
       for _, size in ipairs { 1, 2, 3, 5, #text } do
