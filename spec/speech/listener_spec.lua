@@ -75,7 +75,8 @@ describe("a listener", function()
   end)
 
   it("keeps faint speech, and speech that a louder background follows", function()
-    for _, sound in ipairs { in_a_room { 0.5, speech(1), 1 } / 1500, in_a_room { 0.5, speech(1), 0.2, noise(3, 0.5) } } do
+    local faint = in_a_room { 0.5, speech(1), 1 } / 1500
+    for _, sound in ipairs { faint, in_a_room { 0.5, speech(1), 0.2, noise(3, 0.5) } } do
       local endpoints, bytes, ended = require("glnn.speech.endpoints").new(RATE, 0.6), sound:tobytes(), {}
       for last = 640, #bytes, 640 do
         ended[#ended + 1] = endpoints:add(bytes:sub(last - 639, last))

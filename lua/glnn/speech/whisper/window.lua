@@ -15,8 +15,8 @@ local MOST_COMPRESSION, TEMPERATURES = 2.4, { 0, 0.2, 0.4, 0.6, 0.8, 1 }
 local MOST_TOKENS_A_FRAME = 0.3
 
 ---Whisper gives a knock or a tune a few stock words, such as "Thank you.", and is sure of all but their first token. So
----a text of so few tokens needs this chance that somebody speaks and begins so. With whisper-tiny, people's single words
----have 0.05 and more, and those inventions 0.025 and less.
+---a text of so few tokens needs this chance that somebody speaks and begins so. With whisper-tiny, single words that
+---it hears rightly have about 0.05 and more, and those inventions 0.025 and less.
 local FEW_TOKENS, LEAST_OPENING_CHANCE = 4, 0.03
 
 ---A prompt is read as the text that came before, of which the end fills at most half of the decoder.
