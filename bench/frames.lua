@@ -4,7 +4,9 @@
 -- It fails unless 95% of the frames are within 8 ms and, but for a language model, the worst is within 50 ms cold and
 -- 16 ms warm. The warm frames must also add up to at most 1.5 times a plain load and run.
 local glnn = require "glnn"
-local quoted = require("bench.support").quoted
+local support = require "bench.support"
+
+local quoted = support.quoted
 
 local BUDGET, FRAME = 0.004, 1 / 60
 local MOST_USUAL, MOST_WORST, MOST_RATIO = 0.008, { cold = 0.05, warm = 0.016 }, 1.5
@@ -24,7 +26,7 @@ local function first_result(path)
   return runner:output():tobytes()
 end
 
--- A frame's time includes the device's. The rest of the frame stands for the game's own work.
+-- A frame's time includes the device's.
 local function frame_times(path, context)
   local job, times = glnn.job(first_result, path), {}
   repeat
@@ -32,8 +34,7 @@ local function frame_times(path, context)
     local done = job:step(BUDGET)
     context:finish()
     times[#times + 1] = glnn.clock() - started
-    repeat
-    until done or glnn.clock() - started >= FRAME
+    support.wait_until(started + FRAME)
   until done
   return times
 end

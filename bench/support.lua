@@ -6,6 +6,13 @@ function support.clock(context) return context:info().software and os.clock or r
 
 function support.quoted(word) return "'" .. word:gsub("'", [['\'']]) .. "'" end
 
+-- The rest of a frame stands for the game's own work.
+function support.wait_until(time)
+  local clock = require("glnn").clock
+  repeat
+  until clock() >= time
+end
+
 -- It sorts the list.
 function support.percentile(numbers, share)
   table.sort(numbers)

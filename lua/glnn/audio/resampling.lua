@@ -124,4 +124,13 @@ function resampling.new(from, to, context)
   end
 end
 
+---Resamples a silence that ends in a part of a block, so that no later sound at this rate compiles anything.
+---@param from integer
+---@param to integer
+---@param context glnn.Context
+function resampling.rehearse(from, to, context)
+  local silence = glnn.zeros({ 1, math.floor(1.5 * BLOCK_FRAMES) + 1 }, { context = context })
+  streams.collect("resample", resampling.new(from, to, context)(streams.of { silence }))
+end
+
 return resampling

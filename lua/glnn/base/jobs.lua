@@ -26,6 +26,7 @@ local jobs = {}
 ---@field turns integer # not public; how often it has been resumed
 ---@field package own_allowance glnn.Allowance # used again for each step, so that stepping makes no garbage
 ---@field package partial? fun(): ...: any # gives its results if it is cancelled
+---@field package is_rehearsal? boolean
 ---@field package results? table
 ---@field package problem? any
 ---@field package held glnn.Cancellable[] # what it is in the middle of, outermost first
@@ -46,6 +47,9 @@ local COPYING_SECONDS = 0.0005
 
 ---@type glnn.Job?
 local stepping
+
+---Whether that job, or one that waits for it, is a rehearsal.
+local is_rehearsing = false
 
 local can_yield = coroutine.isyieldable -- luacheck: ignore 143
 
@@ -71,6 +75,19 @@ function jobs.new(body, ...)
   job.thread = coroutine.create(function() return pack(body(list.unpack(arguments, 1, arguments.count))) end)
   return setmetatable(job, metatable)
 end
+
+---Makes a job of a call whose result nobody wants, but only what it compiles. Its plans are made for far larger sizes
+---than its own, and it leaves models' states and seeds alone.
+---@param body function
+---@return glnn.Job
+function jobs.rehearsal(body)
+  local job = jobs.new(body)
+  job.is_rehearsal = true
+  return job
+end
+
+---@return boolean
+function jobs.is_rehearsing() return is_rehearsing end
 
 ---@param value any
 ---@return boolean
@@ -100,12 +117,14 @@ function jobs.is_active(job) return job.status == "running" and coroutine.status
 function jobs.resume(job, allowance)
   if job.status ~= "running" then return end
   if jobs.is_active(job) then errors.raise("step: a job cannot step itself") end
-  local outer = stepping
+  local outer, was_rehearsing = stepping, is_rehearsing
   stepping = job
+  is_rehearsing = was_rehearsing or job.is_rehearsal == true
   job.allowance = allowance
   job.turns = job.turns + 1
   local succeeded, outcome = coroutine.resume(job.thread)
   stepping = outer
+  is_rehearsing = was_rehearsing
   if job.status == "cancelled" then
     job.thread = nil
   elseif not succeeded then

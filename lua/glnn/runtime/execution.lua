@@ -27,6 +27,7 @@ local MAIN_THREAD = true
 ---@field outputs table<integer, glnn.DeviceArray> # our own, for the other outputs
 ---@field snapshots table<integer|glnn.DeviceArray, glnn.DeviceArray> # of the inputs and the uniforms
 ---@field states glnn.States
+---@field real_states? glnn.States # while a rehearsal has others
 ---@field stages glnn.Stages
 ---@field stepper glnn.Stepper
 ---@field is_stepped boolean # the run keeps to a job's budget
@@ -161,10 +162,19 @@ function Execution:notice_loss()
   return true
 end
 
+---Takes its own states again, if a rehearsal has had others.
+function Execution:end_rehearsal()
+  if not self.real_states then return end
+  self.states:detach()
+  self.states = self.real_states
+  self.real_states = nil
+end
+
 ---Leaves the outputs and the states as they were before the run.
 function Execution:abandon()
   self.started = false
   verdicts.clear(self)
+  self:end_rehearsal()
   if self.engine.context:closed() then return end
   if #self.stepper.journals > 0 then self:notice_loss() end
   self.states:discard()
@@ -378,7 +388,13 @@ end
 ---@return glnn.DeviceArray[]
 function Execution:call(inputs)
   self.inputs = inputs
+  if jobs.is_rehearsing() then
+    self:notice_loss()
+    self.real_states = self.states
+    self.states = States.new(self.engine.context)
+  end
   self:run()
+  self:end_rehearsal()
   local outputs = self.outputs
   self.outputs = {}
   self.inputs = {}

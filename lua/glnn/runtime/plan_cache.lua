@@ -100,7 +100,8 @@ function plan_cache.file_key(engine, frontier)
     local value = frontier.values[name]
     return value.constant and ops.key(value) or { value.dtype, value.shape, frontier.declared[name] or false }
   end)
-  return key_of(engine, { engine.weights.owner, frontier.position, ops.describe(inputs) }, without_memos)
+  local subject = { engine.weights.owner, frontier.position, ops.describe(inputs), jobs.is_rehearsing() }
+  return key_of(engine, subject, without_memos)
 end
 
 ---@param engine glnn.Engine

@@ -304,7 +304,8 @@ local function trace_and_compile(engine, frontier, is_first)
   local traced, is_function = segment.traced, engine.definition.kind ~= "imported"
   if not traced then return segment end
   -- The first plan may be the only one, so it is the fastest. The rest are more general, or there would be many.
-  traced.symbols.speculates = is_first
+  traced.symbols.is_sample = jobs.is_rehearsing()
+  traced.symbols.speculates = is_first and not traced.symbols.is_sample
   if is_function then check_kept_names(traced, engine.options.keep_fp32 or {}) end
   plan_cache.compile(engine, segment, is_first)
   if is_function then

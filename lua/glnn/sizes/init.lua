@@ -240,8 +240,7 @@ function sizes.estimate(size)
     return size --[[@as integer]]
   end
   if size.symbols.kind == "arbitrary" then return 1073741824 end
-  size.symbols:bound()
-  return size.present
+  return size.symbols:typical(size --[[@as glnn.OpenSize]])
 end
 
 ---@param size any

@@ -6,6 +6,7 @@ local guards = require "glnn.sizes.guards"
 ---@class glnn.Symbols
 ---@field kind glnn.SymbolsKind
 ---@field speculates? boolean # sizes that happen to be aligned are taken to stay so
+---@field is_sample? boolean # the present sizes are small stand-ins for those that the plan is meant for
 ---@field is_traced? boolean # the function that was given them has returned
 ---@field sources glnn.Size[] # what the trace made of each number that it was given, in order
 ---@field by_number table<number, glnn.OpenSize>
@@ -119,11 +120,17 @@ function Symbols.are_fixed_in(size)
   return is_fixed
 end
 
----Bounds the sizes that the plan holds for. A larger one makes a new plan, so bounds grow geometrically.
-function Symbols:bound()
+---The value of a size that kernels are chosen for. This bounds the sizes that the plan holds for: a larger one makes a
+---new plan, so bounds grow geometrically.
+---@param size glnn.OpenSize
+---@return integer
+function Symbols:typical(size)
+  local scale, values = self.is_sample and GROWTH or 1, {}
   for number, symbol in pairs(self.by_number) do
-    guards.require(symbol, -math.huge, number * GROWTH)
+    guards.require(symbol, -math.huge, number * scale * GROWTH)
+    values[symbol.atom] = math.min(symbol.present * scale, math.floor(symbol.atom.high))
   end
+  return self.is_sample and math.max(expressions.evaluate(size, values), size.present) or size.present
 end
 
 ---@param source any

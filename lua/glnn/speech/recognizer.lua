@@ -16,6 +16,7 @@ local task = require "glnn.task"
 ---@class glnn.RecognizerKind
 ---@field open fun(self: any, opened: glnn.ModelFiles, weights: glnn.WeightsOptions) # sets the recognizer's fields
 ---@field complete fun(self: any, options: glnn.TranscribeOptions) # checks its own options, and fills in its defaults
+---@field SAMPLE glnn.TranscribeOptions # for a rehearsal
 ---@field transcribe fun(self: any, play: (fun(): glnn.Stream), options: glnn.TranscribeOptions): ... # one channel
 
 ---Turns speech into text.
@@ -40,6 +41,12 @@ local Recognizer = {}
 
 local SHARED_OPTIONS = { "language", "task", "prompt", "rate", "temperature", "max_tokens", "full_window" }
 local TRANSCRIBE_OPTIONS = list.join(SHARED_OPTIONS, { "timestamps", "words", "on_segment" })
+
+---A rehearsal's plans hold for 64 times its length.
+local SAMPLE_SECONDS = 0.35
+
+---Of microphones and of sound files.
+local USUAL_RATES = { 8000, 22050, 44100, 48000 }
 
 ---@class glnn.SpeechSegment
 ---@field start number # seconds
@@ -121,12 +128,27 @@ local function open(self, source, own)
   self.kind.open(self, opened, { quantize = models.quantization("recognizer", own.weights) })
 end
 
+---@param self glnn.Recognizer
+---@return function[]
+local function samples_of(self)
+  local function tone(channels, rate)
+    local angles = list.map(list.range(1, math.floor(SAMPLE_SECONDS * rate)), function(frame) return frame / 10 end)
+    return glnn.tensor(list.filled(channels, list.map(angles, math.sin)), { context = self.encoder.context })
+  end
+  local function resample(rate)
+    return function() resampling.rehearse(rate, self.rate, self.encoder.context) end
+  end
+  local function hear() self:transcribe(tone(2, self.rate), self.kind.SAMPLE) end
+  return list.join({ hear }, list.map(USUAL_RATES, resample))
+end
+
 local class = task.class(Recognizer, {
   name = "glnn.Recognizer",
   what = "recognizer",
   is_family = true,
   open = open,
   prepare = prepare,
+  samples = samples_of,
   describe = function(self) return self.languages[1] and ("%d languages"):format(#self.languages) or "CTC" end,
 })
 

@@ -15,6 +15,7 @@ local timing = require "glnn.speech.timing"
 ---@class glnn.VoiceKind
 ---@field OPTIONS string[] # its own
 ---@field SPEAK_OPTIONS string[]
+---@field sample fun(self: any): string, glnn.SpeakOptions # one of its phonemes, and what it needs to say it
 ---@field NORMALIZES boolean # by default
 ---@field open fun(self: any, source: glnn.TaskSource, options: glnn.VoiceOptions) # sets the voice's fields
 ---@field prepare fun(self: any, options: glnn.SpeakOptions, speed: number): glnn.Utterance # checks its own options
@@ -66,6 +67,9 @@ local SPEAK_OPTIONS = { "speed", "pitch", "pause", "normalize" }
 
 ---A sound with fewer frames is a click, not speech, and one with a lower peak is silence. Neither is made louder.
 local FEWEST_FRAMES, LOWEST_PEAK = 1024, 1e-8
+
+---A rehearsal's plans hold for 64 times its length.
+local SAMPLE_PHONEMES, SAMPLE_PITCHES = 8, { 85, 120 }
 
 ---@param self glnn.Voice
 ---@param text string
@@ -205,12 +209,30 @@ local function open(self, source, options)
   self.kind.open(self, source, options)
 end
 
+---@param self glnn.Voice
+---@return function[]
+local function samples_of(self)
+  local function say()
+    local phoneme, options = self.kind.sample(self)
+    local manner = manner_of(self, "speak", options, {})
+    manner.normalizes = true
+    local sound, pieces = speak(self, { phoneme:rep(SAMPLE_PHONEMES) }, manner, manner.pause)
+    timing.phonemes(pieces)
+    jobs.read(sound:narrow(2, 1, 1))
+  end
+  local function change_pitch(pitch)
+    return function() resampling.rehearse(pitch, 100, self.model.context) end
+  end
+  return list.join({ say }, list.map(SAMPLE_PITCHES, change_pitch))
+end
+
 local class = task.class(Voice, {
   name = "glnn.Voice",
   what = "voice",
   options = list.join(OPTIONS, kokoro.OPTIONS),
   open = open,
   prepare = prepare,
+  samples = samples_of,
   describe = function(self) return ("%d Hz"):format(self.rate) end,
 })
 

@@ -19,6 +19,7 @@ local task = {}
 ---@field needs_path? boolean # it reads more than the model's file
 ---@field open? fun(self: any, source: glnn.TaskSource, options: table) # is given only its own options
 ---@field prepare? fun(self: any, ...: any): function, ... # checks `start`'s arguments; gives the work, and its own
+---@field samples? fun(self: any): function[] # small calls that between them take all of its paths on the device
 ---@field describe fun(self: any): string # for tostring
 
 ---@class glnn.TaskShell
@@ -211,17 +212,32 @@ local function split_options(kind, given)
   return own, model.options(kind.what, for_model, model_names)
 end
 
+---How much of a job's progress comes before the rehearsal.
+local OPENING_SHARE = 0.75
+
+---Compiles what real calls will need. A sample that fails costs only time, and the call that is like it will tell why.
+---@param self glnn.Task
+local function rehearse(self)
+  local samples = self.shell.kind.samples(self)
+  for index, sample in ipairs(samples) do
+    jobs.part((index - 1) / #samples, index / #samples, pcall, jobs.finish, jobs.rehearsal(sample))
+  end
+end
+
 ---@param self glnn.Task
 ---@param source glnn.TaskSource
 ---@param options table
 local function open(self, source, options)
   local shell = self.shell
-  shell.kind.open(self, source, options)
+  local rehearses = shell.kind.samples ~= nil and jobs.inside()
+  jobs.part(0, rehearses and OPENING_SHARE or 1, shell.kind.open, self, source, options)
   local unused = not shell.are_model_options_used and list.keys(shell.model_options)[1]
   if unused then refuse_for_loaded(self, unused) end
+  if rehearses then jobs.part(OPENING_SHARE, 1, rehearse, self) end
 end
 
----Opens a task, a step at a time if this is a job. If that fails or is cancelled, all that it had made is released.
+---Opens a task. A job does so a step at a time, and leaves it warm. If that fails or is cancelled, all that it had
+---made is released.
 ---@param class table
 ---@param given any # the source
 ---@param options any # its own and its models', in one flat table

@@ -6,6 +6,7 @@ local class = require "glnn.tensor.class"
 local create = require "glnn.tensor.create"
 local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
+local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
 local promotion = require "glnn.tensor.promotion"
 local shapes = require "glnn.base.shapes"
@@ -47,7 +48,8 @@ end
 ---@return glnn.State
 local function new_stream(seed)
   local stream = state.new({ 3 }, { dtype = "int32", name = "random" })
-  stream.initial = seed and stream_key(seed) or function() return stream_key(next_seed()) end
+  local function next_key() return stream_key(jobs.is_rehearsing() and 0 or next_seed()) end
+  stream.initial = seed and stream_key(seed) or next_key
   stream.stream = { seed = seed }
   return stream
 end

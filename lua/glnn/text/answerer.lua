@@ -77,6 +77,7 @@ local class = task.class(Answerer, {
     options = check.options("answer", options, { "max_tokens" })
     return answer, self, question, passage, check.whole("answer: max_tokens", options.max_tokens or USUAL_TOKENS, 1)
   end,
+  samples = reading.samples(3),
   describe = reading.describe,
 })
 

@@ -161,6 +161,7 @@ local class = task.class(TextClassifier, {
     self.problem = self.config:get("problem_type", "string")
   end,
   prepare = prepare,
+  samples = reading.samples(2),
   describe = reading.describe,
 })
 

@@ -304,4 +304,27 @@ function reading.logits(self, sequences, rank)
   return list.pick(all, rows)
 end
 
+---A rehearsal's plans hold for 64 times its sizes. Equal ones would have to stay equal.
+local SAMPLE_TOKENS, SAMPLE_TEXTS = 8, 3
+
+---Sequences for a task's samples: one alone, and a batch.
+---@param self glnn.TextTask
+---@return glnn.Sequence[][]
+function reading.sample_batches(self)
+  local length = math.min(SAMPLE_TOKENS, self.max_length)
+  local sequence = { ids = list.filled(length, 0), type_ids = list.filled(length, 0), starts = { 1 } }
+  return { { sequence }, list.filled(SAMPLE_TEXTS, sequence) }
+end
+
+---The samples of a task that uses the device only through `reading.logits`.
+---@param rank 2|3
+---@return fun(self: glnn.TextTask): function[]
+function reading.samples(rank)
+  return function(self)
+    return list.map(reading.sample_batches(self), function(batch)
+      return function() reading.logits(self, batch, rank) end
+    end)
+  end
+end
+
 return reading

@@ -58,6 +58,7 @@ local class = task.class(Reranker, {
     options = check.options("rank", options, { "truncate" })
     return rank, self, query, passages, check.flag("rank", "truncate", options.truncate, false)
   end,
+  samples = reading.samples(2),
   describe = reading.describe,
 })
 

@@ -127,6 +127,7 @@ local class = task.class(Tagger, {
       return type(given) == "string" and all[1] or all
     end
   end,
+  samples = reading.samples(3),
   describe = reading.describe,
 })
 

@@ -7,6 +7,8 @@ local shapes = require "glnn.base.shapes"
 
 local sources = {}
 
+sources.SAMPLE_SHAPES = { { 480, 640, 3 }, { 480, 640, 4 } }
+
 ---A picture, the path of a PNG or JPEG, a texture, or one of LÖVE's Images, Canvases and ImageData.
 ---@alias glnn.PictureSource glnn.Tensor|string|glnn.Texture|userdata
 

@@ -47,6 +47,15 @@ local PICTURE_OPTIONS = { "mean", "std", "channels", "fit", "fill", "width", "he
 ---@field open fun(self: any, source: glnn.TaskSource, options: any)
 ---@field interpret? fun(self: any, picture: glnn.Tensor): table
 
+---@param self glnn.VisionTask
+---@param kind glnn.VisionKind
+---@return function[]
+local function samples_of(self, kind)
+  return list.map(sources.SAMPLE_SHAPES, function(shape)
+    return function() kind.interpret(self, glnn.full(shape, 128, { dtype = "uint8", context = self.model.context })) end
+  end)
+end
+
 ---Makes a table of methods the class of a vision task.
 ---@param methods table
 ---@param kind glnn.VisionKind
@@ -68,6 +77,7 @@ function viewer.class(methods, kind)
       -- The caller may write its next frame there while the job waits.
       return kind.interpret, self, rawequal(picture, source) and picture:clone() or picture
     end,
+    samples = kind.interpret and function(self) return samples_of(self, kind) end,
     describe = function(self)
       if self.resizing and not resizing.fixed_size(self.resizing) then return "any size" end
       return ("%dx%d"):format(self.input.width, self.input.height)

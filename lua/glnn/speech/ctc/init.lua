@@ -10,7 +10,7 @@ local resampling = require "glnn.audio.resampling"
 local streams = require "glnn.audio.streams"
 local task = require "glnn.task"
 
-local ctc = {}
+local ctc = { SAMPLE = {} }
 
 ---@class glnn.CtcRecognizer: glnn.Recognizer
 ---@field package alphabet glnn.Alphabet

@@ -87,6 +87,11 @@ function kokoro.prepare(self, options, speed)
   return utterance
 end
 
+---@param self glnn.KokoroVoice
+---@return string
+---@return glnn.SpeakOptions
+function kokoro.sample(self) return "a", { style = not self.style and list.filled(self.width, 0) or nil } end
+
 ---@param source glnn.TaskSource
 ---@param given any # the option config
 ---@return table<string, integer>

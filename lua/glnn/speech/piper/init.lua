@@ -70,6 +70,15 @@ function piper.prepare(self, options, speed)
   return utterance
 end
 
+---@param self glnn.PiperVoice
+---@return string
+---@return glnn.SpeakOptions
+function piper.sample(self)
+  local ids_of = self.settings.ids_of
+  local letters = list.filter(list.keys(ids_of), function(phoneme) return phoneme:find "^[%a\128-\255]" end)
+  return ids_of.a and "a" or letters[1], {}
+end
+
 ---@param source glnn.TaskSource
 ---@param given any
 ---@return glnn.Config

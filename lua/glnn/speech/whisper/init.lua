@@ -15,7 +15,7 @@ local short = require "glnn.speech.whisper.short"
 local task = require "glnn.task"
 local windows = require "glnn.speech.whisper.window"
 
-local whisper = {}
+local whisper = { SAMPLE = { full_window = false, max_tokens = 1, temperature = 0 } }
 
 ---@class glnn.WhisperRecognizer: glnn.Recognizer
 ---@field tokenizer glnn.Tokenizer
@@ -29,9 +29,6 @@ local whisper = {}
 ---@field settings glnn.WhisperSettings
 
 local FRAMES_PER_TICK, FRAMES_PER_SECOND = Features.FRAMES_PER_TICK, Features.RATE / Features.HOP
-
----Of an utterance, with its margin.
-local TYPICAL_FRAMES = short.frames(300)
 
 ---@param parts glnn.WhisperSegment[]
 ---@return glnn.WhisperSegment[]
@@ -180,10 +177,6 @@ function whisper.open(self, opened, weights)
   self.features = jobs.part(0, 0.1, Features.open, folder, config, options.context)
   task.own(self, self.features.transform)
   compile_models(self, network, options)
-  -- A loading screen has time for this, and a player's first words have not.
-  if jobs.has_budget() and self.features.window_frames > TYPICAL_FRAMES then
-    self.short_encoder()(glnn.zeros({ self.features.mels, TYPICAL_FRAMES }, { context = options.context }))
-  end
 end
 
 return whisper

@@ -74,16 +74,13 @@ local function first_pooled(self, prompt)
 end
 
 ---@param self glnn.Embedder
----@param texts string[]
----@param prompt string
----@param truncate? boolean
+---@param groups glnn.Sequence[][] # each text's
+---@param first integer # as for `pool`
 ---@return glnn.Tensor
-local function embed_all(self, texts, prompt, truncate)
-  local model, first = self.model, first_pooled(self, prompt)
-  local prompt_ids, groups, sequences = encode(self, prompt), {}, {}
-  for index, text in ipairs(texts) do
-    groups[index] = long_texts.sequences(self, encode(self, prompt .. text), prompt_ids, truncate)
-    list.append(sequences, groups[index])
+local function embed_groups(self, groups, first)
+  local model, sequences = self.model, {}
+  for _, group in ipairs(groups) do
+    list.append(sequences, group)
   end
   local batches, rows = reading.run(self, sequences, function(outputs, batch)
     local hidden = (outputs.sentence_embedding or outputs.last_hidden_state or outputs[model.outputs[1].name]):float()
@@ -96,6 +93,17 @@ local function embed_all(self, texts, prompt, truncate)
   if self.settings.normalizes then embeddings = modules.normalize(embeddings) end
   local dimensions = self.settings.dimensions
   return dimensions and dimensions < embeddings:size(2) and embeddings:narrow(2, 1, dimensions) or embeddings
+end
+
+---@param self glnn.Embedder
+---@param texts string[]
+---@param prompt string
+---@param truncate? boolean
+---@return glnn.Tensor
+local function embed_all(self, texts, prompt, truncate)
+  local prompt_ids = encode(self, prompt)
+  local function sequences_of(text) return long_texts.sequences(self, encode(self, prompt .. text), prompt_ids, truncate) end
+  return embed_groups(self, list.map(texts, sequences_of), first_pooled(self, prompt))
 end
 
 ---Gives a text's embedding, or a row for each of a list of texts. It reads `max_length` tokens of each, by default.
@@ -178,6 +186,16 @@ local function open(self, source, options)
   self.prompt = choose_prompt(self, "embedder", has_own and options or { prompt_name = settings.prompt_name })
 end
 
+---@param self glnn.Embedder
+---@return function[]
+local function samples(self)
+  local alone, batch = list.unpack(reading.sample_batches(self))
+  return {
+    function() return embed_groups(self, { alone }, 1)[1] end,
+    function() indexes.rehearse(embed_groups(self, { batch, alone }, 1)) end,
+  }
+end
+
 local class = task.class(Embedder, {
   name = "glnn.Embedder",
   what = "embedder",
@@ -185,6 +203,7 @@ local class = task.class(Embedder, {
   needs_path = true,
   open = open,
   prepare = prepare,
+  samples = samples,
   describe = function(self) return table.concat(self.settings.poolings, " and ") .. " pooling" end,
 })
 

@@ -36,6 +36,9 @@ local BATCH = 1024
 ---A saved vector that is at least this near to its text's is the same model's, in whatever precision.
 local SAME_MODEL = 0.995
 
+---Of the entries in a rehearsal: one, a few, and enough for a page.
+local SAMPLE_COUNTS = { 1, 3, 64 }
+
 ---@param self glnn.Index
 ---@param texts string[]
 ---@param role "query_prompt"|"document_prompt"
@@ -180,6 +183,19 @@ function index.load(embedder, path)
     add_entries(self, entries) -- another model's vectors mean nothing to this one
   end
   return self
+end
+
+---Does what any index does with its embedder's results.
+---@param embeddings glnn.Tensor # several rows
+function index.rehearse(embeddings)
+  local rows, query = Vectors.unit(embeddings), Vectors.unit(embeddings:narrow(1, 1, 1))
+  local entry = { text = "", vector = Vectors.pack(rows)[1] }
+  local vectors = Vectors.new(rows.context)
+  for _, count in ipairs(SAMPLE_COUNTS) do
+    vectors.entries = list.filled(count, entry)
+    vectors:nearest(query, USUAL_LIMIT)
+  end
+  vectors:close()
 end
 
 return index

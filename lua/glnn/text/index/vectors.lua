@@ -14,7 +14,6 @@ local list = require "glnn.base.list"
 ---@field page_size integer
 ---@field package pages table<integer, { model: glnn.Model, runner: glnn.Runner, count: integer }>
 ---@field package ranker? { model: glnn.Model, count: integer } # from all scores to that many best positions
----@field package scorer? glnn.Model
 ---@field package context glnn.Context
 local Vectors = {}
 Vectors.__index = Vectors
@@ -65,16 +64,10 @@ local function rows_of(self, entries)
   return glnn.frombytes(bytes, { #entries, #entries[1].vector / 2 }, options)
 end
 
-local function products(rows, query) return (rows:float() * query):sum(2) end
-
 ---@param entries glnn.IndexEntry[]
 ---@param query glnn.Tensor # one row, from `unit`
 ---@return number[]
-function Vectors:cosines(entries, query)
-  local inputs = { { "rows", { -1, query:size(2) }, "float16" }, { "query", { 1, query:size(2) } } }
-  self.scorer = self.scorer or glnn.compile(products, inputs, { context = self.context, precision = "fp32" })
-  return jobs.read(self.scorer(rows_of(self, entries), query))
-end
+function Vectors:cosines(entries, query) return jobs.read((rows_of(self, entries):float() * query):sum(2)) end
 
 ---@param self glnn.IndexVectors
 ---@param position integer # of an entry that has changed
@@ -163,7 +156,6 @@ function Vectors:close()
     made.model:close()
   end
   self.pages = {}
-  if self.scorer then self.scorer:close() end
   if self.ranker then self.ranker.model:close() end
 end
 

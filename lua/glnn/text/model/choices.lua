@@ -14,6 +14,27 @@ local ROWS = 16
 
 local PLAIN = { special = false, literal = true }
 
+---@class glnn.Chooser
+---@field look_up glnn.Model|function # from logits, and ids for each row, to the log-probabilities of those
+---@field draw glnn.Model|function
+
+---Nothing is compiled before the first choice.
+---@param vocabulary integer
+---@param context glnn.Context
+---@return glnn.Chooser
+function choices.chooser(vocabulary, context)
+  local function look_up(logits, ids) return logits:log_softmax(2):gather(2, ids + 1) end
+  local function draw(logits, settings)
+    local temperature, top_k, top_p, min_p, seed = list.unpack(settings:split(1))
+    return logits:sample { temperature = temperature, top_k = top_k, top_p = top_p, min_p = min_p, seed = seed }
+  end
+  local options = { context = context, pure = true }
+  return {
+    look_up = glnn.compile(look_up, { { "logits", { -1, vocabulary } }, { "ids", { -1, -1 }, "int32" } }, options),
+    draw = glnn.compile(draw, { { "logits", { 1, -1 } }, { "settings", { 6 } } }, options),
+  }
+end
+
 ---Some tokenizers put a space before a text, and take it off the start of what they decode. So a choice is spelt
 ---without that space, and as the start of a reply also with it.
 ---@param tokenizer glnn.Tokenizer
@@ -53,13 +74,12 @@ end
 
 ---The log-probability that some tokens follow a prompt, and then any of those that end a turn.
 ---@param session glnn.Session
----@param look_up glnn.Model|function # from logits, and ids for each row, to the log-probabilities of those
 ---@param prompt integer[]
 ---@param ids integer[]
 ---@param stop_ids integer[]
 ---@return number
-local function log_probability(session, look_up, prompt, ids, stop_ids)
-  local text, sum = list.join(prompt, ids), 0
+local function log_probability(session, prompt, ids, stop_ids)
+  local text, sum, look_up = list.join(prompt, ids), 0, session.network.chooser.look_up
   for first = #prompt, #text, ROWS do
     local places = list.range(first, math.min(first + ROWS - 1, #text))
     local logits = session:read(list.slice(text, 1, places[#places]), #places)
@@ -83,33 +103,31 @@ end
 function choices.score(session, prompt, spelt, stop_ids)
   local vocabulary = session.network.vocabulary
   stop_ids = list.filter(stop_ids, function(id) return id < vocabulary end)
-  local look_up = glnn.compile(
-    function(logits, ids) return logits:log_softmax(2):gather(2, ids + 1) end,
-    { { "logits", { -1, vocabulary } }, { "ids", { -1, 1 + #stop_ids }, "int32" } },
-    { context = session.context }
-  )
-  local scores = list.map(spelt, function(choice, index)
+  return list.map(spelt, function(choice, index)
     jobs.report((index - 1) / #spelt)
-    local function score_of(ids) return session:despite_losses(log_probability, look_up, prompt, ids, stop_ids) end
+    local function score_of(ids) return session:despite_losses(log_probability, prompt, ids, stop_ids) end
     return add_probabilities(list.map(choice.spellings, score_of))
   end)
-  look_up:close()
-  return scores
 end
 
 ---Draws a choice as a token is drawn, with the scores for logits.
+---@param chooser glnn.Chooser
 ---@param scores number[]
 ---@param settings number[] # as Sampler:draw takes them
----@param context glnn.Context
 ---@return integer index
-function choices.draw(scores, settings, context)
-  local draw = glnn.compile(function(logits, packed)
-    local temperature, top_k, top_p, min_p, seed = list.unpack(packed:split(1))
-    return logits:sample { temperature = temperature, top_k = top_k, top_p = top_p, min_p = min_p, seed = seed }
-  end, { { 1, #scores }, { #settings } }, { context = context })
-  local index = jobs.read(draw({ scores }, settings))[1] + 1
-  draw:close()
-  return index
+function choices.draw(chooser, scores, settings) return jobs.read(chooser.draw({ scores }, settings))[1] + 1 end
+
+---Scores and draws as a reply of choices does, for one row of logits and for several.
+---@param session glnn.Session
+---@param stop_ids integer[]
+function choices.rehearse(session, stop_ids)
+  local spelt = { { text = "", spellings = { { 0, 0, 0, 0, 0, 0 } } }, { text = "", spellings = { {} } } }
+  session:keep(0)
+  local scores = choices.score(session, { 0, 0 }, spelt, stop_ids)
+  for count = 1, #scores do
+    choices.draw(session.network.chooser, list.slice(scores, 1, count), { 1, 0, 1, 0, 0, 1 })
+  end
+  session:keep(0)
 end
 
 return choices

@@ -2,6 +2,7 @@
 local Session = require "glnn.text.model.session"
 local chat = require "glnn.text.model.chat"
 local check = require "glnn.base.check"
+local choices = require "glnn.text.model.choices"
 local encoder_decoder = require "glnn.text.model.encoder_decoder"
 local errors = require "glnn.base.errors"
 local generate_options = require "glnn.text.model.options"
@@ -28,6 +29,9 @@ local model = {}
 ---@field package statistics table
 ---@field package tokenizer_source? string|glnn.Checkpoint
 local LanguageModel = {}
+
+---Of a rehearsal's prompt.
+local SAMPLE_TOKENS = 5
 
 ---The session for texts that belong to no chat.
 ---@param self glnn.LanguageModel
@@ -188,6 +192,8 @@ local function open(self, source, own)
   if self.network.encoder then task.own(self, self.network.encoder) end
   task.own(self, self.network.sampler.draw)
   task.own(self, self.network.sampler.mark)
+  task.own(self, self.network.chooser.look_up)
+  task.own(self, self.network.chooser.draw)
   if self.network.batch then task.own(self, self.network.batch) end
   task.own(self, { close = function() close_caches(self) end })
   self.statistics = own_session(self):warm()
@@ -196,6 +202,22 @@ local function open(self, source, own)
     self.network.eyes = eyes
     self.statistics.weight_bytes = self.statistics.weight_bytes + eyes.model:stats().weight_bytes
   end
+end
+
+---Opening has made the plans for a prompt and for a token. Schemas and tools add only work on the host.
+---@param self glnn.LanguageModel
+---@return function[]
+local function samples(self)
+  local function write()
+    self:generate(list.filled(SAMPLE_TOKENS, 0), { max_tokens = 3, repeat_penalty = 1.1 })
+    own_session(self):keep(0)
+  end
+  local function choose() choices.rehearse(own_session(self), self.tokenizer.stop_ids) end
+  local function constrain()
+    require("glnn.text.constraint").new(self.tokenizer, { schema = { type = "null" }, size = self.network.vocabulary })
+  end
+  local function converse() self.tokenizer:encode_chat { { role = "user", content = "Hello" } } end
+  return { write, choose, constrain, converse }
 end
 
 ---@param self glnn.LanguageModel
@@ -211,6 +233,7 @@ local class = task.class(LanguageModel, {
   options = { "context_length" },
   is_family = true,
   open = open,
+  samples = samples,
   describe = describe,
 })
 

@@ -3,6 +3,7 @@ local Batch = require "glnn.text.model.batch"
 local Sampler = require "glnn.text.model.sampler"
 local caches = require "glnn.nn.cache"
 local check = require "glnn.base.check"
+local choices = require "glnn.text.model.choices"
 local core = require "glnn.core"
 local encoder_decoder = require "glnn.text.model.encoder_decoder"
 local errors = require "glnn.base.errors"
@@ -139,6 +140,7 @@ function network.compile(described, options)
     encoder = encoder,
     rules = described.rules,
     sampler = Sampler.compile(described.vocabulary, transformer.context),
+    chooser = choices.chooser(described.vocabulary, transformer.context),
     caches = described.caches,
     recurrent_states = described.recurrent_states,
     long_rope = layer.long_rope,

@@ -193,7 +193,7 @@ function Writer:choose(session, prompt)
   for index, choice in ipairs(spelt) do
     by_text[choice.text] = scores[index]
   end
-  local chosen = spelt[choices.draw(scores, self:settings(), session.context)]
+  local chosen = spelt[choices.draw(self.network.chooser, scores, self:settings())]
   self.scores = setmetatable(scores, { __index = by_text })
   list.append(self.reply.ids, chosen.spellings[1])
   return self:finish(chosen.text, "stop")

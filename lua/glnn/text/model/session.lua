@@ -15,6 +15,7 @@ local sharing = require "glnn.text.model.sharing"
 ---@field encoder? glnn.Model # of T5 or BART
 ---@field eyes? glnn.Eyes # of a model that sees
 ---@field sampler glnn.SamplerModels
+---@field chooser glnn.Chooser
 ---@field caches glnn.State[]
 ---@field recurrent_states glnn.State[]
 ---@field long_rope? glnn.LongRope
