@@ -74,9 +74,7 @@ end
 
 local function add_exchange(scheduler, tasks, bytes, tool)
   local listener, heard_at
-  local function on_sound(_, _, details)
-    print(("  after %4.1f s: %s"):format(glnn.clock() - heard_at, details.text))
-  end
+  local function on_sound(_, _, details) print(("  after %4.1f s: %s"):format(glnn.clock() - heard_at, details.text)) end
   local function answer(text)
     local speech = tasks.voice:stream { player = new_player(), pitch = 0.9, on_sound = on_sound }
     scheduler:add(speech, { priority = 2, on_error = error })
@@ -131,7 +129,8 @@ assert(#arg == 4, "usage: exchange.lua LANGUAGE_MODEL WHISPER EMBEDDER VOICE")
 
 local stem = os.tmpname()
 local function in_new_process(mode)
-  local status = os.execute(table.concat(list.map(list.join({ arg[-1], arg[0], mode, stem }, arg), support.quoted), " "))
+  local status =
+    os.execute(table.concat(list.map(list.join({ arg[-1], arg[0], mode, stem }, arg), support.quoted), " "))
   return status == true or status == 0
 end
 local passed = in_new_process "--record" and in_new_process "--measure"

@@ -6,6 +6,7 @@ local list = require "glnn.base.list"
 local packing = require "glnn.packing"
 local scratch = require "spec.support.scratch"(teardown)
 local support = require "spec.vision.support"
+local uses = require "spec.task.uses"
 
 local function saved(model)
   local path = scratch { ["model.glnn"] = "" } .. "/model.glnn"
@@ -30,13 +31,14 @@ local PHONEMES = { _ = { 0 }, ["^"] = { 1 }, ["$"] = { 2 }, a = { 4 } }
 local function tone(pitch) return { (glnn.arange(4000) * pitch):sin() / 3, { max_tokens = 3 } } end
 
 -- `source` gives what `open` takes, `calls` are the arguments of two calls with different results, and `wrong` those
--- of one that is refused.
+-- of one that is refused. `use` names what programs do with it.
 local TASKS = {
   {
     name = "text.load",
     source = function() return LLAMA end,
     options = { kernels = { tile = { 2, 1 } } },
     method = "generate",
+    use = "generate",
     calls = { { "one", GREEDY }, { "other", GREEDY } },
     wrong = { "one", { top_p = 2 } },
   },
@@ -44,6 +46,7 @@ local TASKS = {
     name = "text.embedder",
     source = function() return "spec/fixtures/embedders/bert" end,
     method = "embed",
+    use = "embed",
     calls = { { "my cat" }, { { "a kitten", "is napping ." } } },
     wrong = { { "my cat", 3 } },
   },
@@ -51,6 +54,7 @@ local TASKS = {
     name = "text.classifier",
     source = function() return TEXT_MODELS .. "distilbert_classifier" end,
     method = "classify",
+    use = "read",
     calls = { { "the cat" }, { "a sword", { multi_label = true } } },
     wrong = { "the cat", { candidates = { "a cat" } } },
   },
@@ -58,6 +62,7 @@ local TASKS = {
     name = "text.reranker",
     source = function() return TEXT_MODELS .. "bert_reranker" end,
     method = "rank",
+    use = "rank",
     calls = { { "who", { "the cat", "Borin" } }, { "where", { "north", "a gate" } } },
     wrong = { "who", "Borin" },
   },
@@ -65,12 +70,14 @@ local TASKS = {
     name = "text.tagger",
     source = function() return TEXT_MODELS .. "bert_tagger" end,
     method = "tag",
+    use = "read",
     calls = { { "Borin the smith" }, { "the north gate" } },
   },
   {
     name = "text.answerer",
     source = function() return TEXT_MODELS .. "distilbert_answerer" end,
     method = "answer",
+    use = "answer",
     calls = { { "who", "Borin the smith" }, { "where", "the north gate" } },
     wrong = { "who" },
   },
@@ -78,6 +85,7 @@ local TASKS = {
     name = "speech.recognizer",
     source = function() return "spec/speech/fixtures/whisper" end,
     method = "transcribe",
+    use = "transcribe",
     calls = { tone(0.1), { glnn.zeros { 4000 } } },
     wrong = { glnn.zeros { 4000 }, { language = "none" } },
   },
@@ -92,6 +100,7 @@ local TASKS = {
       phonemize = function(text) return list.filled(4, text) end,
     },
     method = "speak",
+    use = "speak",
     calls = { { "a" }, { "aaa" } },
     wrong = { "a", { speed = 0 } },
   },
@@ -268,6 +277,12 @@ for _, case in ipairs(TASKS) do
       end
       collectgarbage()
       assert.same(wanted[2], call(2))
+    end)
+
+    it("compiles nothing after it was opened in a job", function()
+      local context = glnn.context()
+      finally(function() context:close() end)
+      assert.same({}, uses.after_loading(uses[case.use or "look"], open, { context = context }))
     end)
 
     it("cancels its jobs when it closes, frees its memory, and refuses more", function()

@@ -8,7 +8,7 @@ local function words(count) return ("the "):rep(count):sub(1, -2) end
 
 -- Texts of one word and more, up to about a number of tokens.
 local function texts(owner, most_tokens)
-  local function fits(text) return #owner.tokenizer:encode(text) <= most_tokens end
+  local function fits(text) return #owner.tokenizer:encode(text, { max_length = 1000 }) <= most_tokens end
   return list.filter(list.map({ 1, 2, 3, 6, 14, 30, 61, 140, 250 }, words), fits)
 end
 
@@ -31,7 +31,7 @@ function uses.chat(llm)
 end
 
 function uses.embed(embedder)
-  local all = texts(embedder, embedder.max_length)
+  local all = texts(embedder, embedder.max_length - 4)
   list.map(all, function(text) return embedder(text) end)
   embedder(all)
   local index = embedder:index()
@@ -102,13 +102,41 @@ function uses.speak(voice)
 end
 
 function uses.look(task, context)
-  for _, size in ipairs { { 8, 8 }, { 33, 47 }, { 224, 224 }, { 480, 640 }, { 375, 500 }, { 1080, 1920 } } do
+  for _, size in ipairs { { 8, 8 }, { 33, 47 }, { 224, 224 }, { 500, 375 }, { 720, 1280 } } do
     for channels = 3, 4 do
       local bytes = ("\200\30\90\255"):rep(size[1] * size[2]):sub(1, size[1] * size[2] * channels)
       task(glnn.frombytes(bytes, list.join(size, { channels }), { dtype = "uint8", context = context }))
     end
     task(context:texture { width = size[2], height = size[1], format = "rgba8" })
   end
+end
+
+-- Opens a task in a job, on a context that has no programs, and uses it. It gives a traceback for each program
+-- that the use adds, and the error of each sample that failed.
+function uses.after_loading(use, open, ...)
+  local jobs, programs = require "glnn.base.jobs", require "glnn.device.programs"
+  local rehearsal, get, samples, sources, added = jobs.rehearsal, programs.get, {}, {}, nil
+  function jobs.rehearsal(body)
+    table.insert(samples, rehearsal(body))
+    return samples[#samples]
+  end
+  function programs.get(context, source, ...)
+    if added and not sources[source] then table.insert(added, debug.traceback "a new program") end
+    sources[source] = true
+    return get(context, source, ...)
+  end
+  local succeeded, problem = pcall(function(...)
+    local task = glnn.job(open, ...):result()
+    added = {}
+    use(task, select(-1, ...).context)
+  end, ...)
+  jobs.rehearsal = rehearsal
+  programs.get = get
+  assert(succeeded, problem)
+  for _, sample in ipairs(samples) do
+    added[#added + 1] = jobs.problem(sample)
+  end
+  return added
 end
 
 return uses

@@ -159,6 +159,7 @@ local function candidates(self, outputs, transform)
   local all_scores, all_rows = self.decode(transform.width, transform.height, list.unpack(outputs))
   local scores = jobs.read(all_scores)
   local positions = list.filter(list.range(1, #scores), function(at) return scores[at] >= self.thresholds.score end)
+  if jobs.is_rehearsing() then positions = { 1 } end -- a blank picture has none
   if #positions == 0 then return {} end
   table.sort(positions, function(a, b) return scores[a] > scores[b] or scores[a] == scores[b] and a < b end)
   local indices = glnn.tensor(positions, { dtype = "int32", context = self.model.context })

@@ -3,11 +3,10 @@ local check = require "glnn.base.check"
 local errors = require "glnn.base.errors"
 local glnn = require "glnn"
 local host = require "glnn.base.host"
+local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
 
 local sources = {}
-
-sources.SAMPLE_SHAPES = { { 480, 640, 3 }, { 480, 640, 4 } }
 
 ---A picture, the path of a PNG or JPEG, a texture, or one of LÖVE's Images, Canvases and ImageData.
 ---@alias glnn.PictureSource glnn.Tensor|string|glnn.Texture|userdata
@@ -39,6 +38,27 @@ function sources.picture(what, source, context)
     errors.raise("%s: expected a picture, its path, a texture or a Canvas, got %s", what, check.describe(source))
   end
   return (glnn.image.to_tensor(source, { layout = "hwc", dtype = "uint8" }))
+end
+
+---Heights and widths. Kernels go by a picture's channels, and by whether it grows, stays, shrinks or shrinks greatly.
+local SAMPLE_SIZES = { { 45, 61 }, { 480, 640 }, { 1080, 1920 } }
+
+---A task's samples, which show it a picture of each kind.
+---@param context glnn.Context
+---@param width integer # of the model's input
+---@param height integer
+---@param show fun(picture: glnn.Tensor)
+---@return function[]
+function sources.samples(context, width, height, show)
+  local function copy_texture() sources.picture("sample", context:texture { width = 4, height = 4, format = "rgba8" }) end
+  local samples = { copy_texture }
+  for _, size in ipairs(list.join(SAMPLE_SIZES, { { height, width } })) do
+    for channels = 3, 4 do
+      local shape = list.join(size, { channels })
+      table.insert(samples, function() show(glnn.zeros(shape, { dtype = "uint8", context = context })) end)
+    end
+  end
+  return samples
 end
 
 return sources

@@ -36,6 +36,7 @@ local PICTURE_OPTIONS = { "mean", "std", "channels", "fit", "fill", "width", "he
 ---@field folder glnn.VisionFolder # not public
 ---@field resizing? glnn.Resizing # the folder's, unless options replace it; not public
 ---@field facts glnn.UltralyticsFacts # not public
+---@field sample_outputs? glnn.Tensor[] # of its first sample, which serve for the others; not public
 ---@field blank_outputs glnn.Tensor[] # what the model gives for zeros; not public
 ---@field prepare fun(picture: glnn.Tensor): glnn.Tensor # not public
 ---@field transform glnn.Transform # of the latest picture; not public
@@ -46,15 +47,6 @@ local PICTURE_OPTIONS = { "mean", "std", "channels", "fit", "fill", "width", "he
 ---@field options string[] # its own
 ---@field open fun(self: any, source: glnn.TaskSource, options: any)
 ---@field interpret? fun(self: any, picture: glnn.Tensor): table
-
----@param self glnn.VisionTask
----@param kind glnn.VisionKind
----@return function[]
-local function samples_of(self, kind)
-  return list.map(sources.SAMPLE_SHAPES, function(shape)
-    return function() kind.interpret(self, glnn.full(shape, 128, { dtype = "uint8", context = self.model.context })) end
-  end)
-end
 
 ---Makes a table of methods the class of a vision task.
 ---@param methods table
@@ -77,7 +69,10 @@ function viewer.class(methods, kind)
       -- The caller may write its next frame there while the job waits.
       return kind.interpret, self, rawequal(picture, source) and picture:clone() or picture
     end,
-    samples = kind.interpret and function(self) return samples_of(self, kind) end,
+    samples = kind.interpret and function(self)
+      local function show(picture) kind.interpret(self, picture) end
+      return sources.samples(self.model.context, self.input.width, self.input.height, show)
+    end,
     describe = function(self)
       if self.resizing and not resizing.fixed_size(self.resizing) then return "any size" end
       return ("%dx%d"):format(self.input.width, self.input.height)
@@ -205,7 +200,8 @@ end
 ---@return glnn.Transform transform # from the model's input back to the picture
 function viewer.infer(self, picture)
   local input = self.prepare(picture)
-  local outputs = real_outputs(self, input)
+  local outputs = jobs.is_rehearsing() and self.sample_outputs or real_outputs(self, input)
+  self.sample_outputs = jobs.is_rehearsing() and outputs or nil
   input:close()
   return outputs, self.transform
 end

@@ -39,7 +39,8 @@ function short.encoder(recognizer, network, features)
     start = start:flatten(2, 3)
     return (network:encode(start, { heard = list.slice(given, 1, count), seen = list.slice(given, count + 1) }))
   end
-  local inputs = list.join({ { features.mels, -1, ROUNDING_FRAMES } }, list.map(silence, function(part) return part.shape end))
+  local inputs =
+    list.join({ { features.mels, -1, ROUNDING_FRAMES } }, list.map(silence, function(part) return part.shape end))
   local encoder = task.own(recognizer, glnn.compile(encode, inputs, options))
   for _, part in ipairs(silence) do
     task.own(recognizer, part)

@@ -102,7 +102,9 @@ end
 ---@return glnn.Tensor
 local function embed_all(self, texts, prompt, truncate)
   local prompt_ids = encode(self, prompt)
-  local function sequences_of(text) return long_texts.sequences(self, encode(self, prompt .. text), prompt_ids, truncate) end
+  local function sequences_of(text)
+    return long_texts.sequences(self, encode(self, prompt .. text), prompt_ids, truncate)
+  end
   return embed_groups(self, list.map(texts, sequences_of), first_pooled(self, prompt))
 end
 

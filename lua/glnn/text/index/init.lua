@@ -36,8 +36,8 @@ local BATCH = 1024
 ---A saved vector that is at least this near to its text's is the same model's, in whatever precision.
 local SAME_MODEL = 0.995
 
----Of the entries in a rehearsal: one, a few, and enough for a page.
-local SAMPLE_COUNTS = { 1, 3, 64 }
+---Of the entries in a rehearsal: one, a few, and pages that are ranked in one round, in two and in three.
+local SAMPLE_COUNTS = { 1, 3, 64, 192, 8192 }
 
 ---@param self glnn.Index
 ---@param texts string[]

@@ -111,10 +111,10 @@ local function best_positions(self, scores, count)
   if not self.ranker or self.ranker.count ~= count then
     if self.ranker then self.ranker.model:close() end
     self.ranker = nil
-    local function rank(all) return (select(2, all:topk(count))) end
-    self.ranker = { model = glnn.compile(rank, { { -1 } }, { context = self.context }), count = count }
+    local function rank(all) return (select(2, all:flatten():topk(count))) end
+    self.ranker = { model = glnn.compile(rank, { { -1, PAGE_GROWTH } }, { context = self.context }), count = count }
   end
-  return jobs.read(self.ranker.model(scores))
+  return jobs.read(self.ranker.model(scores:reshape(-1, PAGE_GROWTH)))
 end
 
 ---@param self glnn.IndexVectors

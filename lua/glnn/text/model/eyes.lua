@@ -9,6 +9,7 @@ local json = require "glnn.files.json"
 local list = require "glnn.base.list"
 local pictures = require "glnn.text.model.pictures"
 local processor = require "glnn.vision.processor"
+local sources = require "glnn.vision.sources"
 local task = require "glnn.task"
 local tensors = require "glnn.tensor.class"
 local tiles = require "glnn.vision.tiles"
@@ -232,6 +233,13 @@ function Eyes:embedding(id)
   end
   local place = id - sight.first
   return sight.embeddings[math.floor(place / self.tokens) + 1], place % self.tokens
+end
+
+---The samples of the model's task. They stop short of the encoder, which was compiled for its one size.
+---@return function[]
+function Eyes:samples()
+  local side = self.tiling.side
+  return sources.samples(self.model.context, side, side, function(picture) self.cut(self.fit(1, 1, picture)) end)
 end
 
 ---@param ids integer[]

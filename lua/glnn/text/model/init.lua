@@ -217,7 +217,7 @@ local function samples(self)
     require("glnn.text.constraint").new(self.tokenizer, { schema = { type = "null" }, size = self.network.vocabulary })
   end
   local function converse() self.tokenizer:encode_chat { { role = "user", content = "Hello" } } end
-  return { write, choose, constrain, converse }
+  return list.join({ write, choose, constrain, converse }, self.network.eyes and self.network.eyes:samples() or {})
 end
 
 ---@param self glnn.LanguageModel
