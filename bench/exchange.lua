@@ -1,6 +1,6 @@
 -- Usage: lua bench/exchange.lua LANGUAGE_MODEL WHISPER EMBEDDER VOICE
--- A spoken exchange on one scheduler, at 8 ms in each frame of a 60 Hz game: a recording is pushed to a listener as fast
--- as it was said, its words are looked up in a memory, and a chat calls a tool and streams its reply into a voice.
+-- A spoken exchange on one scheduler, at 8 ms in each frame of a 60 Hz game: a recording reaches a listener as fast as
+-- it was said, its words are looked up in a memory, and a chat calls a tool and streams its reply into a voice.
 -- Checkpoints are quantized to 8 bits. A first process fills the caches and makes the recordings; a second loads the
 -- tasks in a job, and is timed from its first word. It fails unless 99% of the steps are under 12 ms and all under 33.
 local files = require "glnn.base.files"
@@ -68,13 +68,16 @@ end
 -- It takes the samples as a sound card's queue would.
 local function new_player()
   local ends = 0
-  local function play(_, samples, rate) ends = math.max(ends, glnn.clock()) + #glnn.audio.tobytes(samples) / 2 / rate end
+  local function play(_, samples, rate)
+    local frames = #glnn.audio.tobytes(samples) / 2
+    ends = math.max(ends, glnn.clock()) + frames / rate
+  end
   return { play = play, remaining = function() return math.max(ends - glnn.clock(), 0) end, stop = function() end }
 end
 
 local function add_exchange(scheduler, tasks, bytes, tool)
   local listener, heard_at
-  local function on_sound(_, _, details) print(("  after %4.1f s: %s"):format(glnn.clock() - heard_at, details.text)) end
+  local function on_sound(_, _, sound) print(("  after %4.1f s: %s"):format(glnn.clock() - heard_at, sound.text)) end
   local function answer(text)
     local speech = tasks.voice:stream { player = new_player(), pitch = 0.9, on_sound = on_sound }
     scheduler:add(speech, { priority = 2, on_error = error })

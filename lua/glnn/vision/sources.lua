@@ -50,8 +50,8 @@ local SAMPLE_SIZES = { { 45, 61 }, { 480, 640 }, { 1080, 1920 } }
 ---@param show fun(picture: glnn.Tensor)
 ---@return function[]
 function sources.samples(context, width, height, show)
-  local function copy_texture() sources.picture("sample", context:texture { width = 4, height = 4, format = "rgba8" }) end
-  local samples = { copy_texture }
+  local function copy() sources.picture("sample", context:texture { width = 4, height = 4, format = "rgba8" }) end
+  local samples = { copy }
   for _, size in ipairs(list.join(SAMPLE_SIZES, { { height, width } })) do
     for channels = 3, 4 do
       local shape = list.join(size, { channels })

@@ -204,19 +204,22 @@ local function open(self, source, own)
   end
 end
 
----Opening has made the plans for a prompt and for a token. Schemas and tools add only work on the host.
+---Opening has made the plans for a prompt and for a token. A tool's call is written as a schema is.
 ---@param self glnn.LanguageModel
 ---@return function[]
 local function samples(self)
-  local function write()
-    self:generate(list.filled(SAMPLE_TOKENS, 0), { max_tokens = 3, repeat_penalty = 1.1 })
-    own_session(self):keep(0)
+  local function generating(options)
+    return function()
+      self:generate(list.filled(SAMPLE_TOKENS, 0), options)
+      own_session(self):keep(0)
+    end
   end
+  local write = generating { max_tokens = 3, repeat_penalty = 1.1 }
+  local constrain = generating { schema = { type = "boolean" } }
   local function choose() choices.rehearse(own_session(self), self.tokenizer.stop_ids) end
-  local function constrain()
-    require("glnn.text.constraint").new(self.tokenizer, { schema = { type = "null" }, size = self.network.vocabulary })
+  local function converse()
+    if self.tokenizer.chat_template then self.tokenizer:encode_chat { { role = "user", content = "Hello" } } end
   end
-  local function converse() self.tokenizer:encode_chat { { role = "user", content = "Hello" } } end
   return list.join({ write, choose, constrain, converse }, self.network.eyes and self.network.eyes:samples() or {})
 end
 
