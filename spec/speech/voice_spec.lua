@@ -122,7 +122,7 @@ describe("a text", function()
     local function shown(clause)
       return clause.words:match "^ ?(.-) ?$" .. clause.mark .. (clause.ends_sentence and "|" or " ")
     end
-    return table.concat(list.map((require "glnn.speech.clauses"(text)), shown))
+    return table.concat(list.map((require("glnn.speech.clauses").split(text)), shown))
   end
 
   it("has sentences that end within quotation marks, in any script, and at a blank line", function()

@@ -1,6 +1,9 @@
 -- Where a text's clauses and sentences end, in any script.
+local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
 local tokens = require "glnn.tokens"
+
+local clauses = {}
 
 ---@class glnn.Clause
 ---@field words string # on one line, without the punctuation that ends them
@@ -23,7 +26,16 @@ local UNSPACED = {
   [":"] = "：",
 }
 
-local TITLES = { "Dr", "Mr", "Mrs", "Ms", "Prof", "St" }
+-- stylua: ignore
+local TITLES = {
+  "Dr", "Mr", "Mrs", "Ms", "Prof", "St", "Adm", "Capt", "Cmdr", "Col", "Cpl", "Gen", "Gov", "Lt", "Mt", "Rev", "Sgt", "vs",
+}
+
+---These are short for a word only before a number.
+-- stylua: ignore
+local BEFORE_NUMBERS = {
+  "No", "Vol", "Ch", "approx", "Jan", "Feb", "Mar", "Apr", "Jun", "Jul", "Aug", "Sep", "Sept", "Oct", "Nov", "Dec",
+}
 
 ---@type table<string, string>
 local MARK_OF = {}
@@ -61,6 +73,8 @@ local function is_abbreviation(before, after, is_unfinished)
   if tokens.upper(following) ~= following then return true end
   local earlier, word = before:match "^(.-)([%w\128-\255]*)$"
   if list.find(TITLES, word:match "%a*$") then return true end
+  local may_precede_number = after:find "^%d" or is_unfinished and after == ""
+  if may_precede_number and list.find(BEFORE_NUMBERS, word) then return true end
   local follows_initial = is_capital(earlier:match "([%w\128-\255]+)%. ?$" or "")
   local precedes_initial = is_capital(after:match "^([%w\128-\255]+)%." or "")
   local may_precede_initial = is_unfinished == true and after:find "^[%w\128-\255]?[\128-\191]*$" ~= nil
@@ -79,14 +93,14 @@ end
 ---@param is_unfinished? boolean # more of the text may come, so its last clause may not be complete
 ---@return glnn.Clause[] # each has something to say
 ---@return string rest # of an unfinished text
-local function clauses_of(text, is_unfinished)
+function clauses.split(text, is_unfinished)
   text = plain(text)
-  local clauses, first = {}, 1
+  local complete, first = {}, 1
   local function one_line(last) return (text:sub(first, last):gsub("%s+", " ")) end
   local function add(last, stop, mark, ends_sentence)
-    local words, previous = one_line(last), clauses[#clauses]
+    local words, previous = one_line(last), complete[#complete]
     if SAYABLE:matches(words)[1] then
-      clauses[#clauses + 1] = { words = words, text = one_line(stop), mark = mark, ends_sentence = ends_sentence }
+      complete[#complete + 1] = { words = words, text = one_line(stop), mark = mark, ends_sentence = ends_sentence }
     elseif previous and ends_sentence then
       previous.ends_sentence = true
     end
@@ -109,9 +123,26 @@ local function clauses_of(text, is_unfinished)
       first = stop + 1
     end
   end
-  if is_unfinished then return clauses, text:sub(first) end
+  if is_unfinished then return complete, text:sub(first) end
   add(#text, #text, "", true)
-  return clauses, ""
+  return complete, ""
 end
 
-return clauses_of
+---Gives the phonemes of each sentence, with the marks that end its clauses.
+---@param text string
+---@param say fun(words: string): string # gives those of a clause
+---@return string[]
+function clauses.pronounce(text, say)
+  local sentences, sentence = {}, {}
+  for _, clause in ipairs((clauses.split(text))) do
+    jobs.checkpoint()
+    sentence[#sentence + 1] = say(clause.words) .. clause.mark
+    if clause.ends_sentence then
+      sentences[#sentences + 1] = table.concat(sentence, " ")
+      sentence = {}
+    end
+  end
+  return sentences
+end
+
+return clauses

@@ -3,6 +3,6 @@ local speech = {}
 
 speech.recognizer = require "glnn.speech.recognizer"
 speech.voice = require "glnn.speech.voice"
-speech.phonemize = require "glnn.speech.espeak"
+speech.phonemize = require("glnn.speech.espeak").phonemize
 
 return speech

@@ -1,10 +1,10 @@
 -- Says a text while its pieces still come, a clause or a few at a time.
 local check = require "glnn.base.check"
-local clauses_of = require "glnn.speech.clauses"
 local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
 local live = require "glnn.task.live"
 local markup = require "glnn.speech.markup"
+local split_clauses = require("glnn.speech.clauses").split
 
 local stream = {}
 
@@ -126,11 +126,11 @@ local function clause_reader(self)
     if not (self.pieces[1] or self.is_finished) then return {} end
     local text = rest .. filter(table.concat(self.pieces), self.is_finished)
     self.pieces = {}
-    local clauses, unfinished = clauses_of(text, not self.is_finished)
+    local clauses, unfinished = split_clauses(text, not self.is_finished)
     local overlong = #unfinished > LONGEST_TEXT and unfinished:match "^.+ " or ""
     rest = unfinished:sub(#overlong + 1)
     local parts = {}
-    for _, clause in ipairs(list.join(clauses, (clauses_of(overlong)))) do
+    for _, clause in ipairs(list.join(clauses, (split_clauses(overlong)))) do
       add_in_parts(parts, clause)
     end
     return parts

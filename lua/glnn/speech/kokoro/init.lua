@@ -73,7 +73,7 @@ function kokoro.prepare(self, options, speed)
     errors.unsupported("Kokoro's phonemes for '%s': give the voice the option phonemize, or speak phonemes", language)
   end
   function utterance.pronounce(text)
-    return list.map(espeak(text, language), function(sentence) return respell(sentence, language) end)
+    return list.map(espeak.phonemize(text, language), function(sentence) return respell(sentence, language) end)
   end
   function utterance.pieces(sentence)
     style = style or styles.open(self.source, options.style, self.width, self.model.context)

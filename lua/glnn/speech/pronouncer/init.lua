@@ -1,0 +1,226 @@
+-- Pronounces text as espeak-ng would, from what was learned of it when a voice was packed. docs/shipping.md describes
+-- its files, and learning/init.lua makes them.
+local check = require "glnn.base.check"
+local clauses = require "glnn.speech.clauses"
+local configs = require "glnn.nn.config"
+local dictionary = require "glnn.speech.pronouncer.dictionary"
+local english = require "glnn.speech.pronouncer.english"
+local errors = require "glnn.base.errors"
+local ipa = require "glnn.speech.pronouncer.ipa"
+local jobs = require "glnn.base.jobs"
+local json = require "glnn.files.json"
+local keys = require "glnn.speech.pronouncer.keys"
+local list = require "glnn.base.list"
+local rules = require "glnn.speech.pronouncer.rules"
+local terms = require "glnn.speech.pronouncer.terms"
+local tokens = require "glnn.tokens"
+local words = require "glnn.speech.pronouncer.words"
+
+local pronouncer = {}
+
+---@class glnn.Pronouncer: glnn.Lexicon
+---@field read fun(text: string): string # writes numbers and abbreviations as they are said
+---@field names table<string, { spelling: string, is_proper: boolean }> # by their terms' keys
+---@field longest_name integer # in terms
+
+---One or more terms that are said as one.
+---@class glnn.Saying
+---@field forms string # a value of the dictionary's kind
+---@field term glnn.Term # its first
+---@field last glnn.Term
+
+local PLACES = keys.PLACES
+
+---@param settings glnn.Config
+---@return fun(text: string): string
+local function reader_of(settings)
+  if english.is_meant(settings:require("language", "string")) then return english.read end
+  local decimal_mark = settings:require("decimal_mark", "string") == "," and "," or "%."
+  local group_mark = decimal_mark == "," and "%." or ","
+  local point = (" %s "):format(keys.POINT)
+  return function(text)
+    text = text:gsub("%f[" .. group_mark .. "]" .. group_mark .. "(%d%d%d)%f[%D]", "%1")
+    return (text:gsub("(%d)" .. decimal_mark .. "%f[%d]", "%1" .. point))
+  end
+end
+
+---@param self glnn.Pronouncer
+---@param text string
+---@return glnn.Term[]
+local function terms_of(self, text) return terms.split(self.read(terms.plain(text))) end
+
+---@param forms string
+---@param place integer
+---@return string
+local function form_at(forms, place)
+  if not forms:find("\t", 1, true) then return forms end
+  return forms:match("^" .. ("[^\t]*\t"):rep(place - 1) .. "([^\t]*)") or ""
+end
+
+local say_terms
+
+---A respelling's stress is on its part in capitals, or else on the first that has one.
+---@param self glnn.Pronouncer
+---@param spelling string
+---@param is_one_word boolean
+---@return string
+local function say_name(self, spelling, is_one_word)
+  local phonemes = spelling:match "^/(.*)/$"
+  if phonemes then return (phonemes:gsub("%s", " "):gsub("'", ipa.PRIMARY):gsub("g", "ɡ"):gsub(":", "ː"):gsub("%.", "")) end
+  local parts, stressed = terms_of(self, spelling), nil
+  for index, part in ipairs(spelling ~= tokens.upper(spelling) and parts or {}) do
+    if part.text:find "^%u%u+$" then
+      part.text = part.key
+      stressed = stressed or index
+    end
+  end
+  local said = say_terms(self, parts, true)
+  if not is_one_word then return table.concat(said, " ") end
+  return ipa.compound(said, stressed or list.find(list.map(said, ipa.is_stressed), true) or 1)
+end
+
+---A name with a capital is not taken for a word of the dictionary in small letters, such as a job for Job.
+---@param self glnn.Pronouncer
+---@param found glnn.Term[]
+---@param first integer
+---@return string? phonemes
+---@return integer last
+local function name_at(self, found, first)
+  for last = math.min(first + self.longest_name - 1, #found), first, -1 do
+    local key = table.concat(list.map(list.slice(found, first, last), function(term) return term.key end), " ")
+    local is_common = found[first].text == key and dictionary.find(self.dictionary, key)
+    local stem, ending = key, nil
+    if not self.names[key] then
+      stem, ending = key:match "^(.*)('%a+)$"
+      if not stem and not dictionary.find(self.dictionary, key) then stem, ending = key:match "^(.*)s$", "'s" end
+    end
+    local name = self.names[stem]
+    if name and not (name.is_proper and is_common) then
+      local phonemes = say_name(self, name.spelling, first == last)
+      if not ending then return phonemes, last end
+      return words.with_ending(self, stem, phonemes, ending) or phonemes, last
+    end
+  end
+  return nil, first
+end
+
+---@param self glnn.Pronouncer
+---@param found glnn.Term[]
+---@param is_respelling boolean # then each term is a saying, and none is a name
+---@return glnn.Saying[]
+local function sayings_of(self, found, is_respelling)
+  local sayings, first = {}, 1
+  while found[first] do
+    jobs.checkpoint()
+    local term, previous = found[first], sayings[#sayings]
+    local forms, last = nil, first
+    if not is_respelling then
+      forms, last = name_at(self, found, first)
+    end
+    local is_letter = term.text:find "^[A-HJ-Z]$" and (previous or found[first + 1] and found[first + 1].is_joined)
+    forms = forms or is_letter and dictionary.find(self.dictionary, keys.letter(term.key)) or nil
+    local may_pair = previous and not (forms or is_respelling or term.is_joined)
+    local pair = may_pair and dictionary.find(self.dictionary, previous.last.key .. " " .. term.key)
+    if pair and previous.term == previous.last then
+      previous.forms = pair
+      previous.last = term
+    else
+      -- The word before belongs to another pair, but may still tell how this one is said.
+      local second = pair and not ("\t" .. pair):find "\t[^ ]*%f[\t%z]" and pair:gsub("[^\t ]* ([^\t]*)", "%1")
+      sayings[#sayings + 1] = { forms = forms or second or words.pronounce(self, term), term = term, last = found[last] }
+    end
+    first = last + 1
+  end
+  return sayings
+end
+
+---Each takes the form for its place, from the last, since that depends on how the next begins. A clause has a stress.
+---@param self glnn.Pronouncer
+---@param found glnn.Term[]
+---@param is_respelling boolean
+---@return string[] # the phonemes of each saying
+---@return glnn.Saying[]
+function say_terms(self, found, is_respelling)
+  local sayings, said = sayings_of(self, found, is_respelling), {}
+  local function has_stress(saying) return ipa.is_stressed(form_at(saying.forms, PLACES.inner[1])) end
+  for index = #sayings, 1, -1 do
+    jobs.checkpoint()
+    local saying = sayings[index]
+    local is_before_vowel = ipa.begins_with_vowel(said[index + 1] or "")
+    local place = (index == 1 and PLACES.first or PLACES.inner)[is_before_vowel and 2 or 1]
+    if index == #sayings then place = index > 1 and list.any(sayings, has_stress) and PLACES.last or PLACES.alone end
+    local phonemes = form_at(saying.forms, place)
+    local may_link = is_before_vowel and phonemes == saying.forms
+    said[index] = may_link and words.with_ending(self, saying.last.key, phonemes, "") or phonemes
+  end
+  return said, sayings
+end
+
+---@param self glnn.Pronouncer
+---@param text string
+---@return string[] # the phonemes of each sentence
+function pronouncer.pronounce(self, text)
+  return clauses.pronounce(text, function(clause)
+    local said, sayings = say_terms(self, terms_of(self, clause), false)
+    local pieces = {}
+    for index, phonemes in ipairs(said) do
+      local is_apart = pieces[1] and not sayings[index].term.is_joined
+      if phonemes ~= "" then pieces[#pieces + 1] = is_apart and " " .. phonemes or phonemes end
+    end
+    return table.concat(pieces)
+  end)
+end
+
+---@param what string
+---@param names any
+---@return table<string, string>
+function pronouncer.check_names(what, names)
+  for name, spelling in pairs(check.type(what, names, "table")) do
+    check.type(what .. ": each key", name, "string")
+    check.type(("%s: how '%s' is said"):format(what, name), spelling, "string")
+    for _, text in ipairs { name, spelling } do
+      if not terms.split(terms.plain((text:gsub("/", ""))))[1] then errors.raise("%s: '%s' has nothing to say", what, text) end
+    end
+  end
+  return names
+end
+
+---@param self glnn.Pronouncer
+---@param names table<string, string> # checked
+local function add_names(self, names)
+  for _, name in ipairs(list.keys(names)) do
+    jobs.checkpoint()
+    local parts = list.map(terms_of(self, name), function(term) return term.key end)
+    self.names[table.concat(parts, " ")] = { spelling = names[name], is_proper = name ~= tokens.lower(name) }
+    self.longest_name = math.max(self.longest_name, #parts)
+  end
+end
+
+---@param parts table<string, string> # a packed voice's files
+---@param names? table<string, string> # checked; they take the place of any that were packed
+---@return glnn.Pronouncer
+function pronouncer.open(parts, names)
+  if not (parts.dictionary and parts.rules) then errors.raise "the voice's pronouncer is damaged" end
+  local settings = configs.new(json.decode(parts["pronouncer.json"]), "the voice's pronouncer.json")
+  local function listed(key, kind)
+    return list.map(settings:require(key, "table"), function(item) return check.type(settings.name, item, kind) end)
+  end
+  local self = {
+    dictionary = parts.dictionary,
+    trees = parts.rules,
+    roots = listed("roots", "number"),
+    alphabet = rules.alphabet {
+      letters = listed("letters", "string"),
+      vowels = listed("vowels", "number"),
+      sounds = listed("sounds", "string"),
+    },
+    read = reader_of(settings),
+    names = {},
+    longest_name = 0,
+  }
+  add_names(self, pronouncer.check_names(settings.name, settings:get("names", "table", {})))
+  add_names(self, names or {})
+  return self
+end
+
+return pronouncer

@@ -1,0 +1,161 @@
+-- Makes a pronouncer's files by asking the espeak-ng program for the phonemes of many words. Rules are fitted to its
+-- answers, and the dictionary keeps what they get wrong.
+local align = require "glnn.speech.pronouncer.learning.alignment"
+local choose_vocabulary = require "glnn.speech.pronouncer.learning.vocabulary"
+local contexts = require "glnn.speech.pronouncer.learning.contexts"
+local dictionary = require "glnn.speech.pronouncer.dictionary"
+local errors = require "glnn.base.errors"
+local espeak = require "glnn.speech.espeak"
+local grow_forest = require "glnn.speech.pronouncer.learning.trees"
+local ipa = require "glnn.speech.pronouncer.ipa"
+local jobs = require "glnn.base.jobs"
+local json = require "glnn.files.json"
+local keys = require "glnn.speech.pronouncer.keys"
+local list = require "glnn.base.list"
+local rules = require "glnn.speech.pronouncer.rules"
+local words = require "glnn.speech.pronouncer.words"
+
+local learning = {}
+
+local CHARACTER = require("glnn.base.unicode").CHARACTER
+
+local REMEDY = "pack the voice with --no-pronouncer"
+
+---The rules are fitted to at most about this many words.
+local MOST_EXAMPLES = 120000
+
+---@param inquiry glnn.Inquiry
+---@return glnn.Example[]
+local function examples_of(inquiry)
+  local all, examples = list.join(inquiry.vocabulary.words, inquiry.vocabulary.invented), {}
+  for place = 1, #all, math.max(#all / MOST_EXAMPLES, 1) do
+    jobs.checkpoint()
+    local word, letters = all[math.floor(place)], {}
+    for letter in word:gmatch(CHARACTER) do
+      letters[#letters + 1] = letter
+    end
+    local phonemes = inquiry.phonemes_of[word]
+    if letters[2] and phonemes:find "^%S+$" then examples[#examples + 1] = { letters = letters, phonemes = phonemes } end
+  end
+  local aligned = align(examples)
+  if #aligned < #all / 4 and #aligned < MOST_EXAMPLES / 4 then
+    errors.raise "espeak-ng does not read most of these words letter by letter; are they in the voice's language?"
+  end
+  return aligned
+end
+
+---@param letters string[]
+---@param examples glnn.Example[]
+---@return glnn.RuleSettings
+local function settings_of(letters, examples)
+  local counts, vowel_lead, is_vowel = {}, {}, {}
+  for _, example in ipairs(examples) do
+    jobs.checkpoint()
+    for position, sound in ipairs(example.sounds) do
+      local letter = example.letters[position]
+      counts[sound] = (counts[sound] or 0) + 1
+      is_vowel[sound] = is_vowel[sound] or sound == "" and 0 or ipa.has_vowel(sound) and 1 or -1
+      vowel_lead[letter] = (vowel_lead[letter] or 0) + is_vowel[sound]
+    end
+  end
+  local sounds = list.keys(counts)
+  return {
+    letters = letters,
+    vowels = list.filter(list.range(1, #letters), function(code) return (vowel_lead[letters[code]] or 0) > 0 end),
+    sounds = list.pick(sounds, list.ranking(sounds, function(sound) return counts[sound] end)),
+    roots = {},
+  }
+end
+
+---@param alphabet glnn.Alphabet
+---@param examples glnn.Example[]
+---@return string trees
+---@return integer[] roots
+local function fit_rules(alphabet, examples)
+  local number_of, features, sounds = {}, {}, {}
+  for number, sound in ipairs(alphabet.sounds) do
+    number_of[sound] = number
+  end
+  for _, example in ipairs(examples) do
+    jobs.checkpoint()
+    rules.walk(alphabet, list.pick(alphabet.code_of, example.letters), function(seen, position)
+      features[#features + 1] = seen
+      sounds[#features] = number_of[example.sounds[position]]
+      return sounds[#features]
+    end)
+  end
+  return grow_forest(features, sounds)
+end
+
+---@param inquiry glnn.Inquiry
+---@param asked string[]
+---@param key_of? fun(phrase: string): string
+local function add_entries(inquiry, asked, key_of)
+  for index, answer in ipairs(inquiry.ask(asked)) do
+    inquiry.entries[key_of and key_of(asked[index]) or asked[index]] = answer
+  end
+end
+
+---@param inquiry glnn.Inquiry
+---@return string mark
+local function learn_decimals(inquiry)
+  local answers = inquiry.ask { "7.000", "7000", "7,5", "7.5" }
+  local has_comma = answers[1] == answers[2]
+  inquiry.entries[keys.POINT] = answers[has_comma and 3 or 4]:match " (.*) "
+  return has_comma and "," or "."
+end
+
+---@param inquiry glnn.Inquiry
+---@param lexicon glnn.Lexicon
+local function add_exceptions(inquiry, lexicon)
+  local entries, phonemes_of = inquiry.entries, inquiry.phonemes_of
+  for _, word in ipairs(inquiry.vocabulary.common) do
+    entries[word] = entries[word] or phonemes_of[word]
+  end
+  for index, word in ipairs(inquiry.vocabulary.words) do
+    jobs.checkpoint()
+    jobs.report(index / #inquiry.vocabulary.words)
+    if not entries[word] and words.guess(lexicon, word) ~= phonemes_of[word] then entries[word] = phonemes_of[word] end
+  end
+end
+
+---@param language string # as espeak-ng names it
+---@param vocabulary glnn.WordChoice
+---@param names? table<string, string> # checked
+---@return table<string, string> # files, by name
+function learning.from_vocabulary(language, vocabulary, names)
+  local inquiry = { vocabulary = vocabulary, phonemes_of = {}, entries = {} }
+  function inquiry.ask(phrases) return jobs.part(0, 0, espeak.phrases, phrases, language, REMEDY) end
+  local asked = list.join(vocabulary.words, vocabulary.invented)
+  for index, answer in ipairs(jobs.part(0, 0.3, espeak.phrases, asked, language, REMEDY)) do
+    inquiry.phonemes_of[asked[index]] = answer
+  end
+  local examples = examples_of(inquiry)
+  jobs.part(0.3, 0.4, contexts.learn, inquiry)
+  add_entries(inquiry, vocabulary.others)
+  add_entries(inquiry, list.filter(vocabulary.letters, function(letter) return letter ~= "'" end), keys.letter)
+  local decimal_mark = learn_decimals(inquiry)
+
+  local settings = settings_of(vocabulary.letters, examples)
+  local alphabet = rules.alphabet(settings)
+  local trees, roots = jobs.part(0.4, 0.9, fit_rules, alphabet, examples)
+  local lexicon = { dictionary = dictionary.encode(inquiry.entries), trees = trees, roots = roots, alphabet = alphabet }
+  jobs.part(0.9, 1, add_exceptions, inquiry, lexicon)
+
+  local saved = list.copy(settings)
+  saved.roots = roots
+  saved.language = language
+  saved.decimal_mark = decimal_mark
+  saved.names = names and json.object(names)
+  return { ["pronouncer.json"] = json.encode(saved), dictionary = dictionary.encode(inquiry.entries), rules = trees }
+end
+
+---@param language string
+---@param texts string[] # the author's word lists or texts
+---@param names? table<string, string> # checked
+---@return table<string, string> # files, by name
+function learning.learn(language, texts, names)
+  return learning.from_vocabulary(language, choose_vocabulary(language, texts), names)
+end
+
+return learning

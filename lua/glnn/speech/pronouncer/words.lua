@@ -1,0 +1,110 @@
+-- The phonemes of one term: from the dictionary if it is there, or else by its parts, by its letters' names or by rule.
+local dictionary = require "glnn.speech.pronouncer.dictionary"
+local ipa = require "glnn.speech.pronouncer.ipa"
+local keys = require "glnn.speech.pronouncer.keys"
+local list = require "glnn.base.list"
+local rules = require "glnn.speech.pronouncer.rules"
+local tokens = require "glnn.tokens"
+
+local words = {}
+
+local CHARACTER = require("glnn.base.unicode").CHARACTER
+
+---Letters that are no other with an accent.
+local PLAIN_LETTERS = { ["ß"] = "ss", ["æ"] = "ae", ["œ"] = "oe", ["ø"] = "o", ["þ"] = "th", ["ð"] = "th", ["ł"] = "l", ["đ"] = "d", ["ı"] = "i" }
+
+---An unknown word in capitals is spelled out up to this length.
+local LONGEST_INITIALS = 3
+
+---@class glnn.Lexicon
+---@field dictionary string
+---@field trees string
+---@field roots integer[]
+---@field alphabet glnn.Alphabet
+
+---A letter outside the alphabet loses its accents, or is left out.
+---@param alphabet glnn.Alphabet
+---@param word string
+---@return string[]
+local function letters_of(alphabet, word)
+  local letters = {}
+  for character in word:gmatch(CHARACTER) do
+    local plain = alphabet.code_of[character] and character or PLAIN_LETTERS[character] or tokens.normalize(character, "NFD")
+    for letter in plain:gmatch(CHARACTER) do
+      letters[#letters + 1] = alphabet.code_of[letter] and letter or nil
+    end
+  end
+  return letters
+end
+
+---@param self glnn.Lexicon
+---@param letters string[]
+---@return string
+local function spelled(self, letters)
+  local names = list.map(letters, function(letter) return dictionary.find(self.dictionary, keys.letter(letter)) or "" end)
+  return ipa.compound(names, #names)
+end
+
+---Pronounces a word without looking it up. One that has no vowel is spelled out.
+---@param self glnn.Lexicon
+---@param word string # in small letters
+---@return string
+function words.guess(self, word)
+  local letters = letters_of(self.alphabet, word)
+  local phonemes = rules.apply(self.alphabet, self.trees, self.roots, list.pick(self.alphabet.code_of, letters))
+  return ipa.has_vowel(phonemes) and letters[2] and phonemes or spelled(self, letters)
+end
+
+---@param self glnn.Lexicon
+---@param word string
+---@param phonemes string # of that word
+---@param ending string # as for keys.ending
+---@return string? # nil if the language has no such ending, or it changes nothing
+function words.with_ending(self, word, phonemes, ending)
+  local changed = dictionary.find(self.dictionary, keys.ending(ending, word, phonemes))
+  return changed and ipa.split_last(phonemes) .. changed
+end
+
+---@param self glnn.Lexicon
+---@param digits string
+---@return string
+local function number(self, digits)
+  local parts = {}
+  for first = (#digits - 1) % 3 - 1, #digits, 3 do
+    local group = digits:sub(math.max(first, 1), first + 2):match "[1-9].*"
+    local part = group and dictionary.find(self.dictionary, group .. ("0"):rep(#digits - first - 2))
+    if digits:find "^0" or group and not part then
+      return (digits:gsub(".", function(digit) return " " .. (dictionary.find(self.dictionary, digit) or "") end):sub(2))
+    end
+    parts[#parts + 1] = part
+  end
+  return table.concat(parts, " ")
+end
+
+---@param self glnn.Lexicon
+---@param term glnn.Term
+---@return string # a value of the dictionary's kind
+function words.pronounce(self, term)
+  local text, key = term.text, term.key
+  local is_capitals = text ~= key and text == tokens.upper(key)
+  local known = is_capitals and dictionary.find(self.dictionary, text) or dictionary.find(self.dictionary, key)
+  if known then return known end
+
+  local stem, ending = text:match "^(.+)('%a+)$"
+  if not stem then
+    stem, ending = text:match "^(%u%u+)(s)$"
+  end
+  if stem then
+    local phonemes = words.pronounce(self, { text = stem, key = tokens.lower(stem), is_joined = false }):match "[^\t]*"
+    local whole = words.with_ending(self, stem, phonemes, ending == "s" and "'s" or ending:lower())
+    if whole then return whole end
+  end
+
+  if key:find "^%d" then return number(self, key:match "%d+") end
+  local letters = letters_of(self.alphabet, key)
+  local plain = dictionary.find(self.dictionary, table.concat(letters))
+  if plain then return plain end
+  return is_capitals and #letters <= LONGEST_INITIALS and spelled(self, letters) or words.guess(self, key)
+end
+
+return words
