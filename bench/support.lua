@@ -21,4 +21,18 @@ end
 
 function support.median(numbers) return support.percentile(numbers, 0.5) end
 
+-- The fewest items that must be changed, added or removed to make one list of another.
+function support.edit_distance(a, b)
+  local above = {}
+  for row = 0, #a do
+    local costs = { [0] = row }
+    for column = 1, #b do
+      local changed = row > 0 and above[column - 1] + (a[row] == b[column] and 0 or 1) or math.huge
+      costs[column] = math.min(changed, costs[column - 1] + 1, (above[column] or math.huge) + 1)
+    end
+    above = costs
+  end
+  return above[#b]
+end
+
 return support

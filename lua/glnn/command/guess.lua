@@ -7,6 +7,7 @@ local kokoro = require "glnn.speech.kokoro"
 local list = require "glnn.base.list"
 local models = require "glnn.models"
 local sources = require "glnn.task.source"
+local voices = require "glnn.packing.voices"
 
 ---By the end of the name of transformers' class.
 local HEADS = {
@@ -53,9 +54,7 @@ local function guess(source, inputs)
   local export = is_file and not path:find "%.safetensors$" and path or sources.find_export(folder)
   local has_tensors = list.any(inputs, function(input) return input:find "%.npy$" end)
   if export and has_tensors then return "tensors" end
-  if export and files.size(export .. ".json") and configs.open(export .. ".json"):has "phoneme_id_map" then
-    return "speak"
-  end
+  if export and (voices.is_unpacked(export) or voices.is_packed(export)) then return "speak" end
   if export == path and not source.name then return "tensors" end
   if kokoro.is_meant(source, {}) then return "speak" end
   local config = configs.optional(folder, "config.json")

@@ -28,7 +28,8 @@ local UNSPACED = {
 
 -- stylua: ignore
 local TITLES = {
-  "Dr", "Mr", "Mrs", "Ms", "Prof", "St", "Adm", "Capt", "Cmdr", "Col", "Cpl", "Gen", "Gov", "Lt", "Mt", "Rev", "Sgt", "vs",
+  "Dr", "Mr", "Mrs", "Ms", "Prof", "St", "Adm", "Capt", "Cmdr", "Col", "Cpl", "Gen", "Gov", "Lt", "Mt", "Rev",
+  "Sgt", "vs",
 }
 
 ---These are short for a word only before a number.

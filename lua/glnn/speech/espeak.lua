@@ -148,9 +148,10 @@ function espeak.phonemize(text, language)
   if language == "ja" and text:find(KANJI) then errors.unsupported "kanji: espeak-ng reads Japanese only in kana" end
   -- espeak-ng would take what is between [[ and ]] for phonemes. It leaves out punctuation, which a voice needs, so
   -- each clause is given to it alone.
-  return clauses.pronounce(text:gsub("[%[%]]", " "), function(words)
-    return one_line(finish(start(words, language), REMEDY))
-  end)
+  return clauses.pronounce(
+    text:gsub("[%[%]]", " "),
+    function(words) return one_line(finish(start(words, language), REMEDY)) end
+  )
 end
 
 return espeak

@@ -46,6 +46,7 @@ local Voice = {}
 ---@class glnn.VoiceOptions: glnn.ModelOptions
 ---@field weights? "stored"|"q8" # its matrices: as the file has them, by default, or quantized to 8 bits
 ---@field config? string|table # the path of its JSON, or that decoded; by default the model's path plus ".json"
+---@field names? table<string, string> # for a packed voice: how each is said, in ordinary words or as /IPA/
 ---@field style? glnn.Style # Kokoro's: a name such as "af_heart", a .bin or .npy file, or its numbers
 ---@field language? string # Kokoro's, as espeak-ng names it; by default that of the style's name, or "en-us"
 ---@field phonemize? fun(text: string, language: string): string|string[] # in IPA; by default glnn.speech.phonemize
@@ -173,6 +174,18 @@ function Voice:stream(options)
   end)
 end
 
+---Gives the phonemes that it would say for each sentence of a text.
+---@param text string
+---@param options? glnn.SpeakOptions
+---@return string[]
+function Voice:pronounce(text, options)
+  task.check(self)
+  local utterance = manner_of(self, "pronounce", options, {}).utterance
+  check.type("pronounce: the text", text, "string")
+  if not self.phonemize then utterance.check_pronounceable(text) end
+  return pronounce(self, text, utterance)
+end
+
 ---Gives the sound of a text. One with nothing to say gives no frames.
 ---@param text string|string[] # or a list of phonemes
 ---@param options? glnn.SpeakOptions
@@ -229,14 +242,14 @@ end
 local class = task.class(Voice, {
   name = "glnn.Voice",
   what = "voice",
-  options = list.join(OPTIONS, kokoro.OPTIONS),
+  options = list.join(OPTIONS, piper.OPTIONS, kokoro.OPTIONS),
   open = open,
   prepare = prepare,
   samples = samples_of,
   describe = function(self) return ("%d Hz"):format(self.rate) end,
 })
 
----Opens a Piper voice, which is an .onnx file with its .onnx.json beside it, or Kokoro's ONNX export.
+---Opens a Piper voice, which is packed or is an .onnx file with its .onnx.json beside it, or Kokoro's ONNX export.
 ---@param source string|glnn.Model
 ---@param options? glnn.VoiceOptions
 ---@return glnn.Voice

@@ -4,15 +4,19 @@ local configs = require "glnn.nn.config"
 local errors = require "glnn.base.errors"
 local espeak = require "glnn.speech.espeak"
 local files = require "glnn.base.files"
+local identify = require "glnn.base.identify"
 local list = require "glnn.base.list"
+local packed = require "glnn.speech.piper.packed"
 local phonemes = require "glnn.speech.piper.phonemes"
+local pronouncer = require "glnn.speech.pronouncer"
 local sources = require "glnn.task.source"
 local task = require "glnn.task"
 
-local piper = { OPTIONS = {}, SPEAK_OPTIONS = { "speaker", "noise_scale", "noise_w" }, NORMALIZES = true }
+local piper = { OPTIONS = { "names" }, SPEAK_OPTIONS = { "speaker", "noise_scale", "noise_w" }, NORMALIZES = true }
 
 ---@class glnn.PiperVoice: glnn.Voice
 ---@field package settings glnn.PiperSettings
+---@field package pronouncer? glnn.Pronouncer # of a packed voice
 
 ---In UTF-8.
 local ARABIC, ARABIC_VOWEL_MARK = "[\216\217]", "\217[\139-\146]"
@@ -59,7 +63,8 @@ function piper.prepare(self, options, speed)
   local utterance = { language = settings.language }
   function utterance.check_pronounceable(text) check_pronounceable(settings, text) end
   function utterance.pronounce(text)
-    return settings.phoneme_type == "text" and { text } or espeak(text, settings.language)
+    if self.pronouncer then return pronouncer.pronounce(self.pronouncer, text) end
+    return settings.phoneme_type == "text" and { text } or espeak.phonemize(text, settings.language)
   end
   function utterance.pieces(sentence)
     return list.map(phonemes.pieces(settings, sentence), function(piece)
@@ -94,10 +99,20 @@ end
 ---@param source glnn.TaskSource
 ---@param options glnn.VoiceOptions
 function piper.open(self, source, options)
-  self.settings = phonemes.settings(config_of(source, options.config))
+  local function load() return task.model(self, source, "Ceil") end -- which gives the frames of each id
+  -- Only a .glnn file can be packed. Any other has its JSON checked before the long wait for it.
+  local may_be_packed = source.model or identify.file(sources.model_file("voice", assert(source.path))) == "glnn"
+  local model = may_be_packed and load()
+  local own_config = model and packed.config(model)
+  self.settings = phonemes.settings(options.config == nil and own_config or config_of(source, options.config))
+  self.model = model or load()
+  if own_config and self.model.files["pronouncer.json"] and not options.phonemize then
+    self.pronouncer = pronouncer.open(self.model.files, options.names)
+  elseif options.names ~= nil then
+    errors.raise "voice: the option names needs a voice that glnn convert gave a pronouncer, and no phonemize"
+  end
   self.rate = self.settings.rate
   self.speakers = self.settings.speakers
-  self.model = task.model(self, source, "Ceil") -- which gives the frames of each id
   local names = list.map(self.model.inputs, function(port) return port.name end)
   local wanted = { "input", "input_lengths", "scales", self.settings.speaker_count > 1 and "sid" or nil }
   if #names ~= #wanted or not list.all(wanted, function(name) return list.find(names, name) end) then

@@ -11,6 +11,7 @@ local jobs = require "glnn.base.jobs"
 local json = require "glnn.files.json"
 local keys = require "glnn.speech.pronouncer.keys"
 local list = require "glnn.base.list"
+local names = require "glnn.speech.pronouncer.names"
 local rules = require "glnn.speech.pronouncer.rules"
 local terms = require "glnn.speech.pronouncer.terms"
 local tokens = require "glnn.tokens"
@@ -20,7 +21,7 @@ local pronouncer = {}
 
 ---@class glnn.Pronouncer: glnn.Lexicon
 ---@field read fun(text: string): string # writes numbers and abbreviations as they are said
----@field names table<string, { spelling: string, is_proper: boolean }> # by their terms' keys
+---@field names table<string, { spelling: string, is_proper: boolean, is_one_word: boolean }> # by their terms' keys
 ---@field longest_name integer # in terms
 
 ---One or more terms that are said as one.
@@ -65,8 +66,8 @@ local say_terms
 ---@param is_one_word boolean
 ---@return string
 local function say_name(self, spelling, is_one_word)
-  local phonemes = spelling:match "^/(.*)/$"
-  if phonemes then return (phonemes:gsub("%s", " "):gsub("'", ipa.PRIMARY):gsub("g", "ɡ"):gsub(":", "ː"):gsub("%.", "")) end
+  local phonemes = names.phonemes(spelling)
+  if phonemes then return phonemes end
   local parts, stressed = terms_of(self, spelling), nil
   for index, part in ipairs(spelling ~= tokens.upper(spelling) and parts or {}) do
     if part.text:find "^%u%u+$" then
@@ -92,11 +93,13 @@ local function name_at(self, found, first)
     local stem, ending = key, nil
     if not self.names[key] then
       stem, ending = key:match "^(.*)('%a+)$"
-      if not stem and not dictionary.find(self.dictionary, key) then stem, ending = key:match "^(.*)s$", "'s" end
+      if not stem and not dictionary.find(self.dictionary, key) then
+        stem, ending = key:match "^(.*)s$", "'s"
+      end
     end
     local name = self.names[stem]
     if name and not (name.is_proper and is_common) then
-      local phonemes = say_name(self, name.spelling, first == last)
+      local phonemes = say_name(self, name.spelling, name.is_one_word)
       if not ending then return phonemes, last end
       return words.with_ending(self, stem, phonemes, ending) or phonemes, last
     end
@@ -127,7 +130,8 @@ local function sayings_of(self, found, is_respelling)
     else
       -- The word before belongs to another pair, but may still tell how this one is said.
       local second = pair and not ("\t" .. pair):find "\t[^ ]*%f[\t%z]" and pair:gsub("[^\t ]* ([^\t]*)", "%1")
-      sayings[#sayings + 1] = { forms = forms or second or words.pronounce(self, term), term = term, last = found[last] }
+      sayings[#sayings + 1] =
+        { forms = forms or second or words.pronounce(self, term), term = term, last = found[last] }
     end
     first = last + 1
   end
@@ -171,35 +175,22 @@ function pronouncer.pronounce(self, text)
   end)
 end
 
----@param what string
----@param names any
----@return table<string, string>
-function pronouncer.check_names(what, names)
-  for name, spelling in pairs(check.type(what, names, "table")) do
-    check.type(what .. ": each key", name, "string")
-    check.type(("%s: how '%s' is said"):format(what, name), spelling, "string")
-    for _, text in ipairs { name, spelling } do
-      if not terms.split(terms.plain((text:gsub("/", ""))))[1] then errors.raise("%s: '%s' has nothing to say", what, text) end
-    end
-  end
-  return names
-end
-
 ---@param self glnn.Pronouncer
----@param names table<string, string> # checked
-local function add_names(self, names)
-  for _, name in ipairs(list.keys(names)) do
+---@param given table<string, string> # checked
+local function add_names(self, given)
+  for _, name in ipairs(list.keys(given)) do
     jobs.checkpoint()
     local parts = list.map(terms_of(self, name), function(term) return term.key end)
-    self.names[table.concat(parts, " ")] = { spelling = names[name], is_proper = name ~= tokens.lower(name) }
+    self.names[table.concat(parts, " ")] =
+      { spelling = given[name], is_proper = name ~= tokens.lower(name), is_one_word = not name:find "%s" }
     self.longest_name = math.max(self.longest_name, #parts)
   end
 end
 
 ---@param parts table<string, string> # a packed voice's files
----@param names? table<string, string> # checked; they take the place of any that were packed
+---@param more_names? any # they take the place of any that were packed
 ---@return glnn.Pronouncer
-function pronouncer.open(parts, names)
+function pronouncer.open(parts, more_names)
   if not (parts.dictionary and parts.rules) then errors.raise "the voice's pronouncer is damaged" end
   local settings = configs.new(json.decode(parts["pronouncer.json"]), "the voice's pronouncer.json")
   local function listed(key, kind)
@@ -218,8 +209,8 @@ function pronouncer.open(parts, names)
     names = {},
     longest_name = 0,
   }
-  add_names(self, pronouncer.check_names(settings.name, settings:get("names", "table", {})))
-  add_names(self, names or {})
+  add_names(self, names.check(settings.name, settings:get("names", "table", {})))
+  add_names(self, names.check("voice: names", more_names or {}))
   return self
 end
 

@@ -4,7 +4,8 @@ local tokens = require "glnn.tokens"
 
 local ipa = { PRIMARY = "ˈ", SECONDARY = "ˌ" }
 
-local VOWEL, MARKS = "[aeiouyæøœɐɑɒɔɘəɚɛɜɝɞɤɨɪɯɵɶʉʊʌʏᵻãõäëïöüáéíóú]", [=[[ːˑʰʲʷ\p{M}]*+]=]
+local VOWEL, MARKS =
+  "[aeiouyæøœɐɑɒɔɘəɚɛɜɝɞɤɨɪɯɵɶʉʊʌʏᵻãõäëïöüáéíóú]", [=[[ːˑʰʲʷ\p{M}]*+]=]
 
 local PHONEME = tokens.pattern(("[ˈˌ]?(?:(?:%s%s){1,2}|(?:tʃ|dʒ|.)%s)"):format(VOWEL, MARKS, MARKS))
 local ANY_VOWEL, FIRST_VOWEL = tokens.pattern(VOWEL), tokens.pattern("^[ˈˌ]?" .. VOWEL)

@@ -12,13 +12,14 @@ local terms = {}
 local SMALL = [=[[\p{Ll}\p{Lo}\p{Lm}\p{M}]]=]
 local TERM = tokens.pattern(table.concat({
   ([=[(?:\p{Lu}{1,40}+|%s)%s{0,40}+(?:'\p{L}[\p{L}\p{M}]{0,40}+){0,3}+]=]):format(SMALL, SMALL),
-  [=[[0-9]{1,40}+(?:(?:th)?(?:'s)?(?!\p{L}))?]=],
+  [=[[0-9]{1,40}+(?:(?:st|nd|rd|th)?(?:'s)?(?!\p{L}))?]=],
   [=[[\p{Sc}\p{Sm}#%&@°/]]=],
 }, "|"))
 
 local DIGIT = tokens.pattern [=[\p{Nd}]=]
 
-local APOSTROPHES = { ["’"] = "'", ["‘"] = "'", ["ʼ"] = "'", ["´"] = "'", ["‐"] = "-", ["‑"] = "-", ["\194\173"] = "" }
+local APOSTROPHES =
+  { ["’"] = "'", ["‘"] = "'", ["ʼ"] = "'", ["´"] = "'", ["‐"] = "-", ["‑"] = "-", ["\194\173"] = "" }
 
 ---Composes accents, takes ligatures and fractions apart, and straightens apostrophes and hyphens.
 ---@param text string

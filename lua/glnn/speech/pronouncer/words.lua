@@ -11,7 +11,17 @@ local words = {}
 local CHARACTER = require("glnn.base.unicode").CHARACTER
 
 ---Letters that are no other with an accent.
-local PLAIN_LETTERS = { ["ß"] = "ss", ["æ"] = "ae", ["œ"] = "oe", ["ø"] = "o", ["þ"] = "th", ["ð"] = "th", ["ł"] = "l", ["đ"] = "d", ["ı"] = "i" }
+local PLAIN_LETTERS = {
+  ["ß"] = "ss",
+  ["æ"] = "ae",
+  ["œ"] = "oe",
+  ["ø"] = "o",
+  ["þ"] = "th",
+  ["ð"] = "th",
+  ["ł"] = "l",
+  ["đ"] = "d",
+  ["ı"] = "i",
+}
 
 ---An unknown word in capitals is spelled out up to this length.
 local LONGEST_INITIALS = 3
@@ -29,7 +39,9 @@ local LONGEST_INITIALS = 3
 local function letters_of(alphabet, word)
   local letters = {}
   for character in word:gmatch(CHARACTER) do
-    local plain = alphabet.code_of[character] and character or PLAIN_LETTERS[character] or tokens.normalize(character, "NFD")
+    local plain = alphabet.code_of[character] and character
+      or PLAIN_LETTERS[character]
+      or tokens.normalize(character, "NFD")
     for letter in plain:gmatch(CHARACTER) do
       letters[#letters + 1] = alphabet.code_of[letter] and letter or nil
     end
@@ -41,7 +53,10 @@ end
 ---@param letters string[]
 ---@return string
 local function spelled(self, letters)
-  local names = list.map(letters, function(letter) return dictionary.find(self.dictionary, keys.letter(letter)) or "" end)
+  local names = list.map(
+    letters,
+    function(letter) return dictionary.find(self.dictionary, keys.letter(letter)) or "" end
+  )
   return ipa.compound(names, #names)
 end
 
@@ -74,7 +89,9 @@ local function number(self, digits)
     local group = digits:sub(math.max(first, 1), first + 2):match "[1-9].*"
     local part = group and dictionary.find(self.dictionary, group .. ("0"):rep(#digits - first - 2))
     if digits:find "^0" or group and not part then
-      return (digits:gsub(".", function(digit) return " " .. (dictionary.find(self.dictionary, digit) or "") end):sub(2))
+      return (
+        digits:gsub(".", function(digit) return " " .. (dictionary.find(self.dictionary, digit) or "") end):sub(2)
+      )
     end
     parts[#parts + 1] = part
   end

@@ -102,13 +102,17 @@ end
 local function numbered(text)
   local word, numeral = text:match "^(.*) (.*)$"
   local digits = numbers.roman(numeral)
-  if digits and list.find(COUNTED, word:lower()) and (numeral ~= "I" or word:find "^%u") then return word .. " " .. digits end
+  if digits and list.find(COUNTED, word:lower()) and (numeral ~= "I" or word:find "^%u") then
+    return word .. " " .. digits
+  end
   return digits and #numeral > 1 and word:find "^%u" and word .. " the " .. numbers.ordinal(digits) or text
 end
 
 local MONTH = [=[\b(?:]=] .. table.concat(MONTHS, "|") .. [=[|(?:Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec)\.?)]=]
 local END = [=[(?![\p{L}\d]|[.,:/]\d)]=]
 local START = [=[(?<![\d.,:/])]=]
+local YEAR = [=[(?:1\d|20)\d\d(?:'?s)?+]=]
+local COUNTED_THINGS = [=[ (?:(?!was|his|this)\p{Ll}{3,20}s|men|gold|silver|people|feet)\b]=]
 local HALF_OF_DAY = [=[ ?(?i:[ap]\.?m)(?!\p{L})\.?]=]
 
 ---Each is a pattern in PCRE2's syntax, and what becomes of the text that it matches. They apply in order.
@@ -120,7 +124,10 @@ local RULES = {
   { [=[\bSt\b\.?]=], "street" },
   { [=[\b]=] .. any_of(ABBREVIATIONS) .. [=[\b\.?]=], function(text) return ABBREVIATIONS[text:match "%a+"] end },
   { [=[\b]=] .. any_of(DOTTED) .. [=[\.]=], function(text) return DOTTED[text:match "%a+"] end },
-  { [=[\b]=] .. any_of(BEFORE_NUMBERS) .. [=[\.(?= ?\d)]=], function(text) return BEFORE_NUMBERS[text:match "%a+"] end },
+  {
+    [=[\b]=] .. any_of(BEFORE_NUMBERS) .. [=[\.(?= ?\d)]=],
+    function(text) return BEFORE_NUMBERS[text:match "%a+"] end,
+  },
   { [=[#(?=\d)]=], "number" },
   { [=[\b\p{L}\p{Ll}{1,20}+ [IVX]{1,7}+(?![\p{L}\d'-])]=], numbered },
   { [=[(?<![\p{L}\d])(?:\d{3}-){1,2}\d{4}(?![\d-])]=], function(text) return numbers.digits((text:gsub("-", ""))) end },
@@ -135,15 +142,30 @@ local RULES = {
     MONTH .. [=[ [0-3]?\d(?:st|nd|rd|th)?]=] .. END,
     function(text) return month(text) .. " " .. numbers.ordinal(text:match "%d+") end,
   },
+  {
+    START .. [=[(?:\bthe )?[0-3]?\d(?:st|nd|rd|th)? ]=] .. MONTH .. [=[(?!\p{L}| \d\d?(?!\d))]=],
+    function(text) return ("the %s of %s"):format(numbers.ordinal(text:match "%d+"), month(text:match "%u%a+")) end,
+  },
   { MONTH .. [=[(?= \d)]=], month },
-  { [=[(?<=[\d%m]) ?– ?(?=\p{Sc}?\d)|(?<=\d)-(?=\p{Sc}?\d[\d,.:]{0,40}+(?!-\d))(?<!-\d-|-\d\d-)]=], "to" },
+  { START .. [=[\d\d?/\d\d?/\d\d(?:\d\d)?]=] .. END, function(text) return (text:gsub("/0?", " "):gsub("^0", "")) end },
+  {
+    [=[(?<=[\d%m]) ?– ?(?=\p{Sc}?\d)|(?<=\d|\d[ap]m|\d%)-(?=\p{Sc}?\d[\d,.:]{0,40}+(?!-\d))(?<!-\d-|-\d\d-)]=],
+    "to",
+  },
   { [=[(?<![\p{L}\d])[-−](?=\p{Sc}?\.?\d)]=], "minus" },
   { START .. [=[[0-2]?\d(?::[0-5]\d){1,2}(?:]=] .. HALF_OF_DAY .. "|" .. END .. ")", time },
   { START .. [=[[01]?\d(?:\.[0-5]\d)?]=] .. HALF_OF_DAY, time },
-  { [=[(?<![\p{L}\d.])\p{L}(?:\.\p{L}){1,9}+(?!\p{L})\.?]=], function(text) return (text:upper():gsub("%.$", ""):gsub("%.", "-")) end },
-  { any_of(CURRENCIES) .. AMOUNT .. "(?:(?:" .. any_of(SCALES) .. [=[| (?:thousand|[mb]illion|trillion))\b)?]=], money },
+  {
+    [=[(?<![\p{L}\d.])\p{L}(?:\.\p{L}){1,9}+(?!\p{L})\.?]=],
+    function(text) return (text:upper():gsub("%.$", ""):gsub("%.", "-")) end,
+  },
+  {
+    any_of(CURRENCIES) .. AMOUNT .. "(?:(?:" .. any_of(SCALES) .. [=[| (?:thousand|[mb]illion|trillion))\b)?]=],
+    money,
+  },
   { AMOUNT .. " ?" .. any_of(CURRENCIES), money },
-  { [=[(?<=\d) ?x ?(?=\d)]=], "by" },
+  { [=[(?<=\d)(?:x| x )(?=\d)]=], "by" },
+  { [=[(?<=\d) 1/2]=] .. END, "and a half" },
   { [=[(?<=\d) (?=[1-9]/\d\d?]=] .. END .. ")", "and" },
   {
     START .. [=[[1-9]\d?/[1-9]\d?]=] .. END,
@@ -165,12 +187,15 @@ local RULES = {
     function(text) return numbers.ordinal((text:gsub("%D", ""))) end,
   },
   {
-    START .. [=[(?:1[0-9]|20)\d\d(?:'?s)?]=] .. END,
+    ([=[(?:(?<=[Ii]n |[Ss]ince |year )%s|%s%s(?!%s))%s]=]):format(YEAR, START, YEAR, COUNTED_THINGS, END),
     function(text) return numbers.year(text:sub(1, 4)) .. (text:find "s$" and "'s" or "") end,
   },
   { [=[(?<=\d0)s(?!\p{L})]=], "'s" },
   { [=[(?<![\p{L}\d.])\.\d{1,40}+]=], numbers.amount },
-  { AMOUNT .. [=[(?:th|'s)?]=], function(text) return numbers.amount(text:match "[%d,.]+") .. text:match "[%a']*$" end },
+  {
+    AMOUNT .. [=[(?:st|nd|rd|th|'s)?]=],
+    function(text) return numbers.amount(text:match "[%d,.]+") .. text:match "[%a']*$" end,
+  },
   { [=[(?<=\p{L})\.(?=\p{Ll}{2})]=], "dot" },
 }
 
@@ -196,7 +221,7 @@ function english.read(text)
       first = places[match + 1] + 1
     end
     pieces[#pieces + 1] = text:sub(first)
-    text = table.concat(pieces, " "):gsub(" +", " "):gsub("(%d) 's%f[%A]", "%1's"):gsub("%s$", "")
+    text = table.concat(pieces, " "):gsub(" +", " "):gsub(" 's%f[%A]", "'s"):gsub("^ ", ""):gsub(" $", "")
   end
   return text
 end

@@ -2,6 +2,7 @@
 local numbers = {}
 
 local SCALES = { "", " thousand", " million", " billion", " trillion" }
+local SUFFIXES = { ["1"] = "st", ["2"] = "nd", ["3"] = "rd" }
 
 ---@param digits string
 ---@return string
@@ -24,11 +25,9 @@ end
 function numbers.ordinal(digits)
   local said = numbers.whole(digits:match "[1-9].*" or "0")
   if said:find "%a$" then return said .. "th" end
-  return (said:gsub("(%d?)00$", "%1 hundredth"):gsub("%d+$", function(last)
-    local rest = last:match "^%d0?(%d%d?)$"
-    local hundreds = #last == 3 and last:sub(1, 1) .. "00 " or ""
-    return hundreds .. (#last == 3 and rest or last) .. "th"
-  end))
+  if said:find "00$" then return said:sub(1, -3) .. " hundredth" end
+  said = said:gsub("(%d)(%d%d)$", "%100 %2"):gsub(" 0(%d)$", " %1")
+  return said .. (not said:find "1%d$" and SUFFIXES[said:sub(-1)] or "th")
 end
 
 ---Two digits after others, as in a year or a time.

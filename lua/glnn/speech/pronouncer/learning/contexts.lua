@@ -26,7 +26,8 @@ local function neighbours(inquiry)
   local function find(with_vowel)
     for _, word in ipairs(inquiry.vocabulary.words) do
       local phonemes = inquiry.phonemes_of[word]
-      local begins_right = with_vowel and ipa.begins_with_vowel(phonemes) or not with_vowel and phonemes:find "^[bdkmpt]"
+      local begins_right = with_vowel and ipa.begins_with_vowel(phonemes)
+        or not with_vowel and phonemes:find "^[bdkmpt]"
       local is_plain = #word > 4 and not phonemes:find " " and not list.find(inquiry.vocabulary.small, word)
       if begins_right and is_plain then return word end
     end
@@ -68,7 +69,8 @@ end
 ---@param around string[]
 local function learn_small_words(inquiry, around)
   local vocabulary, phrases, expected = inquiry.vocabulary, {}, {}
-  local forms_of = ask_everywhere(inquiry, list.join(vocabulary.small, vocabulary.leading, vocabulary.following), around)
+  local forms_of =
+    ask_everywhere(inquiry, list.join(vocabulary.small, vocabulary.leading, vocabulary.following), around)
   for _, first in ipairs(vocabulary.leading) do
     for _, second in ipairs(vocabulary.following) do
       local second_form = forms_of[second][PLACES.inner[1]]

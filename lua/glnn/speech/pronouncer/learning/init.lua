@@ -35,7 +35,9 @@ local function examples_of(inquiry)
       letters[#letters + 1] = letter
     end
     local phonemes = inquiry.phonemes_of[word]
-    if letters[2] and phonemes:find "^%S+$" then examples[#examples + 1] = { letters = letters, phonemes = phonemes } end
+    if letters[2] and phonemes:find "^%S+$" then
+      examples[#examples + 1] = { letters = letters, phonemes = phonemes }
+    end
   end
   local aligned = align(examples)
   if #aligned < #all / 4 and #aligned < MOST_EXAMPLES / 4 then

@@ -8,12 +8,12 @@ local rules = require "glnn.speech.pronouncer.rules"
 
 local byte, log = string.byte, math.log
 
-local TREES = tonumber(os.getenv "T" or 5)
-local SHARE = tonumber(os.getenv "S" or 60)
-local BIAS = tonumber(os.getenv "B" or 1)
+local TREES = 3
+local SHARE = 60
+local BIAS = 1
 
 ---A node's feature is chosen by at most about this many of its samples.
-local SAMPLES_TO_CHOOSE_BY = tonumber(os.getenv "N" or 600)
+local SAMPLES_TO_CHOOSE_BY = 600
 
 ---@type table<integer, number>
 local N_LOG_N = setmetatable({ [0] = 0 }, {

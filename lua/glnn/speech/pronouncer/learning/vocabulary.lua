@@ -4,6 +4,7 @@ local english = require "glnn.speech.pronouncer.english"
 local errors = require "glnn.base.errors"
 local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
+local numbers = require "glnn.speech.pronouncer.english.numbers"
 local random = require "glnn.speech.pronouncer.learning.random"
 local terms = require "glnn.speech.pronouncer.terms"
 
@@ -88,7 +89,9 @@ local function letters_in(words)
     end
   end
   local letters = list.filter(list.keys(counts), function(letter) return counts[letter] >= RAREST_LETTER * #words end)
-  if #letters > MOST_LETTERS then errors.unsupported("script: the words have %d letters, and an alphabet is needed", #letters) end
+  if #letters > MOST_LETTERS then
+    errors.unsupported("script: the words have %d letters, and an alphabet is needed", #letters)
+  end
   return letters
 end
 
@@ -125,7 +128,9 @@ end
 ---@return string # as English spelling usually joins them
 local function inflect(stem, ending)
   if ending == "s" and stem:find "[sxz]$" or ending == "s" and stem:find "[cs]h$" then return stem .. "es" end
-  if stem:find "[^aeiou]y$" and not ending:find "^[iy]" then return stem:sub(1, -2) .. (ending == "s" and "ie" or "i") .. ending end
+  if stem:find "[^aeiou]y$" and not ending:find "^[iy]" then
+    return stem:sub(1, -2) .. (ending == "s" and "ie" or "i") .. ending
+  end
   if ending == "ly" and stem:find "[^aeiou]le$" then return stem:sub(1, -2) .. "y" end
   if not ending:find "^[aeiouy]" then return stem .. ending end
   if stem:find "^[^aeiou]*[aeiou][bdglmnprt]$" then return stem .. stem:sub(-1) .. ending end
@@ -152,11 +157,13 @@ local function english_vocabulary(given)
     invented[#invented + 1] = #stem + #other <= 11 and stem .. other or prefixes[draw(#prefixes)] .. stem
     local place = draw(#stem)
     local accented = index % 3 == 0 and all(ACCENTED[stem:sub(place, place)] or "", CHARACTER) or {}
-    if accented[1] then invented[#invented + 1] = stem:sub(1, place - 1) .. accented[draw(#accented)] .. stem:sub(place + 1) end
+    if accented[1] then
+      invented[#invented + 1] = stem:sub(1, place - 1) .. accented[draw(#accented)] .. stem:sub(place + 1)
+    end
   end
   local others = all(lists.CAPITALS, "%S+")
   for number = 0, 99 do
-    others[#others + 1] = number .. "th"
+    others[#others + 1] = numbers.ordinal(tostring(number))
   end
   return {
     words = list.join(common, inflected, given),
