@@ -130,6 +130,11 @@ describe("a text", function()
     assert.equal("门开了.|你是谁?|请进, 好|", sentences "门开了。你是谁？请进，好")
     assert.equal("नमस्ते.|आप?|", sentences "नमस्ते। आप?")
     assert.equal("كيف?|أنا, بخير.|", sentences "كيف؟ أنا، بخير.")
+    assert.equal(
+      "გამარჯობა.|როგორ ხარ?|",
+      sentences "გამარჯობა. როგორ ხარ?"
+    )
+    assert.equal("Լավ, եմ.|Halt!|You?|", sentences "Լավ՝ եմ։ Halt‼ You⁉")
     assert.equal("Chapter Two|The river rose.|", sentences "Chapter Two\r\n\r\nThe river\r\nrose.")
     assert.equal("So do I.|Plan B.|Go.|", sentences "So do I. Plan B. Go.")
   end)
@@ -139,6 +144,14 @@ describe("a text", function()
       assert.equal(text .. "|", sentences(text))
     end
     assert.equal("Wait, What?|", sentences "Wait... What?!")
+  end)
+
+  it("waits for what follows a word that looks shortened, and for no other", function()
+    local split = require("glnn.speech.clauses").split
+    for _, text in ipairs { "Food e.g. ", "At 5 p.m. ", "Axes etc. ", "Brot bzw. ", "Am 3. ", "Это т. " } do
+      assert.equal(text, select(2, split(text, true)))
+    end
+    assert.equal("", select(2, split("Go away. ", true)))
   end)
 end)
 

@@ -14,11 +14,18 @@ local clauses = {}
 local CHARACTER = require("glnn.base.unicode").CHARACTER
 
 ---What each mark is to a voice. These end a clause only before a space, since they also occur within words and numbers.
-local SPACED = { ["."] = ".۔", ["?"] = "?؟\205\190", ["!"] = "!", [","] = ",،…", [";"] = ";؛—–", [":"] = ":" }
+local SPACED = {
+  ["."] = ".۔܁჻᙮᠃᠉꓿꘎︒﹒",
+  ["?"] = "?؟\205\190⁇⁈⁉‽꘏︖﹖",
+  ["!"] = "!‼߹︕﹗",
+  [","] = ",،…՝߸༔᠂᠈꓾꘍︐︑﹐﹑､",
+  [";"] = ";؛—–\206\135⸺︔﹔",
+  [":"] = ":፥፦᠄︓﹕",
+}
 
 ---And these end one anywhere.
 local UNSPACED = {
-  ["."] = "。．｡।॥։።။។",
+  ["."] = "。．｡।॥։።။។፨෴།༎",
   ["?"] = "？፧",
   ["!"] = "！",
   [","] = "，、፣",
@@ -37,6 +44,12 @@ local TITLES = {
 local BEFORE_NUMBERS = {
   "No", "Vol", "Ch", "approx", "Jan", "Feb", "Mar", "Apr", "Jun", "Jul", "Aug", "Sep", "Sept", "Oct", "Nov", "Dec",
 }
+
+---A sentence begins with a small letter in this script, though Unicode gives it capitals.
+local GEORGIAN = "^\225\131"
+
+---These are often shortened words within a sentence: a number, one letter, letters after a stop, or no vowel.
+local SHORTENED = tokens.pattern [=[(?:\A|\s)(?:\d+|\p{L}|\S+\.\S+|(?i:[b-df-hj-np-tv-xz]+)|etc)\z]=]
 
 ---@type table<string, string>
 local MARK_OF = {}
@@ -64,14 +77,16 @@ local SAYABLE = tokens.pattern [=[[\p{L}\p{N}\p{S}#%&@]]=]
 ---@return boolean
 local function is_capital(word) return word:match(CHARACTER) == word and tokens.lower(word) ~= word end
 
----Whether a full stop only shortens a word: a title, one of several initials, or any before a small letter.
+---Whether a full stop only shortens a word: a title, one of several initials, or any before a small letter. Where
+---nothing follows yet, a word that looks shortened waits for what will.
 ---@param before string # the end of the clause
 ---@param after string # the start of what follows
 ---@param is_unfinished? boolean # more may follow that
 ---@return boolean
 local function is_abbreviation(before, after, is_unfinished)
   local following = after:match(CHARACTER) or ""
-  if tokens.upper(following) ~= following then return true end
+  if tokens.upper(following) ~= following and not following:find(GEORGIAN) then return true end
+  if is_unfinished and after == "" and SHORTENED:matches(tokens.repair(before))[1] then return true end
   local earlier, word = before:match "^(.-)([%w\128-\255]*)$"
   if list.find(TITLES, word:match "%a*$") then return true end
   local may_precede_number = after:find "^%d" or is_unfinished and after == ""
