@@ -239,6 +239,15 @@ local function writes_in_place(output, input, uses)
   return value == input and writes or nil
 end
 
+---Whether an output's own memory is as good as any for those who read it too, as an optimizer does its moments.
+---@param output glnn.Value
+---@param groups glnn.Group[]
+---@return boolean
+local function serves_readers(output, groups)
+  local function is_kernel_of_it(group) return group.root and list.find(group.root.inputs, output) end
+  return output.dtype == "float32" and not list.any(groups, is_kernel_of_it)
+end
+
 ---@param roots glnn.Value[] # the outputs, and then any effects
 ---@param destinations table<integer, glnn.View> # by output
 ---@param replaces? table<integer, glnn.Value>
@@ -255,7 +264,8 @@ function Lowering:lower_graph(roots, destinations, replaces)
       wanted[write] = self.view_of[assert(replaces)[index]]
     end
     in_place[index] = writes ~= nil
-    if not writes and uses[output] == 1 and graph.is_computed(output) then wanted[output] = destinations[index] end
+    local is_direct = uses[output] == 1 or replaces and replaces[index] and serves_readers(output, groups)
+    if not writes and is_direct and graph.is_computed(output) then wanted[output] = destinations[index] end
   end
   local function keeps(group) return self:keeps_fp32(group) end
   self.places = placement.decide(schedule, groups, uses, wanted, options.precision == "fp16" and keeps or nil)

@@ -93,7 +93,7 @@ end
 
 ---@param schedule glnn.Schedule
 ---@param source glnn.View
----@param weights glnn.View # (taps x channels of a group) x result channels
+---@param weights glnn.View # (taps x channels of a group) x result channels; the taps may have axes of their own
 ---@param window glnn.Window
 ---@param groups integer # if there are several, each has whole slices on both sides
 ---@param target glnn.Target
@@ -104,7 +104,8 @@ function windows.convolve(schedule, source, weights, window, groups, target)
   local slices, depth_slices = sizes.quotient(uniforms.slices, groups), shapes.pieces(depth, 4)
   launch.reads.weights = weights
 
-  local tile = groups == 1 and staged_tile(schedule, rows, slices, depth)
+  local are_weights_even = #views.runs(weights, #weights.shape - 1) <= 1
+  local tile = groups == 1 and are_weights_even and staged_tile(schedule, rows, slices, depth)
     or tiling.choose(schedule.profile.convolution_tiles, rows, slices)
   tile.halves = tiling.takes_halves(schedule, tile, launch.reads, target)
   local row_tiles, slice_tiles, each = tiling.cover(tile, rows, slices)
@@ -113,7 +114,7 @@ function windows.convolve(schedule, source, weights, window, groups, target)
   uniforms.slices = slices
   uniforms.row_tiles = row_tiles
   uniforms.slice_tiles = slice_tiles
-  uniforms.weights_step = views.step(weights, 1)
+  uniforms.weights_step = views.step(weights, #weights.shape - 1)
   local parts
   if tile.staged then
     launch.kernel = "convolution_staged"

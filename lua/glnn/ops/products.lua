@@ -145,14 +145,23 @@ local function with_aligned_groups(value, x, weights)
   return resize_groups(padded, groups, width, shrink)
 end
 
+---The kernel finds each tap's weights by their strides, so computed ones need no copy to merge their axes.
+local function with_strided_weights(value, x, weights)
+  local unmerged = registry.is(weights, "reshape") and weights.inputs[1]
+  local each_tap = { channels(x), channels(value) }
+  if not (unmerged and list.equal(list.slice(unmerged.shape, #unmerged.shape - 1), each_tap)) then return nil end
+  return record("convolution", { x, unmerged }, value.attributes)
+end
+
 local function expand_convolution(value, x, weights)
   local groups, geometry = value.attributes.groups, value.attributes.window
   if shapes.count(x.shape) == 0 then return zeros_like(value) end
   if groups == 1 then
     local pointwise = shapes.count(geometry.size) == 1 and not window.is_padded(geometry)
-    return pointwise and as_product(value, x, weights) or nil
+    return pointwise and as_product(value, x, weights) or with_strided_weights(value, x, weights)
   end
-  local inputs, outputs = sizes.fix(channels(x)), sizes.fix(channels(value))
+  local inputs = channels(x) % (4 * groups) == 0 and channels(x) or sizes.fix(channels(x))
+  local outputs = sizes.fix(channels(value))
   if groups == inputs then
     if groups == outputs then return nil end
     local repeated = resize_groups(x, groups, math.floor(outputs / groups), repeat_last)
@@ -187,24 +196,27 @@ local function gradient_by_source(node, gradient, x, weights)
   return whole:pad_axes(before, after)
 end
 
----For each group, the product of what its windows read with the gradient of what they gave. The batch goes last, so
----that the gather moves whole slices however few channels there are.
-local function gradient_by_weights(node, gradient, x, weights)
-  local geometry, groups, axes = node.attributes.window, node.attributes.groups, x:dim() - 2
-  local padded = x:transpose(1, -1)
-    :pad_axes(list.join({ 0 }, geometry.before, { 0 }), list.join({ 0 }, geometry.after, { 0 }))
-  local image = list.slice(gradient:bare_shape(), 2, axes + 1)
-  local frame = gradient:new_zeros(list.join({ x:bare_size(-1) }, geometry.size, image))
-  local places = frame:positions(1)
-  for axis = 1, axes do
-    local tap, pixel = frame:positions(1 + axis), frame:positions(1 + axes + axis)
-    places = places * padded:bare_size(1 + axis) + tap * geometry.dilation[axis] + pixel * geometry.stride[axis]
+---A convolution too, in which the batch and a group's channels swap places and the gradient is the window.
+local function gradient_by_weights(node, gradient, x)
+  local geometry, groups, rank = node.attributes.window, node.attributes.groups, x:dim()
+  if groups > 1 then
+    -- A group takes whole slices, so that one plan serves any batch.
+    local none = list.filled(rank, 0)
+    local extra = list.with(none, 1, 4 * shapes.pieces(x:bare_size(1), 4) - x:bare_size(1))
+    x = x:pad_axes(none, extra)
+    gradient = gradient:pad_axes(none, extra)
   end
-  local depth, taps = shapes.count(gradient:bare_shape(), 1, axes + 1), shapes.count(geometry.size)
-  local read = node.apply("gather", { padded:flatten(1, -2), places:flatten() }, { axis = 1 })
-  local given = gradient:movedim(1, -2):reshape({ depth, groups, -1 }):transpose(1, 2)
-  local products = read:reshape({ groups, -1, depth }):matmul(given)
-  return products:unflatten(2, { -1, taps }):permute({ 3, 2, 1, 4 }):reshape(weights:bare_shape())
+  local swapped = list.copy(geometry)
+  swapped.size = list.slice(gradient:bare_shape(), 2, rank - 1)
+  swapped.stride = geometry.dilation
+  swapped.dilation = geometry.stride
+  local source = x:unflatten(-1, { groups, -1 }):transpose(1, -1):flatten(-2)
+  local filters = gradient:movedim(1, -2):flatten(1, -2)
+  local sums = node.apply("convolution", { source, filters }, { window = swapped, groups = groups })
+  for axis, taps in ipairs(geometry.size) do
+    sums = sums:narrow(axis + 1, 1, taps) -- a stride may have left the last pixels unread
+  end
+  return sums:movedim(1, -2):flatten(1, -2)
 end
 
 -- Inputs: batch x spatial axes x channels, and (taps x channels of a group) x result channels.
@@ -213,7 +225,9 @@ registry.define("convolution", {
     return window.result_shape("convolution", x.shape, attributes.window, channels(weights)), x.dtype
   end,
   packed = true,
-  multiply_adds = function(value, _, weights) return shapes.count(value.shape) * weights.shape[1] end,
+  multiply_adds = function(value, _, weights)
+    return shapes.count(value.shape) * shapes.count(weights.shape, 1, #weights.shape - 1)
+  end,
   expand = expand_convolution,
   gradient = function(node, ...)
     return node.needs[1] and gradient_by_source(node, ...) or nil,
