@@ -74,6 +74,30 @@ describe("glnn.grad", function()
     assert.equal(plans, model:stats().plans)
   end)
 
+  it("serves other batches and lengths by a convolution's weights, in groups or not", function()
+    for groups = 1, 2 do
+      local filters = glnn.randn({ 6, 4 / groups, 3 }, { seed = 1 })
+      local function energy(w, x) return x:conv1d(w, { stride = 2, padding = 1, groups = groups }):square():mean() end
+      local model = glnn.compile(function(w, x) return (glnn.grad(energy)(w, x)) end, { filters, { -1, 4, -1 } })
+      local direction, path = glnn.randn(filters.shape, { seed = 2 }), scratch { ["a.glnn"] = "" } .. "/a.glnn"
+      model:save(path)
+      for _, shape in ipairs { { 7, 4, 23 }, { 5, 4, 18 }, { 9, 4, 21 }, { 3, 4, 30 } } do
+        local x = glnn.randn(shape, { seed = 3 })
+        local slope = (energy(filters + direction, x) - energy(filters - direction, x)) / 2 -- exact for a quadratic
+        expect.near(slope, (model(filters, x) * direction):sum(), 1e-4)
+        if shape[1] == 3 then expect.near(model(filters, x), glnn.load(path)(filters, x), 1e-4) end
+      end
+      assert.is_true(model:stats().plans <= 2)
+    end
+  end)
+
+  it("gives a convolution's weights the same gradient where teams share the batch", function()
+    local x, filters = glnn.randn({ 37, 5, 6, 7 }, { seed = 1 }), glnn.randn({ 6, 5, 3, 2 }, { seed = 2 })
+    local gradient = glnn.grad(function(w) return (x + w[1][1][1][1]):conv2d(w, { padding = 1 }):sin():mean() end)
+    local model = glnn.compile(gradient, { filters }, { kernels = { profile = "nvidia" } })
+    expect.near(gradient(filters), model(filters), 1e-4)
+  end)
+
   it("reaches the input of a file's model", function()
     local upscaler = glnn.load "examples/upscaler/upscaler.onnx"
     local x, direction = glnn.rand({ 1, 3, 4, 5 }, { seed = 1 }), glnn.randn({ 1, 3, 4, 5 }, { seed = 2 })

@@ -39,6 +39,17 @@ describe("a state and its model", function()
     assert.same({ 1, 2, 3, 4 }, model:state(slots):totable())
   end)
 
+  it("need no copy where a map reads what the state was given", function()
+    local sum = glnn.state { 5 }
+    local model = glnn.compile(function(x)
+      sum:write(sum:read() + x)
+      return sum:read() * x
+    end, { { 5 } })
+    model { 1, 2, 3, 4, 5 }
+    assert.same({ 2, 8, 18, 32, 50 }, model({ 1, 2, 3, 4, 5 }):totable())
+    assert.equal(2, model:stats().dispatches)
+  end)
+
   it("are free again when such a job is dropped", function()
     local model, slots = early_writer()
     local contents = model:state(slots)

@@ -196,15 +196,19 @@ local function gradient_by_source(node, gradient, x, weights)
   return whole:pad_axes(before, after)
 end
 
+---Adds examples of zeros. Groups of whole slices take one plan for any batch, where others would fix its size.
+local function with_batch_of_slices(node, x)
+  local none, count = list.filled(x:dim(), 0), x:bare_size(1)
+  local after = list.with(none, 1, 4 * shapes.pieces(count + 2, 4) - count) -- adding 0 or 1 would take other plans
+  return node.apply("pad", { x, x:new_zeros({}):to(x.dtype) }, { before = none, after = after })
+end
+
 ---A convolution too, in which the batch and a group's channels swap places and the gradient is the window.
 local function gradient_by_weights(node, gradient, x)
   local geometry, groups, rank = node.attributes.window, node.attributes.groups, x:dim()
   if groups > 1 then
-    -- A group takes whole slices, so that one plan serves any batch.
-    local none = list.filled(rank, 0)
-    local extra = list.with(none, 1, 4 * shapes.pieces(x:bare_size(1), 4) - x:bare_size(1))
-    x = x:pad_axes(none, extra)
-    gradient = gradient:pad_axes(none, extra)
+    x = with_batch_of_slices(node, x)
+    gradient = with_batch_of_slices(node, gradient)
   end
   local swapped = list.copy(geometry)
   swapped.size = list.slice(gradient:bare_shape(), 2, rank - 1)
