@@ -75,6 +75,18 @@ describe("glnn repl", function()
     end
   end)
 
+  it("keeps every local of an entry's outermost block, and no other", function()
+    local input = table.concat({
+      "local p = 1 local q, r = 2, 'local s = 3' local function up() p = p + 1 end -- local t",
+      "do local inner = 4 end local u = {",
+      "5 } local v = 6",
+      "up() local v",
+      "p, q, r, inner, u, v",
+    }, "\n")
+    local output = shell(("%s <'%s/input'"):format(command, scratch { input = input }))
+    assert.equal("2\t2\tlocal s = 3\tnil\t{5}\tnil\n", output)
+  end)
+
   it("recalls the last run's lines, and shows colours, in a terminal", function()
     local folder = scratch { history = "" }
     local function in_terminal(keys)

@@ -52,13 +52,33 @@ local function print_any(...)
   if texts[1] then print(table.concat(texts, "\t")) end
 end
 
----Each entry is a chunk of its own, so a `local` would end with it.
----@param line string
+---@param declaration string # all that follows the word `local`
 ---@return string
-local function without_local(line)
-  local names, rest = line:match "^%s*local%s+([%w_,%s<>]+)(=.*)"
-  if names then return (names:gsub("<%s*const%s*>", "")) .. rest end
-  return (line:gsub("^%s*local%s+function%f[%W]", "function"))
+local function as_global(declaration)
+  if declaration:find "^%s*function%f[^%w_]" then return declaration end
+  local names, rest = {}, "," .. declaration
+  while rest:find "^%s*,%s*[%w_]" do
+    local name, after = rest:match "^%s*,%s*([%w_]+)(.*)"
+    table.insert(names, name)
+    rest = after:gsub("^%s*<%s*const%s*>", "")
+  end
+  if not names[1] or rest:find "^%s*[,<-]" then return "local" .. declaration end
+  return " " .. table.concat(names, ", ") .. (rest:find "^%s*=" and " " or " = nil ") .. rest
+end
+
+---Each entry is a chunk of its own, so the variables of its outermost block would end with it.
+---@param text string
+---@return string
+local function without_locals(text)
+  local place = text:find "%f[%w_]local%s"
+  while place do
+    -- Within a block or a string, the text before it is unfinished; within a comment, the word changes nothing.
+    local before = text:sub(1, place - 1)
+    local is_outermost = load(before, "", "t") and not load(before .. "local", "", "t")
+    if is_outermost then text = before .. as_global(text:sub(place + #"local")) end
+    place = text:find("%f[%w_]local%s", place + 1)
+  end
+  return text
 end
 
 ---@param problem? string # from `load`
@@ -72,12 +92,12 @@ local function is_cut_short(problem) return tostring(problem):find "<eof>'?$" ~=
 local function read_chunk(read)
   local text = read "> "
   if not text then return nil end
-  text = without_local((text:gsub("^\239\187\191", "")))
+  text = text:gsub("^\239\187\191", "")
   while true do
     local expression, expression_problem = load("return " .. text, "=input", "t")
     -- A tail call would leave the entry off the stack, and so out of an error's message.
     if expression then return load("return select(1, " .. text .. "\n)", "=input", "t") or expression end
-    local statement, problem = load(text, "=input", "t")
+    local statement, problem = load(without_locals(text), "=input", "t")
     if statement then return statement end
     local is_unfinished = is_cut_short(problem) or is_cut_short(expression_problem)
     local more = is_unfinished and read ">> "
