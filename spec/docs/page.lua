@@ -63,6 +63,10 @@ return function(path, text)
     end
     printed, finished = "", number
   end
-  assert(load(source, "@" .. path, "t", environment))()
+  local program, outer_print = assert(load(source, "@" .. path, "t", environment)), print
+  rawset(_G, "print", environment.print) -- glnn.show prints too
+  local succeeded, problem = xpcall(program, debug.traceback)
+  rawset(_G, "print", outer_print)
+  assert(succeeded, problem)
   assert(snippets > 0 and finished == snippets, "the page ended early")
 end
