@@ -95,6 +95,12 @@ describe("the gradient of", function()
     { "extremes", function(a, b) return a:maximum(b + 0.05) + a:minimum(b - 0.05) * 2 end, { 3, 5 }, { 5 } },
     { "a clamp", function(x, a, b) return x:clamp(a * 0.01 - 0.5, b * 0.01 + 0.45) end, { 9 }, { 1 }, { 1 } },
     { "a choice", function(a, b) return a:where(a:gt(0), b) end, { 3, 5 }, { 5 } },
+    {
+      "a binary loss",
+      function(a, b) return glnn.losses.binary_cross_entropy_with_logits(a, b:sigmoid()) end,
+      { 7 },
+      { 7 },
+    },
     { "an angle", function(a, b) return a:atan2(b + 2) end, { 7 }, { 7 } },
     { "a learnt slope", function(x, slope) return x:leaky_relu(slope) end, { 3, 5 }, { 5 } },
     { "views", function(x) return x:permute({ 3, 1, 2 }):reshape({ 5, 1, 6 }):expand { 5, 2, 6 } end, { 2, 3, 5 } },

@@ -44,6 +44,17 @@ describe("a loss", function()
     expect.near(case.nll, glnn.losses.nll(case.logits, case.classes))
   end)
 
+  it("refuses binary targets outside 0 to 1, eagerly and compiled", function()
+    local outputs = glnn.tensor { 0.2, 0.7 }
+    for _, loss in ipairs { glnn.losses.binary_cross_entropy, glnn.losses.binary_cross_entropy_with_logits } do
+      for _, run in ipairs { loss, glnn.compile(loss, { outputs, outputs }) } do
+        expect.error(function() run(outputs, glnn.tensor { 1, 2 }):item() end, "targets from 0 to 1")
+        expect.error(function() run(outputs, glnn.tensor { -0.1, 1 }):item() end, "targets from 0 to 1")
+        assert.is_true(run(outputs, glnn.tensor { 0, 1 }):item() > 0)
+      end
+    end
+  end)
+
   it("pairs a column of outputs with a list of targets, and never broadcasts them", function()
     expect.near(0, glnn.losses.mse(glnn.tensor { { 1 }, { 2 } }, glnn.tensor { 1, 2 }))
     expect.error(function() glnn.losses.mse(glnn.ones { 2, 2 }, glnn.ones { 2 }) end, "do not fit outputs")
@@ -201,6 +212,19 @@ describe("a trainer", function()
     expect.near({ 2 * losses[1], 4 * losses[1] }, { losses[2], trainer:fit(POINTS, CLASSES)[1] })
   end)
 
+  it("follows its layer from call to call, and compiles nothing while that stays the same", function()
+    local net = nn.Sequential { nn.Linear(2, 2), nn.ReLU() }
+    local trainer, points = glnn.trainer(net, { loss = "mse", learning_rate = 0 }), glnn.tensor(POINTS)
+    local function check() expect.near(glnn.losses.mse(net(points), points):item(), trainer:fit(points, points)[1]) end
+    check()
+    local step = trainer.step
+    net[1].bias:write { 3, -4 }
+    check()
+    assert.equal(step, trainer.step)
+    net[2] = nn.Sigmoid()
+    check()
+  end)
+
   it("does not decay a weight that the loss never uses", function()
     local net = nn.ModuleList { nn.Linear(2, 2), nn.Linear(2, 3) }
     function net:forward(x) return self[1](x) end
@@ -214,7 +238,7 @@ describe("a trainer", function()
     local line = nn.Linear(2, 1)
     expect.error(function() classifier(line):fit({ { 0, 1 } }, { { 1 } }) end, "at least two classes")
     local binary = glnn.trainer(line, { loss = "binary_cross_entropy_with_logits" })
-    expect.error(function() binary:fit(POINTS, CLASSES) end, "targets from 0 to 1, got 1 to 2")
+    expect.error(function() binary:fit(POINTS, CLASSES) end, "targets from 0 to 1")
     local examples = { glnn.ones { 2 }, glnn.zeros { 2 } }
     expect.error(function() glnn.trainer(nn.Linear(2, 2), { loss = "mse" }):fit(examples, { 1, 2 }) end, "glnn.stack")
   end)

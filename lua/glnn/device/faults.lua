@@ -21,6 +21,7 @@ faults.KINDS = {
     message = "overflow: a value is over 65504, the most that precision fp16 holds",
     remedy = "; name that layer in keep_fp32, or use precision fp32",
   },
+  { name = "SHARE_FAULT", message = "a binary cross entropy needs targets from 0 to 1" },
 }
 
 ---@param layer? glnn.Layer

@@ -35,14 +35,18 @@ end
 
 ---@param what string
 ---@param result any
----@param variables glnn.Tensor[]
----@return glnn.Tensor[]
-function gradients.of_scalar(what, result, variables)
+function gradients.check_scalar(what, result)
   local value = class.unwrap(result)
   if not value or shapes.count(value.shape) ~= 1 or not dtypes.is_float(value.dtype) then
     local got = value and ("%s %s; reduce it with sum or mean"):format(shapes.format(value.shape), value.dtype)
     errors.raise("%s must give one float, as a tensor; got %s", what, got or check.describe(result))
   end
+end
+
+---@param result glnn.Tensor
+---@param variables glnn.Tensor[]
+---@return glnn.Tensor[]
+function gradients.of_scalar(result, variables)
   return backward.gradients({ result }, { result:new_zeros {} + 1 }, variables)
 end
 
@@ -68,7 +72,8 @@ local function differentiate(body, arguments, places, weights)
     end
     local substitutes = list.slice(variables, #places + 1)
     local result = gradients.substituting(weights, substitutes, body, list.unpack(given, 1, given.count))
-    local found = gradients.of_scalar("grad: the function", result, variables)
+    gradients.check_scalar("grad: the function", result)
+    local found = gradients.of_scalar(result, variables)
     return list.join(
       { result },
       list.map(found, function(gradient, index) return gradient:to(tensors[index].dtype) end)

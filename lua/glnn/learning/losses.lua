@@ -4,6 +4,7 @@ local class = require "glnn.tensor.class"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 local shapes = require "glnn.base.shapes"
+local tracing = require "glnn.tensor.tracing"
 
 local losses = {}
 
@@ -29,6 +30,15 @@ local function matching(what, outputs, targets)
   return targets:float():reshape(outputs:bare_shape())
 end
 
+---Classes count from 1 elsewhere, and with such targets a binary loss would fall for ever.
+---@param what string
+---@param outputs glnn.Tensor
+---@param targets glnn.Tensor
+---@return glnn.Tensor
+local function binary_targets(what, outputs, targets)
+  return tracing.apply("share", { matching(what, outputs, targets) }, { dtype = "float32" })
+end
+
 ---@param what string
 ---@param logs glnn.Tensor
 ---@param targets glnn.Tensor
@@ -42,18 +52,16 @@ local function negative_log_likelihood(what, logs, targets)
       what
     )
   end
-  local shares = targets
-  if not shapes.equal(given, shape) then
-    local kept = list.with(shape, axis, 1)
-    local is_one_each = shapes.equal(given, kept)
-      or shapes.equal(given, list.join(list.slice(shape, 1, axis - 1), list.slice(shape, axis + 1)))
-    if not is_one_each then refuse_shapes(what, logs, targets) end
-    -- A fraction becomes 0, and so is refused with the other numbers that name no class.
-    local whole = targets:where(targets:eq(targets:floor()), 0):int()
-    local classes = addressing.places(whole, shape[axis], { origin = 1, unsigned = true })
-    shares = classes:named("targets, whose classes count from 1"):reshape(kept):eq(addressing.positions(shape, axis))
-  end
-  return -(logs:where(shares:ne(0), 0) * shares):sum(axis):mean()
+  if shapes.equal(given, shape) then return -(logs:where(targets:ne(0), 0) * targets):sum(axis):mean() end
+  local kept = list.with(shape, axis, 1)
+  local is_one_each = shapes.equal(given, kept)
+    or shapes.equal(given, list.join(list.slice(shape, 1, axis - 1), list.slice(shape, axis + 1)))
+  if not is_one_each then refuse_shapes(what, logs, targets) end
+  -- A fraction becomes 0, and so is refused with the other numbers that name no class.
+  local whole = targets:where(targets:eq(targets:floor()), 0):int()
+  local classes = addressing.places(whole, shape[axis], { origin = 1, unsigned = true })
+  classes = classes:named("targets, whose classes count from 1"):reshape(kept)
+  return -logs:where(classes:eq(addressing.positions(shape, axis)), 0):sum(axis):mean()
 end
 
 ---For classes. The logits are batch x classes, and perhaps further axes. Each target is its class's position from 1,
@@ -81,7 +89,7 @@ end
 ---@param targets glnn.Tensor
 ---@return glnn.Tensor
 function losses.binary_cross_entropy_with_logits(logits, targets)
-  targets = matching("binary_cross_entropy_with_logits", logits, targets)
+  targets = binary_targets("binary_cross_entropy_with_logits", logits, targets)
   return (logits:softplus() - logits * targets):mean()
 end
 
@@ -90,7 +98,7 @@ end
 ---@param targets glnn.Tensor
 ---@return glnn.Tensor
 function losses.binary_cross_entropy(probabilities, targets)
-  targets = matching("binary_cross_entropy", probabilities, targets)
+  targets = binary_targets("binary_cross_entropy", probabilities, targets)
   -- A sigmoid saturates at exactly 0 or 1. What is beyond those stays, and so makes the loss NaN.
   local function bounded_log(x) return x:where(x:ne(0), 1):log():where(x:ne(0), -100) end
   return -(targets * bounded_log(probabilities) + (1 - targets) * bounded_log(1 - probabilities)):mean()

@@ -1,5 +1,6 @@
 -- One step of training, as a compiled function with state. All the weights lie in one vector, so that updating them
 -- takes a few dispatches however many layers there are.
+local addressing = require "glnn.tensor.addressing"
 local backward = require "glnn.learning.backward"
 local class = require "glnn.tensor.class"
 local compose = require "glnn.model.compose"
@@ -14,7 +15,9 @@ local parameters = require "glnn.tensor.parameters"
 local segments = require "glnn.runtime.segments"
 local shapes = require "glnn.base.shapes"
 local slicing = require "glnn.tensor.methods.slicing"
+local standalone = require "glnn.tensor.standalone"
 local state = require "glnn.tensor.state"
+local traces = require "glnn.runtime.traces"
 local tracing = require "glnn.tensor.tracing"
 
 ---What a step trains, and how.
@@ -33,6 +36,12 @@ local tracing = require "glnn.tensor.tracing"
 ---@field tensors glnn.Tensor[] # the weights, the statistics, then the optimizer's moments
 ---@field steps integer
 
+---A plan that only rearranges tensors of its own. Unlike a model it never pauses, so it can run as a job is cancelled.
+---@class glnn.Mover
+---@field instance glnn.Instance
+---@field sources glnn.Tensor[]
+---@field results glnn.Tensor[]
+
 ---@class glnn.TrainingStep
 ---@field lesson glnn.Lesson
 ---@field states glnn.State[] # in the order of glnn.Progress
@@ -42,6 +51,9 @@ local tracing = require "glnn.tensor.tracing"
 ---@field rows table<integer, glnn.Tensor> # by the size of the batch
 ---@field runner glnn.Runner
 ---@field engine glnn.Engine
+---@field stops_at_loss? boolean # from `is_outdated` to the next run, traces are only compared
+---@field splitter glnn.Mover # from the vector to the layer's weights
+---@field joiner glnn.Mover # and back
 ---@field watched glnn.Captured # the layer's tensors, since they were last read or written here
 local Step = {}
 Step.__index = Step
@@ -72,6 +84,26 @@ local function parts_of(lesson, vector)
     first = first + room_for(weight)
     return lesson.transposed[weight] and part:reshape({ shape[2], shape[1] }).mT or part:reshape(shape)
   end)
+end
+
+---@param sources glnn.Tensor[]
+---@param body fun(placeholders: glnn.Tensor[]): glnn.Tensor[]
+---@return glnn.Mover
+local function new_mover(sources, body)
+  local scope = { records = true, context = sources[1].context }
+  local instance, results = standalone.compile(scope, list.map(sources, class.unwrap), body)
+  return { instance = instance, sources = sources, results = results }
+end
+
+---@param mover glnn.Mover
+---@param tensors glnn.Tensor[]
+---@return glnn.Tensor[] # which the next call overwrites
+local function move(mover, tensors)
+  for index, source in ipairs(mover.sources) do
+    source:write(tensors[index])
+  end
+  mover.instance:run()
+  return mover.results
 end
 
 ---A layer ignores surplus arguments, so a list of examples might pass for a list of inputs.
@@ -116,7 +148,10 @@ local function trace(self, factors, batch)
     variables,
     function() return lesson.loss(lesson.layer(list.unpack(batch, 1, #batch - 1)), batch[#batch]) end
   )
-  local gradient = joined(lesson, gradients.of_scalar("trainer: the loss", loss, variables))
+  gradients.check_scalar("trainer: the loss", loss)
+  self.total:write(self.total:read() + loss:reshape {} * batch[1]:bare_size(1))
+  if self.stops_at_loss then return end
+  local gradient = joined(lesson, gradients.of_scalar(loss, variables))
   local _, uses = graph.order { tracing.graph_value(loss) }
   local function is_used(tensor) return uses[class.value(tensor)] ~= nil end
   check_inputs_used(batch, is_used)
@@ -125,7 +160,6 @@ local function trace(self, factors, batch)
   local moments = list.slice(self.states, 2 + #lesson.statistics)
   local updated = lesson.optimizer.update(lesson.options, factors, weights, gradient, list.unpack(moments))
   self.states[1]:write(without_unused(lesson, list.map(variables, is_used), weights, updated))
-  self.total:write(self.total:read() + loss:reshape {} * batch[1]:bare_size(1))
 end
 
 ---@param lesson glnn.Lesson
@@ -145,7 +179,7 @@ function Step.new(lesson, examples, options)
   local ports = list.map(examples, function(x) return { shape = list.with(x.shape, 1, -1), dtype = x.dtype } end)
   options.pure = true -- the trainer asks is_outdated instead, and then compiles again
   local function body(factors, rows, ...)
-    trace(self, factors, list.map({ ... }, function(x) return x:index_select(1, rows) end))
+    trace(self, factors, list.map({ ... }, function(x) return addressing.take(x, rows, 1) end))
   end
   local compiled =
     compose.compile(body, list.join({ self.factors, { shape = { -1 }, dtype = "int32" } }, ports), options)
@@ -153,12 +187,21 @@ function Step.new(lesson, examples, options)
   self.runner = compiled:runner { isolated = false }
   compiled:close()
   self.runner:bind(1, self.factors)
+  local vector = create.zeros({ length }, { context = options.context })
+  self.splitter = new_mover({ vector }, function(vectors) return parts_of(lesson, vectors[1]) end)
+  self.joiner = new_mover(self.splitter.results, function(parts) return { joined(lesson, parts) } end)
   return setmetatable(self, Step)
 end
 
 ---Whether the layer or the loss now computes something else, as it does after a change to a variable that it reads.
+---All after the loss follows from it, and is most of a trace, so it is left out.
+---@param lesson glnn.Lesson # with the same tensors
 ---@return boolean
-function Step:is_outdated() return segments.has_changed(self.engine) end
+function Step:is_outdated(lesson)
+  self.lesson = lesson
+  self.stops_at_loss = true
+  return segments.has_changed(self.engine, traces.begins_with)
+end
 
 ---@param self glnn.TrainingStep
 local function watch_layer(self)
@@ -175,11 +218,12 @@ function Step:was_layer_written() return parameters.revision(self.watched) > 0 e
 
 ---Queues one step.
 ---@param examples glnn.Tensor[]
----@param rows integer[] # those of the batch
+---@param rows integer[] # those of the batch, from 0
 ---@param rate number
 function Step:run(examples, rows, rate)
   self.rows[#rows] = self.rows[#rows] or create.zeros({ #rows }, { dtype = "int32", context = self.factors.context })
   self.runner:bind(2, self.rows[#rows]:write(rows))
+  self.stops_at_loss = false
   self.steps = self.steps + 1
   self.factors:write(self.lesson.optimizer.factors(self.lesson.options, rate, self.steps))
   for index, tensor in ipairs(examples) do
@@ -209,7 +253,7 @@ function Step:resume(earlier)
   self.runner:cancel()
   self.runner:state(self.total):write(0)
   self.steps = earlier and earlier.steps or 0
-  local own = list.join({ joined(self.lesson, self.lesson.weights) }, self.lesson.statistics)
+  local own = list.join(move(self.joiner, self.lesson.weights), self.lesson.statistics)
   for index, which in ipairs(self.states) do
     local kept = self.runner:state(which)
     kept:write((own[index] or earlier and earlier.tensors[index] or create.zeros_like(kept)):float())
@@ -222,13 +266,17 @@ end
 function Step:publish(progress)
   if self:was_layer_written() then return end
   local lesson = self.lesson
-  local contents = list.join(parts_of(lesson, progress.tensors[1]), list.slice(progress.tensors, 2))
+  local contents = list.join(move(self.splitter, progress.tensors), list.slice(progress.tensors, 2))
   for index, tensor in ipairs(list.join(lesson.weights, lesson.statistics)) do
     tensor:write(contents[index]:to(tensor.dtype))
   end
   watch_layer(self)
 end
 
-function Step:close() self.runner:close() end
+function Step:close()
+  self.runner:close()
+  self.splitter.instance:close()
+  self.joiner.instance:close()
+end
 
 return Step

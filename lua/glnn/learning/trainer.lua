@@ -32,25 +32,28 @@ local Trainer = {}
 ---@param what string
 ---@param given any
 ---@param context glnn.Context
+---@param is_alone boolean # nothing else runs until the training ends, so nothing can write a tensor meanwhile
 ---@return glnn.Tensor
-local function as_examples(what, given, context)
+local function as_examples(what, given, context, is_alone)
   if type(given) == "table" then return create.tensor(given, { context = context }) end
-  return class.wrap(tracing.on_device(given, "fit: " .. what, context)):clone() -- the caller may write it meanwhile
+  local tensor = class.wrap(tracing.on_device(given, "fit: " .. what, context))
+  return is_alone and tensor or tensor:clone()
 end
 
 ---@param self glnn.Trainer
 ---@param inputs any
 ---@param targets any
+---@param is_alone boolean
 ---@return glnn.Tensor[] # the inputs, then the targets
-local function check_examples(self, inputs, targets)
+local function check_examples(self, inputs, targets, is_alone)
   local context = assert(task.model_options(self).context)
   local are_several = type(inputs) == "table" and class.unwrap(inputs[1])
   local examples = list.map(
     are_several and inputs or { inputs },
-    function(x) return as_examples("inputs", x, context) end
+    function(x) return as_examples("inputs", x, context, is_alone) end
   )
   if not examples[1] then errors.raise "fit: there are no inputs" end
-  table.insert(examples, as_examples("targets", targets, context))
+  table.insert(examples, as_examples("targets", targets, context, is_alone))
   local count = examples[1].shape[1]
   if not count or count == 0 or list.any(examples, function(x) return x.shape[1] ~= count end) then
     local all = table.concat(list.map(examples, function(x) return shapes.format(x.shape) end), " and ")
@@ -58,16 +61,6 @@ local function check_examples(self, inputs, targets)
     errors.raise("fit: inputs and targets need a first axis with a place for each example, got %s%s", all, hint)
   end
   return examples
-end
-
----Classes count from 1 elsewhere, and with such targets these losses would fall for ever.
----@param loss string|function
----@param targets glnn.Tensor
-local function check_shares(loss, targets)
-  if loss ~= "binary_cross_entropy" and loss ~= "binary_cross_entropy_with_logits" then return end
-  local least = jobs.read(targets:float():min())
-  local most = jobs.read(targets:float():max())
-  if least < 0 or most > 1 then errors.raise("fit: %s needs targets from 0 to 1, got %g to %g", loss, least, most) end
 end
 
 ---Compiles a step, unless the last one serves, and has it begin from the layer's present weights.
@@ -79,7 +72,7 @@ local function resume(self, examples)
   local form = table.concat(list.map(examples, function(x) return x.dtype .. shapes.format(list.slice(x.shape, 2)) end))
   local has_same_weights = self.step and lessons.have_same_tensors(lesson, self.step.lesson)
   if not has_same_weights then self.good = nil end
-  if not has_same_weights or form ~= self.form or self.step:is_outdated() then
+  if not has_same_weights or form ~= self.form or self.step:is_outdated(lesson) then
     local step = task.own(self, Step.new(lesson, examples, task.model_options(self)))
     if self.step then task.release(self, self.step) end
     self.step = step
@@ -92,11 +85,12 @@ end
 
 ---@param self glnn.Trainer
 ---@param count integer
----@return integer[]
+---@return integer[] # from 0
 local function shuffled(self, count)
   local own = task.model_options(self)
   local seed = own.seed and own.seed % 2 ^ 32 * 2 ^ 20 + self.epochs
-  local draws, order = jobs.read(random.rand({ count }, { seed = seed, context = own.context })), list.range(1, count)
+  local draws, order =
+    jobs.read(random.rand({ count }, { seed = seed, context = own.context })), list.range(0, count - 1)
   for place = count, 2, -1 do
     local other = math.floor(draws[place] * place) + 1
     order[place], order[other] = order[other], order[place]
@@ -134,7 +128,7 @@ local function run_epochs(self, examples, options, report)
 
   for epoch = 1, options.epochs do
     local rate, total = lessons.learning_rate(step.lesson, self.epochs + 1), 0
-    local order = options.shuffle and options.batch_size < count and shuffled(self, count) or list.range(1, count)
+    local order = options.shuffle and options.batch_size < count and shuffled(self, count) or list.range(0, count - 1)
     for first = 1, count, options.batch_size do
       rows = list.slice(order, first, math.min(first + options.batch_size - 1, count))
       if first == 1 then
@@ -167,7 +161,6 @@ end
 ---@param shows_progress boolean
 ---@return number[]
 local function fit(self, examples, options, shows_progress)
-  check_shares(self.options.loss, examples[#examples])
   resume(self, examples)
   local function report(share)
     jobs.report(share)
@@ -200,8 +193,8 @@ local function prepare(self, inputs, targets, given, is_blocking)
     shuffle = check.flag("fit", "shuffle", given.shuffle, true),
     on_epoch = given.on_epoch and check.type("fit: on_epoch", given.on_epoch, "function"),
   }
-  local shows_progress = is_blocking and not options.on_epoch and not jobs.inside()
-  return fit, self, check_examples(self, inputs, targets), options, shows_progress
+  local is_alone = is_blocking == true and not options.on_epoch and not jobs.inside()
+  return fit, self, check_examples(self, inputs, targets, is_alone), options, is_alone
 end
 
 ---Trains on examples, and gives each epoch's mean loss. A loss that is not finite is an error, and the layer then has

@@ -257,3 +257,11 @@ pointwise.define("divisor", {
     errors.raise "an integer is divided by zero"
   end,
 })
+
+-- Gives its input, which must be from 0 to 1.
+pointwise.define("share", {
+  glsl = function() return { text = "checked_shares(a, RESULT_LANES)", dtype = "float32" } end,
+  can_fault = registry.always,
+  gradient = function(_, gradient) return gradient end,
+  saved = { inputs = 1, attributes = { dtype = schema.choice { "float32" } } },
+})

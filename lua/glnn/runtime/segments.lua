@@ -259,11 +259,12 @@ end
 
 ---Whether a function now computes something else, at the sizes of the plans that were used last and longest ago.
 ---@param engine glnn.Engine
+---@param agree fun(old: glnn.Segment, new: glnn.Segment): boolean
 ---@return boolean
-function segments.has_changed(engine)
+function segments.has_changed(engine, agree)
   local cache = engine.cache
   for _, old in ipairs { cache[1], #cache > 1 and cache[#cache] or nil } do
-    local is_same = traces.are_same(old, segments.record(engine, traces.frontier(old), "typical"))
+    local is_same = agree(old, segments.record(engine, traces.frontier(old), "typical"))
     if not is_same and engine:is_current(old) then return true end
   end
   return false
@@ -272,7 +273,8 @@ end
 ---A function is traced again for new sizes, and must then be the function that its plans were made of.
 ---@param engine glnn.Engine
 function segments.check_unchanged(engine)
-  if engine.definition.kind ~= "function" or engine.options.pure or not segments.has_changed(engine) then return end
+  if engine.definition.kind ~= "function" or engine.options.pure then return end
+  if not segments.has_changed(engine, traces.are_same) then return end
   errors.raise(
     "the compiled function no longer computes what it did: a variable that it reads has changed. Make that an "
       .. "input or a glnn.uniform, or compile the function again"

@@ -41,13 +41,23 @@ function digest(inputs, outputs)
   return names_of(outputs)
 end
 
+---Whether a trace gives the first of another's outputs, from the first of its inputs.
+---@param whole glnn.Segment
+---@param part glnn.Segment
+---@return boolean
+function traces.begins_with(whole, part)
+  local function first(items, like) return list.slice(items, 1, #like) end
+  local inputs, outputs = part.traced.inputs, part.traced.outputs
+  return list.equal(first(whole.inputs, part.inputs), part.inputs)
+    and list.equal(first(whole.outputs, part.outputs), part.outputs)
+    and digest(whole.traced.inputs, first(whole.traced.outputs, outputs)) == digest(inputs, outputs)
+end
+
 ---@param a glnn.Segment
 ---@param b glnn.Segment
 ---@return boolean
 function traces.are_same(a, b)
-  return list.equal(a.inputs, b.inputs)
-    and list.equal(a.outputs, b.outputs)
-    and digest(a.traced.inputs, a.traced.outputs) == digest(b.traced.inputs, b.traced.outputs)
+  return #a.inputs == #b.inputs and #a.traced.outputs == #b.traced.outputs and traces.begins_with(a, b)
 end
 
 ---@param segment glnn.Segment
