@@ -1,6 +1,6 @@
 local driver = require "spec.support.doubled"
 
-local Costs = require "glnn.runtime.costs"
+local Costs = require "glnn.compile.costs"
 local description = require "glnn.device.description"
 local expect = require "spec.support.expect"
 local glnn = require "glnn"

@@ -68,8 +68,15 @@ static int android_app(lua_State *L) {
 
 GLNN_EXPORT int luaopen_glnn_core(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"hide_frames", hide_frames}, {"raise", raise_value}, {"caller", caller},           {"wrap", wrap},
-      {"rewrap", rewrap},           {"unwrap", unwrap},     {"android_app", android_app}, {NULL, NULL},
+      {"hide_frames", hide_frames},
+      {"raise", raise_value},
+      {"caller", caller},
+      {"wrap", wrap},
+      {"rewrap", rewrap},
+      {"unwrap", unwrap},
+      {"android_app", android_app},
+      {"defer_collection", glnn_defer_collection},
+      {NULL, NULL},
   };
   luaL_newlib(L, functions);
   lua_pushliteral(L, GLNN_VERSION);

@@ -69,6 +69,32 @@ void glnn_charge_collector(lua_State *L, int kilobytes) {
 
 static size_t next_collection(size_t kept) { return kept + (kept > COLLECTION_STEP ? kept : COLLECTION_STEP); }
 
+/* Its address is the registry's key for whether Lua code offers to make the next collection itself, in slices. */
+static const char deferral_key = 0;
+typedef enum { NOT_OFFERED, OFFERED, TAKEN } deferral;
+
+static deferral swap_deferral(lua_State *L, deferral next) {
+  lua_pushlightuserdata(L, (void *)&deferral_key);
+  lua_rawget(L, LUA_REGISTRYINDEX);
+  deferral previous = (deferral)lua_tointeger(L, -1);
+  lua_pop(L, 1);
+  lua_pushlightuserdata(L, (void *)&deferral_key);
+  lua_pushinteger(L, next);
+  lua_rawset(L, LUA_REGISTRYINDEX);
+  return previous;
+}
+
+int glnn_defer_collection(lua_State *L) {
+  lua_pushboolean(L, swap_deferral(L, lua_toboolean(L, 1) ? OFFERED : NOT_OFFERED) == TAKEN);
+  return 1;
+}
+
+static bool take_deferral(lua_State *L) {
+  if (swap_deferral(L, TAKEN) == OFFERED) return true;
+  swap_deferral(L, NOT_OFFERED);
+  return false;
+}
+
 static void collect(lua_State *L, size_t coming) {
   bool running = lua_gc(L, LUA_GCISRUNNING, 0) != 0;
   lua_gc(L, LUA_GCCOLLECT, 0);
@@ -84,7 +110,10 @@ int glnn_allocate_handle(lua_State *L, const glnn_handle_type *type, size_t byte
   glnn_context *context = glnn_check_context(L, 1);
   size_t total = context->stats.bytes + bytes;
   if (next_collection(total) < context->collect_at) context->collect_at = next_collection(total); /* much was closed */
-  if (total > COLLECTION_STEP && total > context->collect_at) collect(L, bytes);
+  if (total > COLLECTION_STEP && total > context->collect_at) {
+    context->collect_at = next_collection(total);
+    if (!take_deferral(L)) collect(L, bytes);
+  }
   glnn_error error;
   context->out_of_memory = false;
   *box = make(context, arguments, &error);

@@ -42,6 +42,9 @@ const glnn_handle_type *glnn_handle_type_at(lua_State *L, int index);
 int glnn_allocate_handle(lua_State *L, const glnn_handle_type *type, size_t bytes,
                          void *(*make)(glnn_context *, const void *, glnn_error *), const void *arguments);
 
+/* core.defer_collection(offers) */
+int glnn_defer_collection(lua_State *L);
+
 /* Advances the collector as if Lua had allocated about what the driver does for an object of unknown size. */
 void glnn_charge_collector(lua_State *L, int kilobytes);
 

@@ -2,6 +2,7 @@
 -- The same function blocks when it is called outside a job, so nothing is written twice.
 local check = require "glnn.base.check"
 local clock = require("glnn.core").clock
+local collector = require "glnn.base.collector"
 local errors = require "glnn.base.errors"
 local list = require "glnn.base.list"
 
@@ -122,7 +123,10 @@ function jobs.resume(job, allowance)
   is_rehearsing = was_rehearsing or job.is_rehearsal == true
   job.allowance = allowance
   job.turns = job.turns + 1
+  local is_paced = not outer and allowance.budget < math.huge
+  if is_paced then collector.begin_step(allowance.deadline) end
   local succeeded, outcome = coroutine.resume(job.thread)
+  if is_paced then collector.end_step() end
   stepping = outer
   is_rehearsing = was_rehearsing
   if job.status == "cancelled" then

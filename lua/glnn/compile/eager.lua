@@ -2,6 +2,7 @@
 -- number finds a plan that holds for it, and compiles nothing.
 local BoundedCache = require "glnn.base.bounded_cache"
 local Instance = require "glnn.compile.instance"
+local Stepper = require "glnn.compile.stepper"
 local Symbols = require "glnn.sizes.symbols"
 local array = require "glnn.array"
 local arrays = require "glnn.device.arrays"
@@ -9,6 +10,7 @@ local bounds = require "glnn.device.bounds"
 local caches = require "glnn.device.caches"
 local dtypes = require "glnn.base.dtypes"
 local fold = require "glnn.compile.fold"
+local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
 local ops = require "glnn.ops"
 local plan = require "glnn.compile.plan"
@@ -20,6 +22,9 @@ local eager = {}
 
 ---Past this many the cache starts again.
 local MOST_PLANS = 512
+
+---In a job, an operator with more work than this is cut to the budget. It takes llvmpipe about a millisecond.
+local MOST_WORK_AT_ONCE = 2 ^ 19
 
 ---@class glnn.EagerPlan
 ---@field symbols glnn.Symbols
@@ -140,7 +145,8 @@ function eager.run(context, name, inputs, attributes, scope)
   local found, values = find_plan(context, operator, operands, value.attributes)
   local instance = Instance.new(found, buffers, values)
   if instance.watch and scope and scope.name then instance.watch:blame(scope.name) end
-  instance:run_once(operands, { result })
+  local is_stepped = jobs.has_budget() and instance:work() > MOST_WORK_AT_ONCE
+  instance:run_once(operands, { result }, is_stepped and Stepper.play_afresh or nil)
   for _, constant in pairs(temporary) do
     constant.buffer:close()
   end

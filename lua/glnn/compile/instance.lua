@@ -254,18 +254,29 @@ function Instance:run() self:run_spans(self.spans, self.values) end
 ---Queues the whole plan, and closes the instance.
 ---@param sources glnn.VerdictHolder[] # the arrays that it reads
 ---@param results glnn.VerdictHolder[] # and writes
-function Instance:run_once(sources, results)
+---@param play? fun(instance: glnn.Instance) # queues its dispatches in another way
+function Instance:run_once(sources, results, play)
   local run = {}
   for _, source in ipairs(sources) do
     verdicts.inherit(run, source)
   end
   self:begin(run, true)
-  self:run()
+  play = play or Instance.run
+  play(self)
   for _, result in ipairs(results) do
     verdicts.replace(result, run)
   end
   verdicts.clear(run)
   self:close()
+end
+
+---@return number # of one run at the present sizes, roughly in multiply-adds
+function Instance:work()
+  local work = 0
+  for _, launched in ipairs(self.launches) do
+    work = work + launched.invocations * launch.work(launched.step, self.values)
+  end
+  return work
 end
 
 ---@return (glnn.Buffer|glnn.Texture)[]

@@ -71,13 +71,18 @@ function launch.run_part(launched, first, count)
   if count < total then launch.aim(launched, 0, total) end
 end
 
+---@param step glnn.Step
+---@param values glnn.SizeValues
+---@return number # of one invocation
+function launch.work(step, values) return FIXED_WORK + sizes.evaluate(step.work or 0, values) end
+
 ---Tells the core a dispatch's work, so that it can flush and cut it before it meets the device's watchdog.
 ---@param launched glnn.Launched
 ---@param values glnn.SizeValues
 local function set_load(launched, values)
   local step = launched.step
   if not step.group_size or launched.batch_work == math.huge then return end
-  launched.load = (FIXED_WORK + sizes.evaluate(step.work or 0, values)) * step.group_size / launched.batch_work
+  launched.load = launch.work(step, values) * step.group_size / launched.batch_work
   launched.dispatch:set_load(launched.load, "first_invocation")
 end
 

@@ -3,7 +3,7 @@
 local Instance = require "glnn.compile.instance"
 local Stages = require "glnn.runtime.stages"
 local States = require "glnn.runtime.states"
-local Stepper = require "glnn.runtime.stepper"
+local Stepper = require "glnn.compile.stepper"
 local arrays = require "glnn.device.arrays"
 local check = require "glnn.base.check"
 local class = require "glnn.tensor.class"

@@ -462,6 +462,11 @@ function core.available(options) end
 ---@return glnn.Device[]
 function core.devices() end
 
+---Offers to make the next collection that device memory calls for, or takes that offer back; not public.
+---@param offers boolean
+---@return boolean is_owed # the previous offer was taken up
+function core.defer_collection(offers) end
+
 ---Gives seconds on a clock that never goes back.
 ---@return number
 function core.clock() end

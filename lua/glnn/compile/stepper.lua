@@ -1,6 +1,6 @@
 -- Plays an instance within the steps of a job. It queues in one call as many dispatches as fit in the step, and cuts
 -- a dispatch or a loop only where that does not fit whole, or its cost is not yet known.
-local Costs = require "glnn.runtime.costs"
+local Costs = require "glnn.compile.costs"
 local Instance = require "glnn.compile.instance"
 local clock = require("glnn.core").clock
 local description = require "glnn.device.description"
@@ -206,6 +206,16 @@ function Stepper:play(instance, keeps_journals)
   self.has_doubts = self.costs.is_surprised
   self.costs.is_surprised = false
   self:play_spans(instance.spans, instance.values)
+end
+
+---Plays an instance whose plan serves all sizes, so that what it cost before says nothing.
+---@param instance glnn.Instance
+function Stepper.play_afresh(instance)
+  local self = Stepper.new(instance.plan.context)
+  for _, step in ipairs(instance.plan.steps) do
+    self.costs.known[step] = nil
+  end
+  self:play(instance, false)
 end
 
 ---Puts back what an unfinished run has written in place.
