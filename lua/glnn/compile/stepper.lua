@@ -26,8 +26,9 @@ local PROBE_GROUPS, GROWTH = 4, 4
 ---Timing has its cost, so on hardware one run in so many is timed: fewer where it makes the host wait for the device.
 local RUNS_PER_TIMING, RUNS_PER_DRAINED_TIMING = 4, 32
 
----No piece whose time is known at once takes more of a step than this, so that the next can make up for a bad estimate.
-local LARGEST_SHARE = 0.6
+---A piece whose time is known at once takes this share of what is left of a step, so that one whose estimate is bad
+---still ends near the deadline. Only a remainder as small as the second share is taken whole.
+local LARGEST_SHARE, UNDIVIDED_SHARE = 0.5, 1 / 8
 
 ---Less of a step than this is not worth a piece.
 local LEAST_SHARE = 1 / 16
@@ -49,7 +50,8 @@ function Stepper:await_room()
   if allowance.budget == math.huge then return math.huge end
   local host_seconds, seconds = allowance.deadline - clock(), allowance.budget - allowance.queued
   if math.min(host_seconds, seconds) > LEAST_SHARE * allowance.budget then
-    return self.costs.drains and math.min(seconds, host_seconds, LARGEST_SHARE * allowance.budget) or seconds
+    local largest = math.max(LARGEST_SHARE * host_seconds, UNDIVIDED_SHARE * allowance.budget)
+    return self.costs.drains and math.min(seconds, host_seconds, largest) or seconds
   end
   if allowance.is_fresh then return 0 end
   jobs.end_step()

@@ -87,12 +87,18 @@ end
 ---@return integer
 function storage.bytes(slot) return storage.capacity(slot) * dtypes.facts[slot.format].size end
 
+---Lets a job pause ahead of a large allocation.
+---@param bytes integer
+function storage.make_room(bytes)
+  if bytes > LARGE_BYTES then jobs.make_room(bytes / ALLOCATED_BYTES_A_SECOND) end
+end
+
 ---@param context glnn.Context
 ---@param slot glnn.Slot
 ---@param cleared boolean
 ---@return glnn.Buffer|glnn.Texture
 local function allocate(context, slot, cleared)
-  if storage.bytes(slot) > LARGE_BYTES then jobs.make_room(storage.bytes(slot) / ALLOCATED_BYTES_A_SECOND) end
+  storage.make_room(storage.bytes(slot))
   if slot.kind == "buffer" then return context:buffer(storage.bytes(slot), { cleared = cleared }) end
   local width, height = texture_size(slot)
   local format = storage.TEXTURE_FORMATS[slot.format]

@@ -15,6 +15,7 @@ local list = require "glnn.base.list"
 local parameters = require "glnn.tensor.parameters"
 local shapes = require "glnn.base.shapes"
 local state = require "glnn.tensor.state"
+local storage = require "glnn.device.storage"
 local verdicts = require "glnn.device.verdicts"
 
 ---LuaJIT has no coroutine for the main thread.
@@ -33,6 +34,7 @@ local MAIN_THREAD = true
 ---@field is_stepped boolean # the run keeps to a job's budget
 ---@field isolates boolean # its stepped runs are isolated
 ---@field isolated boolean # the run touches its inputs only at its start, and its outputs only at its finish
+---@field is_call? boolean # nobody sees the outputs before the run has ended
 ---@field reached integer # how many stages the run has begun
 ---@field verdicts? glnn.VerdictList # of the latest run, and of those that it was computed from
 ---@field has_run? boolean
@@ -264,11 +266,12 @@ end
 ---@param index integer
 ---@return glnn.DeviceArray
 function Execution:place(stage, index)
-  local segment, key = stage.segment, stage.segment.outputs[index]
+  local segment, key, result = stage.segment, stage.segment.outputs[index], stage.results[index]
   local is_final = not segment.next and type(key) == "string"
-  local direct = is_final and not self.isolated and self:destination(stage, index)
+  if is_final and self.is_call then storage.make_room(storage.dense_bytes(result.shape, result.dtype)) end
+  local direct = is_final and (self.is_call or not self.isolated) and self:destination(stage, index)
   if direct and not is_among(direct.buffer, stage.ports, #segment.inputs + index - 1) then return direct end
-  return self:provide(stage.scratch, index, stage.results[index])
+  return self:provide(stage.scratch, index, result)
 end
 
 ---Binds a stage to the values so far, and adds its results to them.
@@ -393,6 +396,7 @@ function Execution:call(inputs)
     self.real_states = self.states
     self.states = States.new(self.engine.context)
   end
+  self.is_call = true
   self:run()
   self:end_rehearsal()
   local outputs = self.outputs

@@ -90,7 +90,9 @@ local function blocks_of(self, sound, on_frames)
     hearing.check_finite(samples)
     on_frames(frames)
 
-    if first == 0 then samples = samples:pad { 0, math.max(self.window_frames * HOP - #samples, 0) } end
+    -- Only as much of the silence is reflected as the margin takes.
+    local silence = first == 0 and math.min(self.window_frames * HOP - #samples, MARGIN + 1) or 0
+    if silence > 0 then samples = samples:pad { 0, silence } end
     samples = samples:pad({ before, MARGIN }, "reflect")
     local block = self.transform(samples:pad { 0, span - #samples })
     local is_last_of_several = first > 0 and frames - first < self.window_frames
