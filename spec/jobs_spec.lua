@@ -68,3 +68,43 @@ describe("a job", function()
     expect.error(function() jobs.new(print):step(-1) end, "at least 0")
   end)
 end)
+
+describe("a step's budget", function()
+  it("also holds for a large operator outside a model", function()
+    local x = glnn.arange(2 ^ 17)
+    local wanted = (x * 3):tobytes()
+    local job, steps = glnn.job(function() return x * 3 end), 1
+    while not job:step(0) do
+      steps = steps + 1
+    end
+    assert.is_true(steps > 2)
+    assert.is_true(wanted == job:result():tobytes())
+  end)
+
+  it("spreads the collection that device memory calls for over later steps", function()
+    local context, size = glnn.context(), 40 * 2 ^ 20
+    finally(function() context:close() end)
+    local kept
+    local job = glnn.job(function()
+      context:buffer(size, { cleared = false })
+      kept = context:buffer(size, { cleared = false })
+      while true do
+        glnn.jobs.end_step()
+      end
+    end)
+    collectgarbage()
+    job:step(1)
+    assert.is_true(context:stats().bytes >= 2 * size)
+    for _ = 1, 3 do
+      job:step(60)
+    end
+    assert.is_true(context:stats().bytes < 2 * size)
+    kept:close()
+  end)
+
+  it("gives the collector its pace back", function()
+    local own = collectgarbage("setstepmul", 400)
+    glnn.job(function() end):step(1)
+    assert.equal(400, collectgarbage("setstepmul", own))
+  end)
+end)
