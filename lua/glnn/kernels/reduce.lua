@@ -45,7 +45,7 @@ function reduce.rows(schedule, kind, source, length, target)
   local how, can_overflow = reduce.KINDS[kind], reduce.can_overflow(kind, dtype)
   repeat
     local size = team.size(schedule, rows * views.slices(target.view), length)
-    local runs = sizes.at_most(length, size * LONGEST_RUN) and 1 or shapes.pieces(length, size * LONGEST_RUN)
+    local runs = sizes.stays_within(length, size * LONGEST_RUN) and 1 or shapes.pieces(length, size * LONGEST_RUN)
     local round = target
     if runs ~= 1 then round = { view = schedule:allocate({ rows * runs, channels }, dtype, schedule.packs) } end
     team.launch(schedule, {

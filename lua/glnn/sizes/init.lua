@@ -243,6 +243,17 @@ function sizes.estimate(size)
   return size.symbols:typical(size --[[@as glnn.OpenSize]])
 end
 
+---For choosing a variant that only small sizes allow. A sample's plan takes it only if all that it is meant for do.
+---@param size glnn.Size
+---@param most integer
+---@return boolean
+function sizes.stays_within(size, most)
+  if not (is_open(size) and size.symbols.is_sample) then return sizes.at_most(size, most) end
+  sizes.estimate(size)
+  local _, high = guards.range(size)
+  return high <= most or high == math.huge and sizes.at_most(size, most)
+end
+
 ---@param size any
 ---@param values? glnn.SizeValues # by default, those of the trace
 ---@return any
