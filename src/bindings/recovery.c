@@ -39,5 +39,17 @@ static int context_losses(lua_State *L) {
   return 2;
 }
 
-const luaL_Reg glnn_recovery_methods[] = {
-    {"save", context_save}, {"restore", context_restore}, {"losses", context_losses}, {NULL, NULL}};
+static int context_forgo_backup(lua_State *L) {
+  bool is_texture = glnn_handle_type_at(L, 2) == &glnn_texture_type;
+  bool recovers = glnn_check_context(L, 1)->recovers;
+  glnn_object *memory = glnn_check_handle(L, 2, is_texture ? &glnn_texture_type : &glnn_buffer_type);
+  if (recovers) glnn_backup_forgo(memory);
+  lua_pushboolean(L, recovers);
+  return 1;
+}
+
+const luaL_Reg glnn_recovery_methods[] = {{"forgo_backup", context_forgo_backup},
+                                          {"save", context_save},
+                                          {"restore", context_restore},
+                                          {"losses", context_losses},
+                                          {NULL, NULL}};

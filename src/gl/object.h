@@ -34,7 +34,8 @@ struct glnn_object {
   glnn_context *context;
   glnn_object *previous, *next;
   size_t references, bytes;
-  bool absent; /* the driver's part went with an earlier GL context */
+  bool absent;         /* the driver's part went with an earlier GL context */
+  bool forgoes_backup; /* its owner can write it again, so it counts as computed */
   glnn_contents contents;
   char *backup; /* NULL stands for zeros */
 };

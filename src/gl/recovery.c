@@ -8,7 +8,10 @@ bool glnn_object_restore(glnn_object *object, glnn_error *error) {
   if (object->class->restore == NULL)
     return glnn_fail(error, "memory that was wrapped or imported went with the old context; make it again");
   object->absent = false; /* from here on it may own GL names, so it has to be destroyed */
-  if (object->class->restore(object, error) && glnn_context_check(object->context, error)) return true;
+  if (object->class->restore(object, error) && glnn_context_check(object->context, error)) {
+    if (object->forgoes_backup && object->contents == GLNN_BACKED_UP) glnn_backup_drop(object);
+    return true;
+  }
   if (object->class->destroy != NULL) object->class->destroy(object, true);
   object->absent = true;
   return false;
@@ -27,10 +30,15 @@ void glnn_backup_drop(glnn_object *object) {
   object->contents = GLNN_COMPUTED;
 }
 
+void glnn_backup_forgo(glnn_object *object) {
+  object->forgoes_backup = true;
+  if (!object->absent) glnn_backup_drop(object);
+}
+
 /* Without room for a backup, the contents count as computed. */
 void glnn_backup_write(glnn_object *object, size_t offset, size_t size, const void *bytes, bool whole) {
   if (!object->context->recovers || object->class->restore == NULL || size == 0) return;
-  bool is_known = whole || object->contents == GLNN_BACKED_UP;
+  bool is_known = !object->forgoes_backup && (whole || object->contents == GLNN_BACKED_UP);
   if (is_known && object->backup == NULL) object->backup = calloc(object->bytes, 1);
   if (!is_known || object->backup == NULL) {
     glnn_backup_drop(object);

@@ -20,6 +20,9 @@ void glnn_backup_write(glnn_object *object, size_t offset, size_t size, const vo
 /* Notes that the device writes it. */
 void glnn_backup_drop(glnn_object *object);
 
+/* From now on, what the host writes counts as computed too. */
+void glnn_backup_forgo(glnn_object *object);
+
 /* Refuses to read contents that were lost. */
 bool glnn_backup_check(const glnn_object *object, glnn_error *error);
 

@@ -1,10 +1,12 @@
 -- Constants on the device. The plans of one model share them, and they go when no plan needs them. Those that come
--- from files are also kept on disk as they were uploaded, so that a later process does not pack them again.
+-- from files are also kept on disk as they were uploaded, so that a later process does not pack them again; but
+-- not those from an archive, since a game that is shipped should not be copied to its player's disk.
 local array = require "glnn.array"
 local bounds = require "glnn.device.bounds"
 local disk_cache = require "glnn.device.disk_cache"
 local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
+local files = require "glnn.base.files"
 local fingerprint = require "glnn.fingerprint"
 local graph = require "glnn.compile.graph"
 local jobs = require "glnn.base.jobs"
@@ -19,6 +21,15 @@ local weights = {}
 ---@class glnn.DeviceWeights
 ---@field by_key table<string, glnn.Buffer|glnn.Texture>
 ---@field owner? string # the digest of the model's file
+---@field is_in_archive? boolean # that file is
+---@field refills? table<glnn.Buffer|glnn.Texture, glnn.Refill> # only a model has them
+---@field losses? integer # of the context, when all of those were last whole
+
+---How to write a constant again after a loss of the context, in place of a copy of it on the host.
+---@class glnn.Refill
+---@field slot glnn.Slot
+---@field evaluate glnn.Evaluate
+---@field losses integer # of the context, when it was last written
 
 ---Weights are uploaded and cached in pieces of about a millisecond's work.
 local PIECE_BYTES, PIECE_SECONDS = 512 * 1024, 0.001
@@ -26,9 +37,20 @@ local PIECE_BYTES, PIECE_SECONDS = 512 * 1024, 0.001
 ---A smaller constant is packed in about the time that it takes to open a file.
 local FEWEST_CACHED_BYTES = 16 * 1024
 
----@param digest? string # of the model's file
 ---@return glnn.DeviceWeights
-function weights.new(digest) return { by_key = setmetatable({}, { __mode = "v" }), owner = digest } end
+function weights.new() return { by_key = setmetatable({}, { __mode = "v" }) } end
+
+---The weights of a model, whose runs begin with `weights.refill`.
+---@param digest? string # of its file
+---@param is_in_archive? boolean
+---@return glnn.DeviceWeights
+function weights.of_model(digest, is_in_archive)
+  local shared = weights.new()
+  shared.owner = digest
+  shared.is_in_archive = is_in_archive
+  shared.refills = setmetatable({}, { __mode = "k" })
+  return shared
+end
 
 ---@param host glnn.Array
 ---@param slot glnn.Slot
@@ -72,16 +94,26 @@ function weights.distinct(steps)
   return slots
 end
 
+local function is_in_file(value) return value.attributes.stamp ~= nil end
+
+local function is_in_archive(value) return files.range(value.attributes.path) ~= value.attributes.path end
+
+---@param slot glnn.Slot
+---@return glnn.Value[] # the parts of checkpoints that a constant is made of
+local function sources_of(slot)
+  return list.filter((graph.order({ slot.value }, function() return true end)), is_in_file)
+end
+
 ---Whether a constant takes longer to make from a checkpoint than to read from the cache. One that is made of arrays in
 ---memory is left out, since the next process may well have others.
 ---@param slot glnn.Slot
 ---@return boolean
 local function is_repacked_from_file(slot)
-  local function is_in_file(value) return value.attributes.stamp ~= nil end
   local value = assert(slot.value)
   local is_copied = value.operator and value.operator.stream and list.all(value.inputs, is_in_file)
   if is_copied or storage.bytes(slot) < FEWEST_CACHED_BYTES then return false end
-  return list.any((graph.order({ value }, function() return true end)), is_in_file)
+  local sources = sources_of(slot)
+  return sources[1] ~= nil and not is_in_archive(sources[1])
 end
 
 ---The keys of the constants that go to the cache, of which no plan's may take more than half.
@@ -89,7 +121,7 @@ end
 ---@param steps glnn.Step[]
 ---@return table<string, boolean>? # nil if they do not fit
 local function keys_to_cache(shared, steps)
-  if not disk_cache.folder() then return nil end
+  if shared.is_in_archive or not disk_cache.folder() then return nil end
   local keys, bytes = {}, 0
   for _, slot in ipairs(weights.distinct(steps)) do
     jobs.checkpoint()
@@ -109,46 +141,85 @@ function weights.fit_cache(shared, steps) return keys_to_cache(shared, steps) ~=
 ---@return string
 local function piece_key(slot, offset) return ("weights %s %s %d"):format(fingerprint, weights.key(slot), offset) end
 
+---@alias glnn.WeightWriter fun(piece: string, offset: integer)
+
 ---@param context glnn.Context
 ---@param slot glnn.Slot
----@return (glnn.Buffer|glnn.Texture)?
-local function restore(context, slot)
-  local restored, offset = nil, 0
+---@param write glnn.WeightWriter
+---@return boolean is_whole
+local function read_cached(context, slot, write)
+  local offset = 0
   repeat
     jobs.make_room(PIECE_SECONDS)
     local piece = disk_cache.read(context, piece_key(slot, offset))
-    if not piece then return restored and restored:close() or nil end
-    restored = restored or storage.allocate_constant(context, slot)
-    restored:write(piece, offset)
+    if not piece then return false end
+    write(piece, offset)
     offset = offset + #piece
   until offset >= slot.elements * dtypes.facts[slot.format].size
-  return restored
+  return true
+end
+
+---@param slot glnn.Slot
+---@param evaluate glnn.Evaluate
+---@param write glnn.WeightWriter
+local function compute(slot, evaluate, write)
+  local value, offset = assert(slot.value), 0
+  local function write_in_pieces(bytes)
+    for first = 1, #bytes, PIECE_BYTES do
+      jobs.make_room(PIECE_SECONDS)
+      local piece = #bytes > PIECE_BYTES and bytes:sub(first, first + PIECE_BYTES - 1) or bytes
+      write(piece, offset)
+      offset = offset + #piece
+    end
+  end
+  if value.operator and value.operator.stream then
+    value.operator.stream(value, evaluate, write_in_pieces)
+  else
+    write_in_pieces(weights.pack(evaluate(value), slot))
+  end
+end
+
+---Memory for a constant. A large one that comes from a file needs no copy on the host to outlive the context.
+---@param shared glnn.DeviceWeights
+---@param context glnn.Context
+---@param slot glnn.Slot
+---@param evaluate? glnn.Evaluate
+---@return glnn.Buffer|glnn.Texture
+local function allocate(shared, context, slot, evaluate)
+  local device = storage.allocate_constant(context, slot)
+  if not (shared.refills and evaluate and storage.bytes(slot) >= FEWEST_CACHED_BYTES) then return device end
+  if (shared.owner or sources_of(slot)[1]) and context:forgo_backup(device) then
+    shared.refills[device] = { slot = slot, evaluate = evaluate, losses = context:losses() }
+  end
+  return device
+end
+
+---@param shared glnn.DeviceWeights
+---@param context glnn.Context
+---@param slot glnn.Slot
+---@param evaluate? glnn.Evaluate
+---@param is_cached? boolean # it is looked for in the cache, and kept there
+---@return (glnn.Buffer|glnn.Texture)? # nil if it must be computed, and there is no `evaluate`
+local function make(shared, context, slot, evaluate, is_cached)
+  local device
+  local function write(piece, offset)
+    device = device or allocate(shared, context, slot, evaluate)
+    device:write(piece, offset)
+  end
+  if is_cached and read_cached(context, slot, write) then return device end
+  if not evaluate then return device and device:close() or nil end
+  compute(slot, evaluate, function(piece, offset)
+    write(piece, offset)
+    if is_cached then disk_cache.write(context, piece_key(slot, offset), piece) end
+  end)
+  return device or storage.allocate(context, slot)
 end
 
 ---@param context glnn.Context
 ---@param slot glnn.Slot
 ---@param evaluate glnn.Evaluate
----@param is_cached? boolean # keeps the pieces in the cache
 ---@return glnn.Buffer|glnn.Texture
-function weights.upload(context, slot, evaluate, is_cached)
-  local value, uploaded, offset = assert(slot.value), nil, 0
-  local function write(bytes)
-    uploaded = uploaded or storage.allocate_constant(context, slot)
-    for first = 1, #bytes, PIECE_BYTES do
-      jobs.make_room(PIECE_SECONDS)
-      local piece = #bytes > PIECE_BYTES and bytes:sub(first, first + PIECE_BYTES - 1) or bytes
-      uploaded:write(piece, offset)
-      if is_cached then disk_cache.write(context, piece_key(slot, offset), piece) end
-      offset = offset + #piece
-    end
-  end
-  if value.operator and value.operator.stream then
-    value.operator.stream(value, evaluate, write)
-  else
-    write(weights.pack(evaluate(value), slot))
-  end
-  return uploaded or storage.allocate(context, slot)
-end
+function weights.upload(context, slot, evaluate) return (assert(make(weights.new(), context, slot, evaluate))) end
 
 ---Gives a plan the memory of each constant: from `shared`, from the cache, or else computed and uploaded.
 ---@param shared glnn.DeviceWeights
@@ -163,15 +234,27 @@ function weights.attach(shared, plan, report, evaluate)
     for _, slot in ipairs(memory.slots(step, "constant")) do
       jobs.checkpoint()
       local key = weights.key(slot)
-      local found = shared.by_key[key]
-        or is_cached[key] and restore(context, slot)
-        or evaluate and weights.upload(context, slot, evaluate, is_cached[key])
+      local found = shared.by_key[key] or make(shared, context, slot, evaluate, is_cached[key])
       if not found then return false end
       shared.by_key[key] = found
       plan.constants[slot] = found
     end
   end
   return true
+end
+
+---After a loss of the context, reads again the weights of which the host has no copy.
+---@param shared glnn.DeviceWeights
+---@param losses integer # of the context
+function weights.refill(shared, losses)
+  if shared.losses == losses then return end
+  for device, refill in pairs(list.copy(shared.refills)) do
+    if refill.losses ~= losses and not device:closed() then
+      compute(refill.slot, refill.evaluate, function(piece, offset) device:write(piece, offset) end)
+      refill.losses = losses
+    end
+  end
+  shared.losses = losses
 end
 
 ---@param shared glnn.DeviceWeights

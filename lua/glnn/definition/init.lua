@@ -20,6 +20,7 @@ local definitions = {}
 ---@field layers glnn.SourceLayer[] # each after those that it reads
 ---@field source? glnn.Source # of an imported one
 ---@field graph? glnn.SavedGraph # of a saved one
+---@field is_in_archive? boolean # its file is
 ---@field digest? string # of the files that it came from, if nothing else went into it
 ---@field signatures? string[]
 ---@field metadata? table<string, string> # saved with that graph

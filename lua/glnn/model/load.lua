@@ -25,25 +25,28 @@ local REQUIRING_SECONDS = 0.005
 ---@param bytes string
 ---@param options glnn.ModelOptions
 ---@param path? string
+---@param lying_at? string # the same, if the weights are to be left there
 ---@return glnn.Definition
-local function parse(bytes, options, path)
+local function parse(bytes, options, path, lying_at)
   jobs.make_room(#bytes / PARSED_BYTES_A_SECOND)
   local format = identify.model(bytes)
-  if format == "glnn" then return saving.decode(bytes, options) end
+  if format == "glnn" then return saving.decode(bytes, options, lying_at) end
   jobs.make_room(REQUIRING_SECONDS)
   require("glnn.import." .. format)
   jobs.make_room(#bytes / PARSED_BYTES_A_SECOND)
   local source = require("glnn.formats")[format](bytes)
   jobs.checkpoint()
+  if lying_at then require("glnn.import.in_place").leave(source, bytes, lying_at) end
   return require("glnn.import").define(source, options, path)
 end
 
 ---@param bytes string
 ---@param options glnn.ModelOptions
 ---@param path? string
+---@param lying_at? string
 ---@return glnn.Definition
-local function define(bytes, options, path)
-  local definition = parse(bytes, options, path)
+local function define(bytes, options, path, lying_at)
+  local definition = parse(bytes, options, path, lying_at)
   jobs.make_room(#bytes / HASHED_BYTES_A_SECOND)
   definition.digest = not custom.are_used and core.hash(core.hash(bytes) .. (definition.digest or "")) or nil
   return definition
@@ -69,7 +72,9 @@ function load.exposing(path, options, operator, quantize)
   options = model.options("load", options, OPTIONS)
   check.type("load: the path", path, "string")
   local bytes = quantize and select(2, require("glnn.model.exports").prepare(path, quantize)) or files.read(path)
-  local definition = errors.loading(path, define, bytes, options, path)
+  local is_in_archive = files.range(path) ~= path
+  local definition = errors.loading(path, define, bytes, options, path, is_in_archive and not quantize and path or nil)
+  definition.is_in_archive = is_in_archive
   expose(definition, operator)
   return model.new(definition, options)
 end

@@ -97,6 +97,10 @@ function model.execution(object)
   return execution
 end
 
+---Frees the activations of a model that is seldom run. Its next run makes them again, and compiles nothing.
+---@param object glnn.Model
+function model.rest(object) model.execution(object).stages:close() end
+
 ---@param what string
 ---@param given? glnn.ModelOptions
 ---@param known? string[]

@@ -31,7 +31,9 @@ local MOST_SEGMENTS = 32
 ---@return glnn.Engine
 function Engine.new(definition, context, options, digest)
   local self = { definition = definition, context = context, options = options, plans = 0, holders = 0 }
-  self.weights, self.cache, self.live_names = weights.new(digest), {}, {}
+  self.weights = weights.of_model(digest, definition.is_in_archive)
+  self.cache = {}
+  self.live_names = {}
   self.seeds = {}
   self.planned_shapes = {}
   self.captured = setmetatable({}, { __mode = "k" })

@@ -17,6 +17,7 @@ local shapes = require "glnn.base.shapes"
 local state = require "glnn.tensor.state"
 local storage = require "glnn.device.storage"
 local verdicts = require "glnn.device.verdicts"
+local weights = require "glnn.compile.weights"
 
 ---LuaJIT has no coroutine for the main thread.
 local MAIN_THREAD = true
@@ -332,6 +333,7 @@ end
 
 ---@param observer? fun(stage: glnn.Stage) # sees each stage, and queues its dispatches itself
 function Execution:play(observer)
+  weights.refill(self.engine.weights, self.losses)
   host.before_run(self.engine.context)
   if self.on_start then self.on_start() end
   self:start()

@@ -231,7 +231,7 @@ end
 function plan_cache.compile(engine, segment, is_first)
   local context, traced = engine.context, assert(segment.traced)
   local is_of_file = engine.weights.owner ~= nil
-  local has_file_entry = is_of_file and is_first and is_self_contained(segment)
+  local has_file_entry = is_of_file and is_first and is_self_contained(segment) and not engine.weights.is_in_archive
   local key, constants
   if not has_file_entry and (is_of_file or segment.operators >= FEWEST_OPERATORS) then
     key, constants = graph_key(engine, traced)

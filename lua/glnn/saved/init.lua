@@ -6,6 +6,7 @@ local disk_cache = require "glnn.device.disk_cache"
 local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
 local graphs = require "glnn.saved.graphs"
+local in_place = require "glnn.import.in_place"
 local list = require "glnn.base.list"
 local ports = require "glnn.definition.ports"
 local programs = require "glnn.device.programs"
@@ -21,6 +22,8 @@ local saving = {}
 ---@return any
 local function trimmed(data)
   if type(data) ~= "table" then return data end
+  local left_in_file = in_place.read(data)
+  if left_in_file then return left_in_file end
   local copy = {}
   for key, item in pairs(data) do
     copy[key] = trimmed(item)
@@ -119,8 +122,9 @@ end
 
 ---@param bytes string
 ---@param options glnn.ModelOptions
+---@param lying_at? string # the path of the file, if its weights are to be left there
 ---@return glnn.Definition
-function saving.decode(bytes, options)
+function saving.decode(bytes, options, lying_at)
   local tree = store.decode(bytes)
   if type(tree) ~= "table" or tree.kind ~= "model" then errors.raise("this .glnn file holds no model") end
   migrate(tree)
@@ -130,6 +134,7 @@ function saving.decode(bytes, options)
   if tree.source then
     tree.source.metadata = tree.metadata
     tree.source.files = tree.files
+    if lying_at then in_place.leave(tree.source, bytes, lying_at) end
     definition = require("glnn.import").define(tree.source, options)
   else
     if options.outputs or options.signature then errors.raise "a saved function takes neither outputs nor signature" end

@@ -178,6 +178,11 @@ function Context:finish() end
 ---Gives the driver back what closed and collected objects held, as any other call would.
 function Context:collect() end
 
+---Keeps no copy on the host of what is written to some memory, which you will write again after a loss.
+---@param memory glnn.Buffer|glnn.Texture # not a view
+---@return boolean recovers # if not, it kept none anyway
+function Context:forgo_backup(memory) end
+
 ---Counts the times that it has recovered from a lost or replaced GL context.
 ---@return integer losses # those that took computed contents with them
 ---@return integer replacements # all of them

@@ -5,6 +5,7 @@ local create = require "glnn.tensor.create"
 local dtypes = require "glnn.base.dtypes"
 local errors = require "glnn.base.errors"
 local files = require "glnn.base.files"
+local in_place = require "glnn.import.in_place"
 local jobs = require "glnn.base.jobs"
 local packed = require "glnn.import.packed"
 local shapes = require "glnn.base.shapes"
@@ -41,7 +42,7 @@ function constants.loader(path, refusals, digests)
       read_external(stored, path)
       digests[#digests + 1] = core.hash(stored.bytes)
     end
-    return packed.constant(stored)
+    return in_place.constant(stored) or packed.constant(stored)
   end
 end
 
