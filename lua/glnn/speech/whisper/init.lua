@@ -9,6 +9,7 @@ local folders = require "glnn.files.folder"
 local glnn = require "glnn"
 local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
+local model = require "glnn.model.model"
 local models = require "glnn.models"
 local settings = require "glnn.speech.whisper.settings"
 local short = require "glnn.speech.whisper.short"
@@ -135,11 +136,13 @@ local function compile_models(self, network, options)
   local function compile(from, to, ...) return task.own(self, jobs.part(from, to, glnn.compile, ...)) end
   local function encode(features) return (network:encode(features)) end
   self.encoder = compile(0.1, 0.5, encode, { { self.features.mels, self.features.window_frames } }, options)
+  model.rest(self.encoder)
 
   local function decode(token, position, ...) return network:decode(token, position, { ... }) end
   local heard = list.map(self.encoder.outputs, function(port) return port.shape end)
   local inputs = list.join({ integers("token", 1), integers("position", 1) }, heard)
   self.decoder = compile(0.5, 0.95, decode, inputs, options)
+  model.execution(self.decoder).isolates = false -- or each stepped token would copy all that was heard
 
   local function attend(token, position, ...)
     return network:attend(token, position, { ... }, self.settings.alignment_heads)

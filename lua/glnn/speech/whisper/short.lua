@@ -21,7 +21,7 @@ function short.frames(frames) return math.ceil((frames + MARGIN_FRAMES) / ROUNDI
 ---@param recognizer glnn.Task
 ---@param network glnn.Module
 ---@param features glnn.WhisperFeatures
----@return fun(input: glnn.Tensor): ... # gives what the encoder would for a window that begins so
+---@return fun(input: glnn.Tensor): ... # gives what the encoder would for a window that begins so, until the next call
 function short.encoder(recognizer, network, features)
   local options = task.model_options(recognizer)
   local function encode_silence(input)
@@ -34,18 +34,25 @@ function short.encoder(recognizer, network, features)
   jobs.read(silence[1]:amax())
   once:close()
 
+  local count = #network.decoder.layers * 2
   local function encode(start, ...)
-    local given, count = { ... }, #network.decoder.layers * 2
+    local given = { ... }
     start = start:flatten(2, 3)
     return (network:encode(start, { heard = list.slice(given, 1, count), seen = list.slice(given, count + 1) }))
   end
   local inputs =
     list.join({ { features.mels, -1, ROUNDING_FRAMES } }, list.map(silence, function(part) return part.shape end))
   local encoder = task.own(recognizer, glnn.compile(encode, inputs, options))
-  for _, part in ipairs(silence) do
-    task.own(recognizer, part)
+  -- The silence and the results are large, so they are neither copied for each run nor left to the collector.
+  local runner = task.own(recognizer, encoder:runner { isolated = false })
+  for index, part in ipairs(silence) do
+    runner:bind(index + 1, task.own(recognizer, part))
   end
-  return function(start) return encoder(start:reshape(features.mels, -1, ROUNDING_FRAMES), list.unpack(silence)) end
+  return function(start)
+    runner:bind(1, start:reshape(features.mels, -1, ROUNDING_FRAMES))
+    runner:execute()
+    return list.unpack(list.map(list.range(1, count), function(index) return runner:output(index) end))
+  end
 end
 
 return short

@@ -4,6 +4,7 @@ local alignment = require "glnn.speech.whisper.alignment"
 local compression_ratio = require "glnn.speech.whisper.repetition"
 local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
+local model = require "glnn.model.model"
 local short = require "glnn.speech.whisper.short"
 
 local windows = {}
@@ -59,7 +60,11 @@ end
 ---@return number most_tokens
 local function encode(self, window, options)
   local frames, most_tokens = short.frames(window.frames), options.max_tokens or math.huge
-  if options.full_window or frames >= window.input:size(2) then return { self.encoder(window.input) }, most_tokens end
+  if options.full_window or frames >= window.input:size(2) then
+    local heard = { self.encoder(window.input) }
+    model.rest(self.encoder)
+    return heard, most_tokens
+  end
   local encoder = self.short_encoder()
   return { encoder(window.input:narrow(2, 1, frames)) }, math.min(most_tokens, math.ceil(MOST_TOKENS_A_FRAME * frames))
 end
