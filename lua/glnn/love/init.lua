@@ -108,7 +108,7 @@ function glue.to_samples(data)
 end
 
 glue.to_sound = sound.to_sound
-glue.microphone = sound.microphone
+glue.microphone = require "glnn.love.microphone"
 glue.player = sound.player
 
 ---How much of the work of making an effect is its model's.

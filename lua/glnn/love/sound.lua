@@ -1,4 +1,4 @@
--- SoundData to and from samples, which are channels x frames from -1 to 1; and both ends of live speech.
+-- SoundData to and from samples, which are channels x frames from -1 to 1; and a player for a voice.
 local array = require "glnn.array"
 local check = require "glnn.base.check"
 local class = require "glnn.tensor.class"
@@ -39,29 +39,17 @@ function sound.to_sound(samples, rate)
   return data
 end
 
----A recording device drops what is not read within this many seconds, as while a level loads.
-local RECORDING_SECONDS, RECORDING_RATE = 30, 16000
+---For each player, the time by the clock until which it is known to sound.
+local sounding_until = setmetatable({}, { __mode = "k" })
 
----Makes a microphone for a recognizer's `listen`, which starts it and stops it.
----@param device? any # a RecordingDevice; by default the system's own
----@return glnn.Microphone? # nil if there is none
-function sound.microphone(device)
-  device = device or objects.module("audio").getRecordingDevices()[1]
-  if not device then return nil end
-  if not objects.is(device, "RecordingDevice") then
-    errors.raise("microphone: expected a RecordingDevice, got %s", check.describe(device))
+---Tells whether any player has sounded since a time.
+---@param time number # by the clock
+---@return boolean
+function sound.has_played_since(time)
+  for _, ending in pairs(sounding_until) do
+    if ending > time then return true end
   end
-  local microphone, is_started = {}, false
-  function microphone.read()
-    is_started = is_started or device:start(RECORDING_SECONDS * RECORDING_RATE, RECORDING_RATE, 16, 1)
-    if not is_started then errors.raise("microphone: '%s' cannot record", device:getName()) end
-    return device:getData()
-  end
-  function microphone.stop()
-    if is_started then device:stop() end
-    is_started = false
-  end
-  return microphone
+  return false
 end
 
 ---The most that LÖVE allows.
@@ -82,6 +70,7 @@ function sound.player(source)
   local player, lengths, capacity = {}, {}, source and source:getFreeBufferCount() or QUEUE_BUFFERS
   local function queued() return source and capacity - source:getFreeBufferCount() or 0 end
   local function is_paused() return queued() > 0 and not source:isPlaying() end
+  local function note_silence() sounding_until[player] = math.min(sounding_until[player] or -math.huge, clock()) end
   function player.play(_, samples, rate)
     local data = sound.to_sound(samples, rate)
     source = source or audio.newQueueableSource(rate, 16, 1, capacity)
@@ -94,6 +83,7 @@ function sound.player(source)
     table.insert(lengths, 1, data:getDuration())
     lengths[capacity + 1] = nil
     if not was_paused then source:play() end
+    player.remaining() -- which notes when it will fall silent
   end
   function player.remaining()
     local count, seconds = queued(), 0
@@ -103,10 +93,15 @@ function sound.player(source)
     end
     seconds = seconds - source:tell()
     -- LÖVE's audio thread may have taken a buffer back meanwhile.
-    return queued() == count and math.max(seconds, 0) or player.remaining()
+    if queued() ~= count then return player.remaining() end
+    seconds = math.max(seconds, 0)
+    note_silence()
+    if source:isPlaying() then sounding_until[player] = clock() + seconds end
+    return seconds
   end
   function player.stop()
     if source then source:stop() end
+    note_silence()
   end
   return player
 end

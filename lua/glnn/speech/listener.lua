@@ -14,6 +14,7 @@ local listener = {}
 ---@class glnn.Microphone
 ---@field read fun(self: any): any # whatever `push` takes, or nil if there is nothing new; the first call starts it
 ---@field stop fun(self: any)
+---@field has_ended? boolean # no more will come, which finishes the listener
 
 ---@class glnn.ListenOptions
 ---@field rate? integer # of samples that are given as tensors; by default the model's, which is usually 16000
@@ -71,6 +72,7 @@ local function read_microphone(self)
   local microphone = not self.is_finished and self.options.microphone
   local sound = microphone and microphone:read()
   if sound then take(self, sound) end
+  if microphone and microphone.has_ended then self.is_finished = true end
 end
 
 ---Tells that no more sound will come, so that the last utterance is written down and the job ends.

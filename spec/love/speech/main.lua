@@ -4,6 +4,31 @@ local glnn = require "glnn"
 
 local RATE = 8000
 
+-- The device is a stand-in that always has sound.
+local function check_echo(player)
+  local objects = require "glnn.love.objects"
+  local device, is = { start = function() return true end, getData = function() return "sound" end }, objects.is
+  function objects.is(value, kind) return value == device and kind == "RecordingDevice" or is(value, kind) end
+  local usual, with_headphones = glnn.love.microphone(device), glnn.love.microphone(device, { headphones = true })
+  player:play(glnn.zeros { 60 * RATE }, RATE)
+  assert(not usual:read() and with_headphones:read())
+  player:stop()
+  assert(not usual:read())
+  love.timer.sleep(0.5)
+  usual:read() -- all since the last read, which may hold the echo
+  assert(usual:read())
+end
+
+local function check_recording()
+  local recording = glnn.love.to_sound(glnn.rand { 2, 400 }, RATE)
+  local microphone, pieces = glnn.love.microphone(recording), {}
+  repeat
+    local piece = microphone:read()
+    table.insert(pieces, piece and piece:getString() or "")
+  until microphone.has_ended
+  assert(table.concat(pieces) == recording:getString())
+end
+
 local function main()
   local inputs = { { "input", { 1, -1 }, "int64" }, { "input_lengths", { 1 }, "int64" }, { "scales", { 3 } } }
   local model = glnn.compile(function(ids) return ids:float():sin():tile { 1, RATE / 2 } end, inputs)
@@ -27,12 +52,15 @@ local function main()
 
   player:play(glnn.zeros { RATE }, RATE)
   assert(player:remaining() <= 1)
+  player:stop()
 
   player = glnn.love.player()
   player:play(glnn.zeros { 80 }, RATE)
   repeat
     love.timer.sleep(0.01)
   until player:remaining() == 0
+  check_echo(player)
+  check_recording()
   assert(not pcall(glnn.love.player, {}) and not pcall(glnn.love.microphone, source))
 
   local vowel = (glnn.arange(RATE / 4) * 0.4):sin():pad { RATE / 4, 0 }
