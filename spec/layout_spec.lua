@@ -4,6 +4,7 @@ local files = require "glnn.base.files"
 local LAYERS = {
   "command",
   "packing",
+  "character",
   "speech doctor",
   "text vision audio plot",
   "models",

@@ -23,6 +23,7 @@ local state = require "glnn.tensor.state"
 ---The tasks load on first use, so a program that only runs models never pays for them.
 local TASKS = {
   audio = "glnn.audio",
+  character = "glnn.character",
   doctor = "glnn.doctor",
   losses = "glnn.learning.losses",
   trainer = "glnn.learning.trainer",

@@ -24,9 +24,12 @@ local stream = {}
 ---@class glnn.StreamOptions: glnn.SpeakOptions
 ---@field on_sound? fun(samples: glnn.Tensor, rate: integer, details: glnn.SoundDetails)
 ---@field player? glnn.Player # such as glnn.love.player gives; the job then ends when all has been played
+---@field max_sentences? integer # any more of the text is left unsaid
 
 ---A job that says what it is given. Its result is the text that was said, also if it is cancelled.
 ---@class glnn.Speech: glnn.LiveJob
+---@field is_full boolean # it has been given its `max_sentences`
+---@field is_busy boolean # not public; it is in the middle of making a sound
 ---@field package pieces string[] # that have not been read
 ---@field package sounds glnn.SoundDetails[]
 ---@field package spacings string[] # what comes between each sound's text and the next
@@ -34,10 +37,13 @@ local stream = {}
 ---@field package stopped_at? number
 local Speech = {}
 
+stream.OPTIONS = { "on_sound", "player", "max_sentences" }
+
 local WHAT = "stream"
 
----Clauses are joined into one sound up to this many bytes, and a text without punctuation is cut at about that.
-local LONGEST_TEXT = 240
+---A voice's memory grows with its longest sound. So clauses are joined into one only up to so many bytes, and a text
+---without punctuation is cut at about so many.
+local LONGEST_JOINED, LONGEST_TEXT = 80, 120
 
 ---No more is made while a player has this many seconds left, since an interruption would waste it.
 local MOST_SECONDS_AHEAD = 10
@@ -76,6 +82,13 @@ local function said_by(self, seconds)
     if words[1] then list.append(texts, { self.spacings[index - 1] or "", table.concat(words, " ") }) end
   end
   return table.concat(texts)
+end
+
+---Gives the words that have been said so far, for subtitles.
+---@return string
+function Speech:said()
+  live.check(WHAT, self)
+  return said_by(self, position_of(self))
 end
 
 ---Stops speaking, and gives the text that was really said.
@@ -145,7 +158,7 @@ end
 local function take_text(waiting, is_first)
   local clause = table.remove(waiting, 1)
   local text = clause.text
-  while not (is_first or clause.ends_sentence) and waiting[1] and #text + #waiting[1].text < LONGEST_TEXT do
+  while not (is_first or clause.ends_sentence) and waiting[1] and #text + #waiting[1].text < LONGEST_JOINED do
     clause = table.remove(waiting, 1)
     text = text .. clause.text
   end
@@ -157,10 +170,17 @@ end
 ---@param self glnn.Speech
 ---@param rate integer
 ---@param say glnn.Sayer
----@param on_sound? function
+---@param options glnn.StreamOptions
 ---@return string
-local function run(self, rate, say, on_sound)
+local function run(self, rate, say, options)
   local read_clauses, waiting, pause_share, player = clause_reader(self), {}, 0, self.player
+  local sentences = 0
+  local function add(clause)
+    if self.is_full then return end
+    table.insert(waiting, clause)
+    if clause.ends_sentence then sentences = sentences + 1 end
+    self.is_full = sentences == options.max_sentences
+  end
   local function say_next()
     local text, last = take_text(waiting, not self.sounds[1])
     local samples, details = say(text:match "^ ?(.-) ?$", pause_share)
@@ -171,13 +191,16 @@ local function run(self, rate, say, on_sound)
     table.insert(self.sounds, details)
     table.insert(self.spacings, text:match " ?$")
     pause_share = last.ends_sentence and 1 or 0.5
-    if on_sound then on_sound(samples, rate, details) end
+    if options.on_sound then options.on_sound(samples, rate, details) end
   end
 
   while true do
-    list.append(waiting, read_clauses())
+    for _, clause in ipairs(read_clauses()) do
+      add(clause)
+    end
     local remaining = player and player:remaining() or 0
-    if waiting[1] and remaining < MOST_SECONDS_AHEAD then
+    self.is_busy = waiting[1] ~= nil and remaining < MOST_SECONDS_AHEAD
+    if self.is_busy then
       say_next()
       jobs.checkpoint()
     elseif self.is_finished and remaining == 0 then
@@ -194,9 +217,13 @@ end
 ---@return glnn.Speech
 function stream.start(voice, options, say)
   live.check_callbacks(WHAT, options, { "on_sound" })
-  local on_sound, player = options.on_sound, options.player
+  if options.max_sentences ~= nil then check.whole("stream: max_sentences", options.max_sentences, 1) end
+  options = list.copy(options)
+  local player = options.player
   if player ~= nil then live.check_methods("stream: a player", player, { "play", "remaining", "stop" }) end
-  local self = live.start(voice, WHAT, Speech, function(job) return run(job, voice.rate, say, on_sound) end)
+  local self = live.start(voice, WHAT, Speech, function(job) return run(job, voice.rate, say, options) end)
+  self.is_full = false
+  self.is_busy = false
   self.pieces = {}
   self.sounds = {}
   self.spacings = {}

@@ -157,7 +157,7 @@ end
 ---@return glnn.Speech
 function Voice:stream(options)
   task.check(self)
-  local manner, checked = manner_of(self, "stream", options, { "on_sound", "player" })
+  local manner, checked = manner_of(self, "stream", options, stream.OPTIONS)
   local function check_pronounceable(text)
     if not self.phonemize then manner.utterance.check_pronounceable(text) end
   end
