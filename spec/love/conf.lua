@@ -4,7 +4,6 @@ function love.conf(settings)
   settings.modules.audio = false
   settings.modules.physics = false
   settings.modules.video = false
-  settings.modules.sound = love._os ~= "Windows" -- the LÖVE that is built for Wine has none
   if settings.graphics then settings.graphics.renderers = { "opengl" } end
   settings.gammacorrect = os.getenv("GAMMA_CORRECT") == "1"
 end

@@ -61,7 +61,7 @@ function love.run()
     assert(glnn.love.to_canvas(glnn.rand { 8, 8, 3 }):getWidth() == 8, "a game's first call")
     play(arg[#arg])
     require "textures"
-    if love._os ~= "Windows" then require "sounds" end
+    require "sounds"
     require "modes"
     require "threads"
     print(("passed on %s, sharing %s"):format(version, glnn.love.shares_textures()))
