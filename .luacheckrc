@@ -4,7 +4,6 @@ exclude_files = { "build" }
 files["lua"] = { not_globals = { "error" } } -- a host may replace it: use errors.raise or errors.rethrow
 files["spec"] = { std = "+busted" }
 files["examples/love"] = { globals = { "love" } }
-files["examples/character"] = { globals = { "love" } }
 files["examples/gatekeeper"] = { globals = { "love" } }
 files["examples/gestures"] = { globals = { "love" } }
 files["examples/neovim"] = { globals = { "vim" } }

@@ -1,24 +1,23 @@
 # The LÖVE examples, and `make test-love`, which checks the first and glnn.love under Xvfb. LÖVE runs LuaJIT.
-# The first lines of examples/character and examples/gatekeeper say where to get their MODELS.
 LOVE_MODEL = examples/love/upscaler.glnn
 LOVE_GAME = $(wildcard examples/love/*.lua) $(LOVE_MODEL)
 
-.PHONY: love character gatekeeper gestures test-love love-archives
+.PHONY: love gestures test-love love-archives
 ifneq ($(notdir $(LUA)),luajit)
-love character gatekeeper gestures test-love love-archives:
+love gestures test-love love-archives:
 	$(MAKE) LUA=luajit $@
 else
 love: love-archives
 	love $(BUILD)/game.love
 
-character gatekeeper gestures: build
-	love examples/$@ $(MODELS)
+gestures: build
+	love examples/$@
 
 test-love: love-archives
 	XDG_CACHE_HOME="$(CURDIR)/build" XDG_DATA_HOME="$(abspath $(BUILD))/game_data" \
 	  GLNN_LOVE_ARCHIVE=$(BUILD)/game_spec.love LUA_PATH="./?.lua;$$LUA_PATH" \
 	  xvfb-run -a -s "-screen 0 1280x800x24" $(LUA) "$$(command -v busted)" --tags=love \
-	  spec/love_spec.lua spec/love_paths_spec.lua spec/docs $(ARGS)
+	  spec/love_spec.lua spec/love_paths_spec.lua spec/gatekeeper_spec.lua spec/docs $(ARGS)
 
 # An archive holds the game, its model and glnn's Lua layer. In the specs' one, their main.lua drives the game's.
 love-archives: $(LOVE_MODEL)

@@ -24,11 +24,15 @@ packages_for() {
     test-glx) echo "$specs $display" ;;
     test-host) echo "$display libsdl2-dev" ;;
     love | test-love) echo "$specs $display $luajit love zip" ;;
+    gatekeeper) echo "$luajit love espeak-ng" ;;
+    gatekeeper-archives) echo "$luajit espeak-ng $bundles unzip" ;;
+    bench-gatekeeper) echo "$(packages_for test-windows-love) $luajit love" ;;
     test-drivers) echo "$specs $drivers" ;;
     test-rock) echo "$luajit luarocks git zip unzip" ;;
     bundle) echo "$bundles" ;;
     test-windows) echo "$specs $bundles $display unzip wine wine64 libgl1 libglx-mesa0" ;;
-    test-windows-love) echo "$(packages_for test-windows) clang lld g++-mingw-w64-x86-64-posix libfreetype-dev" ;;
+    test-windows-love) echo "$(packages_for test-windows) clang lld g++-mingw-w64-x86-64-posix libfreetype-dev
+      libopenal-dev" ;;
     test-android) echo "$bundles unzip clang lld" ;;
     test-hosts) echo "$bundles $luajit unzip neovim minetest" ;;
     test-bundles) echo "$bundles $display $luajit love unzip qemu-user" ;;

@@ -1,100 +1,149 @@
--- The player speaks or types, and a gatekeeper chooses an action, answers, and says it aloud. All of that is ordinary
--- blocking code in a job, which gets a few milliseconds of each frame.
---
---   hf download HuggingFaceTB/SmolLM2-135M-Instruct --local-dir chat    (a larger model plays the part better)
---   hf download rhasspy/piper-voices --include 'en/en_US/ljspeech/medium/*' --local-dir voices
---   hf download openai/whisper-tiny --local-dir whisper
---   make gatekeeper MODELS="chat voices/en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx whisper"
-local glnn = require "glnn"
-local stage = require "stage"
+-- The gatekeeper: talk your way into town before night. README.md says how to run it and how to play.
+local items = require "items"
+local minds = require "minds"
+local panel = require "panel"
+local people = require "people"
+local saves = require "saves"
+local scenery = require "scenery"
+local story = require "story"
+local utf8 = require "utf8"
 
-local BUDGET = 0.008
-local LONGEST_RECORDING, RECORDING_RATE = 30, 16000
+local LONGEST_TYPING = 200
 
-local ROLE = [[You are Mara, who guards the gate of a town. Answer the traveller in one short sentence, and choose an
-action. Open the gate for anyone who is polite.]]
+---What is on the screen, and is not saved.
+local view = { typed = "", heard = "", has_headphones = false }
 
-local REPLY = {
-  type = "object",
-  properties = {
-    action = { enum = { "wave", "nod", "refuse", "open the gate" } },
-    say = { type = "string", maxLength = 120 },
-  },
-  required = { "action", "say" },
-}
+---Recordings that wait to stand in for the microphone, and whether one does now.
+local recordings, is_replaying = {}, false
 
-local chat, voice, recognizer, microphone
-local job
+local function save() saves.write(story.state) end
 
-local function load_models(paths)
-  stage.status = "loading the language model"
-  chat = glnn.text.load(paths[1], { context_length = 1024 }):chat { system = ROLE }
-  stage.status = "loading the voice"
-  voice = glnn.speech.voice(paths[2])
-  stage.status = "loading Whisper"
-  recognizer = paths[3] and glnn.speech.recognizer(paths[3])
-  microphone = recognizer and love.audio.getRecordingDevices()[1]
+local function report(problem)
+  view.problem = tostring(problem)
+  view.is_looking = false
+  io.stderr:write(view.problem, "\n")
 end
 
-local function answer(words)
-  stage.heard = words
-  stage.status = "thinking"
-  local reply = glnn.json.decode((chat:ask(words, { schema = REPLY, temperature = 0.4 })))
-  stage.status = "drawing breath"
-  local samples, rate = voice:speak(reply.say)
-  stage.perform(reply.action, reply.say, samples:numel() > 0 and glnn.love.to_sound(samples, rate) or nil)
+local function interrupt()
+  minds.interrupt()
+  view.is_looking = false
+  save()
+end
+
+local function tell(words, tool)
+  view.heard = words
+  view.problem = nil
+  view.speaker = story.state.facing
+  view.answer = minds.tell(view.speaker, words, tool, { on_done = save, on_error = report })
+  save()
+end
+
+local function say(words)
+  view.shown = nil
+  tell(words, story.hear(words))
+end
+
+local function show(picture, item)
+  local fallback, tool = story.show(item)
+  local function tell_of(description)
+    view.is_looking = false
+    tell(("Look at this. %s."):format(description:match "^%s*(.-)%s*$"), tool)
+  end
+  view.shown = picture
+  view.is_looking = true
+  minds.look(picture, fallback, { on_done = tell_of, on_error = report })
 end
 
 local function listen(recording)
-  stage.status = "listening"
-  local words = recognizer:transcribe(recording, { language = "en" })
-  if words ~= "" then answer(words) end
+  local names = {}
+  for index, person in ipairs(story.PEOPLE) do
+    names[index] = person.name
+  end
+  local hearing = { language = "en", prompt = names, on_start = interrupt, on_final = say }
+  function hearing.on_partial(words) view.heard = words ~= "" and words .. " ..." or "" end
+  local function give_up(problem)
+    is_replaying = false
+    view.can_hear = false
+    report(problem)
+  end
+  local callbacks = { priority = 2, on_done = function() listen() end, on_error = give_up }
+  is_replaying = recording ~= nil
+  view.can_hear = minds.listen(recording, view.has_headphones, hearing, callbacks)
 end
 
--- The player may interrupt an answer, but not the loading.
-local function begin(work, argument)
-  if stage.status:find "^loading" then return end
-  if job then job:cancel() end
-  job = glnn.job(work, argument)
+local function add_recording(name, bytes)
+  table.insert(recordings, love.sound.newSoundData(love.filesystem.newFileData(bytes, name)))
 end
 
 function love.load(paths)
-  assert(paths[2], "usage: love examples/gatekeeper LANGUAGE_MODEL VOICE [WHISPER]")
   love.keyboard.setKeyRepeat(true)
-  job = glnn.job(load_models, paths)
+  for _, path in ipairs(paths) do
+    local file = assert(io.open(path, "rb"))
+    add_recording(path, file:read "*a")
+    file:close()
+  end
+  local state, conversations = saves.read()
+  story.state = state or story.state
+  story.on_change = save
+  local function begin()
+    view.loading = nil
+    listen()
+  end
+  view.loading = minds.load(story, conversations, { on_done = begin, on_error = error })
 end
 
 function love.update(seconds)
-  stage.update(seconds)
-  if job and job:step(BUDGET) then
-    job = nil
-    stage.status = microphone and "type and press Return, or hold Tab and speak" or "type and press Return"
-  end
+  minds.update(seconds)
+  scenery.update(seconds, story.state.is_gate_open)
+  view.is_answering = view.answer ~= nil and view.answer.status == "running"
+  local is_idle = not (view.loading or view.is_answering or view.is_looking or is_replaying)
+  if is_idle and recordings[1] then listen(table.remove(recordings, 1)) end
 end
 
-love.draw = stage.draw
+function love.draw()
+  scenery.draw()
+  people.draw(story.state.facing, view)
+  panel.draw(story.state, view)
+end
 
-function love.textinput(text) stage.typed = stage.typed .. text end
+function love.textinput(text)
+  if #view.typed < LONGEST_TYPING then view.typed = view.typed .. text end
+end
 
-function love.keypressed(key, _, is_repeat)
-  if key == "backspace" then
-    stage.typed = stage.typed:gsub("[^\128-\191][\128-\191]*$", "")
-  elseif key == "return" and stage.typed ~= "" then
-    begin(answer, stage.typed)
-    stage.typed = ""
-  elseif key == "tab" and microphone and not is_repeat then
-    microphone:start(LONGEST_RECORDING * RECORDING_RATE, RECORDING_RATE, 16, 1)
+function love.keypressed(key)
+  if key == "backspace" then view.typed = view.typed:sub(1, (utf8.offset(view.typed, -1) or 1) - 1) end
+  if view.loading then return end
+  if key == "return" and view.typed ~= "" then
+    say(view.typed)
+    view.typed = ""
   elseif key == "escape" then
-    love.event.quit()
+    interrupt()
+  elseif key == "f2" then
+    view.has_headphones = not view.has_headphones
+    if not is_replaying then listen() end
+  elseif key == "f5" and story.state.is_gate_open then
+    love.quit = saves.remove
+    love.event.quit "restart"
   end
 end
 
-function love.keyreleased(key)
-  local recording = key == "tab" and microphone and microphone:stop()
-  if recording then begin(listen, recording) end
+function love.mousepressed(x, y)
+  if view.loading then return end
+  local item = story.state.satchel[panel.slot_at(x, y)]
+  if item then show(items.picture(item), item) end
+  story.state.facing = people.name_at(x, y) or story.state.facing
 end
 
--- A dropped sound file stands in for a microphone.
+---A dropped picture is shown, and a dropped sound is heard.
 function love.filedropped(file)
-  if recognizer then begin(listen, love.sound.newSoundData(file:read "data")) end
+  if view.loading then return end
+  local data = file:read "data"
+  local is_picture, picture = pcall(love.graphics.newImage, data)
+  if is_picture then return show(picture) end
+  local is_sound = pcall(add_recording, file:getFilename(), data:getString())
+  if not is_sound then report "That file is neither a picture nor a sound." end
+end
+
+function love.quit()
+  if not view.loading then interrupt() end
 end

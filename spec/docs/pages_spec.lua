@@ -9,7 +9,7 @@ local store = require("glnn.core").store
 
 local root = lfs.currentdir()
 
-local NEED_LOVE = { "docs/love.md", "docs/audio.md" }
+local NEED_LOVE = { "README.md", "docs/love.md", "docs/audio.md" }
 
 local GAME = [[
 function love.run()
