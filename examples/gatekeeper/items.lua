@@ -40,9 +40,9 @@ end
 
 ---An item on a white card, to hold up.
 function items.picture(item)
-  return paint.canvas(128, 128, function()
+  return paint.canvas(256, 256, function()
     love.graphics.clear(1, 1, 1)
-    paint.at(64, 64, 1.1, items[item])
+    paint.at(128, 128, 2.2, items[item])
   end)
 end
 

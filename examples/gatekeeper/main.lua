@@ -10,6 +10,9 @@ local utf8 = require "utf8"
 
 local LONGEST_TYPING = 200
 
+---A bar needs few frames, so loading takes more of each.
+local LOADING_FRAME_SECONDS = 0.1
+
 ---What is on the screen, and is not saved.
 local view = { typed = "", heard = "", has_headphones = false }
 
@@ -76,6 +79,7 @@ local function add_recording(name, bytes)
 end
 
 function love.load(paths)
+  collectgarbage("setpause", 130) -- by default, garbage may grow as large as all that is in use
   love.keyboard.setKeyRepeat(true)
   for _, path in ipairs(paths) do
     local file = assert(io.open(path, "rb"))
@@ -93,7 +97,7 @@ function love.load(paths)
 end
 
 function love.update(seconds)
-  minds.update(seconds)
+  minds.update(view.loading and LOADING_FRAME_SECONDS or seconds)
   scenery.update(seconds, story.state.is_gate_open)
   view.is_answering = view.answer ~= nil and view.answer.status == "running"
   local is_idle = not (view.loading or view.is_answering or view.is_looking or is_replaying)
@@ -101,6 +105,7 @@ function love.update(seconds)
 end
 
 function love.draw()
+  if view.loading then return panel.draw_loading(view.loading.progress) end
   scenery.draw()
   people.draw(story.state.facing, view)
   panel.draw(story.state, view)

@@ -44,14 +44,18 @@ function paint.at(x, y, scale, draw, ...)
   graphics.pop()
 end
 
----Draws once, at twice the size, so that edges are smooth when it is shown at half of that.
-function paint.canvas(width, height, draw, ...)
-  local canvas = graphics.newCanvas(2 * width, 2 * height)
+---Draws once, on a new canvas. It draws at twice the size first, so that edges are smooth.
+function paint.canvas(width, height, draw)
+  local large, canvas = graphics.newCanvas(2 * width, 2 * height), graphics.newCanvas(width, height)
   graphics.push "all"
   graphics.origin()
+  graphics.setCanvas(large)
+  paint.at(0, 0, 2, draw)
   graphics.setCanvas(canvas)
-  paint.at(0, 0, 2, draw, ...)
+  graphics.setColor(1, 1, 1)
+  graphics.draw(large, 0, 0, 0, 0.5)
   graphics.pop()
+  large:release()
   return canvas
 end
 

@@ -8,7 +8,7 @@ local panel = {}
 
 local TOP, SATCHEL_X, SLOT, SLOTS = 480, 724, 76, 3
 local BRIGHT, DIM, GOLD = 0xFBF3E0, 0x9A94AD, 0xFFD98A
-local SMALL, LARGE = graphics.newFont(13), graphics.newFont(17)
+local SMALL, LARGE, TITLE = graphics.newFont(13), graphics.newFont(17), graphics.newFont(40)
 
 local function draw_journal(journal)
   for index, line in ipairs(journal) do
@@ -59,15 +59,16 @@ local function draw_talk(state, view)
   paint.text(DIM, SMALL, hint(state, view), 32, TOP + 94, 680)
 end
 
-local function draw_loading(progress)
-  paint.text(DIM, LARGE, "You walk up the road to Harrow ...", 0, TOP + 30, 960, "center")
-  paint.box(0x322B44, 280, TOP + 68, 400, 8, 4)
-  paint.box(GOLD, 280, TOP + 68, 8 + 392 * progress, 8, 4)
+function panel.draw_loading(progress)
+  graphics.clear(0.12, 0.1, 0.17)
+  paint.text(GOLD, TITLE, "The gatekeeper", 0, 220, 960, "center")
+  paint.text(DIM, LARGE, "You walk up the road to Harrow ...", 0, 290, 960, "center")
+  paint.box(0x322B44, 280, 340, 400, 8, 4)
+  paint.box(GOLD, 280, 340, 8 + 392 * progress, 8, 4)
 end
 
 function panel.draw(state, view)
   paint.box(0x1E1A2B, 0, TOP, 960, 120)
-  if view.loading then return draw_loading(view.loading.progress) end
   draw_journal(state.journal)
   draw_satchel(state.satchel)
   draw_talk(state, view)

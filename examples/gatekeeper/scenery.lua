@@ -120,10 +120,13 @@ function scenery.update(seconds, is_gate_open)
 end
 
 function scenery.draw()
-  backdrop = backdrop or paint.canvas(WIDTH, HEIGHT, draw_backdrop)
+  if not backdrop then
+    backdrop = paint.canvas(WIDTH, HEIGHT, draw_backdrop)
+    backdrop:setFilter "nearest"
+  end
   paint.colour(0xFFFFFF)
   graphics.setBlendMode "replace"
-  graphics.draw(backdrop, 0, 0, 0, 0.5)
+  graphics.draw(backdrop)
   graphics.setBlendMode "alpha"
   draw_portcullis()
   draw_torch(GATE_X - 108)

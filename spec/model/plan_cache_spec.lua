@@ -38,7 +38,7 @@ describe("a model's second load", function()
 
   -- Runs `body`, and tells how often a segment was traced and a constant was packed.
   local function work_of(body)
-    local traces, uploads = spy.on(segments, "record"), spy.on(weights, "upload")
+    local traces, uploads = spy.on(segments, "record"), spy.on(weights, "compute")
     local succeeded, problem = pcall(body)
     traces:revert()
     uploads:revert()
@@ -159,12 +159,12 @@ describe("a model's second load", function()
 
     -- Runs `body`, and tells how often a plan was compiled and a matrix was packed.
     local function compiling_of(body)
-      local plans, uploads = spy.on(compile, "plan"), spy.on(weights, "upload")
+      local plans, uploads = spy.on(compile, "plan"), spy.on(weights, "compute")
       local succeeded, problem = pcall(body)
       plans:revert()
       uploads:revert()
       assert(succeeded, problem)
-      local large = list.filter(uploads.calls, function(call) return call.refs[2].elements > WIDTH end)
+      local large = list.filter(uploads.calls, function(call) return call.refs[1].elements > WIDTH end)
       return { #plans.calls, #large }
     end
 

@@ -162,7 +162,7 @@ end
 ---@param slot glnn.Slot
 ---@param evaluate glnn.Evaluate
 ---@param write glnn.WeightWriter
-local function compute(slot, evaluate, write)
+function weights.compute(slot, evaluate, write)
   local value, offset = assert(slot.value), 0
   local function write_in_pieces(bytes)
     for first = 1, #bytes, PIECE_BYTES do
@@ -208,7 +208,7 @@ local function make(shared, context, slot, evaluate, is_cached)
   end
   if is_cached and read_cached(context, slot, write) then return device end
   if not evaluate then return device and device:close() or nil end
-  compute(slot, evaluate, function(piece, offset)
+  weights.compute(slot, evaluate, function(piece, offset)
     write(piece, offset)
     if is_cached then disk_cache.write(context, piece_key(slot, offset), piece) end
   end)
@@ -250,7 +250,7 @@ function weights.refill(shared, losses)
   if shared.losses == losses then return end
   for device, refill in pairs(list.copy(shared.refills)) do
     if refill.losses ~= losses and not device:closed() then
-      compute(refill.slot, refill.evaluate, function(piece, offset) device:write(piece, offset) end)
+      weights.compute(refill.slot, refill.evaluate, function(piece, offset) device:write(piece, offset) end)
       refill.losses = losses
     end
   end

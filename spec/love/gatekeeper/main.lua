@@ -23,7 +23,7 @@ local function play_until(is_done, frame_seconds)
     love.update(frame_seconds or 0.1)
     frames = frames + 1
     if frames % 50 == 1 then love.draw() end
-    assert(not view.problem, view.problem)
+    assert(not (view and view.problem), view and view.problem)
   until is_done()
 end
 
@@ -92,7 +92,7 @@ end
 function love.run()
   local succeeded, problem = xpcall(function()
     love.load {}
-    play_until(function() return not view.loading end)
+    play_until(function() return view ~= nil end)
     SCENES[os.getenv "SCENE"]()
   end, debug.traceback)
   print(succeeded and "passed" or problem)

@@ -4,6 +4,7 @@ local Features = require "glnn.speech.whisper.features"
 local glnn = require "glnn"
 local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
+local model = require "glnn.model.model"
 local task = require "glnn.task"
 
 local short = {}
@@ -30,6 +31,7 @@ function short.encoder(recognizer, network, features)
   end
   local input = glnn.full({ features.mels, features.window_frames }, SILENT_FEATURE, { context = options.context })
   local once = glnn.compile(encode_silence, { input }, options)
+  model.execution(once).isolates = false -- or a stepped run would hold its results twice
   local silence = { once(input) }
   jobs.read(silence[1]:amax())
   once:close()
