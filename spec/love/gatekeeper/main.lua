@@ -3,7 +3,10 @@ local glnn = require "glnn"
 
 -- The tiny language model takes a token for each byte.
 local load_text = glnn.text.load
-function glnn.text.load(path, options) return load_text(path, path:find "mind" and { context_length = 4096 } or options) end
+function glnn.text.load(path, options)
+  if path:find "mind" then options.context_length = 4096 end
+  return load_text(path, options)
+end
 
 require "game"
 local minds = require "minds"
