@@ -54,7 +54,7 @@ describe("a packed voice", function()
     local voice = glnn.speech.voice(FIXTURE, { names = names })
     says(voice, "zˈil kwo zˈil", "XYL Quo xyl")
     says(voice, "bˌasˈit, vˈu ˈalim", "Z2, Van Hel")
-    says(voice, "ˈalim tˈa", "Ta ta")
+    says(voice, "ˈalim tˈa, ˈalim mˈi", "Ta ta, Ta mi")
     expect.error(function() glnn.speech.voice(FIXTURE, { names = { "Xyl" } }) end, "names: each key")
     expect.error(function() glnn.speech.voice(FIXTURE, { names = { Xyl = "" } }) end, "nothing to say")
   end)
@@ -120,6 +120,7 @@ describe("an English clause", function()
     ["Dr. Who vs. St. John of Main St"] = "doctor Who versus saint John of Main street",
     ["No. 5 in the U.S.A., e.g. this"] = "number 5 in the U-S-A , for example this",
     ["Henry VIII in Part II, the part I like"] = "Henry the 8th in Part 2 , the part I like",
+    ["HTML and pdf, hmm, NPCs"] = "H-T-M-L and P-D-F , hmm, NPCs",
     ["I am 5 and it’s no. ٣"] = "I am 5 and it's no.",
   } do
     it("reads " .. text, function() assert.equal(said, english.read(terms.plain(text))) end)

@@ -29,6 +29,7 @@ local pronouncer = {}
 ---@field forms string # a value of the dictionary's kind
 ---@field term glnn.Term # its first
 ---@field last glnn.Term
+---@field is_fixed boolean # it is a name or a letter, which pairs with no word
 
 local PLACES = keys.PLACES
 
@@ -122,7 +123,7 @@ local function sayings_of(self, found, is_respelling)
     end
     local is_letter = term.text:find "^[A-HJ-Z]$" and (previous or found[first + 1] and found[first + 1].is_joined)
     forms = forms or is_letter and dictionary.find(self.dictionary, keys.letter(term.key)) or nil
-    local may_pair = previous and not (forms or is_respelling or term.is_joined)
+    local may_pair = previous and not (forms or previous.is_fixed or is_respelling or term.is_joined)
     local pair = may_pair and dictionary.find(self.dictionary, previous.last.key .. " " .. term.key)
     if pair and previous.term == previous.last then
       previous.forms = pair
@@ -130,8 +131,9 @@ local function sayings_of(self, found, is_respelling)
     else
       -- The word before belongs to another pair, but may still tell how this one is said.
       local second = pair and not ("\t" .. pair):find "\t[^ ]*%f[\t%z]" and pair:gsub("[^\t ]* ([^\t]*)", "%1")
-      sayings[#sayings + 1] =
-        { forms = forms or second or words.pronounce(self, term), term = term, last = found[last] }
+      local is_fixed = forms ~= nil
+      forms = forms or second or words.pronounce(self, term)
+      sayings[#sayings + 1] = { forms = forms, term = term, last = found[last], is_fixed = is_fixed }
     end
     first = last + 1
   end
@@ -193,18 +195,12 @@ end
 function pronouncer.open(parts, more_names)
   if not (parts.dictionary and parts.rules) then errors.raise "the voice's pronouncer is damaged" end
   local settings = configs.new(json.decode(parts["pronouncer.json"]), "the voice's pronouncer.json")
-  local function listed(key, kind)
-    return list.map(settings:require(key, "table"), function(item) return check.type(settings.name, item, kind) end)
+  local function listed(key)
+    return list.map(settings:require(key, "table"), function(item) return check.type(settings.name, item, "string") end)
   end
   local self = {
     dictionary = parts.dictionary,
-    trees = parts.rules,
-    roots = listed("roots", "number"),
-    alphabet = rules.alphabet {
-      letters = listed("letters", "string"),
-      vowels = listed("vowels", "number"),
-      sounds = listed("sounds", "string"),
-    },
+    rules = rules.new(parts.rules, listed "letters", listed "sounds"),
     read = reader_of(settings),
     names = {},
     longest_name = 0,

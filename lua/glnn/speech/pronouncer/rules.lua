@@ -1,121 +1,141 @@
--- Pronounces a word by its spelling. From its last letter to its first, decision trees vote on each letter's sound,
--- which is none, one or two phonemes. They see the letters around it, and the sounds that were chosen after it.
+-- Pronounces a word by its spelling. A graphone is a letter with its sound, which is none, one or two phonemes. A model
+-- of their n-grams scores each reading of the word, from its last letter to its first. A beam search finds the best.
 local errors = require "glnn.base.errors"
-local integers = require "glnn.speech.pronouncer.integers"
 local ipa = require "glnn.speech.pronouncer.ipa"
-local list = require "glnn.base.list"
+local jobs = require "glnn.base.jobs"
 
 local rules = {}
 
----A node has the number of a feature, a sound and a count of branches. Then come a value of that feature for each
----branch, and the place of each branch's node. The sound is the answer for any other value. A place below `LEAVES`
----stands for a leaf with that sound, and the others count from there.
-rules.SOUND_WIDTH, rules.PLACE_WIDTH, rules.LEAVES = 2, 3, 65536
+local floor = math.floor
 
-rules.FEATURES = 25
+---The model is an automaton in one string, made of records of a 16-bit number, a cost and a 24-bit record's number. A
+---state has the count of its arcs, and the cost and the state of backing off. Each arc after it has a graphone, a cost
+---and the next state. The first state has no context, and an arc for every graphone.
+rules.RECORD, rules.ORDER = 6, 6
 
----@class glnn.RuleSettings
----@field letters string[] # at most 255
----@field vowels integer[] # which of those usually are
----@field sounds string[] # the commonest first
----@field roots integer[] # the place of each tree
+---Costs are negative logarithms of probabilities, in this many parts.
+rules.COST_SCALE = 12
 
----@class glnn.Alphabet
----@field code_of table<string, integer>
----@field kinds table<integer, integer> # by code: 1 for a consonant and 2 for a vowel; code 0 is outside the word
----@field sounds string[]
----@field weights integer[] # of each sound: 0 without a vowel, 1 with one, 2 with secondary stress and 3 with primary
+---Stands before and after a word. The others are numbered in the order of their letters.
+rules.BOUNDARY = 1
 
----@param settings glnn.RuleSettings
----@return glnn.Alphabet
-function rules.alphabet(settings)
-  local code_of, kinds = {}, { [0] = 0 }
-  for code, letter in ipairs(settings.letters) do
-    code_of[letter] = code
-    kinds[code] = list.find(settings.vowels, code) and 2 or 1
+local BEAM_SIZE, BEAM_WIDTH = 10, 8 * rules.COST_SCALE
+local SECOND_STRESS_COST, NO_STRESS_COST = 4 * rules.COST_SCALE, 8 * rules.COST_SCALE
+
+---@class glnn.Rules
+---@field automaton string
+---@field sounds string[] # of each graphone
+---@field stresses boolean[] # likewise: whether it has the primary one
+---@field ranges table<string, integer[]> # the first and last graphone of each letter
+
+---@class glnn.Reading
+---@field cost integer
+---@field state integer
+---@field has_stress boolean
+---@field phonemes string
+---@field key integer # readings with the same one have the same future
+
+---@param automaton string
+---@param letters string[] # of each graphone
+---@param sounds string[] # likewise
+---@return glnn.Rules
+function rules.new(automaton, letters, sounds)
+  local ranges, stresses = {}, {}
+  for graphone, letter in ipairs(letters) do
+    ranges[letter] = { ranges[letter] and ranges[letter][1] or graphone, graphone }
+    stresses[graphone] = ipa.is_stressed(sounds[graphone] or errors.raise "the voice's pronouncer is damaged")
   end
-  local weights = list.map(settings.sounds, function(sound)
-    if ipa.is_stressed(sound) then return 3 end
-    return sound:find(ipa.SECONDARY, 1, true) and 2 or ipa.has_vowel(sound) and 1 or 0
-  end)
-  return { code_of = code_of, kinds = kinds, sounds = settings.sounds, weights = weights }
+  return { automaton = automaton, sounds = sounds, stresses = stresses, ranges = ranges }
 end
 
----Goes through a word from its end, and asks for the sound of each letter.
----@param alphabet glnn.Alphabet
----@param codes integer[] # of its letters
----@param choose fun(features: string, position: integer): integer # each feature is a byte
----@return string phonemes
-function rules.walk(alphabet, codes, choose)
-  local kinds, count, min = alphabet.kinds, #codes, math.min
-  local letters = setmetatable(list.slice(codes), { __index = function() return 0 end })
-  local syllables_before = { [0] = 0 }
-  for position = 1, count do
-    local begins_vowel = kinds[letters[position]] == 2 and kinds[letters[position - 1]] ~= 2
-    syllables_before[position] = syllables_before[position - 1] + (begins_vowel and 1 or 0)
-  end
+---@param automaton string
+---@param number integer # from 0
+---@return integer, integer, integer
+local function record(automaton, number)
+  local low, high, cost, first, second, third = automaton:byte(number * 6 + 1, number * 6 + 6)
+  if not third then errors.raise "the voice's pronouncer is damaged" end
+  return low + high * 256, cost, first + second * 256 + third * 65536
+end
 
-  local sounds, next_sound, later_sound, next_vowel, next_weight = {}, 0, 0, 0, 0
-  local has_stress, syllables_after = 0, 0 -- since the end, or since the primary stress
-  for at = count, 1, -1 do
-    local stress, syllable = has_stress * 4 + min(syllables_after, 3), min(syllables_before[at], 5)
-    -- stylua: ignore
-    local features = string.char(
-      letters[at], letters[at + 1], letters[at + 2], letters[at + 3], letters[at + 4], letters[at + 5],
-      letters[at - 1], letters[at - 2], letters[at - 3], letters[at - 4], letters[at - 5],
-      letters[1], letters[2], letters[count], letters[count - 1], min(at, 8), min(count - at, 8),
-      kinds[letters[at + 1]] * 9 + kinds[letters[at + 2]] * 3 + kinds[letters[at + 3]],
-      kinds[letters[at - 1]] * 3 + kinds[letters[at - 2]],
-      syllable, stress, has_stress * 4 + next_weight, next_sound, later_sound, next_vowel
-    )
-    local sound = choose(features, at)
-    local weight = alphabet.weights[sound] or errors.raise "the voice's pronouncer is damaged"
-    sounds[at] = alphabet.sounds[sound]
-    later_sound = next_sound
-    next_sound = min(sound, 255)
-    if weight > 0 then
-      next_vowel = next_sound
-      next_weight = weight
-      syllables_after = weight == 3 and 0 or syllables_after + 1
-      has_stress = weight == 3 and 1 or has_stress
+---@param automaton string
+---@param low integer # a state's first arc
+---@param high integer # and one past its last
+---@param graphone integer
+---@return integer # its first arc for that graphone or a later one
+local function first_arc(automaton, low, high, graphone)
+  while low < high do
+    local middle = floor((low + high) / 2)
+    if record(automaton, middle) < graphone then
+      low = middle + 1
+    else
+      high = middle
     end
   end
-  return table.concat(sounds)
+  return low
 end
 
----@param trees string
----@param place integer
----@param features string
----@return integer sound
-local function descend(trees, place, features)
-  for _ = 0, rules.FEATURES do
-    if place < rules.LEAVES then return place end
-    local node = place - rules.LEAVES
-    local values = node + rules.SOUND_WIDTH + 2
-    local count = integers.decode(trees, values - 1, 1)
-    local feature = trees:byte(node)
-    local branch = trees:sub(values, values + count - 1):find(features:sub(feature, feature), 1, true)
-    if not branch then return integers.decode(trees, node + 1, rules.SOUND_WIDTH) end
-    place = integers.decode(trees, values + count + (branch - 1) * rules.PLACE_WIDTH, rules.PLACE_WIDTH)
-  end
-  return errors.raise "the voice's pronouncer is damaged"
-end
+---@param a glnn.Reading
+---@param b glnn.Reading
+---@return boolean
+local function is_better(a, b) return a.cost < b.cost or a.cost == b.cost and a.key < b.key end
 
----@param alphabet glnn.Alphabet
----@param trees string
----@param roots integer[]
----@param codes integer[] # of a word's letters
----@return string phonemes
-function rules.apply(alphabet, trees, roots, codes)
-  return ipa.stressed(rules.walk(alphabet, codes, function(features)
-    local votes, best = {}, nil
-    for _, root in ipairs(roots) do
-      local sound = descend(trees, root, features)
-      votes[sound] = (votes[sound] or 0) + 1
-      if not best or votes[sound] > votes[best] then best = sound end
+---@param self glnn.Rules
+---@param readings glnn.Reading[] # the best first
+---@param range integer[] # of the next letter's graphones
+---@return glnn.Reading[] # likewise
+local function extend(self, readings, range)
+  local automaton, longer, by_key, limit = self.automaton, {}, {}, math.huge
+  local function offer(reading, graphone, cost, state)
+    local has_stress = reading.has_stress or self.stresses[graphone]
+    if reading.has_stress and self.stresses[graphone] then cost = cost + SECOND_STRESS_COST end
+    if graphone == rules.BOUNDARY and not has_stress then cost = cost + NO_STRESS_COST end
+    local key = state * 2 + (has_stress and 1 or 0)
+    local rival = by_key[key]
+    if cost > limit or rival and rival.cost <= cost then return end
+    if not rival then
+      rival = { key = key, state = state, has_stress = has_stress }
+      by_key[key] = rival
+      longer[#longer + 1] = rival
     end
-    return best
-  end))
+    rival.cost = cost
+    rival.phonemes = self.sounds[graphone] .. reading.phonemes
+    limit = math.min(limit, cost + BEAM_WIDTH)
+  end
+
+  local taken_by = {} -- a graphone's cost is that of the longest context that has it
+  for rank = 1, math.min(#readings, BEAM_SIZE) do
+    local reading = readings[rank]
+    local state, cost = reading.state, reading.cost
+    for _ = 1, rules.ORDER do
+      if cost > limit then break end
+      local count, backing_off, shorter = record(automaton, state)
+      for arc = first_arc(automaton, state + 1, state + count + 1, range[1]), state + count do
+        local graphone, arc_cost, following = record(automaton, arc)
+        if graphone > range[2] then break end
+        if taken_by[graphone] ~= rank then offer(reading, graphone, cost + arc_cost, following) end
+        taken_by[graphone] = rank
+      end
+      if state == 0 then break end
+      state = shorter
+      cost = cost + backing_off
+    end
+  end
+  table.sort(longer, is_better)
+  return longer
+end
+
+---@param self glnn.Rules
+---@param letters string[] # that the rules have
+---@return string phonemes
+function rules.apply(self, letters)
+  local start = select(3, record(self.automaton, rules.BOUNDARY))
+  local readings = { { cost = 0, state = start, has_stress = false, phonemes = "", key = 0 } }
+  for position = #letters, 1, -1 do
+    jobs.checkpoint()
+    readings = extend(self, readings, self.ranges[letters[position]])
+  end
+  local best = extend(self, readings, { rules.BOUNDARY, rules.BOUNDARY })[1]
+  return best and ipa.stressed(best.phonemes) or errors.raise "the voice's pronouncer is damaged"
 end
 
 return rules

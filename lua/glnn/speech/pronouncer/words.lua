@@ -28,22 +28,20 @@ local LONGEST_INITIALS = 3
 
 ---@class glnn.Lexicon
 ---@field dictionary string
----@field trees string
----@field roots integer[]
----@field alphabet glnn.Alphabet
+---@field rules glnn.Rules
 
 ---A letter outside the alphabet loses its accents, or is left out.
----@param alphabet glnn.Alphabet
+---@param self glnn.Lexicon
 ---@param word string
 ---@return string[]
-local function letters_of(alphabet, word)
-  local letters = {}
+local function letters_of(self, word)
+  local letters, ranges = {}, self.rules.ranges
   for character in word:gmatch(CHARACTER) do
-    local plain = alphabet.code_of[character] and character
+    local plain = ranges[character] and character
       or PLAIN_LETTERS[character]
       or tokens.normalize(character, "NFD")
     for letter in plain:gmatch(CHARACTER) do
-      letters[#letters + 1] = alphabet.code_of[letter] and letter or nil
+      letters[#letters + 1] = ranges[letter] and letter or nil
     end
   end
   return letters
@@ -60,14 +58,13 @@ local function spelled(self, letters)
   return ipa.compound(names, #names)
 end
 
----Pronounces a word without looking it up. One that has no vowel is spelled out.
+---Pronounces a word without looking it up.
 ---@param self glnn.Lexicon
 ---@param word string # in small letters
 ---@return string
 function words.guess(self, word)
-  local letters = letters_of(self.alphabet, word)
-  local phonemes = rules.apply(self.alphabet, self.trees, self.roots, list.pick(self.alphabet.code_of, letters))
-  return ipa.has_vowel(phonemes) and letters[2] and phonemes or spelled(self, letters)
+  local letters = letters_of(self, word)
+  return letters[2] and rules.apply(self.rules, letters) or spelled(self, letters)
 end
 
 ---@param self glnn.Lexicon
@@ -118,7 +115,7 @@ function words.pronounce(self, term)
   end
 
   if key:find "^%d" then return number(self, key:match "%d+") end
-  local letters = letters_of(self.alphabet, key)
+  local letters = letters_of(self, key)
   local plain = dictionary.find(self.dictionary, table.concat(letters))
   if plain then return plain end
   return is_capitals and #letters <= LONGEST_INITIALS and spelled(self, letters) or words.guess(self, key)

@@ -15,13 +15,13 @@ local MONTHS = {
 ---These are short for a word with or without their full stop, which the end of a clause takes.
 local ABBREVIATIONS = {
   Mr = "mister", Mrs = "missus", Ms = "miz", Dr = "doctor", Prof = "professor", Capt = "captain", Cmdr = "commander",
-  Cpl = "corporal", Lt = "lieutenant", Sgt = "sergeant", Jr = "junior", Sr = "senior", Mt = "mount", Ave = "avenue",
+  Cpl = "corporal", Lt = "lieutenant", Sgt = "sergeant", Jr = "junior", Sr = "senior", Mt = "mount",
   Rd = "road", Blvd = "boulevard", Ltd = "limited", Inc = "incorporated", Dept = "department", vs = "versus",
   etc = "etcetera", approx = "approximately", Ok = "OK", ok = "OK",
 }
 
 ---And these only with it.
-local DOTTED = { Adm = "admiral", Col = "colonel", Gen = "general", Gov = "governor", Rev = "reverend" }
+local DOTTED = { Adm = "admiral", Ave = "avenue", Col = "colonel", Gen = "general", Gov = "governor", Rev = "reverend" }
 local BEFORE_NUMBERS = { No = "number", Vol = "volume", Ch = "chapter" }
 
 ---A unit or a currency: one of it, and several. A currency may also have those of its hundredth.
@@ -120,6 +120,7 @@ local HALF_OF_DAY = [=[ ?(?i:[ap]\.?m)(?!\p{L})\.?]=]
 local RULES = {
   { [=[\be\.g\b\.?]=], "for example" },
   { [=[\bi\.e\b\.?]=], "that is" },
+  { [=[(?<=\b[Tt]he )US\b]=], "U-S" },
   { [=[\bSt\b\.?(?= \p{Lu})]=], "saint" },
   { [=[\bSt\b\.?]=], "street" },
   { [=[\b]=] .. any_of(ABBREVIATIONS) .. [=[\b\.?]=], function(text) return ABBREVIATIONS[text:match "%a+"] end },
@@ -197,6 +198,10 @@ local RULES = {
     function(text) return numbers.amount(text:match "[%d,.]+") .. text:match "[%a']*$" end,
   },
   { [=[(?<=\p{L})\.(?=\p{Ll}{2})]=], "dot" },
+  { -- No vowel, and no drawn-out sound such as "hmm".
+    [=[(?<![\p{L}\d'])(?:[B-DF-HJ-NP-TV-XZ]{2,9}+|(?:([b-df-hj-np-tv-xz])(?!\1)){2,9}+)(?![\p{L}'])]=],
+    function(text) return (text:upper():gsub(".", "-%0"):sub(2)) end,
+  },
 }
 
 ---@type glnn.tokens.Pattern[]

@@ -6,12 +6,11 @@ local contexts = require "glnn.speech.pronouncer.learning.contexts"
 local dictionary = require "glnn.speech.pronouncer.dictionary"
 local errors = require "glnn.base.errors"
 local espeak = require "glnn.speech.espeak"
-local grow_forest = require "glnn.speech.pronouncer.learning.trees"
-local ipa = require "glnn.speech.pronouncer.ipa"
 local jobs = require "glnn.base.jobs"
 local json = require "glnn.files.json"
 local keys = require "glnn.speech.pronouncer.keys"
 local list = require "glnn.base.list"
+local make_automaton = require "glnn.speech.pronouncer.learning.ngrams"
 local rules = require "glnn.speech.pronouncer.rules"
 local words = require "glnn.speech.pronouncer.words"
 
@@ -46,47 +45,33 @@ local function examples_of(inquiry)
   return aligned
 end
 
----@param letters string[]
 ---@param examples glnn.Example[]
----@return glnn.RuleSettings
-local function settings_of(letters, examples)
-  local counts, vowel_lead, is_vowel = {}, {}, {}
+---@return string automaton
+---@return string[] letters # of each graphone
+---@return string[] sounds # likewise
+local function fit_rules(examples)
+  local number_of, letters, sounds = {}, { [rules.BOUNDARY] = "" }, { [rules.BOUNDARY] = "" }
   for _, example in ipairs(examples) do
-    jobs.checkpoint()
-    for position, sound in ipairs(example.sounds) do
-      local letter = example.letters[position]
-      counts[sound] = (counts[sound] or 0) + 1
-      is_vowel[sound] = is_vowel[sound] or sound == "" and 0 or ipa.has_vowel(sound) and 1 or -1
-      vowel_lead[letter] = (vowel_lead[letter] or 0) + is_vowel[sound]
+    for position, letter in ipairs(example.letters) do
+      number_of[letter] = number_of[letter] or {}
+      number_of[letter][example.sounds[position]] = 0
     end
   end
-  local sounds = list.keys(counts)
-  return {
-    letters = letters,
-    vowels = list.filter(list.range(1, #letters), function(code) return (vowel_lead[letters[code]] or 0) > 0 end),
-    sounds = list.pick(sounds, list.ranking(sounds, function(sound) return counts[sound] end)),
-    roots = {},
-  }
-end
-
----@param alphabet glnn.Alphabet
----@param examples glnn.Example[]
----@return string trees
----@return integer[] roots
-local function fit_rules(alphabet, examples)
-  local number_of, features, sounds = {}, {}, {}
-  for number, sound in ipairs(alphabet.sounds) do
-    number_of[sound] = number
+  for _, letter in ipairs(list.keys(number_of)) do
+    for _, sound in ipairs(list.keys(number_of[letter])) do
+      letters[#letters + 1] = letter
+      sounds[#letters] = sound
+      number_of[letter][sound] = #letters
+    end
   end
-  for _, example in ipairs(examples) do
-    jobs.checkpoint()
-    rules.walk(alphabet, list.pick(alphabet.code_of, example.letters), function(seen, position)
-      features[#features + 1] = seen
-      sounds[#features] = number_of[example.sounds[position]]
-      return sounds[#features]
-    end)
-  end
-  return grow_forest(features, sounds)
+  local backwards = list.map(examples, function(example)
+    local graphones = {}
+    for position = #example.letters, 1, -1 do
+      graphones[#graphones + 1] = number_of[example.letters[position]][example.sounds[position]]
+    end
+    return graphones
+  end)
+  return make_automaton(backwards, #letters), letters, sounds
 end
 
 ---@param inquiry glnn.Inquiry
@@ -129,27 +114,30 @@ function learning.from_vocabulary(language, vocabulary, names)
   local inquiry = { vocabulary = vocabulary, phonemes_of = {}, entries = {} }
   function inquiry.ask(phrases) return jobs.part(0, 0, espeak.phrases, phrases, language, REMEDY) end
   local asked = list.join(vocabulary.words, vocabulary.invented)
-  for index, answer in ipairs(jobs.part(0, 0.3, espeak.phrases, asked, language, REMEDY)) do
+  for index, answer in ipairs(jobs.part(0, 0.4, espeak.phrases, asked, language, REMEDY)) do
     inquiry.phonemes_of[asked[index]] = answer
   end
   local examples = examples_of(inquiry)
-  jobs.part(0.3, 0.4, contexts.learn, inquiry)
+  jobs.part(0.4, 0.5, contexts.learn, inquiry)
   add_entries(inquiry, vocabulary.others)
   add_entries(inquiry, list.filter(vocabulary.letters, function(letter) return letter ~= "'" end), keys.letter)
   local decimal_mark = learn_decimals(inquiry)
 
-  local settings = settings_of(vocabulary.letters, examples)
-  local alphabet = rules.alphabet(settings)
-  local trees, roots = jobs.part(0.4, 0.9, fit_rules, alphabet, examples)
-  local lexicon = { dictionary = dictionary.encode(inquiry.entries), trees = trees, roots = roots, alphabet = alphabet }
-  jobs.part(0.9, 1, add_exceptions, inquiry, lexicon)
-
-  local saved = list.copy(settings)
-  saved.roots = roots
-  saved.language = language
-  saved.decimal_mark = decimal_mark
-  saved.names = names and json.object(names)
-  return { ["pronouncer.json"] = json.encode(saved), dictionary = dictionary.encode(inquiry.entries), rules = trees }
+  local automaton, letters, sounds = jobs.part(0.5, 0.7, fit_rules, examples)
+  local lexicon = { dictionary = dictionary.encode(inquiry.entries), rules = rules.new(automaton, letters, sounds) }
+  jobs.part(0.7, 1, add_exceptions, inquiry, lexicon)
+  local settings = {
+    language = language,
+    decimal_mark = decimal_mark,
+    letters = letters,
+    sounds = sounds,
+    names = names and json.object(names),
+  }
+  return {
+    ["pronouncer.json"] = json.encode(settings),
+    dictionary = dictionary.encode(inquiry.entries),
+    rules = automaton,
+  }
 end
 
 ---@param language string

@@ -29,7 +29,7 @@ local RAREST_LETTER = 1 / 2000
 ---In a language that glnn does not know, the small words are the commonest, and among equals the shortest.
 local SMALL_WORDS, PAIRED_WORDS = 300, 40
 
-local INVENTED_FOR_A_WORD, MOST_INVENTED = 4, 30000
+local INVENTED_FOR_A_WORD, MOST_INVENTED = 2, 14000
 
 -- stylua: ignore
 local SYMBOLS = { "#", "%", "&", "@", "°", "/", "+", "=", "×", "÷", "±", "$", "€", "£", "¥" }
@@ -97,8 +97,9 @@ end
 
 ---Each next letter is one that follows the last two or three in a real word.
 ---@param words string[]
+---@param count integer # at most
 ---@return string[]
-local function invent(words)
+local function babble(words, count)
   local followers, draw, invented = {}, random(1), {}
   for index = 1, #words, math.ceil(#words / MOST_INVENTED) do
     jobs.checkpoint()
@@ -111,16 +112,40 @@ local function invent(words)
       end
     end
   end
-  for index = 1, math.min(INVENTED_FOR_A_WORD * #words, MOST_INVENTED) * 2 do
+  for index = 1, 3 * count do
     jobs.checkpoint()
     local letters = { "^", "^", "^" }
     repeat
       local choices = followers[table.concat(letters, "", #letters - 1 - index % 2)]
       letters[#letters + 1] = choices[draw(#choices)]
     until letters[#letters] == ""
-    invented[#invented + 1] = #letters >= 8 and #letters <= 15 and table.concat(letters, "", 4) or nil
+    invented[#invented + 1] = #letters >= 8 and #letters <= 16 and table.concat(letters, "", 4) or nil
   end
-  return list.slice(distinct(invented), 1, MOST_INVENTED)
+  return list.slice(distinct(invented), 1, count)
+end
+
+---Each begins as one word and ends as another, from a letter that they share.
+---@param words string[]
+---@param count integer # at most
+---@return string[]
+local function splice(words, count)
+  local draw, invented = random(3), {}
+  for _ = 1, 3 * count do
+    jobs.checkpoint()
+    local letters, other = all(words[draw(#words)], CHARACTER), words[draw(#words)]
+    local last = draw(#letters)
+    local _, shared = other:find(letters[last], 2, true)
+    local word = shared and last > 1 and table.concat(letters, "", 1, last) .. other:sub(shared + 1)
+    invented[#invented + 1] = word and #all(word, CHARACTER) <= LONGEST_WORD / 2 and word or nil
+  end
+  return list.slice(distinct(invented), 1, count)
+end
+
+---@param words string[]
+---@return string[]
+local function invent(words)
+  local count = math.min(INVENTED_FOR_A_WORD * #words, MOST_INVENTED)
+  return list.join(babble(words, 2 * count), splice(words, count))
 end
 
 ---@param stem string
@@ -152,9 +177,11 @@ local function english_vocabulary(given)
     for _, ending in ipairs { "s", "ed", "ing", "er", "ly" } do
       inflected[#inflected + 1] = inflect(stem, ending)
     end
-    local other = stems[draw(#stems)]
-    invented[#invented + 1] = inflect(stem, suffixes[draw(#suffixes)])
-    invented[#invented + 1] = #stem + #other <= 11 and stem .. other or prefixes[draw(#prefixes)] .. stem
+    for _ = 1, 2 do
+      local other = stems[draw(#stems)]
+      invented[#invented + 1] = inflect(stem, suffixes[draw(#suffixes)])
+      invented[#invented + 1] = #stem + #other <= 10 and stem .. other or prefixes[draw(#prefixes)] .. stem
+    end
     local place = draw(#stem)
     local accented = index % 3 == 0 and all(ACCENTED[stem:sub(place, place)] or "", CHARACTER) or {}
     if accented[1] then
