@@ -73,6 +73,7 @@ return {
     files.write(path .. ".json", glnn.json.encode(config))
   end,
 
+  ["ljspeech.glnn"] = link "spec/speech/fixtures/packed_voice_1.glnn",
   ["net.onnx"] = giving({ -1, 3, -1, -1 }, "float32", function(x) return x:mean { 3, 4 } end),
   ["detector.glnn"] = halve,
   ["policy.glnn"] = halve,

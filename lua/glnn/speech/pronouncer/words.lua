@@ -37,9 +37,7 @@ local LONGEST_INITIALS = 3
 local function letters_of(self, word)
   local letters, ranges = {}, self.rules.ranges
   for character in word:gmatch(CHARACTER) do
-    local plain = ranges[character] and character
-      or PLAIN_LETTERS[character]
-      or tokens.normalize(character, "NFD")
+    local plain = ranges[character] and character or PLAIN_LETTERS[character] or tokens.normalize(character, "NFD")
     for letter in plain:gmatch(CHARACTER) do
       letters[#letters + 1] = ranges[letter] and letter or nil
     end
