@@ -19,7 +19,7 @@ rules.COST_SCALE = 12
 ---Stands before and after a word. The others are numbered in the order of their letters.
 rules.BOUNDARY = 1
 
-local BEAM_SIZE, BEAM_WIDTH = 10, 8 * rules.COST_SCALE
+local BEAM_SIZE, BEAM_WIDTH = 12, 10 * rules.COST_SCALE
 local SECOND_STRESS_COST, NO_STRESS_COST = 4 * rules.COST_SCALE, 8 * rules.COST_SCALE
 
 ---@class glnn.Rules
@@ -40,10 +40,11 @@ local SECOND_STRESS_COST, NO_STRESS_COST = 4 * rules.COST_SCALE, 8 * rules.COST_
 ---@param sounds string[] # likewise
 ---@return glnn.Rules
 function rules.new(automaton, letters, sounds)
+  if #letters ~= #sounds then errors.raise "the voice's pronouncer is damaged" end
   local ranges, stresses = {}, {}
   for graphone, letter in ipairs(letters) do
     ranges[letter] = { ranges[letter] and ranges[letter][1] or graphone, graphone }
-    stresses[graphone] = ipa.is_stressed(sounds[graphone] or errors.raise "the voice's pronouncer is damaged")
+    stresses[graphone] = ipa.is_stressed(sounds[graphone])
   end
   return { automaton = automaton, sounds = sounds, stresses = stresses, ranges = ranges }
 end

@@ -121,6 +121,7 @@ local RULES = {
   { [=[\be\.g\b\.?]=], "for example" },
   { [=[\bi\.e\b\.?]=], "that is" },
   { [=[(?<=\b[Tt]he )US\b]=], "U-S" },
+  { [=[\bMc\p{Lu}\p{Ll}{1,30}+]=], function(text) return "Mac" .. tokens.lower(text:sub(3)) end },
   { [=[\bSt\b\.?(?= \p{Lu})]=], "saint" },
   { [=[\bSt\b\.?]=], "street" },
   { [=[\b]=] .. any_of(ABBREVIATIONS) .. [=[\b\.?]=], function(text) return ABBREVIATIONS[text:match "%a+"] end },

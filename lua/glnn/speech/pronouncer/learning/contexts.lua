@@ -60,7 +60,7 @@ local function ask_everywhere(inquiry, phrases, around)
   local forms_of = {}
   for index, phrase in ipairs(phrases) do
     forms_of[phrase] = list.map(by_place, function(forms) return forms[index] or by_place[PLACES.alone][index] end)
-    inquiry.entries[phrase] = table.concat(forms_of[phrase], "\t")
+    inquiry.entries[phrase:lower()] = table.concat(forms_of[phrase], "\t")
   end
   return forms_of
 end

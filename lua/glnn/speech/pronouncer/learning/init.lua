@@ -1,5 +1,5 @@
 -- Makes a pronouncer's files by asking the espeak-ng program for the phonemes of many words. Rules are fitted to its
--- answers, and the dictionary keeps what they get wrong.
+-- answers, for the words that the dictionary lacks.
 local align = require "glnn.speech.pronouncer.learning.alignment"
 local choose_vocabulary = require "glnn.speech.pronouncer.learning.vocabulary"
 local contexts = require "glnn.speech.pronouncer.learning.contexts"
@@ -22,6 +22,9 @@ local REMEDY = "pack the voice with --no-pronouncer"
 
 ---The rules are fitted to at most about this many words.
 local MOST_EXAMPLES = 120000
+
+---Of more words than this, the dictionary keeps only those that the rules get wrong, which takes long to find out.
+local MOST_KEPT_WORDS = 50000
 
 ---@param inquiry glnn.Inquiry
 ---@return glnn.Example[]
@@ -94,7 +97,7 @@ end
 
 ---@param inquiry glnn.Inquiry
 ---@param lexicon glnn.Lexicon
-local function add_exceptions(inquiry, lexicon)
+local function add_words(inquiry, lexicon)
   local entries, phonemes_of = inquiry.entries, inquiry.phonemes_of
   for _, word in ipairs(inquiry.vocabulary.common) do
     entries[word] = entries[word] or phonemes_of[word]
@@ -102,7 +105,8 @@ local function add_exceptions(inquiry, lexicon)
   for index, word in ipairs(inquiry.vocabulary.words) do
     jobs.checkpoint()
     jobs.report(index / #inquiry.vocabulary.words)
-    if not entries[word] and words.guess(lexicon, word) ~= phonemes_of[word] then entries[word] = phonemes_of[word] end
+    local is_kept = #inquiry.vocabulary.words <= MOST_KEPT_WORDS or words.guess(lexicon, word) ~= phonemes_of[word]
+    if is_kept then entries[word] = entries[word] or phonemes_of[word] end
   end
 end
 
@@ -114,18 +118,18 @@ function learning.from_vocabulary(language, vocabulary, names)
   local inquiry = { vocabulary = vocabulary, phonemes_of = {}, entries = {} }
   function inquiry.ask(phrases) return jobs.part(0, 0, espeak.phrases, phrases, language, REMEDY) end
   local asked = list.join(vocabulary.words, vocabulary.invented)
-  for index, answer in ipairs(jobs.part(0, 0.4, espeak.phrases, asked, language, REMEDY)) do
+  for index, answer in ipairs(jobs.part(0, 0.5, espeak.phrases, asked, language, REMEDY)) do
     inquiry.phonemes_of[asked[index]] = answer
   end
   local examples = examples_of(inquiry)
-  jobs.part(0.4, 0.5, contexts.learn, inquiry)
+  jobs.part(0.6, 0.7, contexts.learn, inquiry)
   add_entries(inquiry, vocabulary.others)
   add_entries(inquiry, list.filter(vocabulary.letters, function(letter) return letter ~= "'" end), keys.letter)
   local decimal_mark = learn_decimals(inquiry)
 
-  local automaton, letters, sounds = jobs.part(0.5, 0.7, fit_rules, examples)
+  local automaton, letters, sounds = jobs.part(0.7, 0.9, fit_rules, examples)
   local lexicon = { dictionary = dictionary.encode(inquiry.entries), rules = rules.new(automaton, letters, sounds) }
-  jobs.part(0.7, 1, add_exceptions, inquiry, lexicon)
+  jobs.part(0.9, 1, add_words, inquiry, lexicon)
   local settings = {
     language = language,
     decimal_mark = decimal_mark,

@@ -7,7 +7,7 @@ local rules = require "glnn.speech.pronouncer.rules"
 local DISCOUNTS = { 0.8, 1.3, 1.7 }
 
 ---An n-gram is dropped if it adds less than this to the log-likelihood, or less than what it takes to fit the size.
-local LEAST_GAIN, MOST_BYTES = 0.4, 2000000
+local LEAST_GAIN, MOST_BYTES = 0.4, 1700000
 
 local GRAPHONES = 65536
 

@@ -14,7 +14,7 @@ local CHARACTER = require("glnn.base.unicode").CHARACTER
 ---@field words string[] # that will be said as espeak-ng says them
 ---@field invented string[] # that only teach the rules
 ---@field letters string[]
----@field common string[] # words that stay in the dictionary even if the rules get them right
+---@field common string[] # words that stay in the dictionary however many others there are
 ---@field small string[] # words that are asked for in each place of a clause
 ---@field leading string[] # and these, before each of the following
 ---@field following string[]
@@ -162,6 +162,10 @@ local function inflect(stem, ending)
   return stem:gsub(ending:find "^e" and "e$" or "%f[e]e$", "") .. ending
 end
 
+---@param word string
+---@return string # espeak-ng takes a small i for the letter
+local function as_written(word) return (word:gsub("^i%f[%z']", "I")) end
+
 ---@param given string[] # the author's words
 ---@return glnn.WordChoice
 local function english_vocabulary(given)
@@ -197,9 +201,9 @@ local function english_vocabulary(given)
     invented = invented,
     letters = all("'abcdefghijklmnopqrstuvwxyz" .. table.concat(list.pick(ACCENTED, list.keys(ACCENTED))), CHARACTER),
     common = common,
-    small = small,
-    leading = all(lists.LEADING, "%S+"),
-    following = following,
+    small = list.map(small, as_written),
+    leading = list.map(all(lists.LEADING, "%S+"), as_written),
+    following = list.map(following, as_written),
     endings = { "'s", "'ll", "'d", "'ve", "'re" },
     others = others,
   }
