@@ -93,10 +93,15 @@ describe("a step's budget", function()
       end
     end)
     collectgarbage()
-    job:step(1)
+    for _ = 1, 1000 do -- until no collection is due
+      glnn.job(function() end):step(0.1)
+    end
+    repeat
+      job:step(0.1)
+    until kept
     assert.is_true(context:stats().bytes >= 2 * size)
-    for _ = 1, 3 do
-      job:step(60)
+    for _ = 1, 1000 do
+      job:step(0.1)
     end
     assert.is_true(context:stats().bytes < 2 * size)
     kept:close()
@@ -104,7 +109,7 @@ describe("a step's budget", function()
 
   it("gives the collector its pace back", function()
     local own = collectgarbage("setstepmul", 400)
-    glnn.job(function() end):step(1)
+    glnn.job(function() end):step(0.01)
     assert.equal(400, collectgarbage("setstepmul", own))
   end)
 end)

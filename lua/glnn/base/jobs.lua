@@ -119,14 +119,13 @@ function jobs.resume(job, allowance)
   if job.status ~= "running" then return end
   if jobs.is_active(job) then errors.raise("step: a job cannot step itself") end
   local outer, was_rehearsing = stepping, is_rehearsing
-  local is_paced = not outer and allowance.budget < math.huge
-  if is_paced then collector.begin_step(allowance.deadline) end
+  if not outer then collector.begin_turn(allowance.budget, allowance.is_leftover) end
   stepping = job
   is_rehearsing = was_rehearsing or job.is_rehearsal == true
   job.allowance = allowance
   job.turns = job.turns + 1
   local succeeded, outcome = coroutine.resume(job.thread)
-  if is_paced then collector.end_step() end
+  if not outer then collector.end_turn() end
   stepping = outer
   is_rehearsing = was_rehearsing
   if job.status == "cancelled" then
