@@ -14,7 +14,7 @@ local MOST_USUAL, MOST_WORST, LEAST_COUNTED = 0.012, 0.033, 0.001
 local MICROPHONE_RATE = 48000
 local QUESTIONS = {
   { text = "Good evening. I have a letter for the captain, so please open the gate.", tool = "open_gate" },
-  { text = "Is there an inn nearby?", tool = "none" },
+  { text = "Thank you. What can you tell me about the wolves?", tool = "none" },
 }
 local MEMORIES = {
   "The captain is waiting for a letter from the king.",
@@ -33,7 +33,7 @@ local TOOLS = {
 
 local function load_tasks(paths)
   local tasks, quantized = {}, { weights = "q8" }
-  tasks.chat = glnn.text.load(paths[1], quantized):chat { system = "You guard a town's gate.", tools = TOOLS }
+  tasks.chat = glnn.text.load(paths[1], quantized):chat { system = "You guard a town's gate, and love to talk.", tools = TOOLS }
   tasks.recognizer = glnn.speech.recognizer(paths[2], quantized)
   tasks.memory = glnn.text.embedder(paths[3], quantized):index()
   tasks.voice = glnn.speech.voice(paths[4])

@@ -40,6 +40,9 @@ Instance.__index = Instance
 ---About what llvmpipe takes to find a program's machine code in its cache.
 local WARMING_SECONDS = 0.002
 
+---An allocation cannot be cut into steps, so a large pool grows by little more than it must.
+local MOST_SPARE_ELEMENTS = 1048576
+
 ---@param holder glnn.Slot # a pool or a port
 ---@param memory glnn.Buffer|glnn.Texture
 function Instance:attach(holder, memory)
@@ -62,7 +65,8 @@ end
 function Instance:reserve(pool)
   local context, needed, old = self.plan.context, sizes.evaluate(pool.elements, self.values), self.memory[pool]
   if old and needed <= self.capacity[pool] then return end
-  local doubled = old and math.min(2 * self.capacity[pool], storage.most_elements(pool, description.of(context).limits))
+  local most = math.min(needed + MOST_SPARE_ELEMENTS, storage.most_elements(pool, description.of(context).limits))
+  local doubled = old and math.min(2 * self.capacity[pool], most)
   local grown = holding(pool, math.max(needed, doubled or 0))
   self:attach(pool, storage.allocate(context, grown))
   self.capacity[pool] = grown.elements
