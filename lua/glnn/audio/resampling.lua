@@ -119,7 +119,9 @@ function resampling.new(from, to, context)
       if length == 0 then return block end
       local count = math.min(block_periods * outputs, length - made)
       period = period + block_periods
-      return filtered(block:pad { silence, 0 }, math.ceil(count / outputs)):narrow(2, 1, count)
+      local whole_periods = filtered(block:pad { silence, 0 }, math.ceil(count / outputs))
+      jobs.checkpoint()
+      return whole_periods:narrow(2, 1, count)
     end
   end
 end

@@ -17,6 +17,7 @@ end
 
 ---@param samples glnn.Tensor
 function hearing.check_finite(samples)
+  jobs.checkpoint()
   if not jobs.read(samples:isfinite():all()) then errors.raise "transcribe: the recording holds NaN or infinity" end
 end
 

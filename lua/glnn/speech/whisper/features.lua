@@ -94,6 +94,7 @@ local function blocks_of(self, sound, on_frames)
     local silence = first == 0 and math.min(self.window_frames * HOP - #samples, MARGIN + 1) or 0
     if silence > 0 then samples = samples:pad { 0, silence } end
     samples = samples:pad({ before, MARGIN }, "reflect")
+    jobs.checkpoint()
     local block = self.transform(samples:pad { 0, span - #samples })
     local is_last_of_several = first > 0 and frames - first < self.window_frames
     if is_last_of_several then block = block:narrow(2, 1, frames - first) end
