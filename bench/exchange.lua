@@ -33,7 +33,8 @@ local TOOLS = {
 
 local function load_tasks(paths)
   local tasks, quantized = {}, { weights = "q8" }
-  tasks.chat = glnn.text.load(paths[1], quantized):chat { system = "You guard a town's gate, and love to talk.", tools = TOOLS }
+  tasks.chat =
+    glnn.text.load(paths[1], quantized):chat { system = "You guard a town's gate, and love to talk.", tools = TOOLS }
   tasks.recognizer = glnn.speech.recognizer(paths[2], quantized)
   tasks.memory = glnn.text.embedder(paths[3], quantized):index()
   tasks.voice = glnn.speech.voice(paths[4])

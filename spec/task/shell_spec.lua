@@ -28,6 +28,15 @@ local TEXT_MODELS = "spec/fixtures/text_models/"
 
 local PHONEMES = { _ = { 0 }, ["^"] = { 1 }, ["$"] = { 2 }, a = { 4 } }
 
+local function with_alignment_heads(folder)
+  local contents = {}
+  for _, file in ipairs(require("glnn.core").store.list_files(folder)) do
+    contents[file.name] = files.read(folder .. "/" .. file.name)
+  end
+  contents["generation_config.json"] = contents["generation_config.json"]:gsub("{", '{ "alignment_heads": [[0, 1]],', 1)
+  return scratch(contents)
+end
+
 local function tone(pitch) return { (glnn.arange(4000) * pitch):sin() / 3, { max_tokens = 3 } } end
 
 -- `source` gives what `open` takes, `calls` are the arguments of two calls with different results, and `wrong` those
@@ -83,7 +92,7 @@ local TASKS = {
   },
   {
     name = "speech.recognizer",
-    source = function() return "spec/speech/fixtures/whisper" end,
+    source = function() return with_alignment_heads "spec/speech/fixtures/whisper" end,
     method = "transcribe",
     use = "transcribe",
     calls = { tone(0.1), { glnn.zeros { 4000 } } },

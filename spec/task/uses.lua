@@ -76,9 +76,9 @@ function uses.transcribe(recognizer, context)
     more.max_tokens = is_whisper and 3 or nil
     return more
   end
-  for index, seconds in ipairs { 0.1, 0.5, 1, 2.2, 7, 31 } do
+  for index, seconds in ipairs { 0.1, 0.5, 1, 2.2, 7, 21 } do
     local sound = buzz(seconds, 16000, context)
-    recognizer:transcribe(sound, options { full_window = index == 3 })
+    recognizer:transcribe(sound, options { full_window = index == 3, words = index % 2 == 0 })
   end
   recognizer:transcribe(buzz(1, 16000, context):reshape(2, -1), options { full_window = false, rate = 22050 })
   for _, rate in ipairs { 16000, 44100, 48000 } do

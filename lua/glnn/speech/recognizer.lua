@@ -16,7 +16,7 @@ local task = require "glnn.task"
 ---@class glnn.RecognizerKind
 ---@field open fun(self: any, opened: glnn.ModelFiles, weights: glnn.WeightsOptions) # sets the recognizer's fields
 ---@field complete fun(self: any, options: glnn.TranscribeOptions) # checks its own options, and fills in its defaults
----@field SAMPLE glnn.TranscribeOptions # for a rehearsal
+---@field rehearse fun(self: any, play: (fun(): glnn.Stream), options: glnn.TranscribeOptions) # takes all its paths
 ---@field transcribe fun(self: any, play: (fun(): glnn.Stream), options: glnn.TranscribeOptions): ... # one channel
 
 ---Turns speech into text.
@@ -131,14 +131,15 @@ end
 ---@param self glnn.Recognizer
 ---@return function[]
 local function samples_of(self)
-  local function tone(channels, rate)
-    local angles = list.map(list.range(1, math.floor(SAMPLE_SECONDS * rate)), function(frame) return frame / 10 end)
-    return glnn.tensor(list.filled(channels, list.map(angles, math.sin)), { context = self.encoder.context })
+  local context = self.encoder.context
+  local function hear()
+    local tone = list.map(list.range(1, math.floor(SAMPLE_SECONDS * self.rate)), math.sin)
+    local mono = glnn.tensor({ tone, tone }, { context = context }):mean(1, true)
+    self.kind.rehearse(self, function() return streams.of { mono } end, checked(self, { full_window = false }))
   end
   local function resample(rate)
-    return function() resampling.rehearse(rate, self.rate, self.encoder.context) end
+    return function() resampling.rehearse(rate, self.rate, context) end
   end
-  local function hear() self:transcribe(tone(2, self.rate), self.kind.SAMPLE) end
   return list.join({ hear }, list.map(USUAL_RATES, resample))
 end
 

@@ -10,7 +10,7 @@ local resampling = require "glnn.audio.resampling"
 local streams = require "glnn.audio.streams"
 local task = require "glnn.task"
 
-local ctc = { SAMPLE = {} }
+local ctc = {}
 
 ---@class glnn.CtcRecognizer: glnn.Recognizer
 ---@field package alphabet glnn.Alphabet
@@ -97,6 +97,8 @@ function ctc.transcribe(self, play, options)
   end
   return text, segments
 end
+
+ctc.rehearse = ctc.transcribe
 
 ---@param options glnn.TranscribeOptions
 function ctc.complete(_, options)

@@ -16,7 +16,7 @@ local short = require "glnn.speech.whisper.short"
 local task = require "glnn.task"
 local windows = require "glnn.speech.whisper.window"
 
-local whisper = { SAMPLE = { full_window = false, max_tokens = 1, temperature = 0 } }
+local whisper = {}
 
 ---@class glnn.WhisperRecognizer: glnn.Recognizer
 ---@field tokenizer glnn.Tokenizer
@@ -89,6 +89,19 @@ function whisper.transcribe(self, play, options)
   return trimmed(table.concat(texts)), segments, options.language
 end
 
+---Takes the paths that a sound would take only if it seemed to be noise, or had words.
+---@param self glnn.WhisperRecognizer
+---@param play fun(): glnn.Stream
+---@param options glnn.TranscribeOptions
+function whisper.rehearse(self, play, options)
+  local window = assert(self.features:of(play):window(0))
+  Features.is_steady { levels = window.levels, input = window.input, frames = self.features.window_frames - 1 }
+  options.max_tokens = 1
+  options.language = self.languages[1]
+  local _, heard = windows.hear(self, window, true, options)
+  if self.settings.alignment_heads[1] then windows.align(self, window, heard, { 0, 0 }, options) end
+end
+
 ---@param self glnn.WhisperRecognizer
 ---@param options glnn.TranscribeOptions
 function whisper.complete(self, options)
@@ -147,7 +160,11 @@ local function compile_models(self, network, options)
   local function attend(token, position, ...)
     return network:attend(token, position, { ... }, self.settings.alignment_heads)
   end
-  self.aligner = on_first_use(function() return task.own(self, glnn.compile(attend, inputs, options)) end)
+  self.aligner = on_first_use(function()
+    local aligner = task.own(self, glnn.compile(attend, inputs, options))
+    model.execution(aligner).isolates = false
+    return aligner
+  end)
   self.short_encoder = on_first_use(function() return short.encoder(self, network, self.features) end)
 
   local vocabulary, place = self.vocabulary, { context = options.context }
