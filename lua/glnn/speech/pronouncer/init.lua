@@ -90,7 +90,6 @@ end
 local function name_at(self, found, first)
   for last = math.min(first + self.longest_name - 1, #found), first, -1 do
     local key = table.concat(list.map(list.slice(found, first, last), function(term) return term.key end), " ")
-    local is_common = found[first].text == key and dictionary.find(self.dictionary, key)
     local stem, ending = key, nil
     if not self.names[key] then
       stem, ending = key:match "^(.*)('%a+)$"
@@ -99,7 +98,8 @@ local function name_at(self, found, first)
       end
     end
     local name = self.names[stem]
-    if name and not (name.is_proper and is_common) then
+    local is_small = found[first].text == found[first].key
+    if name and not (name.is_proper and is_small and dictionary.find(self.dictionary, stem)) then
       local phonemes = say_name(self, name.spelling, name.is_one_word)
       if not ending then return phonemes, last end
       return words.with_ending(self, stem, phonemes, ending) or phonemes, last
@@ -130,7 +130,8 @@ local function sayings_of(self, found, is_respelling)
       previous.last = term
     else
       -- The word before belongs to another pair, but may still tell how this one is said.
-      local second = pair and not ("\t" .. pair):find "\t[^ ]*%f[\t%z]" and pair:gsub("[^\t ]* ([^\t]*)", "%1")
+      local is_ever_joined = pair and ("\t" .. pair .. "\t"):find "\t[^ \t]*\t"
+      local second = pair and not is_ever_joined and pair:gsub("[^\t ]* ([^\t]*)", "%1")
       local is_fixed = forms ~= nil
       forms = forms or second or words.pronounce(self, term)
       sayings[#sayings + 1] = { forms = forms, term = term, last = found[last], is_fixed = is_fixed }

@@ -11,7 +11,7 @@ local UNSEEN_SILENCE, UNSEEN_ONE, UNSEEN_TWO = 4, 10, 13
 ---@class glnn.Example
 ---@field letters string[]
 ---@field phonemes string
----@field sounds? string[] # one for each letter
+---@field sounds string[] # one for each letter, once it is aligned
 
 ---@alias glnn.SoundTable table<string, table<string, number>> # by letter, and by sound without its stress
 
@@ -94,8 +94,8 @@ local function align_all(examples)
   end
   return list.filter(examples, function(example)
     jobs.checkpoint()
-    example.sounds = align(example, costs)
-    return example.sounds ~= nil
+    example.sounds = align(example, costs) or {}
+    return example.sounds[1] ~= nil
   end)
 end
 

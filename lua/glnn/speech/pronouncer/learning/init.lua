@@ -38,7 +38,7 @@ local function examples_of(inquiry)
     end
     local phonemes = inquiry.phonemes_of[word]
     if letters[2] and phonemes:find "^%S+$" then
-      examples[#examples + 1] = { letters = letters, phonemes = phonemes }
+      examples[#examples + 1] = { letters = letters, phonemes = phonemes, sounds = {} }
     end
   end
   local aligned = align(examples)

@@ -34,6 +34,7 @@ local INVENTED_FOR_A_WORD, MOST_INVENTED = 2, 14000
 -- stylua: ignore
 local SYMBOLS = { "#", "%", "&", "@", "°", "/", "+", "=", "×", "÷", "±", "$", "€", "£", "¥" }
 
+local LATIN_LETTERS = "abcdefghijklmnopqrstuvwxyz"
 local ACCENTED = { a = "àáâäå", c = "ç", e = "ééèêë", i = "íîï", n = "ñ", o = "óôö", u = "úûü" }
 
 ---@param text string
@@ -199,7 +200,7 @@ local function english_vocabulary(given)
   return {
     words = list.join(common, inflected, given),
     invented = invented,
-    letters = all("'abcdefghijklmnopqrstuvwxyz" .. table.concat(list.pick(ACCENTED, list.keys(ACCENTED))), CHARACTER),
+    letters = all("'" .. LATIN_LETTERS .. table.concat(list.pick(ACCENTED, list.keys(ACCENTED))), CHARACTER),
     common = common,
     small = list.map(small, as_written),
     leading = list.map(all(lists.LEADING, "%S+"), as_written),
@@ -214,14 +215,19 @@ end
 local function other_vocabulary(given)
   local small = list.slice(given, 1, math.min(#given, SMALL_WORDS))
   local paired = list.slice(small, 1, math.min(#small, PAIRED_WORDS))
-  local others = {}
+  local letters, invented, others = letters_in(given), invent(given), {}
+  -- Names and borrowed words have letters that the language's own words may lack.
+  for _, letter in ipairs(list.find(letters, "a") and all(LATIN_LETTERS, ".") or {}) do
+    table.insert(letters, letter)
+    list.append(invented, list.map(paired, function(word) return letter .. "a" .. word end))
+  end
   for number = 1, 999 do
     list.append(others, { number .. "000", number .. "000000" })
   end
   return {
     words = given,
-    invented = invent(given),
-    letters = letters_in(given),
+    invented = invented,
+    letters = letters,
     common = list.filter(given, function(word) return #all(word, CHARACTER) <= 3 end),
     small = small,
     leading = paired,
