@@ -54,7 +54,7 @@ end
 local joined = glnn.concat(sounds, 2)
 for _, way in ipairs(ways) do
   local _, seconds = timed(sounds[5]:narrow(2, 1, 2 * RATE), way.full_window)
-  local line = "%s window: %d of %d words wrong (%.1f%%); 2 s take %.1f s"
+  local line = "%s window: %d of %d words wrong (%.1f%%); 2 s take %.2f s"
   print(line:format(way.name, way.wrong, count, 100 * way.wrong / count, seconds))
 end
-print(("30 s take %.1f s"):format(select(2, timed(joined:narrow(2, 1, 30 * RATE), true))))
+print(("30 s take %.2f s"):format(select(2, timed(joined:narrow(2, 1, 30 * RATE), true))))
