@@ -1,4 +1,4 @@
--- Reads a text aloud, into a file. It needs the espeak-ng program, and a voice with its JSON:
+-- Reads a text aloud, into a file. It needs a packed voice, or the espeak-ng program and a voice with its JSON:
 --   hf download rhasspy/piper-voices --include 'en/en_US/ljspeech/medium/*' --local-dir voices
 local glnn = require "glnn"
 
