@@ -179,8 +179,9 @@ describe("a packed file", function()
   end)
 
   it("holds every file that a task names, and no other", function()
+    local known = list.join(side_files.NAMES, { "voice.json", "pronouncer.json" }) -- those lie within a voice's model
     for name in shell([[grep -rhoE '"[A-Za-z0-9_/]+\.(json|txt|jinja)"' lua/glnn --exclude-dir=hub]]):gmatch '"(.-)"' do
-      assert.is_true(name:find "^/" ~= nil or list.find(side_files.NAMES, name) ~= nil, name)
+      assert.is_true(name:find "^/" ~= nil or list.find(known, name) ~= nil, name)
     end
     local path = pack(changed("llama", {}, { ["train.json"] = "{}", ["voices/af_own.bin"] = "1234" }))
     assert.is_nil(files.size(path .. "!/train.json"))
