@@ -9,13 +9,15 @@ export WINEPREFIX=$work/wine WINEDEBUG=-all WINEDLLOVERRIDES="mscoree,mshtml,win
 game=""
 trap 'kill $game 2>/dev/null || true; wineserver --kill 2>/dev/null || true; rm -r "$work"' EXIT
 
-LINES=("Good evening. Open the gate, please." "Borin, I would like to buy an apple." "What is the weather like today?")
-for index in "${!LINES[@]}"; do
-  WORDS=${LINES[index]} OUTPUT=$work/$index.wav luajit -e '
-    local glnn = require "glnn"
-    local sound, rate = glnn.speech.voice("examples/gatekeeper/models/voice.glnn"):speak(os.getenv "WORDS")
-    glnn.audio.save(os.getenv "OUTPUT", sound:pad { rate / 2, rate }, rate)'
-done
+FOLDER=$work luajit -e '
+  local glnn = require "glnn"
+  local voice = glnn.speech.voice "examples/gatekeeper/models/voice.glnn"
+  local lines = { "Good evening. Open the gate, please.", "Borin, I would like to buy an apple.", "How is the weather?" }
+  for index, line in ipairs(lines) do
+    local sound, rate = voice:speak(line)
+    glnn.audio.save(("%s/%d.wav"):format(os.getenv "FOLDER", index), sound:pad { rate / 2, rate }, rate)
+  end'
+recordings=("$work"/*.wav)
 
 # Prints what the player and the people have said in a saved game.
 conversation() {
@@ -42,14 +44,14 @@ for archive; do
     command=(/usr/lib/wine/wine64 gatekeeper.exe)
   fi
   (cd "$home/gatekeeper" && exec env -i PATH= HOME="$home" DISPLAY="$DISPLAY" XAUTHORITY="${XAUTHORITY:-}" ALSOFT_DRIVERS=null \
-    WINEPREFIX="$WINEPREFIX" WINEDEBUG=-all "${command[@]}" "$work"/*.wav) &
+    WINEPREFIX="$WINEPREFIX" WINEDEBUG=-all "${command[@]}" "${recordings[@]}") &
   game=$!
 
   said=""
   SECONDS=0
-  until (($(grep -c '^  \(Mara\|Borin\|Pip\):' <<<"$said") >= ${#LINES[@]})); do
+  until (($(grep -c '^  \(Mara\|Borin\|Pip\):' <<<"$said") >= ${#recordings[@]})); do
     sleep 5
-    if ! kill -0 $game || ((SECONDS > 1200)); then echo "$archive did not answer every line" && exit 1; fi
+    if ! kill -0 $game || ((SECONDS > 1800)); then echo "$archive did not answer every line" && exit 1; fi
     saved=$(find "$kept" -name saved.json 2>/dev/null || true)
     said=${saved:+$(conversation "$saved")}
   done

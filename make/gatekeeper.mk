@@ -7,6 +7,7 @@ GATEKEEPER_PLATFORMS = linux-x86_64 windows-x86_64
 SHIPPED = build/gatekeeper
 
 mind_SOURCE = hf:HuggingFaceTB/SmolLM2-135M-Instruct
+mind_WEIGHTS = q4
 ears_SOURCE = hf:openai/whisper-tiny
 memory_SOURCE = hf:sentence-transformers/all-MiniLM-L6-v2
 eyes_SOURCE = hf:HuggingFaceTB/SmolVLM-256M-Instruct
@@ -35,7 +36,7 @@ endif
 
 $(GATEKEEPER)/models/%.gguf: | build
 	@mkdir -p $(@D)
-	$(LUA) bin/glnn convert $($*_SOURCE) $@ --weights q8
+	$(LUA) bin/glnn convert $($*_SOURCE) $@ --weights $(or $($*_WEIGHTS),q8)
 
 # The voice learns how to say the story's own words.
 $(GATEKEEPER)/models/voice.glnn: | build

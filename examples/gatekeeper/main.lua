@@ -58,11 +58,7 @@ local function show(picture, item)
 end
 
 local function listen(recording)
-  local names = {}
-  for index, person in ipairs(story.PEOPLE) do
-    names[index] = person.name
-  end
-  local hearing = { language = "en", prompt = names, on_start = interrupt, on_final = say }
+  local hearing = { language = "en", prompt = story.SETTING, on_start = interrupt, on_final = say }
   function hearing.on_partial(words) view.heard = words ~= "" and words .. " ..." or "" end
   local function give_up(problem)
     is_replaying = false

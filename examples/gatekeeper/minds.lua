@@ -28,8 +28,8 @@ end
 local function load(story, conversations)
   local part = glnn.jobs.part
   llm = part(0, 0.2, glnn.text.load, model "mind.gguf", { context_length = 1024 })
-  voice = part(0.2, 0.4, glnn.speech.voice, model "voice.glnn", { names = story.PRONUNCIATIONS })
-  recognizer = part(0.4, 0.55, glnn.speech.recognizer, model "ears.gguf")
+  voice = part(0.2, 0.4, glnn.speech.voice, model "voice.glnn", { names = story.PRONUNCIATIONS, precision = "fp16" })
+  recognizer = part(0.4, 0.55, glnn.speech.recognizer, model "ears.gguf", { precision = "fp16" })
   embedder = part(0.55, 0.6, glnn.text.embedder, model "memory.gguf")
   if love.filesystem.getInfo "models/eyes.gguf" then
     eyes = glnn.text.load(model "eyes.gguf", { context_length = 256 }):chat()

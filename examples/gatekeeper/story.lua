@@ -5,6 +5,9 @@ local story = {}
 local PASSWORDS = { "silver river", "winter garden", "golden feather", "quiet thunder" }
 local WARES = { apple = "an apple", fish = "a fish", candle = "a candle" }
 
+---Whisper reads this as what was said before, and so spells the names right.
+story.SETTING = "Mara, Borin and Pip were at the gate of Harrow."
+
 story.PRONUNCIATIONS = { Borin = "bore in" }
 
 ---All that changes in a game, as plain data.
