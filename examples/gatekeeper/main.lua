@@ -36,6 +36,7 @@ end
 local function tell(words, tool)
   view.heard = words
   view.problem = nil
+  view.is_looking = false
   view.speaker = story.state.facing
   view.answer = minds.tell(view.speaker, words, tool, { on_done = save, on_error = report })
   save()
@@ -49,7 +50,6 @@ end
 local function show(picture, item)
   local fallback, tool = story.show(item)
   local function tell_of(description)
-    view.is_looking = false
     tell(("Look at this. %s."):format(description:match "^%s*(.-)%s*$"), tool)
   end
   view.shown = picture
