@@ -33,6 +33,7 @@ conversation() {
 
 megabytes() { awk '{ sum += $1 } END { printf "%.0f MB", sum / 1e6 }'; }
 
+# Sound goes to no device. The OpenAL under Wine crashes unless it also has a back end that could record.
 for archive; do
   home=$(mktemp -d -p "$work")
   unzip -q "$archive" -d "$home"
@@ -43,8 +44,8 @@ for archive; do
     kept=$WINEPREFIX/drive_c/users
     command=(/usr/lib/wine/wine64 gatekeeper.exe)
   fi
-  (cd "$home/gatekeeper" && exec env -i PATH= HOME="$home" DISPLAY="$DISPLAY" XAUTHORITY="${XAUTHORITY:-}" ALSOFT_DRIVERS=null \
-    WINEPREFIX="$WINEPREFIX" WINEDEBUG=-all "${command[@]}" "${recordings[@]}") &
+  (cd "$home/gatekeeper" && exec env -i PATH= HOME="$home" DISPLAY="$DISPLAY" XAUTHORITY="${XAUTHORITY:-}" \
+    ALSOFT_DRIVERS=null,winmm WINEPREFIX="$WINEPREFIX" WINEDEBUG=-all "${command[@]}" "${recordings[@]}") &
   game=$!
 
   said=""

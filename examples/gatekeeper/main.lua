@@ -33,12 +33,18 @@ local function interrupt()
   save()
 end
 
+---Nobody notices a long frame just after an answer.
+local function rest()
+  save()
+  collectgarbage()
+end
+
 local function tell(words, tool)
   view.heard = words
   view.problem = nil
   view.is_looking = false
   view.speaker = story.state.facing
-  view.answer = minds.tell(view.speaker, words, tool, { on_done = save, on_error = report })
+  view.answer = minds.tell(view.speaker, words, tool, { on_done = rest, on_error = report })
   save()
 end
 
@@ -87,6 +93,7 @@ function love.load(paths)
   story.on_change = save
   local function begin()
     view.loading = nil
+    collectgarbage()
     listen()
   end
   view.loading = minds.load(story, conversations, { on_done = begin, on_error = error })

@@ -27,10 +27,11 @@ end
 
 local function load(story, conversations)
   local part = glnn.jobs.part
-  llm = part(0, 0.2, glnn.text.load, model "mind.gguf", { context_length = 1024 })
+  recognizer = part(0, 0.2, glnn.speech.recognizer, model "ears.gguf", { precision = "fp16" })
   voice = part(0.2, 0.4, glnn.speech.voice, model "voice.glnn", { names = story.PRONUNCIATIONS, precision = "fp16" })
-  recognizer = part(0.4, 0.55, glnn.speech.recognizer, model "ears.gguf", { precision = "fp16" })
-  embedder = part(0.55, 0.6, glnn.text.embedder, model "memory.gguf")
+  collectgarbage() -- those two leave much behind, whose room the others can use
+  embedder = part(0.4, 0.45, glnn.text.embedder, model "memory.gguf")
+  llm = part(0.45, 0.6, glnn.text.load, model "mind.gguf", { context_length = 1024 })
   if love.filesystem.getInfo "models/eyes.gguf" then
     eyes = glnn.text.load(model "eyes.gguf", { context_length = 256 }):chat()
   end
