@@ -55,9 +55,7 @@ end
 
 local function show(picture, item)
   local fallback, tool = story.show(item)
-  local function tell_of(description)
-    tell(("Look at this. %s."):format(description:match "^%s*(.-)%s*$"), tool)
-  end
+  local function tell_of(description) tell(("Look at this. %s."):format(description:match "^%s*(.-)%s*$"), tool) end
   view.shown = picture
   view.is_looking = true
   minds.look(picture, fallback, { on_done = tell_of, on_error = report })
