@@ -28,6 +28,13 @@ local least_heap = math.huge
 ---@type integer? # while a step has another
 local hosts_multiplier
 
+---@param multiplier integer
+---@return integer previous
+local function set_multiplier(multiplier)
+  ---@diagnostic disable-next-line: param-type-mismatch, return-type-mismatch
+  return collectgarbage("setstepmul", multiplier) -- deprecated in Lua 5.4, but the only call that gives the old value
+end
+
 ---@param seconds number
 local function collect_for(seconds)
   local deadline = core.clock() + seconds
@@ -47,7 +54,7 @@ function collector.begin_turn(budget, is_leftover)
     collectgarbage "incremental" -- the stand-alone interpreter starts in the generational mode, which cannot pause
     has_chosen_mode = true
   end
-  hosts_multiplier = collectgarbage("setstepmul", SLOW_MULTIPLIER)
+  hosts_multiplier = set_multiplier(SLOW_MULTIPLIER)
   if is_due and not is_leftover then collect_for(SHARE * budget) end
   local heap = collectgarbage "count"
   least_heap = math.min(least_heap, heap)
@@ -57,7 +64,7 @@ end
 
 function collector.end_turn()
   if not hosts_multiplier then return end
-  collectgarbage("setstepmul", hosts_multiplier)
+  set_multiplier(hosts_multiplier)
   hosts_multiplier = nil
   if core.defer_collection(false) then
     is_owed = true

@@ -10,7 +10,7 @@ local answers = {}
 ---@class glnn.Answer: glnn.Job
 ---@field speech glnn.Speech # whose `said` and `phoneme` give subtitles and move lips
 ---@field package reply? glnn.Reply
----@field package question glnn.ChatMessage # its `words` are the player's own, without what was recalled
+---@field package question glnn.ChatMessage
 ---@field package earlier integer # messages in the chat
 
 ---Has an answer end with a line of the game's, in place of what the model would write.
@@ -28,8 +28,9 @@ local function start_reply(self, character, tool)
   local memory, question = character.memory, self.question
   if memory then
     memory:catch_up(character.chat.messages)
-    question.content = memory:with_notes(question.words)
-    tool = tool or memory:cued_tool(question.words)
+    local words = assert(question.words)
+    question.content = memory:with_notes(words)
+    tool = tool or memory:cued_tool(words)
   end
   local options = list.copy(character.writing)
   options.tool = tool or options.tool

@@ -248,7 +248,7 @@ end
 ---@param losses integer # of the context
 function weights.refill(shared, losses)
   if shared.losses == losses then return end
-  for device, refill in pairs(list.copy(shared.refills)) do
+  for device, refill in pairs(list.copy(assert(shared.refills))) do
     if refill.losses ~= losses and not device:closed() then
       weights.compute(refill.slot, refill.evaluate, function(piece, offset) device:write(piece, offset) end)
       refill.losses = losses

@@ -7,7 +7,7 @@ local shapes = require "glnn.base.shapes"
 local slicing = require "glnn.tensor.methods.slicing"
 
 ---A tensor with a label for each axis: a letter or, under an ellipsis, a number that counts from its last axis.
----@class glnn.Term
+---@class glnn.EinsumTerm
 ---@field tensor glnn.Tensor
 ---@field labels (string|integer)[]
 
@@ -36,8 +36,8 @@ local function axes_of(term, labels)
 end
 
 ---Takes the diagonal wherever a label repeats.
----@param term glnn.Term
----@return glnn.Term
+---@param term glnn.EinsumTerm
+---@return glnn.EinsumTerm
 local function without_repeats(term)
   for axis, label in ipairs(term.labels) do
     local first = assert(list.find(term.labels, label))

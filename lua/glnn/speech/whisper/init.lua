@@ -154,8 +154,9 @@ local function compile_models(self, network, options)
   local function decode(token, position, ...) return network:decode(token, position, { ... }) end
   local heard = list.map(self.encoder.outputs, function(port) return port.shape end)
   local inputs = list.join({ integers("token", 1), integers("position", 1) }, heard)
-  self.decoder = compile(0.5, 0.95, decode, inputs, options)
-  model.execution(self.decoder).isolates = false -- or each stepped token would copy all that was heard
+  local decoder = compile(0.5, 0.95, decode, inputs, options)
+  model.execution(decoder).isolates = false -- or each stepped token would copy all that was heard
+  self.decoder = decoder
 
   local function attend(token, position, ...)
     return network:attend(token, position, { ... }, self.settings.alignment_heads)

@@ -122,6 +122,7 @@ end
 ---@field forgotten? boolean # `on_forget` has had it
 ---@field tool_calls? table[] # an assistant's
 ---@field pictures? glnn.ChatPicture[] # in a chat with a model that sees
+---@field words? string # in a character's question, the player's own, without what was recalled
 
 ---@class glnn.FormatOptions
 ---@field reply? boolean # false leaves out the start of the assistant's next turn

@@ -14,7 +14,7 @@ local tools = {}
 ---@class glnn.Tool
 ---@field description? string # tells the model what it is for
 ---@field parameters? table|string # the JSON schema of an object; by default it takes no arguments
----@field run fun(arguments: table): any # the model reads what it returns: a string as it is, and else as JSON
+---@field run fun(arguments: table): any, string? # the model reads its result: a string as it is, and else as JSON
 
 ---@class glnn.ToolCall
 ---@field name string
