@@ -188,6 +188,7 @@ it("every task is listed", function()
       if name then is_task[name] = is_task[parent] end
     end
   end
+  is_task.Character = nil -- like a chat, it is made of other tasks, and has no source
   local openers = list.filter(
     require "glnn.reference",
     function(entry) return is_task[entry.text:match "^glnn%.[^\n]*%) %-> glnn%.(%a+)"] end

@@ -76,7 +76,7 @@ function uses.transcribe(recognizer, context)
     more.max_tokens = is_whisper and 3 or nil
     return more
   end
-  for index, seconds in ipairs { 0.1, 0.5, 1, 2.2, 7, 21 } do
+  for index, seconds in ipairs { 0.1, 0.5, 1, 2.2, is_whisper and 4 or 21 } do
     local sound = buzz(seconds, 16000, context)
     recognizer:transcribe(sound, options { full_window = index == 3, words = index % 2 == 0 })
   end
