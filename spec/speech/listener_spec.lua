@@ -85,6 +85,18 @@ describe("a listener", function()
     end
   end)
 
+  it("gives its results while sound keeps coming, also in the shortest steps", function()
+    local quiet, listener, heard = in_a_room { 0.04 }, recorded {}
+    listener:push(in_a_room { 0.2, speech(0.5), 1 })
+    for _ = 1, 20000 do
+      if heard.finals[1] then break end
+      listener:push(quiet)
+      listener:step(0)
+    end
+    listener:cancel()
+    assert.equal(1, #heard.finals)
+  end)
+
   it("cuts a speech that never pauses, and loses none of it", function()
     local endpoints, ended = require("glnn.speech.endpoints").new(RATE, 0.6), {}
     local second = speech(1):tobytes()

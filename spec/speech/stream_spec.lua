@@ -141,6 +141,14 @@ describe("a voice's stream", function()
     assert.is_true(speech:step(0))
   end)
 
+  it("tells how much was said of a clause that has no spaces", function()
+    local function phonemize() return "abcdefgh" end
+    local speech = glnn.speech.voice(model, { config = config, phonemize = phonemize }):stream()
+    speech:push "请进来吧。"
+    speech:step(math.huge)
+    assert.equal("请进来", speech:interrupt(12 * 2 * FRAMES / RATE))
+  end)
+
   it("changes the pitch, and asks the model for a speed that makes up for it", function()
     local samples = voice:speak("abcdefghijklmn", { pitch = 1.25, normalize = false })
     expect.near((glnn.arange(100, 300) * (1.25 * math.pi / FRAMES)):sin(), samples[1]:narrow(1, 101, 200), 1e-3)

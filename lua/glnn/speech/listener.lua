@@ -44,6 +44,9 @@ local WHAT = "listener"
 ---A partial result needs this many seconds that the last did not have.
 local PARTIAL_SECONDS = 0.5
 
+---Even the shortest step looks through this many frames, which is cheap, and more than come between two steps.
+local FRAMES_AT_ONCE = 10
+
 ---@param self glnn.Listener
 ---@param sound any
 local function take(self, sound)
@@ -96,17 +99,17 @@ end
 ---@field shown string # that result
 ---@field texts string[]
 
----Looks through the new sound. The device is waited for only if there is nothing else to do.
+---Looks through the new sound. A step waits for no read-back, or sound that keeps coming would hold up the results.
 ---@param state glnn.Listening
 local function find_utterances(state)
-  local self = state.listener
+  local self, looked_at = state.listener, 0
   while self.inputs[1] do
     local input = self.inputs[1]
-    if type(input) ~= "string" and state.work and not input:ready() then return end
-    local bytes = state.rest
-      .. (
-        type(input) == "string" and input or jobs.await_readback(input --[[@as any]], "bytes")
-      )
+    if type(input) ~= "string" then
+      if jobs.has_budget() and not input:ready() then return end
+      input = input:result "bytes" --[[@as string]]
+    end
+    local bytes = state.rest .. input
     table.remove(self.inputs, 1)
     local endpoints = state.endpoints or Endpoints.new(assert(self.rate), self.options.silence or 0.6)
     local size = endpoints.frame_bytes
@@ -120,7 +123,8 @@ local function find_utterances(state)
         state.partial_at = endpoints.count * endpoints.frame_seconds
         if self.options.on_start then self.options.on_start() end
       end
-      jobs.checkpoint()
+      looked_at = looked_at + 1
+      if looked_at % FRAMES_AT_ONCE == 0 then jobs.checkpoint() end
     end
   end
   if self.is_finished and state.endpoints then

@@ -4,6 +4,7 @@ local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
 local live = require "glnn.task.live"
 local markup = require "glnn.speech.markup"
+local timing = require "glnn.speech.timing"
 local split_clauses = require("glnn.speech.clauses").split
 
 local stream = {}
@@ -73,13 +74,12 @@ end
 
 ---@param self glnn.Speech
 ---@param seconds number
----@return string # the words of which at least half was said by then
+---@return string
 local function said_by(self, seconds)
   local texts = {}
   for index, sound in ipairs(self.sounds) do
-    local function was_said(word) return sound.start + (word.start + word.stop) / 2 <= seconds end
-    local words = list.map(list.filter(sound.words, was_said), function(word) return word.text end)
-    if words[1] then list.append(texts, { self.spacings[index - 1] or "", table.concat(words, " ") }) end
+    local said = timing.said(sound.words, seconds - sound.start)
+    if said ~= "" then list.append(texts, { self.spacings[index - 1] or "", said }) end
   end
   return table.concat(texts)
 end

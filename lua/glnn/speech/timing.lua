@@ -21,6 +21,10 @@ local SOUNDED = tokens.pattern [=[^[\p{Ll}\p{Lu}\p{Lo}ᵊ]]=]
 local SILENT = tokens.pattern [=[^\p{P}]=]
 local STRESS = { ["ˈ"] = true, ["ˌ"] = true }
 
+---Chinese and Japanese, in which a whole clause stands between two spaces.
+local UNSPACED = tokens.pattern [=[[\x{3040}-\x{30FF}\x{3400}-\x{9FFF}]]=]
+local CHARACTER = require("glnn.base.unicode").CHARACTER
+
 ---A digit takes about as long to say as these letters.
 local DIGIT = "seven"
 
@@ -129,6 +133,26 @@ function timing.words(text, phonemes, word_starts)
     word.stop = phonemes[math.max(firsts[index + 1] - 1, firsts[index])].stop
   end
   return words
+end
+
+---Gives the words of which at least half was said by a time. Without spaces, each character takes an equal share.
+---@param words glnn.SpeechSegment[]
+---@param seconds number
+---@return string
+function timing.said(words, seconds)
+  local texts = {}
+  for _, word in ipairs(words) do
+    local parts = {}
+    for part in word.text:gmatch(UNSPACED:matches(word.text)[1] and CHARACTER or ".+") do
+      parts[#parts + 1] = part
+    end
+    local share, count = (word.stop - word.start) / #parts, 0
+    while count < #parts and word.start + (count + 0.5) * share <= seconds do
+      count = count + 1
+    end
+    if count > 0 then texts[#texts + 1] = table.concat(parts, "", 1, count) end
+  end
+  return table.concat(texts, " ")
 end
 
 return timing
