@@ -70,11 +70,11 @@ describe("a character", function()
     local guard = character { tools = { t = saying "Halt, who goes there?" }, player = speakers }
     local answer = guard:start("Hello", { tool = "t" })
     repeat
-      answer:step(0.01)
+      answer:step(0)
     until speakers.queued > 0
     speakers.played = speakers.queued
     repeat
-      answer:step(0.01)
+      answer:step(0)
     until speakers.queued > speakers.played
     assert.equal("Halt,", answer.speech:said())
     guard:start "Me"
