@@ -59,6 +59,17 @@ describe("a packed voice", function()
     says(voice, "ˈalim tˈa, ˈalim mˈi", "Ta ta, Ta mi")
     expect.error(function() glnn.speech.voice(FIXTURE, { names = { "Xyl" } }) end, "names: each key")
     expect.error(function() glnn.speech.voice(FIXTURE, { names = { Xyl = "" } }) end, "nothing to say")
+    expect.error(function() glnn.speech.voice(FIXTURE, { names = { Xyl = "/zil" } }) end, "a slash at each end")
+    expect.error(function() glnn.speech.voice(FIXTURE, { names = { Xyl = "/z\233l/" } }) end, "not UTF-8")
+    expect.error(
+      function() glnn.speech.voice(FIXTURE, { names = { Xyl = "漢" } }) end,
+      "letters of the voice's language"
+    )
+  end)
+
+  it("reads Greek and Cyrillic in its own letters, and keeps a comma after a full stop", function()
+    local voice = glnn.speech.voice(FIXTURE)
+    assert.same(voice:pronounce "tamil, bocam", voice:pronounce "ταμίλ., Боcам")
   end)
 
   it("is refused if it is of a later version, or damaged", function()
@@ -122,7 +133,24 @@ describe("an English clause", function()
     ["Dr. Who vs. St. John of Main St"] = "doctor Who versus saint John of Main street",
     ["No. 5 in the U.S.A., e.g. this"] = "number 5 in the U-S-A , for example this",
     ["Henry VIII in Part II, the part I like"] = "Henry the 8th in Part 2 , the part I like",
-    ["HTML and pdf, hmm, NPCs"] = "H-T-M-L and P-D-F , hmm, NPCs",
+    ["HMS Victory, hmm, NPCs"] = "H-M-S Victory, hmm, NPCs",
+    ["1 000 000 or 12'500 or 1,00,000 or 5 100"] = "1 million or 12 thousand 500 or 100 thousand or 5 100",
+    ["2,000,000,000,000,000"] = "2 quadrillion",
+    ["10² or 2¹⁰ or 1e-3"] = "10 squared or 2 to the power of 10 or 1 times 10 to the power of minus 3",
+    ["5-3 = 2 * 1 < 4 ≠ ~7"] = "5 minus 3 = 2 times 1 less than 4 is not about 7",
+    ["–5 or $-5 or $.50 or $1.5"] = "minus 5 or minus 5 dollars or 50 cents or 1 dollar and 50 cents",
+    ["3,50 € or ₽5 or 5 USD or $5 M"] = "3 euros and 50 cents or 5 rubles or 5 dollars or 5 million dollars",
+    ["a $5 bill for a 2 km walk at $9/day"] = "a 5 dollar bill for a 2 kilometer walk at 9 dollars per day",
+    ["500-1000 gold or 1250 HP"] = "500 to 1 thousand gold or 1 thousand 250 HP",
+    ["(555) 123-4567 or +44 20 7946"] = "5 5 5 1 2 3 4 5 6 7 or plus 4 4 2 0 7 9 4 6",
+    ["March 3-5 or 25.12.2024 or 1/2/03"] = "March 3rd to 5th or the 25th of December 20 24 or 1 2 oh 3",
+    ["45/100 or 3/5 quests or 1/100 of it"] = "45 out of 100 or 3 out of 5 quests or 1 hundredth of it",
+    ["5:00 o'clock or 7-9 pm or 16:9"] = "5 o'clock or 7 to 9 P-M or 16 to 9",
+    ["30s or 2h 30m or 5'10\" or 1.5M"] = "30 seconds or 2 hours 30 minutes or 5 foot 10 or 1 point 5 million",
+    ["Louis XIV's or Henry V or Chapter XL"] = "Louis the 14th's or Henry the 5th or Chapter 40",
+    ["In IV the Part I am in, tell Henry I left"] = "In 4 the Part I am in, tell Henry I left",
+    ["Use the key of no use"] = "yooz the key of no use",
+    ["W-w-what, O'Hara, Lv. 5, Ph.D."] = "wuh-wuh-what , oh-Hara , level 5 , P-H-D",
     ["I am 5 and it’s no. ٣"] = "I am 5 and it's no.",
   } do
     it("reads " .. text, function() assert.equal(said, english.read(terms.plain(text))) end)
@@ -130,6 +158,7 @@ describe("an English clause", function()
 end)
 
 describe("an English pronouncer", function()
+  local learning = require "glnn.speech.pronouncer.learning"
   local pronouncer = require "glnn.speech.pronouncer"
   local function words(text)
     local found = {}
@@ -139,16 +168,39 @@ describe("an English pronouncer", function()
     return found
   end
 
+  it("leaves out of its dictionary only words that it says rightly without", function()
+    if select(2, shell "espeak-ng --version") ~= 0 then return pending "espeak-ng is not installed" end
+    local given = words "bat cat hat mat bit hit sit kit hats bits what basket attic cat's what's bat's hit's tsk"
+    local parts = learning.from_vocabulary("en-us", {
+      words = given,
+      invented = {},
+      letters = words "' a b c e h i k m s t w",
+      kept = {},
+      small = {},
+      leading = {},
+      following = {},
+      endings = { "'s" },
+      others = {},
+    })
+    local opened = pronouncer.open(parts)
+    opened.names = {}
+    for index, phonemes in ipairs(require("glnn.speech.espeak").phrases(given, "en-us", "")) do
+      assert.same({ phonemes }, pronouncer.pronounce(opened, given[index]))
+    end
+    local find = require("glnn.speech.pronouncer.dictionary").find
+    assert.is_true(#list.filter(given, function(word) return find(parts.dictionary, word) end) < #given / 2)
+  end)
+
   for _, language in ipairs { "en-us", "en-gb" } do
     it("does across words what espeak-ng does in " .. language, function()
       if select(2, shell "espeak-ng --version") ~= 0 then return pending "espeak-ng is not installed" end
       local small = words "the a to in for is and"
       local common = list.join(words "basket apple sister record horse knight dollars cents well known", small)
-      local parts = require("glnn.speech.pronouncer.learning").from_vocabulary(language, {
+      local parts = learning.from_vocabulary(language, {
         words = common,
         invented = {},
         letters = words "' a b c d e f g h i k l n o p r s t w",
-        common = common,
+        kept = common,
         small = small,
         leading = words "to in for",
         following = words "the a record",
@@ -163,6 +215,10 @@ describe("an English pronouncer", function()
       agree "A sister is a well-known knight. The record! The FBI?"
       agree("“The knight’s apple” is $3.50", "The knight's apple is 3 dollars and 50 cents")
       agree("Xyl's basket", "horse's basket")
+      agree("THE APPLE IS A BASKET", "the apple is a basket")
+      agree "The F.B.I is well known"
+      assert.same({ "ʃ" }, pronouncer.pronounce(opened, "Shh"))
+      assert.same(pronouncer.pronounce(opened, "P-D-F"), pronouncer.pronounce(opened, "pdf"))
     end)
   end
 end)

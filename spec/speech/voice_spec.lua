@@ -140,7 +140,13 @@ describe("a text", function()
   end)
 
   it("has none that ends in a title, initials, a number or an ellipsis", function()
-    for _, text in ipairs { "Dr. Who met J. R. Smith.", "It is 3.50 at 5:30.", "Т. е. он.", "А. С. Пушкин." } do
+    for _, text in ipairs {
+      "MR. X is Lv. 5.",
+      "Dr. Who met J. R. Smith.",
+      "It is 3.50 at 5:30.",
+      "Т. е. он.",
+      "А. С. Пушкин.",
+    } do
       assert.equal(text .. "|", sentences(text))
     end
     assert.equal("Wait, What?|", sentences "Wait... What?!")

@@ -11,6 +11,7 @@ local list = require "glnn.base.list"
 local names = require "glnn.speech.pronouncer.names"
 local packed = require "glnn.speech.piper.packed"
 local phonemes = require "glnn.speech.piper.phonemes"
+local pronouncer = require "glnn.speech.pronouncer"
 local store = require("glnn.core").store --[[@as glnn.core.store]]
 local unicode = require "glnn.base.unicode"
 
@@ -63,7 +64,9 @@ local function pronouncer_files(settings, options)
     errors.unsupported("pronouncer for '%s': pack the voice with --no-pronouncer", kind)
   end
   local given = options.names and names.check(options.names, json.load(options.names))
-  return learning.learn(language, list.map(options.words or {}, read_words), given)
+  local parts = learning.learn(language, list.map(options.words or {}, read_words), given)
+  if given then pronouncer.open(parts, given) end -- refuses a name that it could not say
+  return parts
 end
 
 ---@param path string

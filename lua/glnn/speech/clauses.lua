@@ -36,13 +36,14 @@ local UNSPACED = {
 -- stylua: ignore
 local TITLES = {
   "Dr", "Mr", "Mrs", "Ms", "Prof", "St", "Adm", "Capt", "Cmdr", "Col", "Cpl", "Gen", "Gov", "Lt", "Mt", "Rev",
-  "Sgt", "vs",
+  "Sgt", "vs", "Ft", "DR", "MR", "MRS",
 }
 
 ---These are short for a word only before a number.
 -- stylua: ignore
 local BEFORE_NUMBERS = {
   "No", "Vol", "Ch", "approx", "Jan", "Feb", "Mar", "Apr", "Jun", "Jul", "Aug", "Sep", "Sept", "Oct", "Nov", "Dec",
+  "Fig", "Lv", "Lvl", "p", "pp",
 }
 
 ---A sentence begins with a small letter in this script, though Unicode gives it capitals.
@@ -132,7 +133,9 @@ function clauses.split(text, is_unfinished)
     local mark, ends_paragraph = MARK_OF[character] or "", found:find "\n.*\n" ~= nil or is_last and not is_unfinished
     local is_ellipsis = found:find "^%.%.%." or found:find "^…"
     if is_ellipsis then mark = ends_paragraph and "." or "," end
-    local may_shorten = found:find "^%.[^.\n]*$" and not ends_paragraph
+    local is_comma = found:find "^%.,"
+    if is_comma then mark = "," end
+    local may_shorten = found:find "^%.[^.\n]*$" and not (ends_paragraph or is_comma)
     local before = may_shorten and text:sub(math.max(first, start - 16), start - 1)
     if not (before and is_abbreviation(before, text:sub(stop + 1, stop + 8), is_unfinished)) then
       add(start - 1, stop, mark, ends_paragraph or mark:find "[.?!]" ~= nil)

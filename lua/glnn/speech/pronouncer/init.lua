@@ -35,8 +35,7 @@ local PLACES = keys.PLACES
 
 ---@param settings glnn.Config
 ---@return fun(text: string): string
-local function reader_of(settings)
-  if english.is_meant(settings:require("language", "string")) then return english.read end
+local function decimals_reader(settings)
   local decimal_mark = settings:require("decimal_mark", "string") == "," and "," or "%."
   local group_mark = decimal_mark == "," and "%." or ","
   local point = (" %s "):format(keys.POINT)
@@ -108,6 +107,24 @@ local function name_at(self, found, first)
   return nil, first
 end
 
+---A capital alone is a letter, but for I, the first word of a clause, and one among shouted words. Of several that are
+---joined, the last has the stress.
+---@param self glnn.Pronouncer
+---@param found glnn.Term[]
+---@param index integer
+---@return string? phonemes
+local function letter_at(self, found, index)
+  local term, before, after = found[index], found[index - 1], found[index + 1]
+  if not term.text:find "^[A-Z]$" then return nil end
+  local is_joined_to_next = after and after.is_joined
+  local is_shouted = before and after and before.text:find "^[%u']+$" and after.text:find "^%u%u"
+  local may_be_word = term.text == "I" or not before or is_shouted
+  if may_be_word and not (term.is_joined or is_joined_to_next) then return nil end
+  local phonemes = dictionary.find(self.dictionary, keys.letter(term.key))
+  local is_weak = phonemes and is_joined_to_next and after.text:find "^%u$"
+  return is_weak and phonemes:gsub(ipa.PRIMARY, ipa.SECONDARY) or phonemes
+end
+
 ---@param self glnn.Pronouncer
 ---@param found glnn.Term[]
 ---@param is_respelling boolean # then each term is a saying, and none is a name
@@ -121,8 +138,7 @@ local function sayings_of(self, found, is_respelling)
     if not is_respelling then
       forms, last = name_at(self, found, first)
     end
-    local is_letter = term.text:find "^[A-HJ-Z]$" and (previous or found[first + 1] and found[first + 1].is_joined)
-    forms = forms or is_letter and dictionary.find(self.dictionary, keys.letter(term.key)) or nil
+    forms = forms or letter_at(self, found, first)
     local may_pair = previous and not (forms or previous.is_fixed or is_respelling or term.is_joined)
     local pair = may_pair and dictionary.find(self.dictionary, previous.last.key .. " " .. term.key)
     if pair and previous.term == previous.last then
@@ -190,6 +206,21 @@ local function add_names(self, given)
   end
 end
 
+---@param self glnn.Pronouncer
+---@param given table<string, string> # checked
+local function check_respellings(self, given)
+  local function is_readable(term) return words.is_readable(self, term.key) end
+  for name, spelling in pairs(given) do
+    jobs.checkpoint()
+    local is_respelling = not names.phonemes(spelling)
+    if is_respelling and spelling:find "/" then
+      errors.raise("names: the phonemes of '%s' need a slash at each end, got %s", name, check.describe(spelling))
+    elseif is_respelling and not list.any(terms_of(self, spelling), is_readable) then
+      errors.raise("names: spell how '%s' is said in letters of the voice's language, or in phonemes", name)
+    end
+  end
+end
+
 ---@param parts table<string, string> # a packed voice's files
 ---@param more_names? any # they take the place of any that were packed
 ---@return glnn.Pronouncer
@@ -199,15 +230,22 @@ function pronouncer.open(parts, more_names)
   local function listed(key)
     return list.map(settings:require(key, "table"), function(item) return check.type(settings.name, item, "string") end)
   end
+  local is_english = english.is_meant(settings:require("language", "string"))
   local self = {
     dictionary = parts.dictionary,
     rules = rules.new(parts.rules, listed "letters", listed "sounds"),
-    read = reader_of(settings),
+    read = is_english and english.read or decimals_reader(settings),
+    spells_consonants = is_english,
     names = {},
     longest_name = 0,
   }
+  for name, spelling in pairs(is_english and english.NAMES or {}) do
+    self.names[name] = { spelling = spelling, is_proper = false, is_one_word = true }
+    self.longest_name = 1
+  end
   add_names(self, names.check(settings.name, settings:get("names", "table", {})))
-  add_names(self, names.check("voice: names", more_names or {}))
+  check_respellings(self, names.check("voice: names", more_names or {}))
+  add_names(self, more_names or {})
   return self
 end
 

@@ -3,6 +3,7 @@ local check = require "glnn.base.check"
 local errors = require "glnn.base.errors"
 local ipa = require "glnn.speech.pronouncer.ipa"
 local terms = require "glnn.speech.pronouncer.terms"
+local unicode = require "glnn.base.unicode"
 
 local names = {}
 
@@ -17,6 +18,7 @@ function names.check(what, given)
     check.type(what .. ": each key", name, "string")
     check.type(("%s: how '%s' is said"):format(what, name), spelling, "string")
     for _, text in ipairs { name, spelling } do
+      if not unicode.is_valid(text) then errors.raise("%s: %s is not UTF-8", what, check.describe(text)) end
       local has_terms = terms.split(terms.plain((text:gsub("/", ""))))[1]
       if not has_terms then errors.raise("%s: %s has nothing to say", what, check.describe(text)) end
     end
@@ -27,7 +29,7 @@ end
 ---@param spelling string
 ---@return string? # nil if it is a respelling
 function names.phonemes(spelling)
-  local phonemes = spelling:match "^/(.*)/$"
+  local phonemes = spelling:match "^%s*/(.*)/%s*$"
   return phonemes and (phonemes:gsub("%s", " "):gsub(".", TYPED))
 end
 

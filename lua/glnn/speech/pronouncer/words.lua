@@ -10,17 +10,18 @@ local words = {}
 
 local CHARACTER = require("glnn.base.unicode").CHARACTER
 
----Letters that are no other with an accent.
+---The Latin spelling of letters that are no other with an accent, for an alphabet that lacks them.
+-- stylua: ignore
 local PLAIN_LETTERS = {
-  ["ß"] = "ss",
-  ["æ"] = "ae",
-  ["œ"] = "oe",
-  ["ø"] = "o",
-  ["þ"] = "th",
-  ["ð"] = "th",
-  ["ł"] = "l",
-  ["đ"] = "d",
+  ["ß"] = "ss", ["æ"] = "ae", ["œ"] = "oe", ["ø"] = "o", ["þ"] = "th", ["ð"] = "th", ["ł"] = "l", ["đ"] = "d",
   ["ı"] = "i",
+  ["α"] = "a", ["β"] = "v", ["γ"] = "g", ["δ"] = "d", ["ε"] = "e", ["ζ"] = "z", ["η"] = "i", ["θ"] = "th", ["ι"] = "i",
+  ["κ"] = "k", ["λ"] = "l", ["μ"] = "m", ["ν"] = "n", ["ξ"] = "x", ["ο"] = "o", ["π"] = "p", ["ρ"] = "r", ["σ"] = "s",
+  ["ς"] = "s", ["τ"] = "t", ["υ"] = "i", ["φ"] = "f", ["χ"] = "k", ["ψ"] = "ps", ["ω"] = "o",
+  ["а"] = "a", ["б"] = "b", ["в"] = "v", ["г"] = "g", ["д"] = "d", ["е"] = "e", ["є"] = "ye", ["ж"] = "zh", ["з"] = "z",
+  ["и"] = "i", ["і"] = "i", ["й"] = "y", ["к"] = "k", ["л"] = "l", ["м"] = "m", ["н"] = "n", ["о"] = "o", ["п"] = "p",
+  ["р"] = "r", ["с"] = "s", ["т"] = "t", ["у"] = "oo", ["ф"] = "f", ["х"] = "kh", ["ц"] = "ts", ["ч"] = "ch",
+  ["ш"] = "sh", ["щ"] = "sh", ["ы"] = "i", ["э"] = "e", ["ю"] = "yu", ["я"] = "ya",
 }
 
 ---An unknown word in capitals is spelled out up to this length.
@@ -29,20 +30,30 @@ local LONGEST_INITIALS = 3
 ---@class glnn.Lexicon
 ---@field dictionary string
 ---@field rules glnn.Rules
+---@field spells_consonants? boolean # an unknown word with no vowel is spelled out, as it must not be in Czech
 
----A letter outside the alphabet loses its accents, or is left out.
+---A letter outside the alphabet loses its accents, or is spelled in Latin letters, or is left out.
 ---@param self glnn.Lexicon
 ---@param word string
 ---@return string[]
 local function letters_of(self, word)
   local letters, ranges = {}, self.rules.ranges
   for character in word:gmatch(CHARACTER) do
-    local plain = ranges[character] and character or PLAIN_LETTERS[character] or tokens.normalize(character, "NFD")
+    local plain = ranges[character] and character
+      or PLAIN_LETTERS[character]
+      or tokens.normalize(character, "NFD"):gsub(CHARACTER, PLAIN_LETTERS)
     for letter in plain:gmatch(CHARACTER) do
       letters[#letters + 1] = ranges[letter] and letter or nil
     end
   end
   return letters
+end
+
+---@param self glnn.Lexicon
+---@param word string # in small letters
+---@return boolean # whether any of it would be said
+function words.is_readable(self, word)
+  return word:find "^%d" ~= nil or letters_of(self, word)[1] ~= nil or dictionary.find(self.dictionary, word) ~= nil
 end
 
 ---@param self glnn.Lexicon
@@ -54,15 +65,6 @@ local function spelled(self, letters)
     function(letter) return dictionary.find(self.dictionary, keys.letter(letter)) or "" end
   )
   return ipa.compound(names, #names)
-end
-
----Pronounces a word without looking it up.
----@param self glnn.Lexicon
----@param word string # in small letters
----@return string
-function words.guess(self, word)
-  local letters = letters_of(self, word)
-  return letters[2] and rules.apply(self.rules, letters) or spelled(self, letters)
 end
 
 ---@param self glnn.Lexicon
@@ -116,7 +118,10 @@ function words.pronounce(self, term)
   local letters = letters_of(self, key)
   local plain = dictionary.find(self.dictionary, table.concat(letters))
   if plain then return plain end
-  return is_capitals and #letters <= LONGEST_INITIALS and spelled(self, letters) or words.guess(self, key)
+  local is_drawn_out = key:find "(.)%1%1" -- as in "hmmmm"
+  local has_no_vowel = self.spells_consonants and key:find "^[b-df-hj-np-tv-xz]+$" and not is_drawn_out
+  local is_initials = is_capitals and #letters <= LONGEST_INITIALS or has_no_vowel
+  return (is_initials or not letters[2]) and spelled(self, letters) or rules.apply(self.rules, letters)
 end
 
 return words

@@ -1,7 +1,11 @@
 -- English numbers as they are said. Those under a thousand stay in digits, which the dictionary has.
 local numbers = {}
 
-local SCALES = { "", " thousand", " million", " billion", " trillion" }
+local SCALES = { "", " thousand", " million", " billion", " trillion", " quadrillion", " quintillion" }
+
+---More digits than this, with no commas between them, are rather a code.
+local MOST_PLAIN_DIGITS = 15
+
 local SUFFIXES = { ["1"] = "st", ["2"] = "nd", ["3"] = "rd" }
 
 ---@param digits string
@@ -47,7 +51,25 @@ end
 function numbers.amount(text)
   local whole, rest = text:gsub(",", ""):match "^(%d*)(.*)$"
   local read_part = rest:find "%..*%." and numbers.whole or numbers.digits -- a version or an address
-  return numbers.whole(whole) .. rest:gsub("%.(%d*)", function(part) return " point " .. read_part(part) end)
+  local is_code = #whole > MOST_PLAIN_DIGITS and not text:find ","
+  local said = is_code and numbers.digits(whole) or numbers.whole(whole)
+  return said .. rest:gsub("%.(%d*)", function(part) return " point " .. read_part(part) end)
+end
+
+---A unit or a currency: one of it, and several if that is not with an s.
+---@class glnn.Unit
+---@field [integer] string
+---@field part? glnn.Unit # a currency's hundredth
+
+---@param unit glnn.Unit
+---@return string
+function numbers.plural(unit) return unit[2] or unit[1] .. "s" end
+
+---@param amount string
+---@param unit glnn.Unit
+---@return string
+function numbers.counted(amount, unit)
+  return numbers.amount(amount) .. " " .. (amount == "1" and unit[1] or numbers.plural(unit))
 end
 
 ---@param above string
@@ -56,19 +78,21 @@ end
 function numbers.fraction(above, below)
   local is_one = above == "1"
   if below == "2" then return above .. (is_one and " half" or " halves") end
-  return ("%s %s%s"):format(above, below == "4" and "quarter" or numbers.ordinal(below), is_one and "" or "'s")
+  local part = below == "4" and "quarter" or numbers.ordinal(below):gsub("^1 ", "")
+  return ("%s %s%s"):format(above, part, is_one and "" or "'s")
 end
 
-local ROMAN = { "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", [0] = "" }
+local ROMAN = { I = 1, V = 5, X = 10, L = 50 }
 
----@param text string
----@return string? digits # if it is a Roman numeral under forty
-function numbers.roman(text)
-  local tens, rest = text:match "^(X?X?X?)(.*)$"
-  for units = 0, #ROMAN do
-    if rest == ROMAN[units] then return tostring(10 * #tens + units) end
+---@param numeral string # a Roman one, under ninety
+---@return string digits
+function numbers.roman(numeral)
+  local sum = 0
+  for place = 1, #numeral do
+    local value, following = ROMAN[numeral:sub(place, place)], ROMAN[numeral:sub(place + 1, place + 1)] or 0
+    sum = sum + (value < following and -value or value)
   end
-  return nil
+  return tostring(sum)
 end
 
 return numbers

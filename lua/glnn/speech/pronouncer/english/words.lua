@@ -35,7 +35,7 @@ row sow subject survey suspect tear tears use used wind wound
 ---Those that may be spelled out when they are in capitals.
 words.CAPITALS = [[
 AI API ASAP ATM BBC CEO CIA CPU DIY DNA ESA ETA EU FAQ FBI GPU HIV IBM ID IOU IQ IRS ISBN MIT NASA NATO NBA OK PIN RAF
-RSVP SOS SUV UAE UFO UI UK UN URL USA USB USSR UV VIP
+NYPD RSVP SOS SUV UAE UFO UI UK UN URL USA USB USSR UV VIP
 ]]
 
 words.PREFIXES =

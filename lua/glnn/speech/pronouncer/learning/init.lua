@@ -4,6 +4,7 @@ local align = require "glnn.speech.pronouncer.learning.alignment"
 local choose_vocabulary = require "glnn.speech.pronouncer.learning.vocabulary"
 local contexts = require "glnn.speech.pronouncer.learning.contexts"
 local dictionary = require "glnn.speech.pronouncer.dictionary"
+local english = require "glnn.speech.pronouncer.english"
 local errors = require "glnn.base.errors"
 local espeak = require "glnn.speech.espeak"
 local jobs = require "glnn.base.jobs"
@@ -22,9 +23,6 @@ local REMEDY = "pack the voice with --no-pronouncer"
 
 ---The rules are fitted to at most about this many words.
 local MOST_EXAMPLES = 120000
-
----Of more words than this, the dictionary keeps only those that the rules get wrong, which takes long to find out.
-local MOST_KEPT_WORDS = 50000
 
 ---@param inquiry glnn.Inquiry
 ---@return glnn.Example[]
@@ -95,18 +93,29 @@ local function learn_decimals(inquiry)
   return has_comma and "," or "."
 end
 
+---Of the words that need not be kept, the dictionary takes those that would otherwise be said wrongly.
 ---@param inquiry glnn.Inquiry
 ---@param lexicon glnn.Lexicon
 local function add_words(inquiry, lexicon)
-  local entries, phonemes_of = inquiry.entries, inquiry.phonemes_of
-  for _, word in ipairs(inquiry.vocabulary.common) do
+  local entries, phonemes_of, vocabulary = inquiry.entries, inquiry.phonemes_of, inquiry.vocabulary
+  for _, word in ipairs(vocabulary.kept) do
     entries[word] = entries[word] or phonemes_of[word]
   end
-  for index, word in ipairs(inquiry.vocabulary.words) do
-    jobs.checkpoint()
-    jobs.report(index / #inquiry.vocabulary.words)
-    local is_kept = #inquiry.vocabulary.words <= MOST_KEPT_WORDS or words.guess(lexicon, word) ~= phonemes_of[word]
-    if is_kept then entries[word] = entries[word] or phonemes_of[word] end
+  local done = 0
+  -- A word with an ending after an apostrophe is said by its stem's entry, so it comes later.
+  for _, has_apostrophe in ipairs { false, true } do
+    local checked = list.filter(
+      vocabulary.words,
+      function(word) return not entries[word] and (word:find "'" ~= nil) == has_apostrophe end
+    )
+    if checked[1] then lexicon.dictionary = dictionary.encode(entries) end
+    for _, word in ipairs(checked) do
+      done = done + 1
+      jobs.checkpoint()
+      jobs.report(done / #vocabulary.words)
+      local said = words.pronounce(lexicon, { text = word, key = word, is_joined = false })
+      if said ~= phonemes_of[word] then entries[word] = phonemes_of[word] end
+    end
   end
 end
 
@@ -128,7 +137,8 @@ function learning.from_vocabulary(language, vocabulary, names)
   local decimal_mark = learn_decimals(inquiry)
 
   local automaton, letters, sounds = jobs.part(0.7, 0.9, fit_rules, examples)
-  local lexicon = { dictionary = dictionary.encode(inquiry.entries), rules = rules.new(automaton, letters, sounds) }
+  local lexicon =
+    { dictionary = "", rules = rules.new(automaton, letters, sounds), spells_consonants = english.is_meant(language) }
   jobs.part(0.9, 1, add_words, inquiry, lexicon)
   local settings = {
     language = language,

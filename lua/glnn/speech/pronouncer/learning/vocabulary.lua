@@ -14,7 +14,7 @@ local CHARACTER = require("glnn.base.unicode").CHARACTER
 ---@field words string[] # that will be said as espeak-ng says them
 ---@field invented string[] # that only teach the rules
 ---@field letters string[]
----@field common string[] # words that stay in the dictionary however many others there are
+---@field kept string[] # those of the words that go into the dictionary even if the rules get them right
 ---@field small string[] # words that are asked for in each place of a clause
 ---@field leading string[] # and these, before each of the following
 ---@field following string[]
@@ -22,6 +22,9 @@ local CHARACTER = require("glnn.base.unicode").CHARACTER
 ---@field others string[] # numbers, symbols and words in capitals
 
 local FEWEST_WORDS, MOST_WORDS, LONGEST_WORD, MOST_LETTERS = 20, 400000, 30, 200
+
+---Up to so many words are all kept, since it takes long to find out which of them the rules get right.
+local MOST_KEPT_WORDS = 50000
 
 ---A letter in a smaller share of the words belongs to another language.
 local RAREST_LETTER = 1 / 2000
@@ -201,7 +204,7 @@ local function english_vocabulary(given)
     words = list.join(common, inflected, given),
     invented = invented,
     letters = all("'" .. LATIN_LETTERS .. table.concat(list.pick(ACCENTED, list.keys(ACCENTED))), CHARACTER),
-    common = common,
+    kept = common,
     small = list.map(small, as_written),
     leading = list.map(all(lists.LEADING, "%S+"), as_written),
     following = list.map(following, as_written),
@@ -228,7 +231,7 @@ local function other_vocabulary(given)
     words = given,
     invented = invented,
     letters = letters,
-    common = list.filter(given, function(word) return #all(word, CHARACTER) <= 3 end),
+    kept = list.filter(given, function(word) return #all(word, CHARACTER) <= 3 end),
     small = small,
     leading = paired,
     following = paired,
@@ -254,6 +257,7 @@ local function choose(language, texts)
   end
   local function is_in_alphabet(word) return word:gsub(CHARACTER, is_letter) == "" end
   chosen.words = list.filter(distinct(chosen.words), is_in_alphabet)
+  if #chosen.words <= MOST_KEPT_WORDS then chosen.kept = chosen.words end
   local everything = distinct(list.join(chosen.words, list.filter(chosen.invented, is_in_alphabet)))
   chosen.invented = list.slice(everything, #chosen.words + 1)
   chosen.others = list.join(chosen.others, SYMBOLS, list.map(list.range(0, 999), tostring))
