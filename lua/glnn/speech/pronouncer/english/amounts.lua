@@ -91,6 +91,7 @@ local SCALE = "(?:" .. any_of(SCALES) .. [=[| (?:[KMB]|bn|(?i:thousand|[mb]illio
 local YEAR = [=[(?:1\d|20)\d\d(?:'?s)?+]=]
 local OF_A_SUM = [=[(?=[\d .,+*/×÷^()-]{1,40}=)]=]
 local WHOLE, NOUN = [=[\d{1,9}+(?:,\d{3}){0,3}+]=], [=[(?= (?!thousand|[mb]illion|trillion)\p{Ll})]=]
+local BEFORE_A_DECADE = [=[(?<=[Tt]he |[Hh]is |[Hh]er |[Mm]y |our |heir |early |late |mid-|'|0s or |0s and )]=]
 local MEASURED = [=[ (?:of|cup|inch|mile|pound|teaspoon|tablespoon)]=]
 
 ---@type glnn.ReadingRule[]
@@ -138,7 +139,7 @@ local QUANTITIES = {
   { [=[(?<=\dh |\dh)\d\d?m\b]=], function(text) return text .. "in" end },
   { [=[(?<=\d)(?:[kKM]|bn|(?<=\.\d)B)\b]=], function(text) return SCALES[text] end },
   { -- A decade, where "wait 30s" has seconds.
-    [=[(?<=[Tt]he |[Hh]is |[Hh]er |[Mm]y |our |eir |early |late |mid-|'|0s or |0s and )\d0s\b|\b\d{1,2}00s\b(?<!\d{4}s)]=],
+    BEFORE_A_DECADE .. [=[\d0s\b|\b\d00s\b]=],
     function(text) return text:sub(1, -2) .. "'s" end,
   },
   { START .. [=[(?:1\d|20)\d0s\b]=], year },
