@@ -101,6 +101,7 @@ describe("a packed voice", function()
     local contents = toy.files()
     contents["words.txt"] = "\255\254t\0a\0"
     refuses(contents, "--words words.txt", "not UTF-8")
+    refuses(contents, "--names words.txt", "not UTF-8")
   end)
 
   it("may have its JSON alone, and then takes no names", function()
@@ -141,6 +142,7 @@ describe("an English clause", function()
     ["–5 or $-5 or $.50 or $1.5"] = "minus 5 or minus 5 dollars or 50 cents or 1 dollar and 50 cents",
     ["3,50 € or ₽5 or 5 USD or $5 M"] = "3 euros and 50 cents or 5 rubles or 5 dollars or 5 million dollars",
     ["a $5 bill for a 2 km walk at $9/day"] = "a 5 dollar bill for a 2 kilometer walk at 9 dollars per day",
+    ["5 - 10 or 1st-3rd or 5kg-6kg or 2d6-1"] = "5 to 10 or 1st to 3rd or 5 kilograms to 6 kilograms or 2 d 6 minus 1",
     ["500-1000 gold or 1250 HP"] = "500 to 1 thousand gold or 1 thousand 250 HP",
     ["(555) 123-4567 or +44 20 7946"] = "5 5 5 1 2 3 4 5 6 7 or plus 4 4 2 0 7 9 4 6",
     ["March 3-5 or 25.12.2024 or 1/2/03"] = "March 3rd to 5th or the 25th of December 20 24 or 1 2 oh 3",

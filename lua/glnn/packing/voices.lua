@@ -40,10 +40,10 @@ end
 
 ---@param path string
 ---@return string
-local function read_words(path)
+local function read_text(path)
   local text = files.read(path)
   if text:find("\0", 1, true) or not unicode.is_valid(text) then
-    errors.raise("the words in '%s' are not UTF-8 text; save them as that", path)
+    errors.raise("'%s' is not UTF-8 text; save it as that", path)
   end
   return text
 end
@@ -63,8 +63,9 @@ local function pronouncer_files(settings, options)
     local kind = settings.phoneme_type == "espeak" and language or settings.phoneme_type
     errors.unsupported("pronouncer for '%s': pack the voice with --no-pronouncer", kind)
   end
-  local given = options.names and names.check(options.names, json.load(options.names))
-  local parts = learning.learn(language, list.map(options.words or {}, read_words), given)
+  local given = options.names and errors.loading(options.names, json.decode, read_text(options.names))
+  if options.names then names.check(options.names, given) end
+  local parts = learning.learn(language, list.map(options.words or {}, read_text), given)
   if given then pronouncer.open(parts, given) end -- refuses a name that it could not say
   return parts
 end

@@ -92,6 +92,7 @@ local YEAR = [=[(?:1\d|20)\d\d(?:'?s)?+]=]
 local OF_A_SUM = [=[(?=[\d .,+*/×÷^()-]{1,40}=)]=]
 local WHOLE, NOUN = [=[\d{1,9}+(?:,\d{3}){0,3}+]=], [=[(?= (?!thousand|[mb]illion|trillion)\p{Ll})]=]
 local BEFORE_A_DECADE = [=[(?<=[Tt]he |[Hh]is |[Hh]er |[Mm]y |our |heir |early |late |mid-|'|0s or |0s and )]=]
+local AFTER_A_NUMBER = [=[(?<=[\d%°]|°[CF]|\d[\p{Ll}K]|\d\p{Ll}{2})]=]
 local MEASURED = [=[ (?:of|cup|inch|mile|pound|teaspoon|tablespoon)]=]
 
 ---@type glnn.ReadingRule[]
@@ -101,7 +102,7 @@ local SIGNS = {
   { [=[(?<=\d)(?:\*| \* | ?x ?]=] .. OF_A_SUM .. [=[)(?=\d)]=], "times" },
   { [=[(?<=\d)(?:x| x )(?=\d)]=], "by" },
   { [=[(?<=\d)x\b|\bx(?=\d)]=], "times" },
-  { [=[(?<=\d)[eE](?=[-+]?\d{1,3}\b)(?<!\p{L}\d.)]=], "times 10 ^" },
+  { [=[(?<=\b\d|\.\d\d)[eE](?=[-+]?\d{1,3}\b)]=], "times 10 ^" },
   { [=[ ?\^ ?2]=] .. END, "squared" },
   { [=[ ?\^ ?3]=] .. END, "cubed" },
   { [=[\^(?= ?[-−+]?\d)]=], "to the power of" },
@@ -110,7 +111,8 @@ local SIGNS = {
   { [=[<(?= ?\p{Sc}?-?\d)(?!3\b(?<!\d<3))]=], "less than" },
   { [=[(?<![-=])>(?= ?\p{Sc}?-?\d)]=], "more than" },
   { [=[~(?=\p{Sc}?\d)]=], "about" },
-  { [=[(?<=[\d%]|\d[kKm])[-–](?=\p{Sc}?\d[\d,.]{0,40}+(?!-\d))(?<!-\d-|-\d\d-)]=], "to" },
+  { [=[(?<=\dd\d|\dd\d\d)-(?=\d)]=], "minus" }, -- after dice
+  { AFTER_A_NUMBER .. [=[(?:[-–]| - )(?=\p{Sc}?\d[\d,.]{0,40}+(?!-\d))(?<!-\d-|-\d\d-)]=], "to" },
   { [=[(?<=\d):(?=\d\d?]=] .. END .. [=[)(?![0-5]\d)]=], "to" },
   { [=[\p{Sc}-(?=\d)]=], function(text) return "minus " .. text:sub(1, -2) end },
   { [=[(?<![\p{L}\d])[-–](?=\p{Sc}?\.?\d)]=], "minus" },
