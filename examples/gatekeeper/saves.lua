@@ -20,7 +20,7 @@ end
 function saves.write(state)
   local conversations = {}
   for name, mind in pairs(minds.of) do
-    conversations[name] = mind.chat.messages
+    conversations[name] = mind:messages()
   end
   love.filesystem.createDirectory "" -- LÖVE makes the save directory only when it is first written
   minds.write(path(), { version = VERSION, state = state, conversations = conversations })

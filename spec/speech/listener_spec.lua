@@ -126,6 +126,17 @@ describe("a listener", function()
     assert.equal("cancelled", listener.status)
   end)
 
+  it("stops its microphone when that ends, or a callback raises", function()
+    local stops = 0
+    local microphone = { read = function() return speech(0.5) end, stop = function() stops = stops + 1 end }
+    local failing = recognizer:listen { rate = RATE, microphone = microphone, on_start = function() error "busy" end }
+    assert.error_matches(function() failing:step(math.huge) end, "busy")
+    assert.same({ 1, false }, { stops, failing.is_speaking })
+    microphone.has_ended = true
+    assert.is_true(recognizer:listen({ rate = RATE, microphone = microphone }):step(math.huge))
+    assert.equal(2, stops)
+  end)
+
   it("names what is wrong", function()
     expect.error(function() recognizer:listen { prompt = "Borin" } end, "CTC model takes no option prompt")
     expect.error(function() recognizer:listen { silence = 0 } end, "silence must be from")

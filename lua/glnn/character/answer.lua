@@ -1,4 +1,5 @@
 -- One answer of a character's: a reply that is said while it is written.
+local chats = require "glnn.text.model.chat"
 local errors = require "glnn.base.errors"
 local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
@@ -11,29 +12,39 @@ local answers = {}
 ---@field speech glnn.Speech # whose `said` and `phoneme` give subtitles and move lips
 ---@field package reply? glnn.Reply
 ---@field package question glnn.ChatMessage
+---@field package tool? string # as it was asked for
+---@field package fits fun(text: string): boolean
 ---@field package earlier integer # messages in the chat
 
----Has an answer end with a line of the game's, in place of what the model would write.
+---Has an answer end with a line of the game's, in place of what the model would write. All of it is said.
 ---@param self glnn.Answer
 ---@param line string
 function answers.end_with(self, line)
+  self.speech.max_sentences = nil
   self.speech:push("\n" .. line)
   assert(self.reply):cancel()
 end
 
----@param self glnn.Answer
 ---@param character glnn.Character
 ---@param tool? string
-local function start_reply(self, character, tool)
-  local memory, question = character.memory, self.question
+---@return table
+local function reply_options(character, tool)
+  local options = list.copy(character.writing)
+  if tool ~= nil then options.tool = tool end
+  return options
+end
+
+---@param self glnn.Answer
+---@param character glnn.Character
+local function start_reply(self, character)
+  local memory, question, tool = character.memory, self.question, self.tool
   if memory then
     memory:catch_up(character.chat.messages)
     local words = assert(question.words)
-    question.content = memory:with_notes(words)
+    question.content = memory:with_notes(words, self.fits)
     tool = tool or memory:cued_tool(words)
   end
-  local options = list.copy(character.writing)
-  options.tool = tool or options.tool
+  local options = reply_options(character, tool)
   function options.on_text(piece) self.speech:push(piece) end
   self.reply = character.chat:start(question.content, options)
 end
@@ -41,9 +52,8 @@ end
 ---The voice goes first, since the player is waiting for it, and the model writes whenever that has nothing to do.
 ---@param self glnn.Answer
 ---@param character glnn.Character
----@param tool? string
-local function write_and_say(self, character, tool)
-  start_reply(self, character, tool)
+local function write_and_say(self, character)
+  start_reply(self, character)
   local speech, reply = self.speech, assert(self.reply)
   while true do
     local was_busy = speech.is_busy
@@ -59,36 +69,48 @@ end
 ---@return glnn.ChatMessage[]
 local function calls_among(written)
   local kept = list.filter(written, function(message) return message.tool_calls or message.role == "tool" end)
+  kept = list.map(kept, list.copy)
   for _, message in ipairs(kept) do
     if message.tool_calls then message.content = "" end
   end
   return kept
 end
 
----Stops it, and puts what was said in place of what was written. A question that got no answer joins the next.
+---The conversation, with what has been said in place of what was written. A question without an answer joins the next.
+---@param self glnn.Answer
+---@param chat glnn.Chat
+---@return glnn.ChatMessage[]
+function answers.messages_so_far(self, chat)
+  local written, said = chats.messages_so_far(chat, true), self.speech:said()
+  local exchange = calls_among(list.slice(written, self.earlier + 1))
+  if said ~= "" or exchange[1] then table.insert(exchange, { role = "assistant", content = said }) end
+  self.question.unanswered = not exchange[1] or nil
+  return list.join(list.slice(written, 1, self.earlier), { self.question }, exchange)
+end
+
 ---@param self glnn.Answer
 ---@param chat glnn.Chat
 ---@return string said
 ---@return glnn.ToolCall[]
 local function conclude(self, chat)
   if self.reply then self.reply:cancel() end
-  local said, calls = self.speech:interrupt(), calls_among(list.slice(chat.messages, self.earlier + 1))
-  local is_answered = said ~= "" or calls[1] ~= nil
-  self.question.unanswered = not is_answered or nil
-  chat.messages = list.join(list.slice(chat.messages, 1, self.earlier), { self.question }, calls)
-  if is_answered then table.insert(chat.messages, { role = "assistant", content = said }) end
+  local said = self.speech:interrupt()
+  chat.messages = answers.messages_so_far(self, chat)
   return said, self.reply and self.reply.calls or {}
 end
 
+---Interrupts any earlier answer, unless this one is refused.
 ---@param character glnn.Character
 ---@param words string
 ---@param tool? string
 ---@return glnn.Answer
 function answers.start(character, words, tool)
   local chat, speech = character.chat, character.voice:stream(character.speaking)
+  local fits = chats.fitting(chat, reply_options(character, tool))
+  character:interrupt()
   local self ---@type glnn.Answer
   local function work()
-    local succeeded, problem = pcall(write_and_say, self, character, tool)
+    local succeeded, problem = pcall(write_and_say, self, character)
     if self.status == "cancelled" then return end -- by one of its own tools, and so concluded already
     local said, calls = conclude(self, chat)
     if succeeded then return said, calls end
@@ -98,6 +120,8 @@ function answers.start(character, words, tool)
   end
   self = task.start(character, work) --[[@as glnn.Answer]]
   self.speech = speech
+  self.tool = tool
+  self.fits = fits
   self.question = { role = "user", content = words, words = words }
   self.earlier = #chat.messages
   jobs.on_cancel(self, function() return conclude(self, chat) end)

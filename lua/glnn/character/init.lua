@@ -6,6 +6,7 @@ local errors = require "glnn.base.errors"
 local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
 local task = require "glnn.task"
+local template_data = require "glnn.text.template.data"
 
 ---@class glnn.CharacterTool: glnn.Tool
 ---@field cues? string[] # it is called when the player says something like one of these, and at no other time
@@ -13,7 +14,7 @@ local task = require "glnn.task"
 
 ---@class glnn.CharacterOptions: glnn.GenerateOptions, glnn.StreamOptions
 ---@field system? string
----@field messages? glnn.ChatMessage[] # the conversation so far, such as a saved `character.chat.messages`
+---@field messages? glnn.ChatMessage[] # the conversation so far, as `character:messages()` gave it
 ---@field variables? table
 ---@field tools? table<string, glnn.CharacterTool>
 ---@field embedder? glnn.Embedder # gives it a memory, and finds cues
@@ -53,7 +54,6 @@ function Character:start(text, options)
   task.check(self)
   check.type("character: the text", text, "string")
   local tool = check.options("character", options, { "tool" }).tool
-  self:interrupt()
   self.answer = answers.start(self, text, tool)
   return self.answer
 end
@@ -64,6 +64,18 @@ end
 ---@return string said
 ---@return glnn.ToolCall[] calls
 function Character:ask(text, options) return task.run(self, text, options) end
+
+---@param self glnn.Character
+---@return glnn.Answer?
+local function running_answer(self) return self.answer and self.answer.status == "running" and self.answer or nil end
+
+---Gives a copy of the conversation, to save. An answer that is in progress is in it as far as it has been said.
+---@return glnn.ChatMessage[]
+function Character:messages()
+  if getmetatable(self) ~= class then task.check(self) end -- a closed character still has its words
+  local answer = running_answer(self)
+  return template_data.settle(answer and answers.messages_so_far(answer, self.chat) or self.chat.messages)
+end
 
 ---@param options table
 ---@param names string[]
@@ -86,9 +98,9 @@ local function chat_tool(self, given)
   if not check.flag("character", "is_spoken", given.is_spoken, false) then return tool end
   check.callable("character: a tool's run", given.run)
   function tool.run(arguments)
-    local answer = assert(self.answer)
+    local answer = running_answer(self) -- there is none if the chat itself was asked
     local line, problem = given.run(arguments)
-    if type(line) == "string" then answers.end_with(answer, line) end
+    if answer and type(line) == "string" then answers.end_with(answer, line) end
     return line, problem
   end
   return tool

@@ -71,19 +71,22 @@ function Listener:push(sound)
 end
 
 ---@param self glnn.Listener
-local function read_microphone(self)
+---@param is_last? boolean
+local function read_microphone(self, is_last)
   local microphone = not self.is_finished and self.options.microphone
   local sound = microphone and microphone:read()
   if sound then take(self, sound) end
-  if microphone and microphone.has_ended then self.is_finished = true end
+  if microphone and (is_last or microphone.has_ended) then
+    microphone:stop()
+    self.is_finished = true
+  end
 end
 
 ---Tells that no more sound will come, so that the last utterance is written down and the job ends.
 function Listener:finish()
   live.check(WHAT, self)
   if self.is_finished or self.status ~= "running" then return end
-  read_microphone(self)
-  if self.options.microphone then self.options.microphone:stop() end
+  read_microphone(self, true)
   self.is_finished = true
 end
 
@@ -204,20 +207,21 @@ function listener.start(recognizer, options, start_work)
   if microphone ~= nil then live.check_methods("listen: a microphone", microphone, { "read", "stop" }) end
 
   local state = { start_work = start_work, rest = "", ended = {}, partial_at = 0, shown = "", texts = {} }
-  local self = live.start(recognizer, WHAT, Listener, function()
+  local function listen()
     run(state)
     return table.concat(state.texts, " ")
-  end)
+  end
+  local function stop()
+    state.listener.is_speaking = false
+    if microphone then microphone:stop() end
+    return table.concat(state.texts, " ")
+  end
+  local self = live.start(recognizer, WHAT, Listener, listen, stop)
   state.listener = self
   self.options = options
   self.context = recognizer.encoder.context
   self.inputs = {}
   self.is_speaking = false
-  jobs.on_cancel(self, function()
-    if microphone then microphone:stop() end
-    self.is_speaking = false
-    return table.concat(state.texts, " ")
-  end)
   return self
 end
 

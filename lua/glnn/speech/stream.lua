@@ -31,6 +31,7 @@ local stream = {}
 ---@class glnn.Speech: glnn.LiveJob
 ---@field is_full boolean # it has been given its `max_sentences`
 ---@field is_busy boolean # not public; it is in the middle of making a sound
+---@field max_sentences? integer # not public
 ---@field package pieces string[] # that have not been read
 ---@field package sounds glnn.SoundDetails[]
 ---@field package spacings string[] # what comes between each sound's text and the next
@@ -179,7 +180,7 @@ local function run(self, rate, say, options)
     if self.is_full then return end
     table.insert(waiting, clause)
     if clause.ends_sentence then sentences = sentences + 1 end
-    self.is_full = sentences == options.max_sentences
+    self.is_full = sentences == self.max_sentences
   end
   local function say_next()
     local text, last = take_text(waiting, not self.sounds[1])
@@ -211,6 +212,14 @@ local function run(self, rate, say, options)
   end
 end
 
+---@param self glnn.Speech
+---@return string said
+local function fall_silent(self)
+  self.stopped_at = position_of(self)
+  if self.player then self.player:stop() end
+  return said_by(self, self.stopped_at)
+end
+
 ---@param voice glnn.Voice
 ---@param options glnn.StreamOptions
 ---@param say glnn.Sayer
@@ -221,18 +230,14 @@ function stream.start(voice, options, say)
   options = list.copy(options)
   local player = options.player
   if player ~= nil then live.check_methods("stream: a player", player, { "play", "remaining", "stop" }) end
-  local self = live.start(voice, WHAT, Speech, function(job) return run(job, voice.rate, say, options) end)
+  local self = live.start(voice, WHAT, Speech, function(job) return run(job, voice.rate, say, options) end, fall_silent)
+  self.max_sentences = options.max_sentences
   self.is_full = false
   self.is_busy = false
   self.pieces = {}
   self.sounds = {}
   self.spacings = {}
   self.player = player
-  jobs.on_cancel(self, function()
-    self.stopped_at = position_of(self)
-    if player then player:stop() end
-    return said_by(self, self.stopped_at)
-  end)
   return self
 end
 

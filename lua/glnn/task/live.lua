@@ -52,11 +52,19 @@ end
 ---@param owner glnn.Task
 ---@param what string
 ---@param methods table<string, function>
----@param body fun(job: any): ...
+---@param body fun(job: any): any
+---@param stop fun(job: any): any # silences its device if it fails or is cancelled, and gives its result so far
 ---@return any
-function live.start(owner, what, methods, body)
+function live.start(owner, what, methods, body, stop)
   local job ---@type any
-  job = task.watch(owner, jobs.new(function() return body(job) end)) --[[@as table]]
+  local function work()
+    local succeeded, outcome = pcall(body, job)
+    if succeeded then return outcome end
+    pcall(stop, job) -- the device may be what failed, and the first error tells why
+    errors.rethrow(outcome)
+  end
+  job = task.watch(owner, jobs.new(work)) --[[@as table]]
+  jobs.on_cancel(job, function() return stop(job) end)
   job.is_finished = false
   for name, method in pairs(methods) do
     job[name] = method

@@ -101,6 +101,7 @@ local function messages_so_far(self, keeps_question)
   local exchange = (answer[1] or keeps_question) and list.join({ question }, answer) or {}
   return list.join(list.slice(self.messages, 1, index - 1), exchange, list.slice(self.messages, index + 1))
 end
+chat.messages_so_far = messages_so_far
 
 ---@param self glnn.Chat
 ---@return glnn.ToolForm
@@ -137,6 +138,16 @@ local function room_for_call(self)
   return most
 end
 
+---@param self glnn.Chat
+---@param writer glnn.Writer
+---@return number # the tokens that a prompt may take, and leave room for a reply
+local function room_for_prompt(self, writer)
+  local context_length = writer.network.context_length
+  local wanted_room = writer.choices and not self.tools[1] and 1
+    or math.min(writer.options.max_tokens, context_length / 4)
+  return context_length - math.max(wanted_room, writer.least_room) - room_for_call(self)
+end
+
 ---The ids that the model reads of a conversation, which leave room for a reply.
 ---@param self glnn.Chat
 ---@param messages glnn.ChatMessage[]
@@ -144,11 +155,7 @@ end
 ---@return integer[] ids
 ---@return glnn.ChatMessage[] unread
 local function fit(self, messages, writer)
-  local context_length = writer.network.context_length
-  local wanted_room = writer.choices and not self.tools[1] and 1
-    or math.min(writer.options.max_tokens, context_length / 4)
-  local room = context_length - math.max(wanted_room, writer.least_room) - room_for_call(self)
-  return history.fit(messages, room, function(part) return encode(self, part) end)
+  return history.fit(messages, room_for_prompt(self, writer), function(part) return encode(self, part) end)
 end
 
 ---Hands over the messages that the model no longer reads. They are marked, so a restored chat does not repeat them.
@@ -176,6 +183,19 @@ local function new_writer(self, options)
   checked.remember = check.flag("chat", "remember", checked.remember, true)
   if checked.on_thinking ~= nil then check.type("chat: on_thinking", checked.on_thinking, "function") end
   return replies.writer(self.tokenizer, self.session.network, checked)
+end
+
+---Checks a question's options now, for one whose text will be known later.
+---@param self glnn.Chat
+---@param options glnn.AskOptions
+---@return fun(text: string): boolean # whether that would leave room for the reply
+function chat.fitting(self, options)
+  task.check(self)
+  local writer = new_writer(self, options)
+  return function(text)
+    local system = list.filter({ self.messages[1] }, function(message) return message.role == "system" end)
+    return #encode(self, list.join(system, { { role = "user", content = text } })) <= room_for_prompt(self, writer)
+  end
 end
 
 ---Says something, and gives a reply to step. A reply that is still in progress is cancelled, unless this is refused.

@@ -28,6 +28,7 @@ function history.check(what, messages)
     check.type(what .. ": a message", message, "table")
     check.type(what .. ": a message's role", message.role, "string")
     check.type(what .. ": a message's content", message.content, "string")
+    if message.words ~= nil then check.type(what .. ": a message's words", message.words, "string") end
     if message.tool_calls ~= nil then check.list(what .. ": a message's tool_calls", message.tool_calls) end
     return list.copy(message)
   end)
