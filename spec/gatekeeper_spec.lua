@@ -37,9 +37,18 @@ describe("the gatekeeper #love", function()
     assert.equal("passed\n", play "second")
     assert.equal("saved.json\n", run "ls love/gatekeeper")
 
-    local saved, later = root .. "/love/gatekeeper/saved.json", '{ "version": 2 }'
-    files.write(saved, later)
-    assert.matches("another version", play "second")
-    assert.equal(later, files.read(saved))
+    local saved = root .. "/love/gatekeeper/saved.json"
+    local whole = files.read(saved)
+    local unusable = {
+      { '{ "version": 2 }', "newer version" },
+      { whole:sub(1, 100), "damaged" },
+      { whole:gsub('"Mara"', '"Nobody"'), "damaged" },
+      { whole:gsub('"satchel"', '"bag"'), "damaged" },
+    }
+    for number, case in ipairs(unusable) do
+      files.write(saved, case[1])
+      assert.matches(case[2] .. ".*passed\n$", play "refused")
+      assert.equal(case[1], files.read(("%s/love/gatekeeper/saved-%d.json"):format(root, number)))
+    end
   end)
 end)

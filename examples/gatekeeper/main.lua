@@ -19,12 +19,16 @@ local view = { typed = "", heard = "", has_headphones = false }
 ---Recordings that wait to stand in for the microphone, and whether one does now.
 local recordings, is_replaying = {}, false
 
-local function save() saves.write(story.state) end
-
 local function report(problem)
   view.problem = tostring(problem)
   view.is_looking = false
   io.stderr:write(view.problem, "\n")
+end
+
+---A full disk does not end the game, and the next line tries again.
+local function save()
+  local is_saved, problem = pcall(saves.write, story.state)
+  if not is_saved then report("The game was not saved: " .. problem) end
 end
 
 local function interrupt()
@@ -86,15 +90,20 @@ function love.load(paths)
     add_recording(path, file:read "*a")
     file:close()
   end
-  local state, conversations = saves.read()
-  story.state = state or story.state
+  local saved, problem = saves.read()
+  if not saved then
+    view.loading = { progress = 0 } -- for good, so that nothing is saved
+    view.is_save_refused = true
+    return report(problem .. "\n\nPress F5 to set it aside and begin again.")
+  end
+  story.state = saved.state
   story.on_change = save
   local function begin()
     view.loading = nil
     collectgarbage()
     listen()
   end
-  view.loading = minds.load(story, conversations, { on_done = begin, on_error = error })
+  view.loading = minds.load(story, saved.conversations, { on_done = begin, on_error = report })
 end
 
 function love.update(seconds)
@@ -106,7 +115,7 @@ function love.update(seconds)
 end
 
 function love.draw()
-  if view.loading then return panel.draw_loading(view.loading.progress) end
+  if view.loading then return panel.draw_loading(view.loading.progress, view.problem) end
   scenery.draw()
   people.draw(story.state.facing, view)
   panel.draw(story.state, view)
@@ -118,8 +127,12 @@ end
 
 function love.keypressed(key)
   if key == "backspace" then view.typed = view.typed:sub(1, (utf8.offset(view.typed, -1) or 1) - 1) end
+  if key == "f5" and (story.state.is_gate_open or view.is_save_refused) then
+    love.quit = saves.set_aside
+    love.event.quit "restart"
+  end
   if view.loading then return end
-  if key == "return" and view.typed ~= "" then
+  if key == "return" and view.typed:find "%S" then
     say(view.typed)
     view.typed = ""
   elseif key == "escape" then
@@ -127,9 +140,6 @@ function love.keypressed(key)
   elseif key == "f2" then
     view.has_headphones = not view.has_headphones
     if not is_replaying then listen() end
-  elseif key == "f5" and story.state.is_gate_open then
-    love.quit = saves.remove
-    love.event.quit "restart"
   end
 end
 
@@ -144,6 +154,7 @@ end
 function love.filedropped(file)
   if view.loading then return end
   local data = file:read "data"
+  if not data then return report "That file cannot be read." end
   local is_picture, picture = pcall(love.graphics.newImage, data)
   if is_picture then return show(picture) end
   local is_sound = pcall(add_recording, file:getFilename(), data:getString())

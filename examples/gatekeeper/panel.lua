@@ -59,9 +59,11 @@ local function draw_talk(state, view)
   paint.text(DIM, SMALL, hint(state, view), 32, TOP + 94, 680)
 end
 
-function panel.draw_loading(progress)
+---@param problem? string # why the game cannot begin
+function panel.draw_loading(progress, problem)
   graphics.clear(0.12, 0.1, 0.17)
   paint.text(GOLD, TITLE, "The gatekeeper", 0, 220, 960, "center")
+  if problem then return paint.text(BRIGHT, LARGE, problem, 80, 290, 800, "center") end
   paint.text(DIM, LARGE, "You walk up the road to Harrow ...", 0, 290, 960, "center")
   paint.box(0x322B44, 280, 340, 400, 8, 4)
   paint.box(GOLD, 280, 340, 8 + 392 * progress, 8, 4)

@@ -128,6 +128,23 @@ local PIP = {
 
 story.PEOPLE = { BORIN, PIP, MARA }
 
+---Whether a saved game's state is one that can be played.
+function story.is_state(state)
+  for key, value in pairs(story.state) do
+    if type(state[key]) ~= type(value) then return false end
+  end
+  for _, item in ipairs(state.satchel) do
+    if not (item == "coin" or WARES[item]) then return false end
+  end
+  for _, line in ipairs(state.journal) do
+    if type(line) ~= "string" then return false end
+  end
+  for _, person in ipairs(story.PEOPLE) do
+    if person.name == state.facing then return position_of(PASSWORDS, state.password) ~= nil end
+  end
+  return false
+end
+
 ---Notes what the player says. To begin with a name is to turn to that person.
 ---@return string? tool # if the rules leave no choice
 function story.hear(words)

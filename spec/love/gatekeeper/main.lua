@@ -80,23 +80,42 @@ end
 
 function SCENES.second()
   assert(story.state.is_pip_fed and story.state.facing == "Pip" and #story.state.satchel == 2)
-  assert(message("Pip").content:find "It is an apple" and message("Borin").content:find "^One fine")
+  assert(message("Borin").content:find "^One fine")
+  assert(message("Pip", 3).words:find "It is an apple" and message("Pip", 1).name == "eat")
   love.mousepressed(750, 520)
   assert(view.is_looking)
   play_until(is_answered)
   assert(view.heard:find "^Look at this" and not view.heard:find "coin")
 
-  type_in("Mara! " .. story.state.password:upper())
+  love.keypressed "f2"
+  local picture = love.image.newImageData(3, 2):encode "png"
+  love.filedropped { read = function() return picture end }
+  play_until(is_answered)
+  assert(view.has_headphones and view.shown:getWidth() == 3)
+
+  type_in("Mara! Grüß dich! " .. story.state.password:upper())
   play_until(is_answered)
   assert(story.state.is_gate_open and message("Mara").content:find "Welcome to Harrow")
   love.quit()
 end
 
+function SCENES.refused()
+  love.draw()
+  type_in "Hello"
+  love.keypressed "escape"
+  love.quit()
+  assert(love.filesystem.getInfo "saved.json")
+  love.keypressed "f5"
+  love.quit()
+  assert(not love.filesystem.getInfo "saved.json")
+end
+
 function love.run()
   local succeeded, problem = xpcall(function()
     love.load {}
-    play_until(function() return view ~= nil end)
-    SCENES[os.getenv "SCENE"]()
+    local scene = os.getenv "SCENE"
+    if scene ~= "refused" then play_until(function() return view ~= nil end) end
+    SCENES[scene]()
   end, debug.traceback)
   print(succeeded and "passed" or problem)
   return function() return 0 end
