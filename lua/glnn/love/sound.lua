@@ -69,25 +69,44 @@ function sound.player(source)
   -- A queue's getDuration goes on counting what was stopped, so the seconds of the latest buffers are kept here.
   local player, lengths, capacity = {}, {}, source and source:getFreeBufferCount() or QUEUE_BUFFERS
   local function queued() return source and capacity - source:getFreeBufferCount() or 0 end
-  local function is_paused() return queued() > 0 and not source:isPlaying() end
+  local is_own, own_rate = source == nil, nil
+  -- LÖVE plays only so many Sources at once, so one that it has refused is tried again.
+  local is_refused = false
+  local function start() is_refused = not source:play() end
+  local function is_paused() return queued() > 0 and not (is_refused or source:isPlaying()) end
+  local function wait()
+    player.remaining()
+    jobs.end_step()
+  end
+  local function change_rate(rate)
+    while queued() > 0 do
+      wait()
+    end
+    source = audio.newQueueableSource(rate, 16, 1, capacity)
+    own_rate = rate
+  end
   local function note_silence() sounding_until[player] = math.min(sounding_until[player] or -math.huge, clock()) end
   function player.play(_, samples, rate)
     local data = sound.to_sound(samples, rate)
-    source = source or audio.newQueueableSource(rate, 16, 1, capacity)
+    if is_own and rate ~= own_rate then change_rate(rate) end
     local settled = clock() + SETTLING_SECONDS
     while queued() == capacity or is_paused() and clock() < settled do
-      jobs.end_step()
+      wait()
     end
     local was_paused = is_paused()
-    source:queue(data)
+    if not pcall(source.queue, source, data) then
+      local wanted = ("love.audio.newQueueableSource(%d, 16, %d)"):format(rate, data:getChannelCount())
+      errors.raise("player: the Source has another format than the sound; make it with %s", wanted)
+    end
     table.insert(lengths, 1, data:getDuration())
     lengths[capacity + 1] = nil
-    if not was_paused then source:play() end
+    if not was_paused then start() end
     player.remaining() -- which notes when it will fall silent
   end
   function player.remaining()
     local count, seconds = queued(), 0
     if count == 0 then return 0 end
+    if is_refused then start() end
     for index = 1, count do
       seconds = seconds + (lengths[index] or 0)
     end
@@ -101,6 +120,7 @@ function sound.player(source)
   end
   function player.stop()
     if source then source:stop() end
+    is_refused = false
     note_silence()
   end
   return player

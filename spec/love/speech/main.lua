@@ -29,6 +29,35 @@ local function check_recording()
   assert(table.concat(pieces) == recording:getString())
 end
 
+local function play_out(player)
+  local deadline = love.timer.getTime() + 60
+  repeat
+    love.timer.sleep(0.01)
+    assert(love.timer.getTime() < deadline, "the player never ends")
+  until player:remaining() == 0
+end
+
+local function check_formats()
+  local player = glnn.love.player()
+  player:play(glnn.zeros { 80 }, RATE)
+  player:play(glnn.zeros { 80 }, 2 * RATE)
+  play_out(player)
+  player = glnn.love.player(love.audio.newQueueableSource(44100, 16, 2))
+  local _, problem = pcall(player.play, player, glnn.zeros { 80 }, RATE)
+  assert(problem:find("newQueueableSource(8000, 16, 1)", 1, true), problem)
+end
+
+local function check_crowd()
+  local player, others, long = glnn.love.player(), {}, love.sound.newSoundData(60 * RATE, RATE, 8, 1)
+  repeat
+    table.insert(others, others[1] and others[1]:clone() or love.audio.newSource(long))
+  until not others[#others]:play()
+  player:play(glnn.zeros { 80 }, RATE)
+  assert(player:remaining() > 0)
+  love.audio.stop(others)
+  play_out(player)
+end
+
 local function main()
   local inputs = { { "input", { 1, -1 }, "int64" }, { "input_lengths", { 1 }, "int64" }, { "scales", { 3 } } }
   local model = glnn.compile(function(ids) return ids:float():sin():tile { 1, RATE / 2 } end, inputs)
@@ -56,9 +85,9 @@ local function main()
 
   player = glnn.love.player()
   player:play(glnn.zeros { 80 }, RATE)
-  repeat
-    love.timer.sleep(0.01)
-  until player:remaining() == 0
+  play_out(player)
+  check_formats()
+  check_crowd()
   check_echo(player)
   check_recording()
   assert(not pcall(glnn.love.player, {}) and not pcall(glnn.love.microphone, source))
