@@ -107,6 +107,21 @@ describe("a step's budget", function()
     kept:close()
   end)
 
+  it("collects dropped device memory long before it has doubled", function()
+    local context, size = glnn.context(), 40 * 2 ^ 20
+    finally(function() context:close() end)
+    local kept = context:buffer(3 * size, { cleared = false })
+    local function idle()
+      for _ = 1, 1000 do
+        glnn.job(function() end):step(0.1)
+      end
+    end
+    idle()
+    glnn.job(function() context:buffer(size, { cleared = false }) end):step(0.1)
+    idle()
+    assert.equal(kept:size(), context:stats().bytes)
+  end)
+
   it("gives the collector its pace back", function()
     local own = collectgarbage("setstepmul", 400)
     glnn.job(function() end):step(0.01)

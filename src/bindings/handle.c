@@ -5,6 +5,9 @@
 /* Dropped device memory is collected before the total doubles, but no more often than every this many bytes. */
 enum { COLLECTION_STEP = 64 << 20 };
 
+/* A collection in slices holds up no frame, so one is asked for whenever the total has grown by this many bytes. */
+enum { DEFERRAL_STEP = 32 << 20 };
+
 static const glnn_handle_type *const types[] = {
     &glnn_context_type, &glnn_buffer_type, &glnn_texture_type,   &glnn_program_type,  &glnn_dispatch_type,
     &glnn_list_type,    &glnn_fence_type,  &glnn_timestamp_type, &glnn_compiler_type, NULL,
@@ -90,9 +93,9 @@ int glnn_defer_collection(lua_State *L) {
 }
 
 static bool take_deferral(lua_State *L) {
-  if (swap_deferral(L, TAKEN) == OFFERED) return true;
-  swap_deferral(L, NOT_OFFERED);
-  return false;
+  deferral previous = swap_deferral(L, TAKEN);
+  if (previous != OFFERED) swap_deferral(L, previous);
+  return previous == OFFERED;
 }
 
 static void collect(lua_State *L, size_t coming) {
@@ -100,7 +103,7 @@ static void collect(lua_State *L, size_t coming) {
   lua_gc(L, LUA_GCCOLLECT, 0);
   if (!running) lua_gc(L, LUA_GCSTOP, 0); /* LuaJIT restarts it */
   glnn_context *context = glnn_check_context(L, 1);
-  context->collect_at = next_collection(context->stats.bytes + coming);
+  context->kept_bytes = context->stats.bytes + coming;
 }
 
 int glnn_allocate_handle(lua_State *L, const glnn_handle_type *type, size_t bytes,
@@ -109,10 +112,11 @@ int glnn_allocate_handle(lua_State *L, const glnn_handle_type *type, size_t byte
   void **box = glnn_new_handle(L, type, 1);
   glnn_context *context = glnn_check_context(L, 1);
   size_t total = context->stats.bytes + bytes;
-  if (next_collection(total) < context->collect_at) context->collect_at = next_collection(total); /* much was closed */
-  if (total > COLLECTION_STEP && total > context->collect_at) {
-    context->collect_at = next_collection(total);
-    if (!take_deferral(L)) collect(L, bytes);
+  if (total < context->kept_bytes) context->kept_bytes = total; /* some was closed */
+  if (total > context->kept_bytes + DEFERRAL_STEP && take_deferral(L)) context->kept_bytes = total;
+  if (total > next_collection(context->kept_bytes)) {
+    context->kept_bytes = total;
+    collect(L, bytes);
   }
   glnn_error error;
   context->out_of_memory = false;

@@ -39,7 +39,8 @@ struct glnn_context {
   glnn_stats stats;
   size_t disjoints;  /* how often the driver has said that its timestamps are void */
   double batch_load; /* see gl/batch.h */
-  size_t memory_limit, collect_at;
+  size_t memory_limit;
+  size_t kept_bytes; /* the least that its objects have held since garbage was last collected */
   glnn_object *live, *retired;
   glnn_hazards hazards;
   GLuint samplers[2];                   /* nearest and linear */

@@ -19,7 +19,7 @@ local GROWTH, LEAST_GROWTH, SHARE = 1.5, 8192, 0.5
 local has_chosen_mode = IS_LUAJIT
 local is_due = false
 
----It is due because device memory has grown. If that doubles again first, the core collects at once.
+---It is due because device memory has grown. If that doubles first, the core collects at once.
 local is_owed = false
 
 ---In kilobytes, since the last collection.

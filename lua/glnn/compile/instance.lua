@@ -68,10 +68,11 @@ function Instance:reserve(pool)
   local most = math.min(needed + MOST_SPARE_ELEMENTS, storage.most_elements(pool, description.of(context).limits))
   local doubled = old and math.min(2 * self.capacity[pool], most)
   local grown = holding(pool, math.max(needed, doubled or 0))
+  if old then old:close() end -- first, so that the driver can use its room
+  self.memory[pool] = nil
+  self.contents[pool] = nil
   self:attach(pool, storage.allocate(context, grown))
   self.capacity[pool] = grown.elements
-  self.contents[pool] = nil
-  if old then old:close() end
 end
 
 ---@param slot glnn.Slot
