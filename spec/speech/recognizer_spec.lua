@@ -145,6 +145,39 @@ describe("a recognizer", function()
     expect.error(function() recognizer:start(glnn.ones { 9 }, { words = true }) end, "alignment_heads")
   end)
 
+  it("keeps one copy of its weights, and under fp16 what it has heard as halves", function()
+    local context = glnn.context()
+    finally(function() context:close() end)
+    local folder = changed("generation_config.json", { alignment_heads = { { 0, 0 } } })
+    local halved = glnn.speech.recognizer(folder, { context = context, precision = "fp16" })
+    for _, full_window in ipairs { true, false } do
+      local options = { full_window = full_window, max_tokens = 3, temperature = 0, timestamps = false }
+      local sound = chirp(3000, 16000):totable()
+      assert.equal(
+        recognizer:transcribe(glnn.tensor(sound), options),
+        (halved:transcribe(glnn.tensor(sound, { context = context }), options))
+      )
+    end
+    assert.equal("float16", halved.decoder.inputs[3].dtype)
+    local function bytes()
+      collectgarbage()
+      return context:stats().bytes
+    end
+    local before, aligner = bytes(), halved.aligner()
+    assert.is_true(bytes() - before - aligner:stats().activation_bytes < aligner:stats().weight_bytes / 2)
+  end)
+
+  it("gives a long window the levels of one spectrogram, though it makes them in parts", function()
+    local config = glnn.nn.Config { num_mel_bins = 8, max_source_positions = 600 }
+    local features = require("glnn.speech.whisper.features").open(scratch {}, config)
+    local sound = glnn.randn({ 1200 * 160 }, { seed = 1 })
+    local levels =
+      features:of(function() return require("glnn.audio.streams").of { sound:unsqueeze(1) } end):window(0).levels
+    local power = glnn.audio.stft(sound, 400, { hop_length = 160, window = "hann" }):square():sum(-1)
+    local whole = glnn.audio.mel_filters(16000, 400, { n_mels = 8 }):matmul(power):log10()
+    assert.is_true(levels:allclose(whole:narrow(2, 1, 1200), { atol = 1e-4 }))
+  end)
+
   it("gives a word none of a long pause before it", function()
     local texts, tokenizer = { " Go", " on", ".", " Stop", " there", " now" }, {}
     function tokenizer.decode(_, ids) return table.concat(list.pick(texts, ids)) end

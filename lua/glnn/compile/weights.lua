@@ -20,6 +20,7 @@ local weights = {}
 
 ---@class glnn.DeviceWeights
 ---@field by_key table<string, glnn.Buffer|glnn.Texture>
+---@field holders integer # executions that are open
 ---@field owner? string # the digest of the model's file
 ---@field is_in_archive? boolean # that file is
 ---@field refills? table<glnn.Buffer|glnn.Texture, glnn.Refill> # only a model has them
@@ -38,7 +39,7 @@ local PIECE_BYTES, PIECE_SECONDS = 512 * 1024, 0.001
 local FEWEST_CACHED_BYTES = 16 * 1024
 
 ---@return glnn.DeviceWeights
-function weights.new() return { by_key = setmetatable({}, { __mode = "v" }) } end
+function weights.new() return { by_key = setmetatable({}, { __mode = "v" }), holders = 0 } end
 
 ---The weights of a model, whose runs begin with `weights.refill`.
 ---@param digest? string # of its file

@@ -20,6 +20,7 @@ local definitions = {}
 ---@field layers glnn.SourceLayer[] # each after those that it reads
 ---@field source? glnn.Source # of an imported one
 ---@field graph? glnn.SavedGraph # of a saved one
+---@field weights? glnn.DeviceWeights # of another model, which it shares
 ---@field is_in_archive? boolean # its file is
 ---@field digest? string # of the files that it came from, if nothing else went into it
 ---@field signatures? string[]

@@ -85,15 +85,17 @@ local function function_layer(body, definition, names)
   return layer
 end
 
----Turns a function of tensors into a model. It is called with placeholders, once for each plan.
----@param body function|table # or anything callable, such as a layer
----@param inputs (any[]|glnn.Port|glnn.Tensor)[] # each a shape, in which -1 is open, or a { name, shape, dtype }
+---Compiles a function that reads some of the weights of another, and keeps one copy of those on the device.
+---@param other? glnn.Model # a compiled function, in the same context
+---@param body function|table
+---@param inputs (any[]|glnn.Port|glnn.Tensor)[]
 ---@param options? glnn.ModelOptions
 ---@return glnn.Model
-function compose.compile(body, inputs, options)
+function compose.compile_beside(other, body, inputs, options)
   options = model.options("compile", options, list.join(model.OPTIONS, { "outputs", "pure" }))
   check.callable("compile", body)
   local definition = { kind = "function", outputs = {}, constants = {} }
+  definition.weights = other and model.execution(other).engine.weights
   definition.inputs = list.map(check.list("compile: the inputs", inputs), input_port)
   for index, port in ipairs(definition.inputs) do
     if ports.find(definition.inputs, port.name) ~= index then
@@ -105,6 +107,13 @@ function compose.compile(body, inputs, options)
   definition.layers = { function_layer(body, definition, names) }
   return model.new(definition, options)
 end
+
+---Turns a function of tensors into a model. It is called with placeholders, once for each plan.
+---@param body function|table # or anything callable, such as a layer
+---@param inputs (any[]|glnn.Port|glnn.Tensor)[] # each a shape, in which -1 is open, or a { name, shape, dtype }
+---@param options? glnn.ModelOptions
+---@return glnn.Model
+function compose.compile(body, inputs, options) return compose.compile_beside(nil, body, inputs, options) end
 
 ---Starts to compile a function, as a job whose result is the model.
 ---@param body function|table

@@ -18,7 +18,6 @@ local weights = require "glnn.compile.weights"
 ---@field planned_shapes table<string, integer[][]> # of a function's inputs, for each plan that it has had
 ---@field plans integer # how many it has made
 ---@field live_names table<integer, string[]>
----@field holders integer
 local Engine = {}
 Engine.__index = Engine
 
@@ -30,8 +29,8 @@ local MOST_SEGMENTS = 32
 ---@param digest? string # of all that the definition was made from, if its plans may be kept on disk
 ---@return glnn.Engine
 function Engine.new(definition, context, options, digest)
-  local self = { definition = definition, context = context, options = options, plans = 0, holders = 0 }
-  self.weights = weights.of_model(digest, definition.is_in_archive)
+  local self = { definition = definition, context = context, options = options, plans = 0 }
+  self.weights = definition.weights or weights.of_model(digest, definition.is_in_archive)
   self.cache = {}
   self.live_names = {}
   self.seeds = {}
@@ -85,12 +84,12 @@ function Engine:segment(frontier)
   return segment, values or {}
 end
 
----Each execution holds the engine; the last to close releases the weights at once.
-function Engine:retain() self.holders = self.holders + 1 end
+---Each execution holds the weights; the last to close releases them at once.
+function Engine:retain() self.weights.holders = self.weights.holders + 1 end
 
 function Engine:release()
-  self.holders = self.holders - 1
-  if self.holders == 0 then weights.close(self.weights) end
+  self.weights.holders = self.weights.holders - 1
+  if self.weights.holders == 0 then weights.close(self.weights) end
 end
 
 return Engine

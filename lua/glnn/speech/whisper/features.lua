@@ -3,6 +3,7 @@ local audio = require "glnn.audio"
 local glnn = require "glnn"
 local hearing = require "glnn.speech.hearing"
 local jobs = require "glnn.base.jobs"
+local shapes = require "glnn.base.shapes"
 local streams = require "glnn.audio.streams"
 
 ---@class glnn.WhisperFeatures
@@ -31,6 +32,9 @@ local PATCH_MELS, PATCH_FRAMES, LEAST_SWELL = 8, 10, 4
 ---In fewer frames, one syllable can fill too many of the patches to stand out.
 local FEWEST_STEADY_FRAMES = 100
 
+---A block is transformed this many frames at a time, since the spectra of a whole one take 20 MB.
+local PART_FRAMES = 500
+
 ---The blocks of a recording are kept if they are no more than this many, and otherwise computed twice.
 local KEPT_BLOCKS = 20
 
@@ -52,6 +56,10 @@ local function check_preprocessor(folder, mels, window_frames)
   }
 end
 
+---@param frames integer
+---@return integer # the samples that they read
+local function span_of(frames) return (frames - 1) * HOP + N_FFT end
+
 ---@param folder string
 ---@param config glnn.Config
 ---@param context? glnn.Context
@@ -62,15 +70,29 @@ function Features.open(folder, config, context)
   check_preprocessor(folder, mels, window_frames)
 
   -- A block has a row for each mel, and two more for the least and the greatest sample of each frame.
+  local part_frames = math.min(PART_FRAMES, window_frames)
   local function block_of(samples)
     local spectrum = audio.stft(samples, N_FFT, { hop_length = HOP, window = "hann", center = false })
     local filters = audio.mel_filters(RATE, N_FFT, { n_mels = mels })
     local levels = filters:matmul(spectrum:square():sum(-1)):clamp(1e-10):log10()
-    local frames = samples:narrow(1, MARGIN + 1, window_frames * HOP):reshape(1, window_frames, HOP)
+    local frames = samples:narrow(1, MARGIN + 1, part_frames * HOP):reshape(1, part_frames, HOP)
     return glnn.concat { levels, frames:amin(3), frames:amax(3) }
   end
-  local transform = glnn.compile(block_of, { { (window_frames - 1) * HOP + N_FFT } }, { context = context })
+  local transform = glnn.compile(block_of, { { span_of(part_frames) } }, { context = context })
   return setmetatable({ mels = mels, window_frames = window_frames, transform = transform }, Features)
+end
+
+---@param self glnn.WhisperFeatures
+---@param samples glnn.Tensor # of at most a window; silence follows
+---@return glnn.Tensor # a whole block
+local function transformed(self, samples)
+  local part_frames, parts = self.transform.outputs[1].shape[2], {}
+  local count = shapes.pieces(self.window_frames, part_frames)
+  samples = samples:pad { 0, span_of(count * part_frames) - #samples }
+  for index = 1, count do
+    parts[index] = self.transform(samples:narrow(1, (index - 1) * part_frames * HOP + 1, span_of(part_frames)))
+  end
+  return glnn.concat(parts, 2):narrow(2, 1, self.window_frames)
 end
 
 ---A recording that is shorter than a window is filled up with silence, and both ends of any are reflected.
@@ -80,7 +102,7 @@ end
 ---@return glnn.Stream
 local function blocks_of(self, sound, on_frames)
   local read, first = streams.reader(sound), 0
-  local span = self.transform.inputs[1].shape[1]
+  local span = span_of(self.window_frames)
   return function()
     local before = first == 0 and MARGIN or 0
     local from = first * HOP - MARGIN + before
@@ -95,7 +117,7 @@ local function blocks_of(self, sound, on_frames)
     if silence > 0 then samples = samples:pad { 0, silence } end
     samples = samples:pad({ before, MARGIN }, "reflect")
     jobs.checkpoint()
-    local block = self.transform(samples:pad { 0, span - #samples })
+    local block = transformed(self, samples)
     local is_last_of_several = first > 0 and frames - first < self.window_frames
     if is_last_of_several then block = block:narrow(2, 1, frames - first) end
     first = first + self.window_frames

@@ -3,6 +3,7 @@ local Features = require "glnn.speech.whisper.features"
 local Vocabulary = require "glnn.speech.whisper.vocabulary"
 local alignment = require "glnn.speech.whisper.alignment"
 local check = require "glnn.base.check"
+local compose = require "glnn.model.compose"
 local configs = require "glnn.nn.config"
 local errors = require "glnn.base.errors"
 local folders = require "glnn.files.folder"
@@ -147,12 +148,15 @@ end
 ---@param options glnn.ModelOptions
 local function compile_models(self, network, options)
   local function compile(from, to, ...) return task.own(self, jobs.part(from, to, glnn.compile, ...)) end
-  local function encode(features) return (network:encode(features)) end
+  local dtype = options.precision == "fp16" and "float16" or "float32"
+  local function encode(features)
+    return list.map(network:encode(features), function(part) return part:to(dtype) end)
+  end
   self.encoder = compile(0.1, 0.5, encode, { { self.features.mels, self.features.window_frames } }, options)
   model.rest(self.encoder)
 
   local function decode(token, position, ...) return network:decode(token, position, { ... }) end
-  local heard = list.map(self.encoder.outputs, function(port) return port.shape end)
+  local heard = list.map(self.encoder.outputs, function(port) return { shape = port.shape, dtype = port.dtype } end)
   local inputs = list.join({ integers("token", 1), integers("position", 1) }, heard)
   local decoder = compile(0.5, 0.95, decode, inputs, options)
   model.execution(decoder).isolates = false -- or each stepped token would copy all that was heard
@@ -162,11 +166,11 @@ local function compile_models(self, network, options)
     return network:attend(token, position, { ... }, self.settings.alignment_heads)
   end
   self.aligner = on_first_use(function()
-    local aligner = task.own(self, glnn.compile(attend, inputs, options))
+    local aligner = task.own(self, compose.compile_beside(decoder, attend, inputs, options))
     model.execution(aligner).isolates = false
     return aligner
   end)
-  self.short_encoder = on_first_use(function() return short.encoder(self, network, self.features) end)
+  self.short_encoder = on_first_use(function() return short.encoder(self, network) end)
 
   local vocabulary, place = self.vocabulary, { context = options.context }
   local function choose(logits, limits, temperature)

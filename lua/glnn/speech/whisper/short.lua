@@ -1,6 +1,7 @@
 -- Hears a short recording at a cost that follows its length. Whisper repeats itself if a window is cut, so the keys and
 -- values of a silent window are computed once, and stand in for the silence after the sound.
 local Features = require "glnn.speech.whisper.features"
+local compose = require "glnn.model.compose"
 local glnn = require "glnn"
 local jobs = require "glnn.base.jobs"
 local list = require "glnn.base.list"
@@ -19,18 +20,16 @@ local MARGIN_FRAMES, ROUNDING_FRAMES = 100, 8 * Features.FRAMES_PER_TICK
 ---@return integer # how many must be computed
 function short.frames(frames) return math.ceil((frames + MARGIN_FRAMES) / ROUNDING_FRAMES) * ROUNDING_FRAMES end
 
----@param recognizer glnn.Task
+---@param recognizer glnn.WhisperRecognizer
 ---@param network glnn.Module
----@param features glnn.WhisperFeatures
 ---@return fun(input: glnn.Tensor): ... # gives what the encoder would for a window that begins so, until the next call
-function short.encoder(recognizer, network, features)
-  local options = task.model_options(recognizer)
-  local function encode_silence(input)
-    local heard, seen = network:encode(input)
-    return list.join(heard, seen)
-  end
+function short.encoder(recognizer, network)
+  local features, options = recognizer.features, task.model_options(recognizer)
+  local dtype = recognizer.encoder.outputs[1].dtype
+  local function stored(tensor) return tensor:to(dtype) end
+  local function encode_silence(input) return list.map(list.join(network:encode(input)), stored) end
   local input = glnn.full({ features.mels, features.window_frames }, SILENT_FEATURE, { context = options.context })
-  local once = glnn.compile(encode_silence, { input }, options)
+  local once = compose.compile_beside(recognizer.encoder, encode_silence, { input }, options)
   model.execution(once).isolates = false -- or a stepped run would hold its results twice
   local silence = { once(input) }
   jobs.read(silence[1]:amax())
@@ -40,11 +39,11 @@ function short.encoder(recognizer, network, features)
   local function encode(start, ...)
     local given = { ... }
     start = start:flatten(2, 3)
-    return (network:encode(start, { heard = list.slice(given, 1, count), seen = list.slice(given, count + 1) }))
+    local heard = network:encode(start, { heard = list.slice(given, 1, count), seen = list.slice(given, count + 1) })
+    return list.map(heard, stored)
   end
-  local inputs =
-    list.join({ { features.mels, -1, ROUNDING_FRAMES } }, list.map(silence, function(part) return part.shape end))
-  local encoder = task.own(recognizer, glnn.compile(encode, inputs, options))
+  local inputs = list.join({ { features.mels, -1, ROUNDING_FRAMES } }, silence)
+  local encoder = task.own(recognizer, compose.compile_beside(recognizer.encoder, encode, inputs, options))
   -- The silence and the results are large, so they are neither copied for each run nor left to the collector.
   local runner = task.own(recognizer, encoder:runner { isolated = false })
   for index, part in ipairs(silence) do
