@@ -76,7 +76,7 @@ function minds.look(picture, fallback, callbacks)
   minds.interrupt()
   if not eyes then return callbacks.on_done(fallback) end
   local options = { pictures = { picture }, remember = false, temperature = 0, max_tokens = 24, stop = { "." } }
-  looking = scheduler:add(eyes:start("What is this? Answer in a short sentence.", options), callbacks)
+  looking = scheduler:add(eyes:start("What object is this?", options), callbacks)
 end
 
 return minds
