@@ -41,7 +41,7 @@ Instance.__index = Instance
 local WARMING_SECONDS = 0.002
 
 ---An allocation cannot be cut into steps, so a large pool grows by little more than it must.
-local MOST_SPARE_ELEMENTS = 1048576
+local MOST_SPARE_ELEMENTS = 262144
 
 ---@param holder glnn.Slot # a pool or a port
 ---@param memory glnn.Buffer|glnn.Texture

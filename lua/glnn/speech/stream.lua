@@ -45,7 +45,7 @@ local WHAT = "stream"
 
 ---A voice's memory grows with its longest sound. So clauses are joined into one only up to so many bytes, and a text
 ---without punctuation is cut at about so many.
-local LONGEST_JOINED, LONGEST_TEXT = 80, 120
+local LONGEST_JOINED, LONGEST_TEXT = 60, 100
 
 ---No more is made while a player has this many seconds left, since an interruption would waste it.
 local MOST_SECONDS_AHEAD = 10
