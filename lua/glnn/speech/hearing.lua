@@ -18,7 +18,7 @@ end
 ---@param samples glnn.Tensor
 function hearing.check_finite(samples)
   jobs.checkpoint()
-  if not jobs.read(samples:isfinite():all()) then errors.raise "transcribe: the recording holds NaN or infinity" end
+  if not jobs.read(samples:isfinite():all()) then errors.raise "recognizer: the recording holds NaN or infinity" end
 end
 
 return hearing

@@ -15,7 +15,7 @@ local task = require "glnn.task"
 ---How one kind of model hears.
 ---@class glnn.RecognizerKind
 ---@field open fun(self: any, opened: glnn.ModelFiles, weights: glnn.WeightsOptions) # sets the recognizer's fields
----@field complete fun(self: any, options: glnn.TranscribeOptions) # checks its own options, and fills in its defaults
+---@field complete fun(self: any, what: string, options: glnn.TranscribeOptions) # checks its options, and adds defaults
 ---@field rehearse fun(self: any, play: (fun(): glnn.Stream), options: glnn.TranscribeOptions) # takes all its paths
 ---@field transcribe fun(self: any, play: (fun(): glnn.Stream), options: glnn.TranscribeOptions): ... # one channel
 
@@ -55,16 +55,17 @@ local USUAL_RATES = { 8000, 22050, 44100, 48000 }
 ---@field words? glnn.SpeechSegment[] # with the option `words`
 
 ---@param self glnn.Recognizer
+---@param what string
 ---@param given? glnn.TranscribeOptions
 ---@return glnn.TranscribeOptions # a checked copy, with the model's defaults
-local function checked(self, given)
-  local options = list.copy(check.options("transcribe", given, TRANSCRIBE_OPTIONS))
-  self.kind.complete(self, options)
-  check.flag("transcribe", "timestamps", options.timestamps, true)
-  check.flag("transcribe", "words", options.words, false)
-  options.full_window = check.flag("transcribe", "full_window", options.full_window, true)
-  options.rate = resampling.check_rate("transcribe", options.rate or self.rate)
-  if options.on_segment ~= nil then check.type("transcribe: on_segment", options.on_segment, "function") end
+local function checked(self, what, given)
+  local options = list.copy(check.options(what, given, TRANSCRIBE_OPTIONS))
+  self.kind.complete(self, what, options)
+  check.flag(what, "timestamps", options.timestamps, true)
+  check.flag(what, "words", options.words, false)
+  options.full_window = check.flag(what, "full_window", options.full_window, true)
+  options.rate = resampling.check_rate(what, options.rate or self.rate)
+  if options.on_segment ~= nil then check.type(what .. ": on_segment", options.on_segment, "function") end
   return options
 end
 
@@ -87,11 +88,12 @@ function Recognizer:listen(options)
     shared[name] = own[name]
   end
   shared.full_window = shared.full_window or false
-  own.rate = checked(self, shared).rate
+  own.rate = checked(self, "listen", shared).rate
   local function transcribe(bytes, rate)
     resample = resample or resampling.new(resampling.check_rate("listen", rate), self.rate, context)
     local sound = glnn.frombytes(bytes, { 1, math.floor(#bytes / 4) }, { context = context })
-    return self.kind.transcribe(self, function() return resample(streams.of { sound }) end, checked(self, shared))
+    local function play() return resample(streams.of { sound }) end
+    return self.kind.transcribe(self, play, checked(self, "listen", shared))
   end
   return listener.start(self, own, function(bytes, rate) return task.start(self, transcribe, bytes, rate) end)
 end
@@ -101,7 +103,7 @@ end
 ---@param options any
 ---@return function
 local function prepare(self, source, options)
-  options = checked(self, options)
+  options = checked(self, "transcribe", options)
   local context = self.encoder.context
   local function listen(play) return self.kind.transcribe(self, play, options) end
   if type(source) == "string" then
@@ -135,7 +137,8 @@ local function samples_of(self)
   local function hear()
     local tone = list.map(list.range(1, math.floor(SAMPLE_SECONDS * self.rate)), math.sin)
     local mono = glnn.tensor({ tone, tone }, { context = context }):mean(1, true)
-    self.kind.rehearse(self, function() return streams.of { mono } end, checked(self, { full_window = false }))
+    local function play() return streams.of { mono } end
+    self.kind.rehearse(self, play, checked(self, "listen", { full_window = false }))
   end
   local function resample(rate)
     return function() resampling.rehearse(rate, self.rate, context) end

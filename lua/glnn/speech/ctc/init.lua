@@ -100,10 +100,11 @@ end
 
 ctc.rehearse = ctc.transcribe
 
+---@param what string
 ---@param options glnn.TranscribeOptions
-function ctc.complete(_, options)
+function ctc.complete(_, what, options)
   for _, name in ipairs { "language", "task", "prompt", "temperature", "max_tokens" } do
-    if options[name] ~= nil then errors.raise("transcribe: a CTC model takes no option %s", name) end
+    if options[name] ~= nil then errors.raise("%s: a CTC model takes no option %s", what, name) end
   end
 end
 

@@ -104,30 +104,31 @@ function whisper.rehearse(self, play, options)
 end
 
 ---@param self glnn.WhisperRecognizer
+---@param what string
 ---@param options glnn.TranscribeOptions
-function whisper.complete(self, options)
+function whisper.complete(self, what, options)
   local defaults = self.settings
   local is_prompt_given = options.language or options.task
   local prompt = defaults.is_prompt_forced and is_prompt_given and {} or defaults.prompt
   local tasks = self.vocabulary.codes[1] and list.keys(self.vocabulary.tasks) or { "transcribe" }
-  options.task = check.choice("transcribe: task", options.task or prompt.task or "transcribe", tasks)
+  options.task = check.choice(what .. ": task", options.task or prompt.task or "transcribe", tasks)
   options.language = options.language or prompt.language
   options.max_tokens = options.max_tokens or defaults.max_tokens
-  check.choice("transcribe: language", options.language or self.languages[1], self.languages)
+  check.choice(what .. ": language", options.language or self.languages[1], self.languages)
   local names = type(options.prompt) == "table" and options.prompt or { options.prompt }
   for _, name in
     ipairs(names --[[@as any[] ]])
   do
-    check.type("transcribe: prompt", name, "string")
+    check.type(what .. ": prompt", name, "string")
   end
   options.prompt = table.concat(names --[[@as table]], ", "):match "^%s*(.*%S)"
   if options.words and not defaults.alignment_heads[1] then
     errors.unsupported "times for words: the model's generation_config.json has no alignment_heads that its decoder has"
   end
-  local temperature = check.type("transcribe: temperature", options.temperature or 0, "number")
+  local temperature = check.type(what .. ": temperature", options.temperature or 0, "number")
   local is_temperature = temperature >= 0 and temperature < math.huge
-  if not is_temperature then errors.raise("transcribe: temperature must be 0 or more, got %g", temperature) end
-  check.whole("transcribe: max_tokens", options.max_tokens or 1, 1)
+  if not is_temperature then errors.raise("%s: temperature must be 0 or more, got %g", what, temperature) end
+  check.whole(what .. ": max_tokens", options.max_tokens or 1, 1)
 end
 
 ---@return any # an input of a model
