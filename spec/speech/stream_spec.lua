@@ -75,7 +75,7 @@ describe("a voice's stream", function()
     local speech, sounds = recorded()
     speech:push(("word "):rep(60) .. "unfin")
     speech:step(math.huge)
-    assert.same({ 24, 24, 12 }, { #sounds[1].words, #sounds[2].words, #sounds[3].words })
+    assert.same({ 20, 20, 20 }, { #sounds[1].words, #sounds[2].words, #sounds[3].words })
   end)
 
   it("sounds as speak does, which it does not hold up", function()
