@@ -121,7 +121,8 @@ local function letter_at(self, found, index)
   local may_be_word = term.text == "I" or not before or is_shouted
   if may_be_word and not (term.is_joined or is_joined_to_next) then return nil end
   local phonemes = dictionary.find(self.dictionary, keys.letter(term.key))
-  local is_weak = phonemes and is_joined_to_next and after.text:find "^%u$"
+  if not phonemes then return nil end
+  local is_weak = is_joined_to_next and after.text:find "^%u$"
   return is_weak and phonemes:gsub(ipa.PRIMARY, ipa.SECONDARY) or phonemes
 end
 
