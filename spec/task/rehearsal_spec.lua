@@ -23,6 +23,20 @@ describe("a rehearsal", function()
     assert.equal(rehearsed + 1, traces)
   end)
 
+  it("makes that one plan for a running sum too, whose kernels differ with its length", function()
+    local traces = 0
+    local model = glnn.compile(function(x)
+      traces = traces + 1
+      return x:cumsum(1)
+    end, { { -1, 4 } }, { pure = true })
+    jobs.rehearsal(function() model(glnn.zeros { 8, 4 }) end):result()
+    local rehearsed = traces
+    for _, rows in ipairs { 3, 256, 257, 512 } do
+      assert.equal(2 * rows * (rows + 1), model(glnn.ones { rows, 4 }):sum():item())
+    end
+    assert.equal(rehearsed, traces)
+  end)
+
   it("leaves a model's state alone, also if it is cancelled", function()
     local count = glnn.state { 1 }
     local model = glnn.compile(function(x)
@@ -57,6 +71,21 @@ describe("a task that is loaded in a job", function()
       return { glnn.randn({ 2 }):totable(), voice:speak({ "a" }):totable(), voice:speak({ "a" }):totable() }
     end
     assert.same(draws(function(open) return open() end), draws(in_a_job))
+  end)
+
+  it("has the memory for five seconds of a voice's sound", function()
+    local inputs = { { "input", { 1, -1 }, "int64" }, { "input_lengths", { 1 }, "int64" }, { "scales", { 3 } } }
+    local config =
+      { audio = { sample_rate = 400 }, phoneme_id_map = { _ = { 0 }, ["^"] = { 1 }, ["$"] = { 2 }, a = { 4 } } }
+    local function vocoder(ids)
+      local hidden = ids:float():reshape(-1, 1):matmul(glnn.ones { 1, 512 }):softmax(2)
+      return hidden:matmul(glnn.ones { 512, 8 })
+    end
+    local voice = in_a_job(function() return glnn.speech.voice(glnn.compile(vocoder, inputs), { config = config }) end)
+    local held = voice.model:stats().activation_bytes
+    assert.is_true(voice:speak(("a"):rep(124), { phonemes = true }):size(2) > 5 * voice.rate)
+    assert.is_true(held > 0)
+    assert.equal(held, voice.model:stats().activation_bytes)
   end)
 
   it("is the only one to rehearse", function()

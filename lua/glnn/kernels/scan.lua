@@ -17,7 +17,7 @@ local RUN = 256
 function scan.axis(schedule, kind, source, axis, target)
   local dtype, shape = dtypes.computed(source.slot.format), source.shape
   local outer_rows, inner_rows = shapes.count(shape, 1, axis - 1), shapes.count(shape, axis + 1, #shape - 1)
-  local is_short = sizes.at_most(shape[axis], RUN)
+  local is_short = sizes.stays_within(shape[axis], RUN)
   local runs = is_short and 1 or shapes.pieces(shape[axis], RUN)
   local combine, can_overflow = reduce.combination(kind, dtype), reduce.can_overflow(kind, dtype)
 

@@ -72,6 +72,9 @@ local FEWEST_FRAMES, LOWEST_PEAK = 1024, 1e-8
 ---A rehearsal's plans hold for 64 times its length.
 local SAMPLE_PHONEMES, SAMPLE_PITCHES = 8, { 85, 120 }
 
+---An allocation cannot be cut into steps. So a rehearsal also takes the memory for the longest sound of a stream.
+local LONGEST_SECONDS, MOST_SAMPLE_PHONEMES = 5.5, 256
+
 ---@param self glnn.Voice
 ---@param text string
 ---@param utterance glnn.Utterance
@@ -225,18 +228,26 @@ end
 ---@param self glnn.Voice
 ---@return function[]
 local function samples_of(self)
-  local function say()
+  local function say(count)
     local phoneme, options = self.kind.sample(self)
     local manner = manner_of(self, "speak", options, {})
     manner.normalizes = true
-    local sound, pieces = speak(self, { phoneme:rep(SAMPLE_PHONEMES) }, manner, manner.pause)
+    local sound, pieces = speak(self, { phoneme:rep(count) }, manner, manner.pause)
     timing.phonemes(pieces)
     jobs.read(sound:narrow(2, 1, 1))
+    return pieces[#pieces].stop - pieces[1].start
+  end
+  -- A short sound is mostly its two ends, so it takes a second estimate to get near the length.
+  local function say_ever_longer()
+    local count = SAMPLE_PHONEMES
+    for _ = 1, 3 do
+      count = math.ceil(math.min(count * LONGEST_SECONDS / say(count), MOST_SAMPLE_PHONEMES))
+    end
   end
   local function change_pitch(pitch)
     return function() resampling.rehearse(pitch, 100, self.model.context) end
   end
-  return list.join({ say }, list.map(SAMPLE_PITCHES, change_pitch))
+  return list.join({ say_ever_longer }, list.map(SAMPLE_PITCHES, change_pitch))
 end
 
 local class = task.class(Voice, {
