@@ -61,6 +61,20 @@ describe("the compiler", function()
     assert.equal(7 * 625 * 8 * 8 * 9, long.multiply_adds)
   end)
 
+  it("leaves each residual sum with its own convolution where branches meet", function()
+    local function branches(x)
+      x = convolve(x, 1)
+      local function branch(seed) return convolve(x, seed) + x end
+      return branch(2) + branch(3) + branch(4)
+    end
+    compiled(branches, IMAGE)
+    local sums = 0
+    for _, row in ipairs(glnn.compile(branches, { IMAGE }):profile()) do
+      if table.concat(row.operators, " "):find "^convolution add add" then sums = sums + 1 end -- a bias is the first
+    end
+    assert.equal(3, sums)
+  end)
+
   it("computes constants once, ahead of any run", function()
     local stats = compiled(function(x) return x + (randn(2, { 300 }):exp() * 2):flip(1) end, { 300 })
     assert.equal(1, stats.dispatches)
