@@ -6,7 +6,7 @@
 enum { COLLECTION_STEP = 64 << 20 };
 
 /* A collection in slices holds up no frame, so one is asked for whenever the total has grown by this many bytes. */
-enum { DEFERRAL_STEP = 32 << 20 };
+enum { DEFERRAL_STEP = 16 << 20 };
 
 static const glnn_handle_type *const types[] = {
     &glnn_context_type, &glnn_buffer_type, &glnn_texture_type,   &glnn_program_type,  &glnn_dispatch_type,

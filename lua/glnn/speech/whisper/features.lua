@@ -26,6 +26,9 @@ local MARGIN = 200
 ---What is more than this many powers of ten below the recording's loudest level is raised to that.
 local DYNAMIC_RANGE = 8
 
+---No power counts as less than this.
+local LEAST_POWER = 1e-10
+
 ---In steady noise, no patch of this many mels and frames has this many times the mean power of its mels.
 local PATCH_MELS, PATCH_FRAMES, LEAST_SWELL = 8, 10, 4
 
@@ -74,7 +77,7 @@ function Features.open(folder, config, context)
   local function block_of(samples)
     local spectrum = audio.stft(samples, N_FFT, { hop_length = HOP, window = "hann", center = false })
     local filters = audio.mel_filters(RATE, N_FFT, { n_mels = mels })
-    local levels = filters:matmul(spectrum:square():sum(-1)):clamp(1e-10):log10()
+    local levels = filters:matmul(spectrum:square():sum(-1)):clamp(LEAST_POWER):log10()
     local frames = samples:narrow(1, MARGIN + 1, part_frames * HOP):reshape(1, part_frames, HOP)
     return glnn.concat { levels, frames:amin(3), frames:amax(3) }
   end
@@ -84,15 +87,15 @@ end
 
 ---@param self glnn.WhisperFeatures
 ---@param samples glnn.Tensor # of at most a window; silence follows
----@return glnn.Tensor # a whole block
+---@return glnn.Tensor # a block, without those parts of it that are all silence
 local function transformed(self, samples)
   local part_frames, parts = self.transform.outputs[1].shape[2], {}
-  local count = shapes.pieces(self.window_frames, part_frames)
+  local count = shapes.pieces(math.min(shapes.pieces(#samples, HOP), self.window_frames), part_frames)
   samples = samples:pad { 0, span_of(count * part_frames) - #samples }
   for index = 1, count do
     parts[index] = self.transform(samples:narrow(1, (index - 1) * part_frames * HOP + 1, span_of(part_frames)))
   end
-  return glnn.concat(parts, 2):narrow(2, 1, self.window_frames)
+  return glnn.concat(parts, 2):narrow(2, 1, math.min(count * part_frames, self.window_frames))
 end
 
 ---A recording that is shorter than a window is filled up with silence, and both ends of any are reflected.
@@ -156,7 +159,7 @@ end
 
 ---@class glnn.WhisperWindow
 ---@field frames integer # of the recording
----@field input glnn.Tensor # for the encoder
+---@field input fun(frames: integer): glnn.Tensor # for the encoder: so many of the window's first frames
 ---@field levels glnn.Tensor # the logarithm of the power in each mel; it may go on past the frames
 
 ---@param first integer # frame, from 0
@@ -168,8 +171,15 @@ function Spectrogram:window(first)
   local extremes = block:narrow(1, mels + 1, 2):narrow(2, 1, frames)
   if jobs.read(extremes:amax() - extremes:amin()) / 2 < hearing.SILENCE then return nil end
   local levels = block:narrow(1, 1, mels)
-  local input = (levels:clamp(self.loudest - DYNAMIC_RANGE) + 4) / 4
-  return { frames = frames, levels = levels, input = input:pad { 0, window_frames - input:size(2) } }
+  local lowest = math.max(self.loudest - DYNAMIC_RANGE, math.log(LEAST_POWER, 10))
+  -- Silence fills up the first window of a short recording, and zeros follow that.
+  local known = math.max(levels:size(2), window_frames - first)
+  local function input(count)
+    local wanted = math.min(count, known)
+    local filled = levels:pad({ 0, wanted - levels:size(2) }, "constant", lowest)
+    return ((filled:clamp(lowest) + 4) / 4):pad { 0, count - wanted }
+  end
+  return { frames = frames, levels = levels, input = input }
 end
 
 ---Whether a window is a hiss or a hum that never swells, as any syllable would make it.

@@ -96,7 +96,7 @@ end
 ---@param options glnn.TranscribeOptions
 function whisper.rehearse(self, play, options)
   local window = assert(self.features:of(play):window(0))
-  Features.is_steady { levels = window.levels, input = window.input, frames = self.features.window_frames - 1 }
+  Features.is_steady { levels = window.levels, input = window.input, frames = window.levels:size(2) - 1 }
   options.max_tokens = 1
   options.language = self.languages[1]
   local _, heard = windows.hear(self, window, true, options)

@@ -60,13 +60,13 @@ end
 ---@return number most_tokens
 local function encode(self, window, options)
   local frames, most_tokens = short.frames(window.frames), options.max_tokens or math.huge
-  if options.full_window or frames >= window.input:size(2) then
-    local heard = { self.encoder(window.input) }
+  if options.full_window or frames >= self.features.window_frames then
+    local heard = { self.encoder(window.input(self.features.window_frames)) }
     model.rest(self.encoder)
     return heard, most_tokens
   end
   local encoder = self.short_encoder()
-  return { encoder(window.input:narrow(2, 1, frames)) }, math.min(most_tokens, math.ceil(MOST_TOKENS_A_FRAME * frames))
+  return { encoder(window.input(frames)) }, math.min(most_tokens, math.ceil(MOST_TOKENS_A_FRAME * frames))
 end
 
 ---Whisper invents words for noise. A window is dropped if the model thinks that nobody speaks, and either the sound is
@@ -91,6 +91,7 @@ function windows.hear(self, window, with_times, options)
     before = list.join(prompt_ids(self, options.prompt --[[@as string]]), before)
   end
   for position = options.prompt and 1 or 2, #before do
+    first_logits:close() -- these are large, and would soon call for a collection
     first_logits = read(before[position], position)
   end
 
@@ -103,6 +104,7 @@ function windows.hear(self, window, with_times, options)
       if id == vocabulary.stop then break end
       if id < vocabulary.stop then opening_chance = opening_chance or (1 - no_speech) * math.exp(choice[2]) end
       ids[#ids + 1] = id
+      if #ids > 1 then logits:close() end
       logits = read(id, #before + #ids)
     end
     local is_stock = #vocabulary:text_ids(ids) <= FEW_TOKENS and (opening_chance or 0) < LEAST_OPENING_CHANCE
