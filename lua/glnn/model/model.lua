@@ -177,6 +177,30 @@ function model.new(definition, options)
   return core.wrap(metatable, { execution = execution, fields = fields })
 end
 
+---Makes two models of the layers of a file's. Neither takes anything on the device before it is run.
+---@param object glnn.Model
+---@param position integer # of the first layer of the second, which must write the first output and no other
+---@return glnn.Model # gives the other outputs, and what the second takes
+---@return glnn.Model # gives the first output
+function model.split(object, position)
+  local engine = model.execution(object).engine
+  local whole = engine.definition
+  local function part(side, changes)
+    changes.digest = whole.digest and core.hash(whole.digest .. side .. position)
+    local options, names = list.copy(engine.options), definitions.names(changes.layers)
+    options.shapes = nil
+    options.keep_fp32 = list.filter(options.keep_fp32, function(name) return list.find(names, name) end)
+    return model.new(setmetatable(changes, { __index = whole }), options)
+  end
+  local function crossing(outputs)
+    local names = definitions.live({ inputs = whole.inputs, layers = whole.layers, outputs = outputs }, position)
+    return list.map(names, function(name) return { name = name } end)
+  end
+  local last = { whole.outputs[1] }
+  return part("before", { layers = list.slice(whole.layers, 1, position - 1), outputs = crossing(whole.outputs) }),
+    part("after", { layers = list.slice(whole.layers, position), inputs = crossing(last), outputs = last })
+end
+
 ---Stands for an open dimension other than a batch's.
 local TYPICAL_SIZE = 64
 

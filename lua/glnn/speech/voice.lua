@@ -10,6 +10,7 @@ local stream = require "glnn.speech.stream"
 local streams = require "glnn.audio.streams"
 local task = require "glnn.task"
 local timing = require "glnn.speech.timing"
+local vocoder = require "glnn.speech.vocoder"
 
 ---How one kind of model speaks.
 ---@class glnn.VoiceKind
@@ -35,10 +36,11 @@ local timing = require "glnn.speech.timing"
 
 ---Turns text into speech.
 ---@class glnn.Voice: glnn.Task
----@field model glnn.Model
+---@field model glnn.Model # whole; a Piper voice runs it in two parts, which its `stats` do not count
 ---@field rate integer # of its sound
 ---@field speakers table<string, integer> # their numbers by name, if it has several
 ---@field package kind glnn.VoiceKind
+---@field package run_model fun(inputs: table): table<string, glnn.Tensor>
 ---@field package resamplers table<integer, fun(sound: glnn.Stream): glnn.Stream> # by pitch
 ---@field package phonemize? fun(text: string, language?: string): string|string[]
 local Voice = {}
@@ -125,7 +127,7 @@ local function speak(self, sentences, manner, first_pause)
     return frames / self.rate
   end
   for index, piece in ipairs(pieces) do
-    local outputs = jobs.part((index - 1) / #pieces, index / #pieces, self.model.run, self.model, piece.inputs)
+    local outputs = jobs.part((index - 1) / #pieces, index / #pieces, self.run_model, piece.inputs)
     local ports = self.model.outputs
     local sound = pitched(self, outputs[ports[1].name]:reshape(1, -1), manner.pitch)
     local pause_frames = math.floor((index == 1 and first_pause or manner.pause) * self.rate)
@@ -223,6 +225,7 @@ local function open(self, source, options)
   self.kind = kokoro.is_meant(source, options) and kokoro or piper
   check.options("voice", options, list.join(OPTIONS, self.kind.OPTIONS, { "weights" }))
   self.kind.open(self, source, options)
+  self.run_model = vocoder.windowed(self)
 end
 
 ---@param self glnn.Voice
