@@ -56,21 +56,27 @@ local function fits(members, root, binding, most_bindings)
   return #members <= MOST_MEMBERS and scarce <= most_bindings and counts.sampler <= MOST_SAMPLED
 end
 
+---@param value glnn.Value
+---@return glnn.Value[]
+local function computed_inputs(value)
+  return list.filter(value.inputs, function(input) return not input.constant end)
+end
+
 ---Whether an element-wise value could end the kernel of a product, as a bias, an activation and a residual sum do.
 ---@param value glnn.Value
 ---@param uses table<glnn.Value, integer>
 ---@return boolean
 local function ends_product(value, uses)
-  for _ = 1, MOST_MEMBERS do
-    local function is_own(input) return input.operator and uses[input] == 1 and list.equal(input.shape, value.shape) end
-    local computed = list.filter(value.inputs, function(input) return not input.constant end)
-    if list.any(computed, function(input) return is_own(input) and input.operator.multiply_adds end) then
-      return true
+  return list.any(computed_inputs(value), function(source)
+    for _ = 1, MOST_MEMBERS do
+      if not source.operator or uses[source] ~= 1 or not list.equal(source.shape, value.shape) then return false end
+      if not source.operator.glsl then return source.operator.multiply_adds ~= nil end
+      local inputs = computed_inputs(source)
+      if #inputs ~= 1 then return false end
+      source = inputs[1]
     end
-    if #computed ~= 1 or not is_own(computed[1]) or not computed[1].operator.glsl then return false end
-    value = computed[1]
-  end
-  return false
+    return false
+  end)
 end
 
 ---Whether some element-wise values read nothing that a kernel computes, but for one another and `source`.
