@@ -100,7 +100,10 @@ function whisper.rehearse(self, play, options)
   options.max_tokens = 1
   options.language = self.languages[1]
   local _, heard = windows.hear(self, window, true, options)
-  if self.settings.alignment_heads[1] then windows.align(self, window, heard, { 0, 0 }, options) end
+  model.rest(self.decoder) -- or it would hold the rehearsal's states beside its own
+  if not self.settings.alignment_heads[1] then return end
+  windows.align(self, window, heard, { 0, 0 }, options)
+  model.rest(self.aligner() --[[@as glnn.Model]])
 end
 
 ---@param self glnn.WhisperRecognizer
