@@ -3,6 +3,7 @@ local expect = require "spec.support.expect"
 local glnn = require "glnn"
 local list = require "glnn.base.list"
 local onnx = require "spec.support.onnx"
+local scratch = require "spec.support.scratch"(after_each)
 
 local CHANNELS, HOP = 8, 32
 local CONFIG = {
@@ -18,14 +19,15 @@ local function weights(...)
 end
 
 -- A frame for each id, and then a small HiFi-GAN. A test's own nodes make "sound" of its "last".
-local function model_ending(nodes)
+local function model_ending(nodes, is_speaker_first)
   local front = {
     { "Gather", { "table", "input" }, { "rows" } },
     { "Gather", { "table", "sid" }, { "row" } },
     { "Unsqueeze", { "row", "third" }, { "speaker" } },
     { "Transpose", { "rows" }, { "frames" }, { perm = { 0, 2, 1 } } },
     { "Conv", { "frames", "wide" }, { "mixed" }, { kernel_shape = { 5 }, pads = { 1, 3 } } },
-    { "Add", { "mixed", "speaker" }, { "voiced" } },
+    { "Conv", { "speaker", "wide" }, { "condition" }, { kernel_shape = { 5 }, pads = { 2, 2 } } },
+    { "Add", { "mixed", "condition" }, { "voiced" } },
     {
       "ConvTranspose",
       { "voiced", "up" },
@@ -37,7 +39,8 @@ local function model_ending(nodes)
     { "Add", { "far", "fine" }, { "joined" } },
     { "Conv", { "joined", "down" }, { "last" }, { kernel_shape = { 3 }, pads = { 1, 1 } } },
   }
-  return glnn.loadbytes(onnx.model {
+  if is_speaker_first then table.insert(front, 5, table.remove(front, 6)) end
+  local bytes = onnx.model {
     inputs = {
       { "input", { 1, -1 }, "int64" },
       { "input_lengths", { 1 }, "int64" },
@@ -53,7 +56,8 @@ local function model_ending(nodes)
       up = weights(CHANNELS, CHANNELS, 64),
       down = weights(1, CHANNELS, 3),
     },
-  })
+  }
+  return scratch { ["voice.onnx"] = bytes } .. "/voice.onnx"
 end
 
 -- What the voice says for so many phonemes, and what one run of its model gives.
@@ -91,6 +95,20 @@ describe("a voice's vocoder", function()
     end
     local short, one_activation = bytes_after(70), 2 * 120 * HOP * CHANNELS * 4
     assert.is_true(bytes_after(190) - short < one_activation / 2)
+  end)
+
+  it("gives all of the sound if the speaker's convolution is the first", function()
+    local said, whole = both_sounds(glnn.speech.voice(model_ending(TANH, true), { config = CONFIG }), 190)
+    expect.near(whole, said)
+  end)
+
+  it("makes no second copy of a model that it is given", function()
+    local given = glnn.load(model_ending(TANH))
+    local voice = glnn.speech.voice(given, { config = CONFIG })
+    voice:speak { "a" }
+    assert.is_true(given:stats().weight_bytes > 0)
+    given:close()
+    expect.error(function() voice:speak { "a" } end, "the model is closed")
   end)
 
   it("runs whole if its end looks at all of the sound", function()

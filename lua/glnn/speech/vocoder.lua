@@ -94,15 +94,15 @@ local function decode(decoder, inputs, found)
     local shape = inputs[name].shape
     return name == found.frames or (shape[#shape] or 1) == 1 -- as a speaker's embedding is
   end
+  local function run() return decoder:run(inputs)[decoder.outputs[1].name]:reshape(1, -1) end
+  if not list.all(list.keys(inputs), is_same_throughout) then return run() end
   local count, done = frames:size(-1), 0
-  local window = list.all(list.keys(inputs), is_same_throughout) and WINDOW_FRAMES or count
   repeat
     local first = math.max(done - found.reach, 0)
-    local last = math.min(first + window, count)
+    local last = math.min(first + WINDOW_FRAMES, count)
     local kept = last == count and count or last - found.reach
     inputs[found.frames] = frames:narrow(-1, first + 1, last - first)
-    local outputs = jobs.part(done / count, kept / count, decoder.run, decoder, inputs)
-    local sound = outputs[decoder.outputs[1].name]:reshape(1, -1)
+    local sound = jobs.part(done / count, kept / count, run)
     table.insert(sounds, sound:narrow(2, (done - first) * found.scale + 1, (kept - done) * found.scale))
     done = kept
   until done == count
@@ -110,10 +110,13 @@ local function decode(decoder, inputs, found)
 end
 
 ---@param voice glnn.Voice
+---@param source glnn.TaskSource
 ---@return fun(inputs: table): table<string, glnn.Tensor> # runs its model, whose first output may lose its shape
-function vocoder.windowed(voice)
+function vocoder.windowed(voice, source)
   local whole = voice.model
-  local found = find(model.execution(whole).engine.definition)
+  local engine = model.execution(whole).engine
+  -- The parts would hold a second copy of the weights of a model that is the caller's, or is compiled already.
+  local found = not (source.model or engine.known_inputs) and find(engine.definition)
   if not found then
     return function(inputs) return whole:run(inputs) end
   end

@@ -36,7 +36,7 @@ local vocoder = require "glnn.speech.vocoder"
 
 ---Turns text into speech.
 ---@class glnn.Voice: glnn.Task
----@field model glnn.Model # whole; a Piper voice runs it in two parts, which its `stats` do not count
+---@field model glnn.Model # one from a Piper file is run in two parts, and so has no plans of its own
 ---@field rate integer # of its sound
 ---@field speakers table<string, integer> # their numbers by name, if it has several
 ---@field package kind glnn.VoiceKind
@@ -225,7 +225,7 @@ local function open(self, source, options)
   self.kind = kokoro.is_meant(source, options) and kokoro or piper
   check.options("voice", options, list.join(OPTIONS, self.kind.OPTIONS, { "weights" }))
   self.kind.open(self, source, options)
-  self.run_model = vocoder.windowed(self)
+  self.run_model = vocoder.windowed(self, source)
 end
 
 ---@param self glnn.Voice
