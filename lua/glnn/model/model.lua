@@ -193,7 +193,7 @@ function model.split(object, position)
     return model.new(setmetatable(changes, { __index = whole }), options)
   end
   local function crossing(outputs)
-    local names = definitions.live({ inputs = whole.inputs, layers = whole.layers, outputs = outputs }, position)
+    local names = definitions.live(setmetatable({ outputs = outputs }, { __index = whole }), position)
     return list.map(names, function(name) return { name = name } end)
   end
   local last = { whole.outputs[1] }

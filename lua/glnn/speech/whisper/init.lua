@@ -100,7 +100,8 @@ function whisper.rehearse(self, play, options)
   options.max_tokens = 1
   options.language = self.languages[1]
   local _, heard = windows.hear(self, window, true, options)
-  model.rest(self.decoder) -- or it would hold the rehearsal's states beside its own
+  -- They would go on holding the rehearsal's states.
+  model.rest(self.decoder --[[@as glnn.Model]])
   if not self.settings.alignment_heads[1] then return end
   windows.align(self, window, heard, { 0, 0 }, options)
   model.rest(self.aligner() --[[@as glnn.Model]])
