@@ -68,6 +68,9 @@ describe("the compiler", function()
       return branch(2) + branch(3) + branch(4)
     end
     compiled(branches, IMAGE)
+    if glnn.default_context():info().limits.outputs < 8 then
+      return pending "a shader has too few bindings for the sums"
+    end
     local sums = 0
     for _, row in ipairs(glnn.compile(branches, { IMAGE }):profile()) do
       if table.concat(row.operators, " "):find "^convolution add add" then sums = sums + 1 end -- a bias is the first
