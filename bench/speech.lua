@@ -30,8 +30,8 @@ end
 
 local recognizer, ceiling = glnn.speech.recognizer(arg[1]), require "glnn.doctor.ceiling"(context)
 local window = glnn.rand(recognizer.encoder.inputs[1].shape)
-local multiply_adds = recognizer.encoder:stats().multiply_adds
 recognizer.encoder(window)
+local multiply_adds = recognizer.encoder:stats().multiply_adds -- of that run's plan
 local share = support.median(
   list.map(
     list.range(1, ROUNDS),
