@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { MOST_CODES = 256, MOST_SCALE_BYTES = 20 };
+enum { MOST_CODES = 256, MOST_SCALE_BYTES = 20, MOST_FIRST_LEVEL_BYTES = 16 };
 
 const char *const glnn_scaling_names[] = {"scale", "scale_and_offset", "nested", "nested_scale", "nested_nibbles"};
 
@@ -23,12 +23,18 @@ static bool create_rows(glnn_array *result, glnn_dtype dtype, size_t rows, size_
 bool glnn_blocks_split(glnn_array *result, const glnn_array *bytes, const glnn_block_format *format,
                        glnn_error *error) {
   size_t count;
-  size_t width = format->elements + SCALE_BYTES[format->scaling];
+  size_t scale_bytes = SCALE_BYTES[format->scaling];
+  size_t first_bytes = scale_bytes < MOST_FIRST_LEVEL_BYTES ? scale_bytes : MOST_FIRST_LEVEL_BYTES;
+  size_t second_bytes = scale_bytes - first_bytes;
   if (!count_pieces(glnn_array_bytes(bytes), format->size, "bytes", &count, error)) return false;
-  if (!create_rows(result, GLNN_UINT8, count, width, error)) return false;
+  if (!create_rows(result, GLNN_UINT8, 1, count * (format->elements + scale_bytes), error)) return false;
+  uint8_t *first_level = result->data + count * format->elements;
+  uint8_t *second_level = first_level + count * first_bytes;
   for (size_t block = 0; block < count; block++) {
-    uint8_t *codes = result->data + block * width;
-    format->split(bytes->data + block * format->size, codes, codes + format->elements);
+    uint8_t scales[MOST_SCALE_BYTES] = {0};
+    format->split(bytes->data + block * format->size, result->data + block * format->elements, scales);
+    memcpy(first_level + block * first_bytes, scales, first_bytes);
+    memcpy(second_level + block * second_bytes, scales + first_bytes, second_bytes);
   }
   return true;
 }
@@ -120,6 +126,38 @@ bool glnn_pack_bits(glnn_array *result, const glnn_array *bytes, int shift, int 
   case 1: pack_fields(result->data, count, bytes->data, shift, 1); break;
   case 2: pack_fields(result->data, count, bytes->data, shift, 2); break;
   default: pack_fields(result->data, count, bytes->data, shift, 4); break;
+  }
+  return true;
+}
+
+enum { WORD_BYTES = 4, GROUP_ROWS = 4, TEXEL_BYTES = WORD_BYTES * GROUP_ROWS };
+
+/* Writes a row's bytes as one word of each texel. */
+static void spread_row(uint8_t *restrict target, const uint8_t *restrict row, size_t bytes) {
+  size_t words = bytes / WORD_BYTES;
+  for (size_t word = 0; word < words; word++) memcpy(target + word * TEXEL_BYTES, row + word * WORD_BYTES, WORD_BYTES);
+  if (bytes % WORD_BYTES > 0) memcpy(target + words * TEXEL_BYTES, row + words * WORD_BYTES, bytes % WORD_BYTES);
+}
+
+bool glnn_interleave_planes(glnn_array *result, const glnn_plane *planes, size_t count, size_t rows,
+                            glnn_error *error) {
+  int64_t width = 0;
+  for (size_t index = 0; index < count; index++) {
+    size_t bytes = glnn_array_bytes(&planes[index].array);
+    if (bytes % rows != 0 || bytes / rows > planes[index].words * WORD_BYTES)
+      return glnn_fail(error, "%zu bytes are not %zu rows of at most %zu words", bytes, rows, planes[index].words);
+    width += (int64_t)planes[index].words;
+  }
+  int64_t groups = (int64_t)((rows + GROUP_ROWS - 1) / GROUP_ROWS);
+  if (!glnn_array_create(result, GLNN_INT32, &(glnn_shape){3, {groups, width, GROUP_ROWS}}, error)) return false;
+  memset(result->data, 0, glnn_array_bytes(result));
+  for (size_t row = 0; row < rows; row++) {
+    uint8_t *target = result->data + row / GROUP_ROWS * (size_t)width * TEXEL_BYTES + row % GROUP_ROWS * WORD_BYTES;
+    for (size_t index = 0; index < count; index++) {
+      size_t bytes = glnn_array_bytes(&planes[index].array) / rows;
+      spread_row(target, planes[index].array.data + row * bytes, bytes);
+      target += planes[index].words * TEXEL_BYTES;
+    }
   }
   return true;
 }

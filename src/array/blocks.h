@@ -29,7 +29,8 @@ extern const char *const glnn_scaling_names[];
 
 const glnn_block_format *glnn_block_format_find(const char *name);
 
-/* From the bytes of whole blocks to a row for each: a byte for each code, then the scales. */
+/* From the bytes of whole blocks to three planes in a row: a byte for each of their codes, the first 16 bytes or fewer
+ * of each block's scales, and the rest of those. */
 bool glnn_blocks_split(glnn_array *result, const glnn_array *bytes, const glnn_block_format *format, glnn_error *error);
 
 /* From the bytes of whole blocks to a row of float32 for each. */
@@ -42,5 +43,14 @@ bool glnn_blocks_encode(glnn_array *result, const glnn_array *values, const glnn
 
 /* Takes `bits` bits (1, 2 or 4) of each byte, from bit `shift` up, and packs them with the first one lowest. */
 bool glnn_pack_bits(glnn_array *result, const glnn_array *bytes, int shift, int bits, glnn_error *error);
+
+/* The same part of each row of a matrix, and the 32-bit words that a row's part is padded to with zeros. */
+typedef struct {
+  glnn_array array;
+  size_t words;
+} glnn_plane;
+
+/* Joins the planes of one or more rows, and interleaves each four rows word by word. Missing rows are zeros. */
+bool glnn_interleave_planes(glnn_array *result, const glnn_plane *planes, size_t count, size_t rows, glnn_error *error);
 
 #endif

@@ -27,6 +27,22 @@ static int pack_bits(lua_State *L) {
   return glnn_return_array(L, result, glnn_pack_bits(result, &source, shift, bits, &error), &error);
 }
 
+/* interleave_planes(rows, plane, words, plane, words, ...) */
+static int interleave_planes(lua_State *L) {
+  enum { MOST_PLANES = 4 };
+  size_t rows = (size_t)glnn_check_whole(L, 1, "interleave_planes: the rows", 1, GLNN_MAX_BYTES);
+  int count = lua_gettop(L) / 2;
+  if (count < 1 || count > MOST_PLANES) glnn_raise(L, "interleave_planes takes 1 to %d planes", MOST_PLANES);
+  glnn_plane planes[MOST_PLANES];
+  for (int index = 0; index < count; index++) {
+    planes[index].array = glnn_check_array(L, 2 + 2 * index);
+    planes[index].words = (size_t)glnn_check_whole(L, 3 + 2 * index, "a plane's words", 1, GLNN_MAX_BYTES / 4);
+  }
+  glnn_array *result = glnn_push_array_box(L);
+  glnn_error error;
+  return glnn_return_array(L, result, glnn_interleave_planes(result, planes, (size_t)count, rows, &error), &error);
+}
+
 static void set_whole(lua_State *L, const char *name, int64_t value) {
   glnn_push_whole(L, value);
   lua_setfield(L, -2, name);
@@ -38,6 +54,7 @@ void glnn_register_blocks(lua_State *L) {
       {"decode_blocks", decode_blocks},
       {"encode_blocks", encode_blocks},
       {"pack_bits", pack_bits},
+      {"interleave_planes", interleave_planes},
       {NULL, NULL},
   };
   luaL_setfuncs(L, functions, 0);

@@ -117,23 +117,14 @@ function encodings.row_words(encoding, depth)
   return words[1] + words[2] + words[3] + words[4]
 end
 
----The same bytes, as a matrix of another type.
----@param host glnn.Array
----@param dtype glnn.Dtype
+---@param codes glnn.Array # a byte for each
 ---@param rows integer
----@return glnn.Array
-local function reinterpret(host, dtype, rows)
-  local width = math.floor(native.byte_size(host) / rows / array.item_size(dtype))
-  return { dtype = dtype, shape = { rows, width }, bytes = host.bytes, offset = host.offset }
-end
-
----@param matrix glnn.Array
----@param rows integer
----@param width integer
----@return glnn.Array
-local function grow(matrix, rows, width)
-  if matrix.shape[1] == rows and matrix.shape[2] == width then return matrix end
-  return array.pad(matrix, { 0, 0 }, { rows - matrix.shape[1], width - matrix.shape[2] })
+---@param depth integer
+---@return glnn.Array # with whole chunks in each row
+local function in_whole_chunks(codes, rows, depth)
+  if depth % encodings.CHUNK == 0 then return codes end
+  local matrix = { dtype = "uint8", shape = { rows, depth }, bytes = codes.bytes, offset = codes.offset }
+  return array.pad(matrix, { 0, 0 }, { 0, -depth % encodings.CHUNK })
 end
 
 ---Puts rows in the device's form. Those that fill up the last group of four are zeros.
@@ -148,18 +139,15 @@ function encodings.interleave(encoding, rows, depth, codes, scales, more_scales)
   local planes = { codes, nil, scales, more_scales }
   local low, high = encodings.plane_bits(encoding)
   if low < 8 then
-    codes = grow(reinterpret(codes, "uint8", rows), rows, shapes.pieces(depth, encodings.CHUNK) * encodings.CHUNK)
+    codes = in_whole_chunks(codes, rows, depth)
     planes[1] = native.pack_bits(codes, 0, low)
     planes[2] = high > 0 and native.pack_bits(codes, low, high) or nil
   end
-  local groups = shapes.pieces(rows, 4)
-  local parts = {}
+  local arguments = {}
   for plane, words in ipairs(encodings.plane_words(encoding, depth)) do
-    if words > 0 then parts[#parts + 1] = grow(reinterpret(planes[plane], "uint8", rows), 4 * groups, 4 * words) end
+    if words > 0 then list.append(arguments, { planes[plane], words }) end
   end
-  local joined = reinterpret(#parts > 1 and array.concat(parts, 2) or parts[1], "int32", 4 * groups)
-  local width = joined.shape[2]
-  return array.view(joined, { groups, width, 4 }, { 4 * width, 1, width }).bytes
+  return native.interleave_planes(rows, list.unpack(arguments)).bytes
 end
 
 ---Turns rows of a file into the device's form, with no change to any weight.
@@ -170,13 +158,15 @@ end
 ---@return string
 function encodings.transcode(encoding, rows, depth, stored)
   if encoding.dtype then return encodings.interleave(encoding, rows, depth, stored) end
+  -- The planes share these bytes. Each copy of a model's weights is garbage that a job must spend its steps on.
   local split = native.split_blocks(stored, encoding.name)
-  local function columns(first, count)
-    return count > 0 and array.view(split, { split.shape[1], count }, { split.shape[2], 1 }, first) or nil
+  local blocks = rows * shapes.pieces(depth, encoding.elements)
+  local function plane(before, size)
+    return { dtype = "uint8", shape = { blocks * size }, bytes = split.bytes, offset = blocks * before }
   end
   local codes, sizes = encoding.elements, SCALE_BYTES[encoding.scaling]
-  local more_scales = columns(codes + sizes[1], sizes[2])
-  return encodings.interleave(encoding, rows, depth, assert(columns(0, codes)), columns(codes, sizes[1]), more_scales)
+  local more_scales = plane(codes + sizes[1], sizes[2])
+  return encodings.interleave(encoding, rows, depth, plane(0, codes), plane(codes, sizes[1]), more_scales)
 end
 
 return encodings

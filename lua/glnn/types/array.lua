@@ -127,7 +127,7 @@ function array.nonzero(a) end
 ---@return glnn.Array
 function array.suppress(boxes, scores, limit, iou_threshold, score_threshold) end
 
----Gives a row of bytes for each block: one for each code, then its scales, as src/array/blocks.h describes them.
+---Gives the codes of all the blocks, a byte each, then two planes of scales, as src/array/blocks.h describes them.
 ---@param bytes glnn.Array
 ---@param format string
 ---@return glnn.Array
@@ -151,3 +151,9 @@ function array.encode_blocks(values, format) end
 ---@param bits integer # 1, 2 or 4
 ---@return glnn.Array
 function array.pack_bits(bytes, shift, bits) end
+
+---Joins the planes of some rows, and interleaves each four rows word by word. Zeros fill up planes and the last four.
+---@param rows integer
+---@param ... glnn.Array|integer # each of up to four planes, and then the 32-bit words that a row has for it
+---@return glnn.Array
+function array.interleave_planes(rows, ...) end
