@@ -50,12 +50,8 @@ static void set_whole(lua_State *L, const char *name, int64_t value) {
 
 void glnn_register_blocks(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"split_blocks", split_blocks},
-      {"decode_blocks", decode_blocks},
-      {"encode_blocks", encode_blocks},
-      {"pack_bits", pack_bits},
-      {"interleave_planes", interleave_planes},
-      {NULL, NULL},
+      {"split_blocks", split_blocks}, {"decode_blocks", decode_blocks},         {"encode_blocks", encode_blocks},
+      {"pack_bits", pack_bits},       {"interleave_planes", interleave_planes}, {NULL, NULL},
   };
   luaL_setfuncs(L, functions, 0);
   lua_newtable(L);
