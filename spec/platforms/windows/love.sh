@@ -23,6 +23,9 @@ zip -qr "$shipped/game.love" .
 cat "$shipped/love.exe" "$shipped/game.love" >"$shipped/fused.exe"
 cd "$work"
 
+# After a crash Wine's debugger then prints a backtrace. Its dialog would wait for ever, past the timeout.
+wine reg add 'HKCU\Software\Wine\WineDbg' /v ShowCrashDialog /t REG_DWORD /d 0 /f >/dev/null
+
 # play WAY COMMAND...
 play() {
   local output
